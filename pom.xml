@@ -14,11 +14,17 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <driver.version>4.19.4</driver.version>
+    <driver-mapper.version>4.19.3</driver-mapper.version>
     <resilience4j.version>2.4.0</resilience4j.version>
     <slf4j.version>2.0.20</slf4j.version>
     <jmh.version>1.37</jmh.version>
     <cassandra.version>5.0.9</cassandra.version>
     <jmh.args/>
+    <saltpan.cassandra/>
+    <saltpan.datacenter/>
+    <saltpan.jdk/>
+    <excludedGroups>soak</excludedGroups>
+    <libraries>${project.build.directory}/libraries.jar</libraries>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
   </properties>
 
@@ -101,6 +107,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.apache.cassandra</groupId>
+      <artifactId>java-driver-mapper-runtime</artifactId>
+      <version>${driver-mapper.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
@@ -115,6 +127,21 @@
   </dependencies>
 
   <build>
+    <testResources>
+      <testResource>
+        <directory>src/test/resources</directory>
+      </testResource>
+      <testResource>
+        <directory>src/demo/resources</directory>
+      </testResource>
+      <testResource>
+        <directory>src/jmh/resources</directory>
+      </testResource>
+      <testResource>
+        <directory>${project.build.directory}/cassandra</directory>
+      </testResource>
+    </testResources>
+
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -123,6 +150,66 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.5.1</version>
+      </plugin>
+
+      <!--
+        Lists the jars of the Cassandra server and of the project's libraries. The server is a
+        dependency of this plugin, so Maven resolves it on its own, apart from the project.
+      -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <dependencies>
+          <dependency>
+            <groupId>org.apache.cassandra</groupId>
+            <artifactId>cassandra-all</artifactId>
+            <version>${cassandra.version}</version>
+            <exclusions>
+              <!-- Only nodetool uses these, and their POMs draw warnings. -->
+              <exclusion>
+                <groupId>org.gridkit.jvmtool</groupId>
+                <artifactId>*</artifactId>
+              </exclusion>
+            </exclusions>
+          </dependency>
+        </dependencies>
+        <configuration>
+          <target>
+            <pathconvert property="cassandra.jars" refid="maven.plugin.classpath" pathsep="${line.separator}"/>
+            <echo file="${project.build.directory}/cassandra/cassandra-jars.txt" encoding="UTF-8" message="${cassandra.jars}"/>
+            <!-- An empty jar whose manifest lists the libraries, without the project's classes. -->
+            <pathconvert property="library.jars">
+              <restrict>
+                <path refid="maven.test.classpath"/>
+                <name name="*.jar"/>
+              </restrict>
+            </pathconvert>
+            <makeurl property="library.urls">
+              <path path="${library.jars}"/>
+            </makeurl>
+            <jar destfile="${libraries}">
+              <manifest>
+                <attribute name="Class-Path" value="${library.urls}"/>
+              </manifest>
+            </jar>
+          </target>
+        </configuration>
+        <executions>
+          <execution>
+            <id>list-jars</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+          </execution>
+          <execution>
+            <id>jmh</id>
+            <phase>jmh-prepare</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
 
       <!-- The demo and the benchmarks compile with the tests: checked alike, and kept out of the jar. -->

@@ -1,0 +1,132 @@
+package io.saltpan.cassandra;
+
+import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.METADATA_SCHEMA_ENABLED;
+import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_TIMEOUT;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.CqlSessionBuilder;
+import com.datastax.oss.driver.api.core.config.ProgrammaticDriverConfigLoaderBuilder;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * Real Cassandra nodes on loopback, which a test can kill, restart and freeze.
+ *
+ * <p>A lone data centre is {@code datacenter1}. Several are {@code dc1}, {@code dc2} and so on, and
+ * sessions treat the first as local.
+ */
+public final class LocalCluster implements AutoCloseable {
+  private final List<LocalNode> nodes = new ArrayList<>();
+
+  private LocalCluster() {}
+
+  /** Returns once all nodes see each other as up. */
+  public static LocalCluster start(int... nodesPerDataCentre) {
+    return start(Map.of(), nodesPerDataCentre);
+  }
+
+  /** As {@link #start(int...)}, with settings for every cassandra.yaml. The values are YAML. */
+  public static LocalCluster start(Map<String, String> settings, int... nodesPerDataCentre) {
+    return start(Durability.SURVIVES_KILL, settings, Member.ring(nodesPerDataCentre));
+  }
+
+  private static LocalCluster start(
+      Durability durability, Map<String, String> settings, List<Member> ring) {
+    NodeConfig config = new NodeConfig(Server.resolved(), ring, durability, settings);
+    LocalCluster cluster = new LocalCluster();
+    try {
+      ring.forEach(member -> cluster.nodes.add(new LocalNode(cluster, member, config)));
+      cluster.nodes.forEach(LocalNode::launch);
+      cluster.awaitUp();
+      cluster.awaitTokens();
+      return cluster;
+    } catch (RuntimeException | Error e) {
+      cluster.close();
+      throw e;
+    }
+  }
+
+  /** One node that is never restarted, and is the quicker for it. */
+  static LocalCluster startDisposableNode() {
+    return start(Durability.DISPOSABLE, Map.of(), Member.ring(1));
+  }
+
+  /** Nodes count from 0, through the data centres in order. */
+  public LocalNode node(int index) {
+    return nodes.get(index);
+  }
+
+  public List<LocalNode> nodes() {
+    return List.copyOf(nodes);
+  }
+
+  /** A builder with the driver's defaults, apart from quick schema refreshes and shutdown. */
+  public CqlSessionBuilder sessionBuilder() {
+    return sessionBuilder(UnaryOperator.identity());
+  }
+
+  /** As {@link #sessionBuilder()}, with the caller's driver options on top. */
+  public CqlSessionBuilder sessionBuilder(
+      UnaryOperator<ProgrammaticDriverConfigLoaderBuilder> options) {
+    return firstDataCentre().sessionBuilder(options);
+  }
+
+  /** The first data centre's nodes, as a value for {@code -Dsaltpan.cassandra}. */
+  public String contactPoints() {
+    return firstDataCentre().asProperty();
+  }
+
+  ContactPoints firstDataCentre() {
+    String first = node(0).dataCentre();
+    return new ContactPoints(
+        nodes.stream().filter(n -> n.dataCentre().equals(first)).map(LocalNode::address).toList(),
+        first);
+  }
+
+  /** Waits until the nodes that are neither killed nor frozen serve and see each other as up. */
+  public void awaitUp() {
+    List<LocalNode> live = nodes.stream().filter(LocalNode::isLive).toList();
+    live.forEach(LocalNode::awaitServing);
+    for (LocalNode node : live) {
+      live.stream().filter(peer -> !peer.equals(node)).forEach(node::awaitSeeing);
+    }
+  }
+
+  /** Gossip can show a new peer as up before its tokens, and until then writes pass it by. */
+  private void awaitTokens() {
+    int peers = nodes.size() - 1;
+    if (peers == 0) {
+      return;
+    }
+    for (LocalNode node : nodes) {
+      try (CqlSession session = sessionTo(node)) {
+        var query =
+            SimpleStatement.newInstance("SELECT tokens FROM system.peers_v2")
+                .setNode(node.in(session));
+        node.await(
+            "learn its peers' tokens",
+            () -> session.execute(query).all().stream().filter(p -> !p.isNull(0)).count() == peers);
+      }
+    }
+  }
+
+  private static CqlSession sessionTo(LocalNode node) {
+    return new ContactPoints(List.of(node.address()), node.dataCentre())
+        .sessionBuilder(
+            options ->
+                options
+                    .withBoolean(METADATA_SCHEMA_ENABLED, false)
+                    .withDuration(REQUEST_TIMEOUT, Duration.ofSeconds(20)))
+        .build();
+  }
+
+  /** Kills every node and removes its data. */
+  @Override
+  public void close() {
+    nodes.forEach(LocalNode::discard);
+  }
+}
