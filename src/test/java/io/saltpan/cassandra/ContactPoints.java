@@ -1,5 +1,6 @@
 package io.saltpan.cassandra;
 
+import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.CONTROL_CONNECTION_AGREEMENT_TIMEOUT;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.LOAD_BALANCING_LOCAL_DATACENTER;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.LOAD_BALANCING_POLICY_CLASS;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.METADATA_SCHEMA_ENABLED;
@@ -45,13 +46,7 @@ record ContactPoints(List<InetSocketAddress> addresses, String dataCentre) {
 
   /** The data centre of the earliest address that belongs to a node. */
   private static String discoverDataCentre(List<InetSocketAddress> addresses) {
-    DriverConfigLoader anyDataCentre =
-        quickOptions()
-            .withString(LOAD_BALANCING_POLICY_CLASS, "BasicLoadBalancingPolicy")
-            .withBoolean(METADATA_SCHEMA_ENABLED, false)
-            .build();
-    try (CqlSession session =
-        CqlSession.builder().addContactPoints(addresses).withConfigLoader(anyDataCentre).build()) {
+    try (CqlSession session = connectToAll(addresses)) {
       return session.getMetadata().getNodes().values().stream()
           .filter(node -> addresses.contains(node.getEndPoint().resolve()))
           .min(Comparator.comparingInt(node -> addresses.indexOf(node.getEndPoint().resolve())))
@@ -63,6 +58,17 @@ record ContactPoints(List<InetSocketAddress> addresses, String dataCentre) {
                           + addresses
                           + ". Set -Dsaltpan.datacenter."));
     }
+  }
+
+  /** A session for a look at the nodes, which treats every data centre as local. */
+  static CqlSession connectToAll(List<InetSocketAddress> addresses) {
+    DriverConfigLoader options =
+        quickOptions()
+            .withString(LOAD_BALANCING_POLICY_CLASS, "BasicLoadBalancingPolicy")
+            .withBoolean(METADATA_SCHEMA_ENABLED, false)
+            .withDuration(CONTROL_CONNECTION_AGREEMENT_TIMEOUT, Duration.ZERO)
+            .build();
+    return CqlSession.builder().addContactPoints(addresses).withConfigLoader(options).build();
   }
 
   CqlSessionBuilder sessionBuilder(UnaryOperator<ProgrammaticDriverConfigLoaderBuilder> options) {

@@ -1,13 +1,7 @@
 package io.saltpan.cassandra;
 
-import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.METADATA_SCHEMA_ENABLED;
-import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_TIMEOUT;
-
-import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.CqlSessionBuilder;
 import com.datastax.oss.driver.api.core.config.ProgrammaticDriverConfigLoaderBuilder;
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -89,39 +83,37 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Waits until the nodes that are neither killed nor frozen serve and see each other as up. */
   public void awaitUp() {
-    List<LocalNode> live = nodes.stream().filter(LocalNode::isLive).toList();
+    List<LocalNode> live = liveNodes();
     live.forEach(LocalNode::awaitServing);
     for (LocalNode node : live) {
       live.stream().filter(peer -> !peer.equals(node)).forEach(node::awaitSeeing);
     }
   }
 
-  /** Gossip can show a new peer as up before its tokens, and until then writes pass it by. */
-  private void awaitTokens() {
-    int peers = nodes.size() - 1;
-    if (peers == 0) {
-      return;
+  /**
+   * Runs each statement and waits until every live node has applied it. The driver's own wait is
+   * not enough: it asks one node, which may not have heard of the change and so reports agreement.
+   */
+  public void changeSchema(String... statements) {
+    try (RingProbe probe = new RingProbe(liveNodes())) {
+      List.of(statements).forEach(probe::changeSchema);
     }
-    for (LocalNode node : nodes) {
-      try (CqlSession session = sessionTo(node)) {
-        var query =
-            SimpleStatement.newInstance("SELECT tokens FROM system.peers_v2")
-                .setNode(node.in(session));
-        node.await(
-            "learn its peers' tokens",
-            () -> session.execute(query).all().stream().filter(p -> !p.isNull(0)).count() == peers);
+  }
+
+  private void awaitTokens() {
+    if (nodes.size() > 1) {
+      try (RingProbe probe = new RingProbe(nodes)) {
+        probe.awaitTokens();
       }
     }
   }
 
-  private static CqlSession sessionTo(LocalNode node) {
-    return new ContactPoints(List.of(node.address()), node.dataCentre())
-        .sessionBuilder(
-            options ->
-                options
-                    .withBoolean(METADATA_SCHEMA_ENABLED, false)
-                    .withDuration(REQUEST_TIMEOUT, Duration.ofSeconds(20)))
-        .build();
+  private List<LocalNode> liveNodes() {
+    List<LocalNode> live = nodes.stream().filter(LocalNode::isLive).toList();
+    if (live.isEmpty()) {
+      throw new IllegalStateException("Every node is killed or frozen. Restart or thaw one first.");
+    }
+    return live;
   }
 
   /** Kills every node and removes its data. */
