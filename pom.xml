@@ -18,14 +18,20 @@
     <resilience4j.version>2.4.0</resilience4j.version>
     <slf4j.version>2.0.20</slf4j.version>
     <jmh.version>1.37</jmh.version>
+
+    <!-- Set these with -D; docs/development.md explains them. -->
     <cassandra.version>5.0.9</cassandra.version>
-    <jmh.args/>
     <saltpan.cassandra/>
     <saltpan.datacenter/>
     <saltpan.jdk/>
+    <jmh.args/>
+
     <excludedGroups>soak</excludedGroups>
+    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
     <libraries>${project.build.directory}/libraries.jar</libraries>
-    <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
+    <!-- What the demo and the benchmarks have in common when they run. -->
+    <run.classpath>src/main/resources${path.separator}src/test/resources${path.separator}${project.build.directory}/cassandra${path.separator}${libraries}</run.classpath>
+    <run.args>"-Dsaltpan.cassandra=${saltpan.cassandra}" "-Dsaltpan.datacenter=${saltpan.datacenter}" "-Dsaltpan.jdk=${saltpan.jdk}" io.saltpan.cassandra.Tethered</run.args>
   </properties>
 
   <dependencies>
@@ -142,16 +148,24 @@
       </testResource>
     </testResources>
 
-    <plugins>
-      <plugin>
-        <artifactId>maven-resources-plugin</artifactId>
-        <version>3.5.0</version>
-      </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <version>3.5.1</version>
-      </plugin>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-resources-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+      </plugins>
+    </pluginManagement>
 
+    <plugins>
       <!--
         Lists the jars of the Cassandra server and of the project's libraries. The server is a
         dependency of this plugin, so Maven resolves it on its own, apart from the project.
@@ -192,6 +206,8 @@
                 <attribute name="Class-Path" value="${library.urls}"/>
               </manifest>
             </jar>
+            <!-- The compiler plugin warns if this is missing, even when it compiles elsewhere. -->
+            <mkdir dir="${project.build.outputDirectory}"/>
           </target>
         </configuration>
         <executions>
@@ -219,6 +235,7 @@
         <version>3.6.2</version>
         <executions>
           <execution>
+            <phase>generate-test-sources</phase>
             <goals>
               <goal>add-test-source</goal>
             </goals>
@@ -269,7 +286,100 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>${errorprone} -Xep:NullAway:OFF</arg>
+                <!-- The code that the driver's mapper generates has redundant casts. -->
+                <arg>-Xlint:-cast</arg>
               </compilerArgs>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.apache.cassandra</groupId>
+                  <artifactId>java-driver-mapper-processor</artifactId>
+                  <version>${driver-mapper.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+
+          <!--
+            The next two skip the checks to start sooner. They neither write nor read the folders
+            of the checked build, so that never mistakes their classes for its own.
+          -->
+          <execution>
+            <id>demo</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/src/test/java/io/saltpan/cassandra</root>
+                <root>${project.basedir}/src/demo/java</root>
+              </compileSourceRoots>
+              <testExcludes>
+                <exclude>**/*Test.java</exclude>
+              </testExcludes>
+              <outputDirectory>${project.build.directory}/demo/classes</outputDirectory>
+              <generatedTestSourcesDirectory>${project.build.directory}/demo/generated</generatedTestSourcesDirectory>
+              <compilerArgs combine.self="override">
+                <arg>-classpath</arg>
+                <arg>${libraries}</arg>
+              </compilerArgs>
+              <annotationProcessorPaths combine.self="override"/>
+              <proc>none</proc>
+            </configuration>
+          </execution>
+          <execution>
+            <id>jmh</id>
+            <phase>jmh-compile</phase>
+            <goals>
+              <goal>testCompile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/src/test/java/io/saltpan/cassandra</root>
+                <root>${project.basedir}/src/jmh/java</root>
+              </compileSourceRoots>
+              <testExcludes>
+                <exclude>**/*Test.java</exclude>
+              </testExcludes>
+              <outputDirectory>${project.build.directory}/jmh/classes</outputDirectory>
+              <generatedTestSourcesDirectory>${project.build.directory}/jmh/generated</generatedTestSourcesDirectory>
+              <compilerArgs combine.self="override">
+                <arg>-classpath</arg>
+                <arg>${libraries}</arg>
+              </compilerArgs>
+              <annotationProcessorPaths combine.self="override">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <configuration>
+          <executable>${java.home}/bin/java</executable>
+          <inheritIo>true</inheritIo>
+        </configuration>
+        <executions>
+          <execution>
+            <id>demo</id>
+            <configuration>
+              <commandlineArgs>-cp "${project.build.directory}/demo/classes${path.separator}src/demo/resources${path.separator}${run.classpath}" ${run.args} io.saltpan.demo.Demo</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>jmh</id>
+            <phase>jmh</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <commandlineArgs>-cp "${project.build.directory}/jmh/classes${path.separator}src/jmh/resources${path.separator}${run.classpath}" ${run.args} io.saltpan.bench.Benchmarks ${jmh.args}</commandlineArgs>
             </configuration>
           </execution>
         </executions>
@@ -278,6 +388,50 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.5.1</version>
+        <configuration>
+          <archive>
+            <manifestEntries>
+              <Automatic-Module-Name>io.saltpan</Automatic-Module-Name>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <excludePackageNames>io.saltpan.internal:io.saltpan.internal.*</excludePackageNames>
+          <doclint>all,-missing</doclint>
+          <legacyMode>true</legacyMode>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
 
       <plugin>
@@ -296,6 +450,7 @@
         </configuration>
         <executions>
           <execution>
+            <phase>verify</phase>
             <goals>
               <goal>check</goal>
             </goals>
@@ -304,4 +459,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>demo</id>
+      <build>
+        <!-- Full names, because Maven loads one plugin after another to look up a prefix. -->
+        <defaultGoal>
+          org.apache.maven.plugins:maven-antrun-plugin:run@list-jars
+          org.apache.maven.plugins:maven-compiler-plugin:testCompile@demo
+          org.codehaus.mojo:exec-maven-plugin:exec@demo
+        </defaultGoal>
+      </build>
+    </profile>
+    <profile>
+      <id>soak</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+    </profile>
+  </profiles>
 </project>
