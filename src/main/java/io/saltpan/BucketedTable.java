@@ -1,0 +1,51 @@
+package io.saltpan;
+
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+
+/**
+ * A bucketed table, used as if each key were one partition.
+ *
+ * <p>Varargs are always one complete key or primary key, in the table's order, without the bucket
+ * and period columns.
+ *
+ * @param <T> the type of a row
+ */
+public interface BucketedTable<T> {
+
+  /** Writes a row, replacing all of its columns: a null clears a value. */
+  void put(T row);
+
+  /** Like {@link #put}, without blocking. */
+  CompletionStage<Void> putAsync(T row);
+
+  /**
+   * Writes any number of rows in bounded memory, in unlogged batches of one partition each. The
+   * last of two rows with one primary key wins.
+   *
+   * @throws PutAllException if a write or the input fails; it says where to resume
+   * @throws IllegalArgumentException if a row is refused; exactly the rows before it are written
+   */
+  void putAll(Iterable<? extends T> rows);
+
+  /** Like {@link #putAll}, without blocking. The input is read on the executor. */
+  CompletionStage<Void> putAllAsync(Iterable<? extends T> rows);
+
+  /** Reads the row with this primary key. */
+  Optional<T> get(Object... primaryKey);
+
+  /** Like {@link #get}, without blocking. */
+  CompletionStage<Optional<T>> getAsync(Object... primaryKey);
+
+  /** Deletes the row with this primary key, if there is one. */
+  void delete(Object... primaryKey);
+
+  /** Like {@link #delete}, without blocking. */
+  CompletionStage<Void> deleteAsync(Object... primaryKey);
+
+  /** Selects all rows of a key, in clustering order. */
+  Query<T> query(Object... key);
+
+  /** A view of this table whose calls use the given options in place of its own. */
+  BucketedTable<T> with(CallOptions options);
+}

@@ -1,0 +1,117 @@
+package io.saltpan;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * Options for the calls on a table. What is not set is inherited: from the table, then from the
+ * driver's configuration.
+ *
+ * <pre>{@code
+ * logs.with(CallOptions.none().withTtl(Duration.ofDays(7))).put(log);
+ * }</pre>
+ *
+ * @param ttl how long written rows live, rounded up to seconds; zero is for ever
+ * @param timestamp the write timestamp, to the microsecond
+ * @param consistency the consistency level of reads and writes
+ * @param executionProfile the name of one of the driver's execution profiles
+ * @param deadline how long a call may take, 10 seconds by default; it applies to each page or group
+ *     of batches in {@code stream}, {@code count}, {@code putAll} and {@code deleteAll}
+ * @param nullsUnset whether a put leaves a column alone when its value is null
+ */
+public record CallOptions(
+    Optional<Duration> ttl,
+    Optional<Instant> timestamp,
+    Optional<ConsistencyLevel> consistency,
+    Optional<String> executionProfile,
+    Optional<Duration> deadline,
+    Optional<Boolean> nullsUnset) {
+
+  private static final Duration MAX_TTL = Duration.ofDays(20 * 365);
+  private static final Duration MAX_DEADLINE = Duration.ofDays(1);
+  private static final Instant MAX_TIMESTAMP = Instant.parse("9999-12-31T23:59:59Z");
+  private static final CallOptions NONE =
+      new CallOptions(
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty());
+
+  /** Checks each option. Prefer {@link #none} and the {@code with} methods. */
+  public CallOptions {
+    if (ttl.filter(t -> t.isNegative() || t.compareTo(MAX_TTL) > 0).isPresent()) {
+      throw new IllegalArgumentException("the TTL must be from zero (no expiry) to 20 years");
+    }
+    if (timestamp.filter(t -> t.isBefore(Instant.EPOCH) || t.isAfter(MAX_TIMESTAMP)).isPresent()) {
+      throw new IllegalArgumentException("the write timestamp must lie in the years 1970 to 9999");
+    }
+    if (deadline
+        .filter(d -> d.isNegative() || d.isZero() || d.compareTo(MAX_DEADLINE) > 0)
+        .isPresent()) {
+      throw new IllegalArgumentException("the deadline must be positive and at most a day");
+    }
+  }
+
+  /** Options that set nothing. */
+  public static CallOptions none() {
+    return NONE;
+  }
+
+  /** Sets {@link #ttl}. */
+  public CallOptions withTtl(Duration value) {
+    return new CallOptions(
+        set("TTL", value), timestamp, consistency, executionProfile, deadline, nullsUnset);
+  }
+
+  /** Sets {@link #timestamp}. */
+  public CallOptions withTimestamp(Instant value) {
+    return new CallOptions(
+        ttl, set("timestamp", value), consistency, executionProfile, deadline, nullsUnset);
+  }
+
+  /** Sets {@link #consistency}. */
+  public CallOptions withConsistency(ConsistencyLevel value) {
+    return new CallOptions(
+        ttl, timestamp, set("consistency level", value), executionProfile, deadline, nullsUnset);
+  }
+
+  /** Sets {@link #executionProfile}. */
+  public CallOptions withExecutionProfile(String value) {
+    return new CallOptions(
+        ttl, timestamp, consistency, set("execution profile", value), deadline, nullsUnset);
+  }
+
+  /** Sets {@link #deadline}. */
+  public CallOptions withDeadline(Duration value) {
+    return new CallOptions(
+        ttl, timestamp, consistency, executionProfile, set("deadline", value), nullsUnset);
+  }
+
+  /** Sets {@link #nullsUnset}. */
+  public CallOptions withNullsUnset(boolean value) {
+    return new CallOptions(
+        ttl, timestamp, consistency, executionProfile, deadline, Optional.of(value));
+  }
+
+  /** These options, with those of {@code fallback} wherever they set nothing. */
+  public CallOptions orElse(CallOptions fallback) {
+    return new CallOptions(
+        ttl.or(fallback::ttl),
+        timestamp.or(fallback::timestamp),
+        consistency.or(fallback::consistency),
+        executionProfile.or(fallback::executionProfile),
+        deadline.or(fallback::deadline),
+        nullsUnset.or(fallback::nullsUnset));
+  }
+
+  private static <V> Optional<V> set(String name, V value) {
+    if (value == null) {
+      throw new IllegalArgumentException("the " + name + " is null");
+    }
+    return Optional.of(value);
+  }
+}

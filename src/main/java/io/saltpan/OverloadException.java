@@ -1,0 +1,18 @@
+package io.saltpan;
+
+import org.jspecify.annotations.Nullable;
+
+/** This instance already has as much work as it accepts. Shed load, or try again later. */
+public final class OverloadException extends SaltpanException {
+
+  /** A refusal for lack of room. */
+  public OverloadException(String message, @Nullable Throwable cause, boolean mayHaveBeenApplied) {
+    super(message, cause, mayHaveBeenApplied);
+  }
+
+  /** Records no stack trace: refusing has to be far cheaper than serving. */
+  @Override
+  public synchronized Throwable fillInStackTrace() {
+    return this;
+  }
+}

@@ -1,0 +1,106 @@
+package io.saltpan;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * How time is cut into periods, and what the period column holds for each.
+ *
+ * <pre>{@code
+ * Periods.months().in(ZoneId.of("Europe/Paris")).formatted("yyyyMM")
+ * Periods.every(Duration.ofDays(10)).from(epoch).timedBy(Long.class, id -> epoch.plusMillis(id >> 22))
+ * }</pre>
+ *
+ * <p>Unless told otherwise, a {@code text} column holds the period's start in ISO 8601, as coarse
+ * as the periods allow ({@code 2026-12}, {@code 2026-12-30}, {@code 2026-12-30T14}); a {@code date}
+ * or {@code timestamp} column holds its start; and an integer column counts periods from the
+ * origin.
+ *
+ * @param width each period's length on the zone's wall clock, or empty for calendar months
+ * @param zone the time zone, UTC by default
+ * @param origin when period zero starts; by default, as 1970 begins in the zone
+ * @param label gives the period column's value for a time in the period
+ * @param time gives the time of a row, where the first clustering column is not itself a time
+ */
+public record Periods(
+    Optional<Duration> width,
+    ZoneId zone,
+    Optional<Instant> origin,
+    Optional<Function<ZonedDateTime, ?>> label,
+    Optional<RowTime<?>> time) {
+
+  private static final Duration MAX_WIDTH = Duration.ofDays(36_500);
+
+  /** Checks the width. Prefer {@link #every} and {@link #months}. */
+  public Periods {
+    if (width
+        .filter(w -> w.getSeconds() < 1 || w.getNano() != 0 || w.compareTo(MAX_WIDTH) > 0)
+        .isPresent()) {
+      throw new IllegalArgumentException(
+          "a period must be a whole number of seconds, from one second to 100 years");
+    }
+  }
+
+  /** Periods of a fixed width. */
+  public static Periods every(Duration width) {
+    return inUtc(Optional.of(given("width", width)));
+  }
+
+  /** Calendar months. */
+  public static Periods months() {
+    return inUtc(Optional.empty());
+  }
+
+  /** Follows the wall clock of a time zone. */
+  public Periods in(ZoneId timeZone) {
+    return new Periods(width, given("time zone", timeZone), origin, label, time);
+  }
+
+  /** Starts period zero at this time: for weeks that begin on Monday, or an epoch of one's own. */
+  public Periods from(Instant start) {
+    return new Periods(width, zone, Optional.of(given("origin", start)), label, time);
+  }
+
+  /** Stores each period in a {@link DateTimeFormatter} pattern, as text or as an integer. */
+  public Periods formatted(String pattern) {
+    return labelled(DateTimeFormatter.ofPattern(given("pattern", pattern), Locale.US)::format);
+  }
+
+  /** Stores the function's value, which must be the same throughout a period and unique to it. */
+  public Periods labelled(Function<ZonedDateTime, ?> function) {
+    return new Periods(width, zone, origin, Optional.of(given("function", function)), time);
+  }
+
+  /** Derives a row's time from its first clustering column, such as a Snowflake id. */
+  public <V> Periods timedBy(Class<V> type, Function<V, Instant> function) {
+    RowTime<V> rowTime = new RowTime<>(given("type", type), given("function", function));
+    return new Periods(width, zone, origin, label, Optional.of(rowTime));
+  }
+
+  /**
+   * The time that a value of the first clustering column stands for.
+   *
+   * @param <V> the column's Java type
+   * @param type the column's Java type
+   * @param function must never give an earlier time for a greater value
+   */
+  public record RowTime<V>(Class<V> type, Function<V, Instant> function) {}
+
+  private static Periods inUtc(Optional<Duration> width) {
+    return new Periods(width, ZoneOffset.UTC, Optional.empty(), Optional.empty(), Optional.empty());
+  }
+
+  private static <V> V given(String name, V value) {
+    if (value == null) {
+      throw new IllegalArgumentException("the periods' " + name + " is null");
+    }
+    return value;
+  }
+}

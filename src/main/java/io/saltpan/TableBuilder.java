@@ -1,0 +1,79 @@
+package io.saltpan;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.ToIntFunction;
+
+/**
+ * Says how a table is bucketed. A table may have a salt, periods, both or neither. Its <em>key</em>
+ * is the partition key without the bucket and period columns, which callers never pass or map.
+ *
+ * @param <T> the type of a row
+ */
+public interface TableBuilder<T> {
+
+  /** Spreads each key over {@code count} buckets, 1 to 1,024, by a hash of the spread columns. */
+  TableBuilder<T> buckets(String column, int count);
+
+  /**
+   * Spreads each key by the caller's own function, for a table that is already bucketed.
+   *
+   * @param first the lowest bucket number
+   * @param last the highest bucket number
+   * @param name identifies the function; give another name to one that places rows differently
+   * @param function gives the bucket for the spread columns' values, in primary key order
+   */
+  TableBuilder<T> buckets(
+      String column, int first, int last, String name, ToIntFunction<List<Object>> function);
+
+  /**
+   * Puts each row in a random bucket from {@code first} to {@code last}, for a table that is
+   * already written that way. A row then has no home: putting it twice may store it twice, and
+   * {@code get} and {@code delete} visit every bucket.
+   */
+  TableBuilder<T> randomBuckets(String column, int first, int last);
+
+  /** The primary key columns that choose a row's bucket. By default, all clustering columns. */
+  TableBuilder<T> spreadBy(String... columns);
+
+  /**
+   * Splits each key into periods of a fixed width in UTC.
+   *
+   * @param column the partition key column that holds the period
+   * @param timeColumn the first clustering column, a {@code timestamp} or {@code timeuuid}
+   */
+  TableBuilder<T> timeBuckets(String column, String timeColumn, Duration width);
+
+  /** Splits each key into the given periods. */
+  TableBuilder<T> timeBuckets(String column, String timeColumn, Periods periods);
+
+  /** Declares that no row is older than this. Reads stop there, and older rows are refused. */
+  TableBuilder<T> earliest(Instant time);
+
+  /**
+   * Declares that no row is dated further ahead than this, 10 minutes by default. Reads over
+   * periods stop there, and later rows are refused.
+   */
+  TableBuilder<T> maxAhead(Duration duration);
+
+  /** Expires each row this long after its own time. A row already past that is not written. */
+  TableBuilder<T> retention(Duration duration);
+
+  /**
+   * Serves pages from memory for at most this long after their read began. Writes made through the
+   * same {@link Saltpan} are seen at once.
+   */
+  TableBuilder<T> cacheFor(Duration maxAge);
+
+  /**
+   * Accepts a {@code timestamp} as the only clustering column: one row per millisecond is meant.
+   */
+  TableBuilder<T> oneRowPerInstant();
+
+  /** The options of every call on this table, unless {@link BucketedTable#with} overrides them. */
+  TableBuilder<T> options(CallOptions options);
+
+  /** Checks the description against the server's schema, and opens the table. Blocks. */
+  BucketedTable<T> open();
+}

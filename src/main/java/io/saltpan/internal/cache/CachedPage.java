@@ -1,0 +1,124 @@
+package io.saltpan.internal.cache;
+
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.read.Found;
+import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.Scan;
+import io.saltpan.internal.write.Mutation;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A page from the moment its read begins. Until the rows arrive it collects the writes that end
+ * meanwhile, since only the rows can tell which of those matter.
+ */
+final class CachedPage {
+  private static final int MAX_MISSED_WRITES = 256;
+  private static final int OVERHEAD = 1024;
+
+  final PageRequest request;
+  final Scan scan;
+
+  private final Duration maxAge;
+  private final long beganNanos = System.nanoTime();
+  private final long beganMillis;
+  private final List<Change> missed = new ArrayList<>();
+  private volatile @Nullable RawPage page;
+  private volatile boolean dropped;
+
+  private record Change(Slice rows, boolean deletes) {}
+
+  CachedPage(PageRequest request, Scan scan, Duration maxAge) {
+    this.request = request;
+    this.scan = scan;
+    this.maxAge = maxAge;
+    this.beganMillis = scan.table().timeline().now();
+  }
+
+  /** The page, unless it was dropped or either clock finds it too old. */
+  @Nullable RawPage ifFresh() {
+    boolean young =
+        nanosLeft() > 0 && scan.table().timeline().now() - beganMillis < maxAge.toMillis();
+    return young && !dropped ? page : null;
+  }
+
+  long nanosLeft() {
+    return Math.max(0, maxAge.toNanos() - (System.nanoTime() - beganNanos));
+  }
+
+  int bytes() {
+    RawPage loaded = page;
+    long bytes = loaded == null ? 0 : loaded.rows().stream().mapToLong(Found::bytes).sum();
+    return (int) Math.min(Integer.MAX_VALUE, OVERHEAD + bytes + keyBytes(loaded));
+  }
+
+  /** Keys may be large, and an entry holds several copies. */
+  private long keyBytes(@Nullable RawPage loaded) {
+    long bytes = 0;
+    for (var key : scan.keys()) {
+      bytes += sizeOf(key.values());
+    }
+    bytes += 2 * sizeOf(scan.slice().values());
+    if (loaded != null) {
+      bytes += 3L * loaded.nextCursor().map(String::length).orElse(0);
+      bytes += 3L * loaded.previousCursor().map(String::length).orElse(0);
+    }
+    return bytes;
+  }
+
+  private static long sizeOf(List<ByteBuffer> values) {
+    return values.stream().mapToLong(value -> 128 + value.remaining()).sum();
+  }
+
+  /** Takes the rows, and says whether they may be kept. */
+  synchronized boolean load(RawPage loaded) {
+    if (missed.stream().anyMatch(change -> couldChange(loaded, change))) {
+      dropped = true;
+    }
+    missed.clear();
+    page = loaded.free();
+    return !dropped;
+  }
+
+  /** Hears of a write to one of the page's keys, and says whether the page still stands. */
+  synchronized boolean survives(Mutation mutation) {
+    if (!dropped && scan.slice().overlaps(mutation.rows(), scan.order())) {
+      Change change = new Change(mutation.rows(), mutation instanceof Mutation.Delete);
+      RawPage loaded = page;
+      if (loaded == null) {
+        missed.add(change);
+      }
+      dropped = loaded == null ? missed.size() > MAX_MISSED_WRITES : couldChange(loaded, change);
+    }
+    return !dropped;
+  }
+
+  synchronized void drop() {
+    dropped = true;
+  }
+
+  /** Outside the page's own rows, all that matters is whether any row is there. */
+  private boolean couldChange(RawPage loaded, Change change) {
+    RawPage.Extent extent = loaded.extent();
+    if (extent.beyond().isPresent() && side(extent.end().orElseThrow(), change) < 0) {
+      return removes(change, extent.beyond());
+    }
+    if (scan.from() != null && side(scan.from().clustering(), change) > 0) {
+      return request.read().before()
+          && (extent.behind().isEmpty() ? !change.deletes() : removes(change, extent.behind()));
+    }
+    return true;
+  }
+
+  private boolean removes(Change change, Optional<List<ByteBuffer>> row) {
+    return change.deletes() && side(row.orElseThrow(), change) == 0;
+  }
+
+  private int side(List<ByteBuffer> row, Change change) {
+    return change.rows().locate(row, scan.order());
+  }
+}

@@ -1,0 +1,80 @@
+package io.saltpan.internal.cache;
+
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.write.Mutation;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Finds the pages that a write may concern. They are filed by key and then by the clustering values
+ * that their query fixes, so that a put does not go through every cached {@code get} of a hot key.
+ */
+final class PageIndex {
+
+  /** Bounds the work of one put. */
+  private static final int MAX_PAGES_PER_SLOT = 1024;
+
+  private record TableKey(TableName table, Key key) {}
+
+  private final Map<TableKey, Map<List<ByteBuffer>, Set<CachedPage>>> keys = new HashMap<>();
+
+  /** Files a page, and returns the older ones that have to go to make room. */
+  synchronized List<CachedPage> add(CachedPage page) {
+    List<CachedPage> crowdedOut = new ArrayList<>();
+    for (Key key : page.scan.keys()) {
+      Set<CachedPage> slot =
+          keys.computeIfAbsent(keyOf(page, key), unused -> new HashMap<>())
+              .computeIfAbsent(prefixOf(page), unused -> new LinkedHashSet<>());
+      slot.add(page);
+      if (slot.size() > MAX_PAGES_PER_SLOT) {
+        crowdedOut.add(slot.iterator().next());
+      }
+    }
+    return crowdedOut;
+  }
+
+  synchronized void remove(CachedPage page) {
+    for (Key key : page.scan.keys()) {
+      keys.computeIfPresent(
+          keyOf(page, key),
+          (unused, slots) -> {
+            slots.computeIfPresent(
+                prefixOf(page),
+                (prefix, slot) -> slot.remove(page) && slot.isEmpty() ? null : slot);
+            return slots.isEmpty() ? null : slots;
+          });
+    }
+  }
+
+  synchronized List<CachedPage> near(Mutation mutation) {
+    Map<List<ByteBuffer>, Set<CachedPage>> slots =
+        keys.get(new TableKey(mutation.table().name(), mutation.key()));
+    List<CachedPage> pages = new ArrayList<>();
+    if (slots == null) {
+      return pages;
+    }
+    List<ByteBuffer> row = mutation.table().canonical(mutation.rows().fixed());
+    if (row.size() < mutation.table().shape().clustering().size()) {
+      slots.values().forEach(pages::addAll);
+    } else {
+      for (int length = 0; length <= row.size(); length++) {
+        pages.addAll(slots.getOrDefault(row.subList(0, length), Set.of()));
+      }
+    }
+    return pages;
+  }
+
+  private static TableKey keyOf(CachedPage page, Key key) {
+    return new TableKey(page.scan.table().name(), key);
+  }
+
+  private static List<ByteBuffer> prefixOf(CachedPage page) {
+    return page.scan.table().canonical(page.scan.slice().fixed());
+  }
+}

@@ -1,0 +1,84 @@
+package io.saltpan.internal.layout;
+
+import io.saltpan.internal.merge.Canonical;
+import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.ToIntFunction;
+import org.apache.commons.codec.digest.MurmurHash3;
+
+/** Chooses a row's bucket within a range. */
+public sealed interface Salt {
+
+  /** The columns that decide, in primary key order. */
+  List<Column> spread();
+
+  /** The bucket for these values of {@link #spread}. */
+  int bucket(List<ByteBuffer> values, BucketRange range);
+
+  /** Saltpan's own salt. It is a stored format: see docs/formats.md. */
+  record Hash(List<Column> spread) implements Salt {
+
+    @Override
+    public int bucket(List<ByteBuffer> values, BucketRange range) {
+      return range.first() + Integer.remainderUnsigned(hash(values), range.count());
+    }
+
+    int hash(List<ByteBuffer> values) {
+      ByteBuffer[] canonical = new ByteBuffer[values.size()];
+      int size = 0;
+      for (int i = 0; i < canonical.length; i++) {
+        canonical[i] = Canonical.of(spread.get(i).type(), values.get(i));
+        size += Integer.BYTES + canonical[i].remaining();
+      }
+      ByteBuffer input = ByteBuffer.allocate(size);
+      for (ByteBuffer value : canonical) {
+        input.putInt(value.remaining()).put(value.duplicate());
+      }
+      return MurmurHash3.hash32x86(input.array());
+    }
+  }
+
+  /** A user's function, over decoded values. */
+  record Custom(
+      TableName table,
+      String name,
+      List<Column> spread,
+      Codecs codecs,
+      ToIntFunction<List<Object>> function)
+      implements Salt {
+
+    @Override
+    public int bucket(List<ByteBuffer> values, BucketRange range) {
+      List<Object> decoded = new ArrayList<>(values.size());
+      for (int i = 0; i < values.size(); i++) {
+        decoded.add(codecs.decode(codecs.codec(spread.get(i)), values.get(i)));
+      }
+      int bucket = function.applyAsInt(decoded);
+      if (bucket < range.first() || bucket > range.last()) {
+        throw table.refuse(
+            "the function %s gave bucket %d, where no read would look. Keep it within %d to %d, or widen that range."
+                .formatted(name, bucket, range.first(), range.last()));
+      }
+      return bucket;
+    }
+  }
+
+  /** No salt that could be computed again: a row may be in any bucket. */
+  record Random() implements Salt {
+
+    @Override
+    public List<Column> spread() {
+      return List.of();
+    }
+
+    @Override
+    public int bucket(List<ByteBuffer> values, BucketRange range) {
+      return range.first() + ThreadLocalRandom.current().nextInt(range.count());
+    }
+  }
+}

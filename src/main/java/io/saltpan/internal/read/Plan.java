@@ -1,0 +1,107 @@
+package io.saltpan.internal.read;
+
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.request.Template;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Walks a scan's periods lazily, in its order. Periods divide the first clustering column, so they
+ * follow one another and only the lanes within each need merging.
+ */
+final class Plan {
+
+  /** Bounds one round trip. With a cursor, each partition may take several requests. */
+  private static final int MAX_PARTITIONS = 4096;
+
+  private final Scan scan;
+  private final Table table;
+  private final Layout layout;
+  private final int step;
+  private final long last;
+  private long next;
+
+  Plan(Scan scan, Layout layout) {
+    this.scan = scan;
+    this.table = scan.table();
+    this.layout = layout;
+    Timeline.Span span = scan.periods();
+    step = table.shape().period().isPresent() && scan.order().descending(0) ? -1 : 1;
+    last = step > 0 ? span.last() : span.first();
+    next = step > 0 ? span.first() : span.last();
+    if (scan.from() != null) {
+      long resumed = table.timeline().periodOf(scan.from().clustering());
+      next = step > 0 ? Math.max(next, resumed) : Math.min(next, resumed);
+    }
+  }
+
+  boolean hasNext() {
+    return step * (last - next) >= 0;
+  }
+
+  /** How many of the next periods have not begun yet, and so are most likely empty. */
+  long periodsAhead() {
+    return step > 0 ? 0 : Math.max(0, next - table.timeline().currentPeriod());
+  }
+
+  /** The time that the walk has come to. */
+  Instant reached() {
+    return table.timeline().startOf(step > 0 ? next : next + 1);
+  }
+
+  /** The lanes of the next period, in the order that breaks ties. */
+  List<Lane> next() {
+    long period = next;
+    next += step;
+    List<Lane> lanes = new ArrayList<>();
+    if (!table.timeline().exists(period)) {
+      return lanes;
+    }
+    Position from = scan.from();
+    boolean resumes = from != null && table.timeline().periodOf(from.clustering()) == period;
+    List<Segment> past =
+        from != null && resumes
+            ? Segment.from(scan, from.clustering(), false)
+            : Segment.whole(scan);
+    List<Segment> tied = null;
+    int partitions = 0;
+    for (int k = 0; k < scan.keys().size(); k++) {
+      Key key = scan.keys().get(k);
+      int[] buckets = table.bucketsWith(layout.read(key, period), key, scan.slice().fixed());
+      partitions += buckets.length;
+      if (partitions > MAX_PARTITIONS) {
+        throw table
+            .name()
+            .refuse(
+                "these keys have more than %,d buckets, the limit of one query. Read fewer at once."
+                    .formatted(MAX_PARTITIONS));
+      }
+      for (int bucket : buckets) {
+        List<Segment> segments = past;
+        if (from != null
+            && resumes
+            && from.precedesTie(k, table.isRandom() ? bucket : 0, scan.reversed())) {
+          tied = tied == null ? Segment.from(scan, from.clustering(), true) : tied;
+          segments = tied;
+        }
+        for (int s = 0; s < segments.size(); s++) {
+          List<ByteBuffer> values = table.partition(key, period, bucket);
+          values.addAll(segments.get(s).values());
+          Template.Bound select = segments.get(s).select().bind(values);
+          boolean ends = s == segments.size() - 1;
+          lanes.add(new Lane(k, bucket, buckets.length, ends, select, scan.selection().maxPage()));
+        }
+      }
+    }
+    if (scan.reversed()) {
+      Collections.reverse(lanes);
+    }
+    return lanes;
+  }
+}

@@ -1,0 +1,49 @@
+package io.saltpan.internal.read;
+
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.merge.RowOrder;
+import io.saltpan.internal.merge.Slice;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pass over a slice of some keys.
+ *
+ * @param reversed whether it runs against the table's own order
+ * @param from where it starts, or null for the start of the slice
+ */
+public record Scan(
+    Selection selection,
+    List<Key> keys,
+    Slice slice,
+    Timeline.Span periods,
+    boolean reversed,
+    @Nullable Position from) {
+
+  public Table table() {
+    return selection.table();
+  }
+
+  public RowOrder order() {
+    return table().order(reversed);
+  }
+
+  /** About how many requests it starts with. */
+  public int width() {
+    Key key = keys.get(0);
+    BucketRange range = table().layout().read(key, periods.last());
+    return keys.size() * (table().decides(slice.fixed().size()) ? 1 : range.count());
+  }
+
+  /** The scan that leads the other way from the same position. */
+  public Scan turned() {
+    return new Scan(selection, keys, slice, periods, !reversed, from);
+  }
+
+  public Scan startingAt(@Nullable Position position) {
+    return new Scan(selection, keys, slice, periods, reversed, position);
+  }
+}

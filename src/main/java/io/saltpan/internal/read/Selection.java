@@ -1,0 +1,61 @@
+package io.saltpan.internal.read;
+
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import java.util.List;
+
+/** The columns that a read fetches from a table, and the CQL around its conditions. */
+public final class Selection {
+  private static final int MAX_PAGE = 5000;
+
+  /** Half of the server's default limit on the tombstones that one request may pass. */
+  private static final int TOMBSTONES_PER_PAGE = 50_000;
+
+  private final Table table;
+  private final String head;
+  private final String reversal;
+  private final int maxPage;
+
+  /** Selects these columns, of which the clustering columns are the first. */
+  public Selection(Table table, List<Column> columns) {
+    this(table, Column.join(columns, Column::cql, ", "));
+  }
+
+  private Selection(Table table, String selectors) {
+    Shape shape = table.shape();
+    this.table = table;
+    this.head =
+        "SELECT %s FROM %s WHERE %s".formatted(selectors, shape.name().cql(), shape.partitionCql());
+    this.reversal =
+        shape.clustering().isEmpty()
+            ? ""
+            : " ORDER BY "
+                + Column.join(
+                    shape.clustering(), c -> c.cql() + (c.descending() ? " ASC" : " DESC"), ", ");
+    // Each null that was written is a tombstone, whether its column is selected or not.
+    int nullable = Math.max(1, shape.schema().regular().size());
+    this.maxPage = Math.max(1, Math.min(MAX_PAGE, TOMBSTONES_PER_PAGE / nullable));
+  }
+
+  /** Selects the least that shows a row to exist. */
+  public static Selection ofKeys(Table table) {
+    Shape shape = table.shape();
+    return new Selection(
+        table, shape.clustering().isEmpty() ? shape.partition() : shape.clustering());
+  }
+
+  public Table table() {
+    return table;
+  }
+
+  /** There is no LIMIT: the server ignores the paging state of a page that reaches one. */
+  String cql(String conditions, boolean reversed) {
+    return reversed ? head + conditions + reversal : head + conditions;
+  }
+
+  /** The most rows that one request asks for. */
+  int maxPage() {
+    return maxPage;
+  }
+}

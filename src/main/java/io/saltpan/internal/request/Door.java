@@ -1,0 +1,110 @@
+package io.saltpan.internal.request;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.github.resilience4j.bulkhead.Bulkhead;
+import io.github.resilience4j.retry.Retry;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all calls share on their way to the driver: the budget, the policies and the threads.
+ *
+ * <p>Deadlines are found by a sweep of the running calls, which is cheaper than a timer for each.
+ */
+public final class Door {
+  private static final Duration TICK = Duration.ofMillis(10);
+
+  private final CqlSession session;
+  private final Policies policies;
+  private final Retry retry;
+  private final Bulkhead bulkhead;
+  private final Budget budget;
+  private final Meters meters;
+  private final Threads threads;
+  private final Map<String, Route> routes = new ConcurrentHashMap<>();
+  private final Set<Call> running = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
+
+  public Door(
+      CqlSession session,
+      Policies policies,
+      int maxRequests,
+      int maxQueued,
+      Meters meters,
+      @Nullable Executor executor) {
+    this.session = session;
+    this.policies = policies;
+    this.retry = policies.retry();
+    this.bulkhead = policies.bulkhead();
+    this.budget = new Budget(maxRequests, maxQueued);
+    this.meters = meters;
+    this.threads = new Threads(executor);
+    meters.gauge("saltpan.requests.active", budget::inFlight);
+    meters.gauge("saltpan.requests.queued", budget::queued);
+    threads.every(TICK, this::tick);
+  }
+
+  public Route route(String table) {
+    return routes.computeIfAbsent(
+        table,
+        name ->
+            new Route(
+                name,
+                policies.breaker(name, "read"),
+                policies.breaker(name, "write"),
+                meters.table(name)));
+  }
+
+  public CqlSession session() {
+    return session;
+  }
+
+  public Threads threads() {
+    return threads;
+  }
+
+  Budget budget() {
+    return budget;
+  }
+
+  Retry retry() {
+    return retry;
+  }
+
+  Bulkhead bulkhead() {
+    return bulkhead;
+  }
+
+  void register(Call call) {
+    running.add(call);
+    if (closed) {
+      abort(call);
+    }
+  }
+
+  void unregister(Call call) {
+    running.remove(call);
+  }
+
+  private void tick() {
+    long now = System.nanoTime();
+    running.forEach(call -> call.expire(now));
+    threads.relieveCallbacks();
+  }
+
+  /** Fails the calls that are still running, and ends the threads. */
+  void close() throws InterruptedException {
+    closed = true;
+    running.forEach(Door::abort);
+    meters.close();
+    threads.close();
+  }
+
+  private static void abort(Call call) {
+    call.abort("Saltpan was closed before the call ended.", null);
+  }
+}

@@ -1,0 +1,78 @@
+package io.saltpan.internal.request;
+
+import com.datastax.oss.driver.api.core.AllNodesFailedException;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
+import com.datastax.oss.driver.api.core.NodeUnavailableException;
+import com.datastax.oss.driver.api.core.RequestThrottlingException;
+import com.datastax.oss.driver.api.core.connection.BusyConnectionException;
+import com.datastax.oss.driver.api.core.connection.ClosedConnectionException;
+import com.datastax.oss.driver.api.core.connection.HeartbeatException;
+import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
+import com.datastax.oss.driver.api.core.servererrors.BootstrappingException;
+import com.datastax.oss.driver.api.core.servererrors.OverloadedException;
+import com.datastax.oss.driver.api.core.servererrors.QueryValidationException;
+import com.datastax.oss.driver.api.core.servererrors.ReadTimeoutException;
+import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
+import com.datastax.oss.driver.api.core.servererrors.WriteTimeoutException;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What a driver's error says about trying again, from most hopeful to least. */
+enum Fault {
+  /** The cluster's trouble, which may pass. Only this kind counts against a breaker. */
+  TRANSIENT,
+  /** The driver had no room for the request. */
+  BUSY,
+  PERMANENT;
+
+  static Fault of(Throwable error) {
+    if (error instanceof AllNodesFailedException all) {
+      return errorsOf(all).map(Fault::of).min(Comparator.naturalOrder()).orElse(TRANSIENT);
+    }
+    if (error instanceof NodeUnavailableException skipped) {
+      return skipped.getNode().getOpenConnections() > 0 ? BUSY : TRANSIENT;
+    }
+    if (error instanceof RequestThrottlingException || error instanceof BusyConnectionException) {
+      return BUSY;
+    }
+    boolean passes =
+        error instanceof DriverTimeoutException
+            || error instanceof ReadTimeoutException
+            || error instanceof WriteTimeoutException
+            || error instanceof UnavailableException
+            || error instanceof OverloadedException
+            || error instanceof BootstrappingException
+            || error instanceof ClosedConnectionException
+            || error instanceof HeartbeatException
+            || error instanceof IOException;
+    return passes ? TRANSIENT : PERMANENT;
+  }
+
+  /** Whether a write that failed this way certainly changed nothing, on any node that was tried. */
+  static boolean changedNothing(Throwable error) {
+    if (error instanceof AllNodesFailedException all) {
+      return errorsOf(all).allMatch(Fault::isRefusal);
+    }
+    ExecutionInfo tried = error instanceof DriverException e ? e.getExecutionInfo() : null;
+    return isRefusal(error)
+        && (tried == null
+            || (tried.getSpeculativeExecutionCount() == 0
+                && tried.getErrors().stream().allMatch(earlier -> isRefusal(earlier.getValue()))));
+  }
+
+  private static boolean isRefusal(Throwable error) {
+    return error instanceof QueryValidationException
+        || error instanceof UnavailableException
+        || error instanceof BootstrappingException
+        || error instanceof NodeUnavailableException
+        || error instanceof BusyConnectionException
+        || error instanceof RequestThrottlingException;
+  }
+
+  private static Stream<Throwable> errorsOf(AllNodesFailedException all) {
+    return all.getAllErrors().values().stream().flatMap(List::stream);
+  }
+}

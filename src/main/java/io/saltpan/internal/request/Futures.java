@@ -1,0 +1,92 @@
+package io.saltpan.internal.request;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The few things that {@link CompletableFuture} lacks. */
+public final class Futures {
+  private Futures() {}
+
+  public static CompletableFuture<Void> done() {
+    return CompletableFuture.allOf();
+  }
+
+  /** Starts some work, and reports what it throws through the future. */
+  public static <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> work) {
+    try {
+      return work.get();
+    } catch (RuntimeException | Error e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /** Runs an action at the end of a stage, with the failure unwrapped, or null if there is none. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The action is where the outcome is handled.
+  public static <T> void onEnd(
+      CompletionStage<T> stage, BiConsumer<T, @Nullable Throwable> action) {
+    stage.handle(
+        (value, error) -> {
+          action.accept(value, error == null ? null : unwrap(error));
+          return null;
+        });
+  }
+
+  public static <T> void settle(CompletableFuture<T> future, T value, @Nullable Throwable error) {
+    if (error == null) {
+      future.complete(value);
+    } else {
+      future.completeExceptionally(error);
+    }
+  }
+
+  public static void settle(CompletableFuture<Void> future, @Nullable Throwable error) {
+    if (error == null) {
+      future.complete(null);
+    } else {
+      future.completeExceptionally(error);
+    }
+  }
+
+  /** Runs a step again for as long as it answers true, with neither stack nor heap growing. */
+  public static CompletableFuture<Void> repeat(Supplier<CompletableFuture<Boolean>> step) {
+    CompletableFuture<Void> end = new CompletableFuture<>();
+    repeat(step, end);
+    return end;
+  }
+
+  private static void repeat(
+      Supplier<CompletableFuture<Boolean>> step, CompletableFuture<Void> end) {
+    CompletableFuture<Boolean> again;
+    do {
+      again = start(step);
+    } while (again.isDone() && !again.isCompletedExceptionally() && again.join());
+    onEnd(
+        again,
+        (more, error) -> {
+          if (error != null) {
+            end.completeExceptionally(error);
+          } else if (more) {
+            repeat(step, end);
+          } else {
+            end.complete(null);
+          }
+        });
+  }
+
+  public static Throwable unwrap(Throwable error) {
+    Throwable cause = error.getCause();
+    return error instanceof CompletionException && cause != null ? cause : error;
+  }
+
+  /** A failure in a form that can be thrown. */
+  public static RuntimeException unchecked(Throwable error) {
+    if (error instanceof Error fatal) {
+      throw fatal;
+    }
+    return error instanceof RuntimeException runtime ? runtime : new CompletionException(error);
+  }
+}

@@ -1,0 +1,110 @@
+package io.saltpan.internal.request;
+
+import static java.util.Objects.requireNonNull;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Metrics;
+import io.micrometer.core.instrument.Timer;
+import io.saltpan.Page;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+
+/** The only class that loads Micrometer, which is an optional dependency. */
+public final class MicrometerMeters implements Meters {
+  private static final AtomicInteger INSTANCES = new AtomicInteger();
+
+  private final MeterRegistry registry;
+  private final String instance = Integer.toString(INSTANCES.getAndIncrement());
+  private final List<Gauge> gauges = new ArrayList<>();
+
+  private MicrometerMeters(MeterRegistry registry) {
+    this.registry = registry;
+  }
+
+  public static Meters of(MeterRegistry registry) {
+    return new MicrometerMeters(registry);
+  }
+
+  public static Meters global() {
+    return of(Metrics.globalRegistry);
+  }
+
+  @Override
+  public Table table(String name) {
+    return new TableMeters(name);
+  }
+
+  @Override
+  public void gauge(String name, IntSupplier value) {
+    gauges.add(Gauge.builder(name, value::getAsInt).tag("saltpan", instance).register(registry));
+  }
+
+  @Override
+  public void close() {
+    gauges.forEach(registry::remove);
+  }
+
+  private static String nameOf(Event event) {
+    return switch (event) {
+      case RETRY -> "saltpan.retries";
+      case TOP_UP -> "saltpan.topups";
+      case REJECTION -> "saltpan.rejections";
+      case CACHE_HIT -> "saltpan.cache.hits";
+      case CACHE_MISS -> "saltpan.cache.misses";
+      case SHARED_READ -> "saltpan.reads.shared";
+      case ROW_RETURNED -> "saltpan.rows.returned";
+    };
+  }
+
+  private record Ending(Operation operation, String outcome) {}
+
+  private final class TableMeters implements Table {
+    private final String table;
+    private final Map<Ending, Timer> timers = new ConcurrentHashMap<>();
+    private final Map<Event, Counter> counters = new EnumMap<>(Event.class);
+    private final Counter rowsFetched;
+    private final DistributionSummary requestsPerRead;
+
+    TableMeters(String table) {
+      this.table = table;
+      for (Event event : Event.values()) {
+        counters.put(event, registry.counter(nameOf(event), "table", table));
+      }
+      rowsFetched = registry.counter("saltpan.rows.fetched", "table", table);
+      requestsPerRead = registry.summary("saltpan.read.requests", "table", table);
+    }
+
+    @Override
+    public void call(Operation operation, String outcome, long nanos) {
+      timers
+          .computeIfAbsent(new Ending(operation, outcome), this::timer)
+          .record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    private Timer timer(Ending ending) {
+      return Timer.builder("saltpan.calls")
+          .tags("table", table, "operation", ending.operation().tag(), "outcome", ending.outcome())
+          .register(registry);
+    }
+
+    @Override
+    public void read(Page.Cost cost) {
+      rowsFetched.increment((double) cost.rowsFetched());
+      requestsPerRead.record(cost.requests());
+    }
+
+    @Override
+    public void count(Event event, long times) {
+      requireNonNull(counters.get(event)).increment((double) times);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package io.saltpan.internal.request;
+
+import java.util.Locale;
+
+/** What a call does, for its errors, its breaker and its metrics. */
+public enum Operation {
+  GET(false),
+  PAGE(false),
+  STREAM(false),
+  COUNT(false),
+  PUT(true),
+  PUT_ALL(true),
+  DELETE(true),
+  DELETE_ALL(true),
+  BATCH(true);
+
+  private final boolean writes;
+
+  Operation(boolean writes) {
+    this.writes = writes;
+  }
+
+  boolean writes() {
+    return writes;
+  }
+
+  String tag() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

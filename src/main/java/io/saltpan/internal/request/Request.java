@@ -1,0 +1,81 @@
+package io.saltpan.internal.request;
+
+import com.datastax.oss.driver.api.core.cql.BatchStatement;
+import com.datastax.oss.driver.api.core.cql.BatchStatementBuilder;
+import com.datastax.oss.driver.api.core.cql.BatchType;
+import com.datastax.oss.driver.api.core.cql.PreparedStatement;
+import com.datastax.oss.driver.api.core.cql.StatementBuilder;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One request to the cluster, which may take several attempts. */
+public sealed interface Request {
+
+  /** The buckets that it concerns, for errors. */
+  List<Integer> buckets();
+
+  List<Template.Bound> statements();
+
+  /** The driver's statement for the next attempt, from each of {@link #statements} prepared. */
+  StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared);
+
+  /** Whether another attempt is safe, given that an earlier one may have been applied. */
+  boolean mayRepeat();
+
+  /** One page of one partition. */
+  record Read(int bucket, Template.Bound select, int pageSize, @Nullable ByteBuffer pagingState)
+      implements Request {
+
+    @Override
+    public List<Integer> buckets() {
+      return List.of(bucket);
+    }
+
+    @Override
+    public List<Template.Bound> statements() {
+      return List.of(select);
+    }
+
+    @Override
+    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
+      return select
+          .builder(prepared.get(0))
+          .setPageSize(pageSize)
+          .setPagingState(pagingState)
+          .setIdempotence(true);
+    }
+
+    @Override
+    public boolean mayRepeat() {
+      return true;
+    }
+  }
+
+  /** One statement, or a batch of them. */
+  record Write(List<Integer> buckets, List<Template.Bound> statements, boolean logged, Stamp stamp)
+      implements Request {
+
+    @Override
+    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
+      return builder(prepared).setQueryTimestamp(stamp.next()).setIdempotence(stamp.idempotent());
+    }
+
+    private StatementBuilder<?, ?> builder(List<PreparedStatement> prepared) {
+      if (statements.size() == 1) {
+        return statements.get(0).builder(prepared.get(0));
+      }
+      BatchStatementBuilder batch =
+          BatchStatement.builder(logged ? BatchType.LOGGED : BatchType.UNLOGGED);
+      for (int i = 0; i < statements.size(); i++) {
+        batch.addStatement(statements.get(i).builder(prepared.get(i)).build());
+      }
+      return batch;
+    }
+
+    @Override
+    public boolean mayRepeat() {
+      return stamp.mayRepeat();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package io.saltpan.internal.schema;
+
+import com.datastax.oss.driver.api.core.type.ContainerType;
+import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.ListType;
+import com.datastax.oss.driver.api.core.type.MapType;
+import com.datastax.oss.driver.api.core.type.TupleType;
+import com.datastax.oss.driver.api.core.type.UserDefinedType;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * One column of a table.
+ *
+ * @param declared the type as CQL declares it, which unlike {@code type} shows what is frozen
+ */
+public record Column(String name, DataType type, String declared, boolean descending) {
+
+  public String cql() {
+    return TableName.quote(name);
+  }
+
+  public boolean isTime() {
+    return type.equals(DataTypes.TIMESTAMP) || type.equals(DataTypes.TIMEUUID);
+  }
+
+  public boolean isFrozen() {
+    return declared.startsWith("frozen<");
+  }
+
+  /** Whether writing the same value twice at one timestamp doubles it. */
+  public boolean isOpenList() {
+    return type instanceof ListType && !isFrozen();
+  }
+
+  /** Whether a decoded value may share its bytes with the row, and so let a caller change them. */
+  boolean holdsBlob() {
+    return holdsBlob(type);
+  }
+
+  private static boolean holdsBlob(DataType type) {
+    if (type instanceof ContainerType container) {
+      return holdsBlob(container.getElementType());
+    } else if (type instanceof MapType map) {
+      return holdsBlob(map.getKeyType()) || holdsBlob(map.getValueType());
+    } else if (type instanceof TupleType tuple) {
+      return tuple.getComponentTypes().stream().anyMatch(Column::holdsBlob);
+    } else if (type instanceof UserDefinedType udt) {
+      return udt.getFieldTypes().stream().anyMatch(Column::holdsBlob);
+    }
+    return type.equals(DataTypes.BLOB);
+  }
+
+  /** The columns' names for a message, in brackets. */
+  public static String names(List<Column> columns) {
+    return "(" + join(columns, Column::toString, ", ") + ")";
+  }
+
+  public static String join(List<Column> columns, Function<Column, String> text, String between) {
+    return columns.stream().map(text).collect(Collectors.joining(between));
+  }
+
+  @Override
+  public String toString() {
+    return TableName.display(name);
+  }
+}

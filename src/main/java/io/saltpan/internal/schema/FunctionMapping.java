@@ -1,0 +1,86 @@
+package io.saltpan.internal.schema;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
+import com.datastax.oss.driver.api.core.cql.PreparedStatement;
+import com.datastax.oss.driver.api.core.cql.Row;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Maps rows with a user's two functions, written against the driver's own types. */
+public final class FunctionMapping<T> implements Mapping<T> {
+  private final Shape shape;
+  private final Function<Row, T> reader;
+  private final BiConsumer<T, BoundStatementBuilder> writer;
+  private final List<Column> selected;
+  private final boolean holdsBlobs;
+
+  /** Never executed: it gives the writer a builder that knows the columns' names and types. */
+  private final PreparedStatement insert;
+
+  public FunctionMapping(
+      CqlSession session,
+      Shape shape,
+      Function<Row, T> reader,
+      BiConsumer<T, BoundStatementBuilder> writer) {
+    this.shape = shape;
+    this.reader = reader;
+    this.writer = writer;
+    TableSchema schema = shape.schema();
+    this.selected =
+        Shape.concat(schema.clustering(), Shape.concat(schema.partitionKey(), schema.regular()));
+    this.holdsBlobs = selected.stream().anyMatch(Column::holdsBlob);
+    this.insert = session.prepare(TableSchema.tagged(shape.insertCql(), schema.id()));
+  }
+
+  @Override
+  public List<Column> selected() {
+    return selected;
+  }
+
+  @Override
+  public T read(Row row) {
+    return shape.name().given("the reader's result", reader.apply(holdsBlobs ? copying(row) : row));
+  }
+
+  @Override
+  public @Nullable ByteBuffer[] write(T object) {
+    BoundStatementBuilder bound = insert.boundStatementBuilder();
+    writer.accept(object, bound);
+    @Nullable ByteBuffer[] values = new ByteBuffer[shape.columns().size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] =
+          bound.isSet(i)
+              ? Codecs.own(shape.columns().get(i), bound.getBytesUnsafe(i))
+              : Unset.VALUE;
+    }
+    return values;
+  }
+
+  /**
+   * A view that hands out copies of the row's bytes, which callers share. It is a proxy because
+   * forks of the driver add methods to {@code Row}.
+   */
+  private static Row copying(Row row) {
+    InvocationHandler handler =
+        (proxy, method, arguments) -> {
+          if (method.isDefault()) {
+            return InvocationHandler.invokeDefault(proxy, method, arguments);
+          }
+          try {
+            Object result = method.invoke(row, arguments);
+            return result instanceof ByteBuffer bytes ? Codecs.copy(bytes) : result;
+          } catch (InvocationTargetException e) {
+            throw e.getTargetException();
+          }
+        };
+    return (Row)
+        Proxy.newProxyInstance(Row.class.getClassLoader(), new Class<?>[] {Row.class}, handler);
+  }
+}

@@ -1,0 +1,177 @@
+package io.saltpan.internal.schema;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
+import com.datastax.oss.driver.api.core.type.reflect.GenericType;
+import io.saltpan.SaltpanException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InaccessibleObjectException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.RecordComponent;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Maps a record's components to the columns of the same names. */
+public final class RecordMapping<T> implements Mapping<T> {
+
+  /** One component, with its column's index in a selected row and in a row's raw values. */
+  private record Field(
+      Column column,
+      Method accessor,
+      TypeCodec<Object> codec,
+      int selectedAt,
+      int writtenAt,
+      boolean copied) {}
+
+  private final Shape shape;
+  private final Class<T> type;
+  private final Codecs codecs;
+  private final List<Column> selected;
+  private final List<Column> unmapped;
+  private final List<Field> fields = new ArrayList<>();
+  private final Constructor<T> constructor;
+
+  public RecordMapping(Shape shape, Class<T> type, Codecs codecs) {
+    this.shape = shape;
+    this.type = type;
+    this.codecs = codecs;
+    this.selected = new ArrayList<>(shape.clustering());
+    this.unmapped = new ArrayList<>(shape.columns());
+    RecordComponent[] components = type.getRecordComponents();
+    if (components == null || components.length == 0) {
+      throw refuse("is not a record with components. Use a record, or a two-function mapping.");
+    }
+    try {
+      for (RecordComponent component : components) {
+        fields.add(field(component));
+      }
+      constructor =
+          type.getDeclaredConstructor(
+              Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
+      constructor.setAccessible(true);
+    } catch (NoSuchMethodException | InaccessibleObjectException e) {
+      throw refuse("is not accessible. Open its package to the module io.saltpan.");
+    }
+  }
+
+  private Field field(RecordComponent component) {
+    Column column = columnFor(component.getName());
+    if (!unmapped.remove(column)) {
+      throw refuse("has two components for the column " + column + ". Remove one.");
+    }
+    if (!selected.contains(column)) {
+      selected.add(column);
+    }
+    Method accessor = component.getAccessor();
+    accessor.setAccessible(true);
+    return new Field(
+        column,
+        accessor,
+        codecs.codec(column, GenericType.of(component.getGenericType()).wrap()),
+        selected.indexOf(column),
+        shape.columns().indexOf(column),
+        column.holdsBlob());
+  }
+
+  private Column columnFor(String component) {
+    List<Column> matches =
+        shape.schema().columns().stream()
+            .filter(column -> fold(column.name()).equals(fold(component)))
+            .toList();
+    if (matches.isEmpty()) {
+      throw refuse(
+          "has a component %s that matches no column. Name it after one of %s, or remove it."
+              .formatted(component, Column.names(shape.columns())));
+    }
+    if (matches.size() > 1) {
+      throw refuse(
+          "has a component %s that matches each of %s. Use a two-function mapping."
+              .formatted(component, Column.names(matches)));
+    }
+    if (shape.hidden().contains(matches.get(0))) {
+      throw refuse("maps " + matches.get(0) + ", which Saltpan computes. Remove that component.");
+    }
+    return matches.get(0);
+  }
+
+  private static String fold(String name) {
+    return name.replace("_", "").toLowerCase(Locale.ROOT);
+  }
+
+  @Override
+  public List<Column> selected() {
+    return selected;
+  }
+
+  @Override
+  public T read(Row row) {
+    @Nullable Object[] values = new Object[fields.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = decode(fields.get(i), row);
+    }
+    try {
+      return constructor.newInstance(values);
+    } catch (ReflectiveOperationException e) {
+      throw thrownBy(e);
+    }
+  }
+
+  private @Nullable Object decode(Field field, Row row) {
+    ByteBuffer bytes = row.getBytesUnsafe(field.selectedAt());
+    Object value;
+    try {
+      value = codecs.decode(field.codec(), field.copied() ? Codecs.copy(bytes) : bytes);
+    } catch (RuntimeException e) {
+      // The cause is left out because codecs quote the value in their messages.
+      throw unreadable(field, "a value that its codec refuses with " + e.getClass().getName());
+    }
+    if (value == null && field.accessor().getReturnType().isPrimitive()) {
+      throw unreadable(field, "null, which a primitive cannot hold. Use the boxed type");
+    }
+    return value;
+  }
+
+  private SaltpanException unreadable(Field field, String found) {
+    return new SaltpanException(
+        "%s: cannot read %s into %s: a row has %s."
+            .formatted(shape.name(), field.column(), type.getSimpleName(), found));
+  }
+
+  @Override
+  public @Nullable ByteBuffer[] write(T object) {
+    if (!unmapped.isEmpty()) {
+      throw refuse(
+          "lacks the columns %s, so it is for reading only. Write a record that has them all."
+              .formatted(Column.names(unmapped)));
+    }
+    if (!type.isInstance(object)) {
+      throw refuse("is the type of its rows, not " + object.getClass().getSimpleName() + ".");
+    }
+    @Nullable ByteBuffer[] values = new ByteBuffer[fields.size()];
+    try {
+      for (Field field : fields) {
+        Object value = field.accessor().invoke(object);
+        values[field.writtenAt()] = codecs.encode(field.column(), field.codec(), value);
+      }
+    } catch (ReflectiveOperationException e) {
+      throw thrownBy(e);
+    }
+    return values;
+  }
+
+  /** What the record's own code threw, as if it had been called directly. */
+  private static RuntimeException thrownBy(ReflectiveOperationException e) {
+    return e instanceof InvocationTargetException && e.getCause() instanceof RuntimeException own
+        ? own
+        : new IllegalStateException(e);
+  }
+
+  private IllegalArgumentException refuse(String problem) {
+    return shape.name().refuse(type.getSimpleName() + " " + problem);
+  }
+}

@@ -1,0 +1,135 @@
+package io.saltpan.internal.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.ColumnDefinitions;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/**
+ * Reads a table's schema from {@code system_schema}, since the driver's own metadata may be stale,
+ * filtered or switched off.
+ */
+public final class SchemaReader {
+  private static final int NAMES_IN_A_HINT = 20;
+
+  private final CqlSession session;
+  private final TableName name;
+
+  private SchemaReader(CqlSession session, TableName name) {
+    this.session = session;
+    this.name = name;
+  }
+
+  /** Reads the schema, and refuses a table that cannot be bucketed exactly. */
+  public static TableSchema read(CqlSession session, TableName name) {
+    return new SchemaReader(session, name).read();
+  }
+
+  private TableSchema read() {
+    Row table = rowsOf("tables", "table_name").stream().findAny().orElseThrow(this::missing);
+    List<Row> columns = new ArrayList<>(rowsOf("columns", "table_name"));
+    columns.sort(Comparator.comparingInt(column -> column.getInt("position")));
+    refuseUnsupported(requireNonNull(table.getSet("flags", String.class)), columns);
+
+    UUID id = requireNonNull(table.getUuid("id"));
+    ColumnDefinitions types = typesOf(columns, id);
+    return new TableSchema(
+        name,
+        id,
+        ofKind("partition_key", columns, types),
+        ofKind("clustering", columns, types),
+        ofKind("regular", columns, types),
+        table.getInt("default_time_to_live"),
+        table.getInt("gc_grace_seconds"));
+  }
+
+  private void refuseUnsupported(Set<String> flags, List<Row> columns) {
+    if (flags.contains("counter")) {
+      throw name.refuse(
+          "counter tables are not supported, since an increment cannot be repeated safely."
+              + " Store totals in an ordinary column.");
+    }
+    if (!flags.contains("compound") || flags.contains("dense")) {
+      throw name.refuse(
+          "COMPACT STORAGE is not supported, since its rows may lack clustering values."
+              + " Run ALTER TABLE ... DROP COMPACT STORAGE.");
+    }
+    for (Row column : columns) {
+      if (text(column, "kind").equals("static")) {
+        throw name.refuse(
+            "the static column %s is not supported, since each bucket would have its own value. Move it to a table of its own."
+                .formatted(TableName.display(text(column, "column_name"))));
+      }
+    }
+  }
+
+  /** Has the server resolve the types, user-defined ones included, by preparing a query. */
+  private ColumnDefinitions typesOf(List<Row> columns, UUID id) {
+    String names =
+        columns.stream()
+            .map(column -> TableName.quote(text(column, "column_name")))
+            .collect(Collectors.joining(", "));
+    String cql = "SELECT " + names + " FROM " + name.cql();
+    return session.prepare(TableSchema.tagged(cql, id)).getResultSetDefinitions();
+  }
+
+  private static List<Column> ofKind(String kind, List<Row> columns, ColumnDefinitions types) {
+    List<Column> found = new ArrayList<>();
+    for (int i = 0; i < columns.size(); i++) {
+      Row column = columns.get(i);
+      if (text(column, "kind").equals(kind)) {
+        found.add(
+            new Column(
+                text(column, "column_name"),
+                types.get(i).getType(),
+                text(column, "type"),
+                text(column, "clustering_order").equalsIgnoreCase("desc")));
+      }
+    }
+    return List.copyOf(found);
+  }
+
+  private IllegalArgumentException missing() {
+    if (!rowsOf("views", "view_name").isEmpty()) {
+      return name.refuse(
+          "materialized views are not supported, since the server chooses their rows' partitions."
+              + " Use a second table, and write both in a batch.");
+    }
+    String tables =
+        query(
+                "SELECT table_name FROM system_schema.tables WHERE keyspace_name = ?",
+                name.keyspace())
+            .stream()
+            .limit(NAMES_IN_A_HINT)
+            .map(row -> TableName.display(text(row, "table_name")))
+            .collect(Collectors.joining(", "));
+    return name.refuse(
+        tables.isEmpty()
+            ? "there is no such table, and the keyspace is missing or empty. Create it first."
+            : "there is no such table. Create it first, or use one of (" + tables + ").");
+  }
+
+  private List<Row> rowsOf(String systemTable, String nameColumn) {
+    return query(
+        "SELECT * FROM system_schema.%s WHERE keyspace_name = ? AND %s = ?"
+            .formatted(systemTable, nameColumn),
+        name.keyspace(),
+        name.table());
+  }
+
+  private List<Row> query(String cql, Object... values) {
+    return session.execute(SimpleStatement.newInstance(cql, values).setIdempotent(true)).all();
+  }
+
+  private static String text(Row row, String column) {
+    return requireNonNull(row.getString(column));
+  }
+}

@@ -1,0 +1,113 @@
+package io.saltpan.internal.table;
+
+import io.saltpan.Batch;
+import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Task;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.write.BatchLimits;
+import io.saltpan.internal.write.Mutation;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * A logged batch. Its rows become mutations when it runs, since a retention's TTL depends on when.
+ */
+record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) implements Batch {
+
+  /** A put or a delete, as it would be made with given options. */
+  record Change(TableHandle<?> table, Function<CallOptions, Optional<Mutation>> mutation) {}
+
+  @Override
+  public <T> Batch put(BucketedTable<T> table, T row) {
+    TableHandle<T> handle = own(table);
+    var values = handle.open.encode(row);
+    return and(new Change(handle, options -> handle.open.put(values.clone(), options)));
+  }
+
+  @Override
+  public Batch delete(BucketedTable<?> table, Object... primaryKey) {
+    TableHandle<?> handle = own(table);
+    Mutation delete = handle.open.delete(primaryKey);
+    return and(new Change(handle, options -> Optional.of(delete)));
+  }
+
+  private <T> TableHandle<T> own(BucketedTable<T> table) {
+    if (table instanceof TableHandle<T> handle && handle.open.pan == pan) {
+      return handle;
+    }
+    throw new IllegalArgumentException("a batch takes only tables opened by its own Saltpan.");
+  }
+
+  private Batch and(Change change) {
+    if (changes.size() == BatchLimits.MAX_CHANGES) {
+      throw new IllegalArgumentException(
+          "%s: a batch holds at most %d changes. Split it, or use putAll where rows need not succeed together."
+              .formatted(tables(), BatchLimits.MAX_CHANGES));
+    }
+    return new BatchHandle(pan, Shape.concat(changes, List.of(change)), overrides);
+  }
+
+  @Override
+  public Batch with(CallOptions options) {
+    if (options == null) {
+      throw new IllegalArgumentException("the batch's options are null.");
+    }
+    return new BatchHandle(pan, changes, options.orElse(overrides));
+  }
+
+  @Override
+  public void run() {
+    if (!changes.isEmpty()) {
+      pan.calls.block(task());
+    }
+  }
+
+  @Override
+  public CompletionStage<Void> runAsync() {
+    return changes.isEmpty() ? Futures.done() : pan.calls.async(task());
+  }
+
+  private Task<Void, Void> task() {
+    CallOptions options = overrides;
+    for (Change change : changes) {
+      options = options.orElse(change.table().options);
+    }
+    return new Task<>(
+        pan.door.route(tables()), Operation.BATCH, options, this::write, Function.identity());
+  }
+
+  private CompletableFuture<Void> write(Call call) {
+    List<Mutation> mutations = new ArrayList<>();
+    for (Change change : changes) {
+      CallOptions own = change.table().open.checked(overrides.orElse(change.table().options));
+      CallOptions shared = call.options();
+      if (!own.timestamp().equals(shared.timestamp())
+          || !own.consistency().equals(shared.consistency())
+          || !own.executionProfile().equals(shared.executionProfile())) {
+        throw new IllegalArgumentException(
+            tables()
+                + ": the batch's tables differ in timestamp, consistency level or execution"
+                + " profile, and a batch has one of each. Choose with Batch.with.");
+      }
+      change.mutation().apply(own).ifPresent(mutations::add);
+    }
+    return pan.writer.writeLogged(mutations, call);
+  }
+
+  private String tables() {
+    return changes.stream()
+        .map(change -> change.table().open.route.table())
+        .distinct()
+        .sorted()
+        .collect(Collectors.joining(", "));
+  }
+}

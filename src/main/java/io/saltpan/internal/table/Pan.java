@@ -1,0 +1,72 @@
+package io.saltpan.internal.table;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.Batch;
+import io.saltpan.CallOptions;
+import io.saltpan.Saltpan;
+import io.saltpan.TableBuilder;
+import io.saltpan.internal.cache.Pages;
+import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Door;
+import io.saltpan.internal.schema.FunctionMapping;
+import io.saltpan.internal.schema.RecordMapping;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.write.Timestamps;
+import io.saltpan.internal.write.Writer;
+import java.time.Clock;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/** One instance of Saltpan: the parts that all of its tables share. */
+final class Pan implements Saltpan {
+  final CqlSession session;
+  final Door door;
+  final Calls calls;
+  final Pages pages;
+  final Writer writer;
+  final Clock clock;
+  final int maxEmptyPartitions;
+
+  Pan(Door door, Clock clock, int maxEmptyPartitions, long cacheBytes) {
+    this.session = door.session();
+    this.door = door;
+    this.calls = new Calls(door);
+    this.pages = new Pages(cacheBytes, maxEmptyPartitions);
+    this.writer =
+        new Writer(new Timestamps(session.getContext().getTimestampGenerator()), pages::written);
+    this.clock = clock;
+    this.maxEmptyPartitions = maxEmptyPartitions;
+  }
+
+  @Override
+  public <T extends Record> TableBuilder<T> table(String name, Class<T> type) {
+    TableName table = TableName.parse(name, session.getKeyspace());
+    table.given("the record type", type);
+    return new TableSpec<>(
+        this, table, (shape, codecs) -> new RecordMapping<>(shape, type, codecs));
+  }
+
+  @Override
+  public <T> TableBuilder<T> table(
+      String name, Function<Row, T> reader, BiConsumer<T, BoundStatementBuilder> binder) {
+    TableName table = TableName.parse(name, session.getKeyspace());
+    table.given("the reader", reader);
+    table.given("the writer", binder);
+    return new TableSpec<>(
+        this, table, (shape, codecs) -> new FunctionMapping<>(session, shape, reader, binder));
+  }
+
+  @Override
+  public Batch batch() {
+    return new BatchHandle(this, List.of(), CallOptions.none());
+  }
+
+  @Override
+  public void close() {
+    calls.close();
+    pages.clear();
+  }
+}

@@ -1,0 +1,214 @@
+package io.saltpan.internal.table;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.Page;
+import io.saltpan.Query;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Times;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.read.Chunks;
+import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.Read;
+import io.saltpan.internal.read.Restrictions;
+import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Task;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.write.DeleteAll;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+import java.util.stream.Stream;
+
+/** Checks each column and value as it is given, and the query as a whole when it runs. */
+final class QueryHandle<T> implements Query<T> {
+  private static final int MAX_PAGE = 100_000;
+
+  private final TableHandle<T> handle;
+  private final OpenTable<T> open;
+  private final Table table;
+  private final Read read;
+
+  QueryHandle(TableHandle<T> handle, Read read) {
+    this.handle = handle;
+    this.open = handle.open;
+    this.table = open.table;
+    this.read = read;
+  }
+
+  private Query<T> with(Read other) {
+    return new QueryHandle<>(handle, other);
+  }
+
+  @Override
+  public Query<T> eq(String column, Object value) {
+    int index = indexOf(column);
+    return with(read.where(new Restrictions.Equal(index, encode(index, value))));
+  }
+
+  @Override
+  public Query<T> gt(String column, Object value) {
+    return bounded(column, value, /* lower= */ true, /* inclusive= */ false);
+  }
+
+  @Override
+  public Query<T> gte(String column, Object value) {
+    return bounded(column, value, /* lower= */ true, /* inclusive= */ true);
+  }
+
+  @Override
+  public Query<T> lt(String column, Object value) {
+    return bounded(column, value, /* lower= */ false, /* inclusive= */ false);
+  }
+
+  @Override
+  public Query<T> lte(String column, Object value) {
+    return bounded(column, value, /* lower= */ false, /* inclusive= */ true);
+  }
+
+  private Query<T> bounded(String name, Object value, boolean lower, boolean inclusive) {
+    int index = indexOf(name);
+    Column column = table.shape().clustering().get(index);
+    Slice.Bound bound;
+    if (value instanceof Instant time && column.type().equals(DataTypes.TIMEUUID)) {
+      // A millisecond has many timeuuids: gt and lte both cut at the start of the next one.
+      long cut = Times.millis(time) + (lower == inclusive ? 0 : 1);
+      bound = new Slice.Bound(Times.startOf(column, cut), lower);
+    } else {
+      bound = new Slice.Bound(encode(index, value), inclusive);
+    }
+    return with(read.where(new Restrictions.Limit(index, lower, bound)));
+  }
+
+  @Override
+  public Query<T> last(Duration duration) {
+    if (table.name().given("the duration", duration).isNegative()) {
+      throw table.name().refuse("last cannot take a negative duration. Pass how far to look back.");
+    }
+    List<Column> clustering = table.shape().clustering();
+    for (int i = 0; i < clustering.size(); i++) {
+      if (clustering.get(i).isTime()) {
+        return with(read.where(new Restrictions.Last(i, duration)));
+      }
+    }
+    throw table
+        .name()
+        .refuse(
+            "last needs a timestamp or timeuuid among the clustering columns %s. Use gte."
+                .formatted(Column.names(clustering)));
+  }
+
+  private int indexOf(String name) {
+    Column column = table.shape().schema().column(name);
+    int index = table.shape().clustering().indexOf(column);
+    if (index < 0) {
+      throw table
+          .name()
+          .refuse(
+              "cannot restrict %s, which is not a clustering column. Pass the key to query(…), and restrict only %s."
+                  .formatted(column, Column.names(table.shape().clustering())));
+    }
+    return index;
+  }
+
+  private ByteBuffer encode(int index, Object value) {
+    Column column = table.shape().clustering().get(index);
+    return table.stored(List.of(column), List.of(open.codecs.encodeKeyPart(column, value))).get(0);
+  }
+
+  @Override
+  public Query<T> orKey(Object... key) {
+    return with(read.orKey(open.key(key)));
+  }
+
+  @Override
+  public Query<T> reversed() {
+    return with(read.turned());
+  }
+
+  @Override
+  public Query<T> after(String cursor) {
+    return with(read.at(Cursor.decode(table.name(), cursor), false));
+  }
+
+  @Override
+  public Query<T> before(String cursor) {
+    return with(read.at(Cursor.decode(table.name(), cursor), true));
+  }
+
+  @Override
+  public Page<T> first(int k) {
+    return open.pan.calls.block(paging(k));
+  }
+
+  @Override
+  public CompletionStage<Page<T>> firstAsync(int k) {
+    return open.pan.calls.async(paging(k));
+  }
+
+  private Task<RawPage, Page<T>> paging(int k) {
+    return new Task<>(
+        open.route,
+        Operation.PAGE,
+        handle.options,
+        call -> {
+          if (k < 1 || k > MAX_PAGE) {
+            throw table
+                .name()
+                .refuse(
+                    "a page cannot have %d rows. Choose k from 1 to %,d, or use stream()."
+                        .formatted(k, MAX_PAGE));
+          }
+          return open.page(read, k, call);
+        },
+        raw ->
+            new Page<>(open.map(raw.rows()), raw.nextCursor(), raw.previousCursor(), raw.cost()));
+  }
+
+  @Override
+  public Stream<T> stream() {
+    return RowStream.of(handle, read);
+  }
+
+  @Override
+  public long count() {
+    return open.pan.calls.block(counting());
+  }
+
+  @Override
+  public CompletionStage<Long> countAsync() {
+    return open.pan.calls.async(counting());
+  }
+
+  private Task<Long, Long> counting() {
+    return handle.task(
+        Operation.COUNT,
+        call ->
+            new Chunks(read.selecting(open.keysOnly).scan(), open.pan.maxEmptyPartitions)
+                .count(call));
+  }
+
+  @Override
+  public void deleteAll() {
+    open.pan.calls.block(deletingAll());
+  }
+
+  @Override
+  public CompletionStage<Void> deleteAllAsync() {
+    return open.pan.calls.async(deletingAll());
+  }
+
+  private Task<Void, Void> deletingAll() {
+    return handle.task(
+        Operation.DELETE_ALL,
+        call -> {
+          if (read.cursor() != null) {
+            throw table.name().refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
+          }
+          Slice slice = read.restrictions().slice(table);
+          return DeleteAll.run(open.pan.writer, table, read.keys(), slice, call);
+        });
+  }
+}

@@ -1,0 +1,132 @@
+package io.saltpan.internal.table;
+
+import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
+import io.saltpan.Query;
+import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.Read;
+import io.saltpan.internal.read.Restrictions;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Task;
+import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.PutAll;
+import io.saltpan.internal.write.Writer;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+
+/** An open table with a set of options. */
+final class TableHandle<T> implements BucketedTable<T> {
+  final OpenTable<T> open;
+  final CallOptions options;
+  private final Calls calls;
+  private final Writer writer;
+
+  TableHandle(OpenTable<T> open, CallOptions options) {
+    this.open = open;
+    this.options = open.checked(options);
+    this.calls = open.pan.calls;
+    this.writer = open.pan.writer;
+  }
+
+  @Override
+  public void put(T row) {
+    calls.block(putting(row));
+  }
+
+  @Override
+  public CompletionStage<Void> putAsync(T row) {
+    return calls.async(putting(row));
+  }
+
+  private Task<Void, Void> putting(T row) {
+    return task(
+        Operation.PUT, call -> writer.write(mutation(row).map(List::of).orElse(List.of()), call));
+  }
+
+  private Optional<Mutation> mutation(T row) {
+    return open.put(open.encode(row), options);
+  }
+
+  @Override
+  public void putAll(Iterable<? extends T> rows) {
+    calls.block(puttingAll(rows));
+  }
+
+  @Override
+  public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
+    return calls.async(puttingAll(rows));
+  }
+
+  private Task<Void, Void> puttingAll(Iterable<? extends T> rows) {
+    return task(
+        Operation.PUT_ALL,
+        call -> {
+          open.table.name().given("the input", rows);
+          return new PutAll<T>(writer, rows, this::mutation, call).run();
+        });
+  }
+
+  @Override
+  public Optional<T> get(Object... primaryKey) {
+    return calls.block(getting(primaryKey));
+  }
+
+  @Override
+  public CompletionStage<Optional<T>> getAsync(Object... primaryKey) {
+    return calls.async(getting(primaryKey));
+  }
+
+  private Task<RawPage, Optional<T>> getting(Object[] primaryKey) {
+    return new Task<>(
+        open.route,
+        Operation.GET,
+        options,
+        call -> open.page(rowAt(open.primaryKey(primaryKey)), 1, call),
+        page -> open.map(page.rows()).stream().findFirst());
+  }
+
+  private Read rowAt(List<ByteBuffer> primaryKey) {
+    Read read = Read.of(open.selection, open.table.key(primaryKey));
+    List<ByteBuffer> clustering = open.table.clustering(primaryKey);
+    for (int i = 0; i < clustering.size(); i++) {
+      read = read.where(new Restrictions.Equal(i, clustering.get(i)));
+    }
+    return read;
+  }
+
+  @Override
+  public void delete(Object... primaryKey) {
+    calls.block(deleting(primaryKey));
+  }
+
+  @Override
+  public CompletionStage<Void> deleteAsync(Object... primaryKey) {
+    return calls.async(deleting(primaryKey));
+  }
+
+  private Task<Void, Void> deleting(Object[] primaryKey) {
+    return task(Operation.DELETE, call -> writer.write(List.of(open.delete(primaryKey)), call));
+  }
+
+  @Override
+  public Query<T> query(Object... key) {
+    return new QueryHandle<>(this, Read.of(open.selection, open.key(key)));
+  }
+
+  @Override
+  public BucketedTable<T> with(CallOptions overrides) {
+    return new TableHandle<>(
+        open, open.table.name().given("the options", overrides).orElse(options));
+  }
+
+  /** A task whose result needs no mapping. */
+  <R> Task<R, R> task(Operation operation, Function<Call, CompletableFuture<R>> work) {
+    return new Task<>(open.route, operation, options, work, Function.identity());
+  }
+}

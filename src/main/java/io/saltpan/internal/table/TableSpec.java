@@ -1,0 +1,223 @@
+package io.saltpan.internal.table;
+
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
+import io.saltpan.Periods;
+import io.saltpan.SaltpanException;
+import io.saltpan.TableBuilder;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Salt;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Mapping;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.TableName;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Collects a table's description, and checks it against the server when the table is opened. */
+final class TableSpec<T> implements TableBuilder<T> {
+
+  /** Cassandra's limit on a TTL, and more than any other duration here needs. */
+  private static final Duration MAX_DURATION = Duration.ofDays(20 * 365);
+
+  private record PeriodSpec(String column, String timeColumn, Periods periods) {}
+
+  private final Pan pan;
+  private final TableName name;
+  private final BiFunction<Shape, Codecs, Mapping<T>> mapping;
+  private @Nullable SaltSpec salt;
+  private List<String> spreadBy = List.of();
+  private @Nullable PeriodSpec period;
+  private @Nullable Instant earliest;
+  private @Nullable Duration retention;
+  private @Nullable Duration cacheFor;
+  private Duration maxAhead = Duration.ofMinutes(10);
+  private boolean oneRowPerInstant;
+  private CallOptions options = CallOptions.none();
+
+  TableSpec(Pan pan, TableName name, BiFunction<Shape, Codecs, Mapping<T>> mapping) {
+    this.pan = pan;
+    this.name = name;
+    this.mapping = mapping;
+  }
+
+  @Override
+  public TableBuilder<T> buckets(String column, int count) {
+    return salted(column, 0, count, (spread, codecs) -> new Salt.Hash(spread));
+  }
+
+  @Override
+  public TableBuilder<T> buckets(
+      String column, int first, int last, String id, ToIntFunction<List<Object>> function) {
+    name.given("the function's name", id);
+    name.given("the bucket function", function);
+    return salted(
+        column,
+        first,
+        1L + last - first,
+        (spread, codecs) -> new Salt.Custom(name, id, spread, codecs, function));
+  }
+
+  @Override
+  public TableBuilder<T> randomBuckets(String column, int first, int last) {
+    return salted(column, first, 1L + last - first, (spread, codecs) -> new Salt.Random());
+  }
+
+  private TableBuilder<T> salted(
+      String column, int first, long count, BiFunction<List<Column>, Codecs, Salt> kind) {
+    BucketRange range = SaltSpec.range(name, first, count);
+    salt = new SaltSpec(name.given("the bucket column", column), range, kind);
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> spreadBy(String... columns) {
+    if (name.given("spreadBy", columns).length == 0) {
+      throw name.refuse("spreadBy has no columns, so it would spread nothing. Name at least one.");
+    }
+    spreadBy = Arrays.asList(columns.clone());
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> timeBuckets(String column, String timeColumn, Duration width) {
+    Periods periods;
+    try {
+      periods = Periods.every(width);
+    } catch (IllegalArgumentException e) {
+      throw name.refuse(e.getMessage() + ".");
+    }
+    return timeBuckets(column, timeColumn, periods);
+  }
+
+  @Override
+  public TableBuilder<T> timeBuckets(String column, String timeColumn, Periods periods) {
+    period =
+        new PeriodSpec(
+            name.given("the period column", column),
+            name.given("the time column", timeColumn),
+            name.given("the periods", periods));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> earliest(Instant time) {
+    earliest = name.given("earliest", time);
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> maxAhead(Duration duration) {
+    maxAhead = within("maxAhead", duration, Duration.ZERO);
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> retention(Duration duration) {
+    retention = within("retention", duration, Duration.ofSeconds(1));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> cacheFor(Duration maxAge) {
+    cacheFor = within("cacheFor", maxAge, Duration.ofMillis(1));
+    return this;
+  }
+
+  private Duration within(String setting, Duration value, Duration least) {
+    if (name.given(setting, value).compareTo(least) < 0 || value.compareTo(MAX_DURATION) > 0) {
+      throw name.refuse(
+          "%s cannot be %s. Choose from %d ms to 20 years."
+              .formatted(setting, value, least.toMillis()));
+    }
+    return value;
+  }
+
+  @Override
+  public TableBuilder<T> oneRowPerInstant() {
+    oneRowPerInstant = true;
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> options(CallOptions callOptions) {
+    options = name.given("the options", callOptions);
+    return this;
+  }
+
+  @Override
+  public BucketedTable<T> open() {
+    Calls.refuseDriverThread(name.toString());
+    try {
+      Shape shape =
+          Shape.of(
+              SchemaReader.read(pan.session, name),
+              Optional.ofNullable(salt).map(SaltSpec::column),
+              Optional.ofNullable(period).map(PeriodSpec::column));
+      checkClustering(shape);
+      Codecs codecs = new Codecs(name, pan.session.getContext());
+      Mapping<T> rows = mapping.apply(shape, codecs);
+      Table table =
+          new Table(
+              shape,
+              salt(shape, codecs),
+              timeline(shape, codecs),
+              new Layout(salt == null ? BucketRange.UNSALTED : salt.range()));
+      return new TableHandle<>(new OpenTable<>(pan, table, codecs, rows, cacheFor), options);
+    } catch (DriverException e) {
+      throw new SaltpanException(name + ": cannot be opened: " + e.getMessage(), e, false);
+    }
+  }
+
+  private void checkClustering(Shape shape) {
+    List<Column> clustering = shape.clustering();
+    if (clustering.size() == 1
+        && clustering.get(0).type().equals(DataTypes.TIMESTAMP)
+        && !oneRowPerInstant) {
+      throw name.refuse(
+          "%s is the only clustering column, so rows of the same millisecond overwrite each other. Add a unique clustering column, or call oneRowPerInstant() if that is meant."
+              .formatted(clustering.get(0)));
+    }
+    if (period != null && clustering.indexOf(shape.schema().column(period.timeColumn())) != 0) {
+      throw name.refuse(
+          "periods cannot come from %s, since they would not follow the order of rows. Name the first of the clustering columns %s."
+              .formatted(period.timeColumn(), Column.names(clustering)));
+    }
+  }
+
+  private Salt salt(Shape shape, Codecs codecs) {
+    if (salt != null) {
+      return salt.resolve(shape, codecs, spreadBy);
+    }
+    if (!spreadBy.isEmpty()) {
+      throw name.refuse("spreadBy has no buckets to spread over. Add buckets(column, count).");
+    }
+    return new Salt.Hash(List.of());
+  }
+
+  private Timeline timeline(Shape shape, Codecs codecs) {
+    return new Timeline(
+        shape,
+        codecs,
+        new Timeline.Settings(
+            Optional.ofNullable(period).map(PeriodSpec::periods),
+            Optional.ofNullable(earliest),
+            Optional.ofNullable(retention),
+            maxAhead,
+            pan.clock));
+  }
+}

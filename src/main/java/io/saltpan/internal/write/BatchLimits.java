@@ -1,0 +1,51 @@
+package io.saltpan.internal.write;
+
+import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.ListType;
+import com.datastax.oss.driver.api.core.type.MapType;
+import com.datastax.oss.driver.api.core.type.SetType;
+import com.datastax.oss.driver.api.core.type.UserDefinedType;
+import io.saltpan.internal.schema.Column;
+import java.util.List;
+
+/** Keeps a logged batch under the size at which the server, by default, refuses it: 50 KiB. */
+public final class BatchLimits {
+  public static final int MAX_CHANGES = 100;
+  private static final int MAX_BYTES = 40 * 1024;
+
+  /** What the server counts besides values: timestamps, expiry, and an element's name. */
+  private static final int ROW_OVERHEAD = 64;
+
+  private static final int CELL_OVERHEAD = 20;
+  private static final int ELEMENT_OVERHEAD = 36;
+
+  private BatchLimits() {}
+
+  static void check(List<Placed> batch, String tables) {
+    long bytes = batch.stream().mapToLong(placed -> weigh(placed.mutation())).sum();
+    if (bytes > MAX_BYTES) {
+      throw new IllegalArgumentException(
+          "%s: the batch takes about %,d bytes, and the limit is %,d. Split it, or use putAll where rows need not succeed together."
+              .formatted(tables, bytes, MAX_BYTES));
+    }
+  }
+
+  private static long weigh(Mutation mutation) {
+    long bytes = ROW_OVERHEAD + mutation.bytes();
+    if (mutation instanceof Mutation.Put put) {
+      List<Column> columns = put.table().shape().schema().regular();
+      for (int i = 0; i < columns.size(); i++) {
+        Column column = columns.get(i);
+        DataType type = column.type();
+        long elements = 0;
+        if (type instanceof UserDefinedType udt) {
+          elements = udt.getFieldTypes().size();
+        } else if (type instanceof ListType || type instanceof SetType || type instanceof MapType) {
+          elements = Statements.elementsIn(put.values().get(i));
+        }
+        bytes += CELL_OVERHEAD + (column.isFrozen() ? 0 : elements * ELEMENT_OVERHEAD);
+      }
+    }
+    return bytes;
+  }
+}

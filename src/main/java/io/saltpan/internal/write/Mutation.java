@@ -1,0 +1,53 @@
+package io.saltpan.internal.write;
+
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.merge.Slice;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A change to one key in one period, in raw values. The layout decides its buckets. */
+public sealed interface Mutation {
+
+  Table table();
+
+  Key key();
+
+  long period();
+
+  /** The rows that it changes. */
+  Slice rows();
+
+  /**
+   * Writes one row.
+   *
+   * @param values the regular columns' values, which may be null or unset
+   * @param ttl in seconds, or null for the table's default
+   */
+  record Put(
+      Table table,
+      Key key,
+      long period,
+      Slice rows,
+      List<@Nullable ByteBuffer> values,
+      @Nullable Integer ttl)
+      implements Mutation {}
+
+  /** Deletes a row, a range of rows, or all of them. */
+  record Delete(Table table, Key key, long period, Slice rows) implements Mutation {}
+
+  /** The bytes of the values that it sends. */
+  default long bytes() {
+    long values = this instanceof Put put ? bytesOf(put.values()) : 0;
+    return values + bytesOf(key().values()) + bytesOf(rows().fixed());
+  }
+
+  private static long bytesOf(List<? extends @Nullable ByteBuffer> values) {
+    long bytes = 0;
+    for (ByteBuffer value : values) {
+      bytes += Integer.BYTES + (value == null ? 0 : value.remaining());
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,128 @@
+package io.saltpan.internal.write;
+
+import io.saltpan.PutAllException;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Futures;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes an input of any length, a window of rows at a time.
+ *
+ * <p>Two windows are in flight while the next is read. Each has a later timestamp than the one
+ * before it, so their order of arrival does not matter. Progress is a count of leading rows, since
+ * resending only the failed ones could put an older version of a row over a newer.
+ */
+public final class PutAll<T> {
+  private static final int WINDOW_ROWS = 4096;
+  private static final int WINDOW_BYTES = 2 * 1024 * 1024;
+
+  private final Writer writer;
+  private final Iterable<? extends T> input;
+  private final Function<T, Optional<Mutation>> toMutation;
+  private final Call call;
+
+  private @Nullable Iterator<? extends T> rows;
+  private CompletableFuture<Void> sent = Futures.done();
+  private boolean exhausted;
+  private long taken;
+  private volatile long written;
+  private @Nullable IllegalArgumentException refusal;
+  private @Nullable RuntimeException inputFailure;
+
+  public PutAll(
+      Writer writer,
+      Iterable<? extends T> input,
+      Function<T, Optional<Mutation>> toMutation,
+      Call call) {
+    this.writer = writer;
+    this.input = input;
+    this.toMutation = toMutation;
+    this.call = call;
+  }
+
+  public CompletableFuture<Void> run() {
+    // Admitted first, so that a refusal consumes none of the input.
+    call.admit(1);
+    CompletableFuture<Void> result = new CompletableFuture<>();
+    Futures.onEnd(
+        Futures.repeat(this::step),
+        (unused, stepError) ->
+            Futures.onEnd(
+                sent, (none, error) -> Futures.settle(result, failure(error, stepError))));
+    return result;
+  }
+
+  private CompletableFuture<Boolean> step() {
+    return Futures.done()
+        .thenComposeAsync(unused -> sendWindow(), call.executor())
+        .thenApply(unused -> !exhausted);
+  }
+
+  /** Reads and sends a window, and returns the writes before it. */
+  private CompletableFuture<Void> sendWindow() {
+    List<Mutation> window = readWindow();
+    long end = taken;
+    call.restartDeadline();
+    CompletableFuture<Void> previous = sent;
+    CompletableFuture<Void> write = Futures.start(() -> writer.write(window, call));
+    sent = CompletableFuture.allOf(previous, write).thenRun(() -> written = end);
+    return previous;
+  }
+
+  private List<Mutation> readWindow() {
+    List<Mutation> window = new ArrayList<>();
+    long bytes = 0;
+    try {
+      rows = rows == null ? input.iterator() : rows;
+      for (int i = 0; i < WINDOW_ROWS && bytes < WINDOW_BYTES; i++) {
+        call.checkNotAborted();
+        exhausted = !rows.hasNext();
+        Optional<Mutation> mutation = exhausted ? Optional.empty() : convert(rows.next());
+        if (exhausted) {
+          break;
+        }
+        taken++;
+        mutation.ifPresent(window::add);
+        bytes += mutation.map(Mutation::bytes).orElse(0L);
+      }
+    } catch (RuntimeException e) {
+      inputFailure = e;
+      exhausted = true;
+    }
+    return window;
+  }
+
+  private Optional<Mutation> convert(T row) {
+    try {
+      return toMutation.apply(row);
+    } catch (IllegalArgumentException e) {
+      refusal = e;
+      exhausted = true;
+      return Optional.empty();
+    }
+  }
+
+  private @Nullable Throwable failure(@Nullable Throwable write, @Nullable Throwable step) {
+    Throwable cause = write != null ? write : step != null ? step : inputFailure;
+    if (cause != null) {
+      return new PutAllException(
+          "%s: putAll stopped with %s. The first %,d rows are written, and the rest are not known to be: put those again."
+              .formatted(call.table(), cause.getClass().getSimpleName(), written),
+          cause,
+          call.mayHaveWritten(),
+          written);
+    }
+    return refusal == null
+        ? null
+        : new IllegalArgumentException(
+            "%s That is the row at index %d; those before it are written, and none after."
+                .formatted(refusal.getMessage(), written),
+            refusal);
+  }
+}

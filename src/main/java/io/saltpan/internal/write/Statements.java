@@ -1,0 +1,85 @@
+package io.saltpan.internal.write;
+
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.Unset;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The CQL that applies a mutation to one bucket. */
+final class Statements {
+  private Statements() {}
+
+  static Template.Bound of(Mutation mutation, int bucket) {
+    Table table = mutation.table();
+    List<ByteBuffer> partition = table.partition(mutation.key(), mutation.period(), bucket);
+    if (mutation instanceof Mutation.Put put) {
+      int keySize = put.key().values().size();
+      List<@Nullable ByteBuffer> values = new ArrayList<>(table.shape().columns().size() + 3);
+      values.addAll(put.key().values());
+      values.addAll(put.rows().fixed());
+      values.addAll(put.values());
+      values.addAll(partition.subList(keySize, partition.size()));
+      Integer ttl = put.ttl();
+      values.add(ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl));
+      return table.insert().bind(values);
+    }
+    partition.addAll(mutation.rows().values());
+    String cql = "DELETE FROM " + table.name().cql() + where(mutation);
+    return table.templates().of(cql).bind(partition);
+  }
+
+  /** Whether applying a mutation twice at one timestamp would double a list's elements. */
+  static boolean addsToList(Mutation mutation) {
+    if (mutation instanceof Mutation.Put put) {
+      List<Column> columns = put.table().shape().schema().regular();
+      for (int i = 0; i < columns.size(); i++) {
+        if (columns.get(i).isOpenList() && hasElements(put.values().get(i))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Removes the elements that the same put added before. Batched with the put, it spares the new
+   * elements, because the server finds the old ones by reading first.
+   */
+  static Template.Bound undoLists(Mutation.Put put, int bucket) {
+    Shape shape = put.table().shape();
+    List<Column> lists = new ArrayList<>();
+    List<@Nullable ByteBuffer> values = new ArrayList<>();
+    for (int i = 0; i < put.values().size(); i++) {
+      Column column = shape.schema().regular().get(i);
+      if (column.isOpenList()) {
+        lists.add(column);
+        values.add(hasElements(put.values().get(i)) ? put.values().get(i) : Unset.VALUE);
+      }
+    }
+    values.addAll(put.table().partition(put.key(), put.period(), bucket));
+    values.addAll(put.rows().values());
+    String removals = Column.join(lists, list -> list.cql() + " = " + list.cql() + " - ?", ", ");
+    String cql = "UPDATE " + shape.name().cql() + " SET " + removals + where(put);
+    return put.table().templates().of(cql).bind(values);
+  }
+
+  private static boolean hasElements(@Nullable ByteBuffer collection) {
+    return elementsIn(collection) > 0;
+  }
+
+  static int elementsIn(@Nullable ByteBuffer collection) {
+    return collection == null || collection.remaining() < Integer.BYTES
+        ? 0
+        : collection.getInt(collection.position());
+  }
+
+  private static String where(Mutation mutation) {
+    Shape shape = mutation.table().shape();
+    return " WHERE " + shape.partitionCql() + mutation.rows().cql(shape.clustering());
+  }
+}
