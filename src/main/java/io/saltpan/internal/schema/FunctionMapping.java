@@ -46,7 +46,7 @@ public final class FunctionMapping<T> implements Mapping<T> {
 
   @Override
   public T read(Row row) {
-    return shape.name().given("the reader's result", reader.apply(holdsBlobs ? copying(row) : row));
+    return shape.name().given("the reader's result", reader.apply(copying(row)));
   }
 
   @Override
@@ -67,10 +67,11 @@ public final class FunctionMapping<T> implements Mapping<T> {
    * A view that hands out copies of the row's bytes, which callers share. It is a proxy because
    * forks of the driver add methods to {@code Row}.
    */
-  private static Row copying(Row row) {
+  private Row copying(Row row) {
     InvocationHandler handler =
         (proxy, method, arguments) -> {
-          if (method.isDefault()) {
+          // A decoded blob shares the bytes too, so its getter has to come back through this view.
+          if (holdsBlobs && method.isDefault()) {
             return InvocationHandler.invokeDefault(proxy, method, arguments);
           }
           try {
