@@ -114,10 +114,11 @@ final class SharedReads<K, V> {
         followingCall = following == null ? null : following.call;
         next = null;
       }
-      waiting.forEach(seat -> Futures.settle(seat, value, error));
+      // On a worker: flights that end at once would otherwise nest for as long as callers come.
       if (following != null && followingCall != null) {
-        following.fly(followingCall);
+        followingCall.executor().execute(() -> following.fly(followingCall));
       }
+      waiting.forEach(seat -> Futures.settle(seat, value, error));
     }
 
     @SuppressWarnings("CollectionUndefinedEquality") // The set goes by identity.

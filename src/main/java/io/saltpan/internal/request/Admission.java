@@ -21,6 +21,7 @@ final class Admission {
   private boolean holdsBulkhead;
   private boolean holdsBreaker;
   private long since;
+  private volatile @Nullable Throwable clusterFailure;
 
   Admission(String table, Bulkhead bulkhead, CircuitBreaker breaker) {
     this.table = table;
@@ -74,29 +75,39 @@ final class Admission {
     holdsBulkhead = false;
   }
 
-  /** Tells the breaker how the cluster did: well if {@code failure} is null. Only once. */
-  synchronized void report(@Nullable Throwable failure) {
+  /** Notes a failure that counts against the breaker, unless the call succeeds after all. */
+  void blameCluster(Throwable failure) {
+    clusterFailure = failure;
+  }
+
+  /** Tells the breaker that the cluster did well, without waiting for the call's end. */
+  synchronized void reportSuccess() {
     if (holdsBreaker) {
       holdsBreaker = false;
-      long nanos = System.nanoTime() - since;
-      if (failure == null) {
-        breaker.onSuccess(nanos, NANOSECONDS);
-      } else {
-        breaker.onError(nanos, NANOSECONDS, failure);
-      }
+      breaker.onSuccess(System.nanoTime() - since, NANOSECONDS);
     }
   }
 
-  /** Returns what is still held. An outcome that was not reported says nothing of the cluster. */
-  synchronized void release() {
+  /** Returns what is still held. A call that was neither served nor let down counts for nothing. */
+  synchronized void end(boolean served) {
     admitted = true;
-    if (holdsBreaker) {
-      holdsBreaker = false;
-      breaker.releasePermission();
-    }
-    if (holdsBulkhead) {
-      holdsBulkhead = false;
-      bulkhead.onComplete();
+    try {
+      if (served) {
+        reportSuccess();
+      } else if (holdsBreaker) {
+        holdsBreaker = false;
+        Throwable failure = clusterFailure;
+        if (failure == null) {
+          breaker.releasePermission();
+        } else {
+          breaker.onError(System.nanoTime() - since, NANOSECONDS, failure);
+        }
+      }
+    } finally {
+      if (holdsBulkhead) {
+        holdsBulkhead = false;
+        bulkhead.onComplete();
+      }
     }
   }
 }

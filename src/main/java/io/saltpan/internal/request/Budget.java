@@ -1,5 +1,6 @@
 package io.saltpan.internal.request;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Queue;
@@ -13,12 +14,31 @@ import org.jspecify.annotations.Nullable;
  * request of each other call and not for all of them. When the queue is full, a call is refused
  * unless it asks for no more than an even share. Calls already under way get twice the room, since
  * refusing them would waste the work done.
+ *
+ * <p>Taking turns slows all calls alike, so in a long queue all would miss their deadlines. A new
+ * call is therefore also refused if, at the recent pace, it would queue for half of its time.
  */
 final class Budget {
+
+  /** A longer line counts as this long: it delays the others no more, and its call bounds it. */
+  private static final int COUNTED_PER_LINE = 512;
+
+  /** About how many requests the pace is averaged over. */
+  private static final int PACE_WINDOW = 1024;
 
   /** One call's waiting requests. */
   static final class Line {
     private final Queue<Runnable> waiting = new ArrayDeque<>(2);
+    private final long patienceNanos;
+    private volatile boolean underWay;
+
+    Line(Duration timeout) {
+      patienceNanos = timeout.toNanos() / 2;
+    }
+
+    void markUnderWay() {
+      underWay = true;
+    }
   }
 
   private final int maxInFlight;
@@ -26,6 +46,12 @@ final class Budget {
   private final Queue<Line> turns = new ArrayDeque<>();
   private int inFlight;
   private int queued;
+  private int counted;
+
+  /** The time between two answers while requests are waiting. */
+  private double paceNanos;
+
+  private long lastMoved;
 
   /** A task that ends at once releases from inside the loop that ran it, which must not recurse. */
   private final ThreadLocal<Boolean> draining = ThreadLocal.withInitial(() -> false);
@@ -35,17 +61,28 @@ final class Budget {
     this.maxQueued = maxQueued;
   }
 
-  synchronized boolean hasRoom(int requests, boolean underWay) {
-    long room = underWay ? 2L * maxQueued : maxQueued;
-    return queued == 0 || queued + requests <= room || requests <= room / (2L * turns.size() + 2);
+  synchronized boolean hasRoom(Line line, int requests) {
+    if (queued == 0) {
+      return true;
+    }
+    int size = Math.min(requests, COUNTED_PER_LINE);
+    long room = line.underWay ? 2L * maxQueued : maxQueued;
+    boolean fits = counted + size <= room || size <= room / (2L * turns.size() + 2);
+    return fits && (line.underWay || expectedWaitNanos(requests) <= line.patienceNanos);
+  }
+
+  /** Each request waits for one round. Under load, lines that end are replaced by full ones. */
+  private double expectedWaitNanos(int requests) {
+    return paceNanos * Math.min((long) requests * turns.size(), 2L * queued);
   }
 
   /** Queues the tasks, all or none, and runs those that there are permits for. */
-  boolean offer(Line line, Collection<? extends Runnable> tasks, boolean underWay) {
+  boolean offer(Line line, Collection<? extends Runnable> tasks) {
     synchronized (this) {
-      if (!hasRoom(tasks.size(), underWay)) {
+      if (!hasRoom(line, tasks.size())) {
         return false;
       }
+      line.markUnderWay();
       tasks.forEach(task -> enqueue(line, task));
     }
     drain();
@@ -64,6 +101,7 @@ final class Budget {
   synchronized void drop(Line line) {
     if (!line.waiting.isEmpty()) {
       queued -= line.waiting.size();
+      counted -= Math.min(line.waiting.size(), COUNTED_PER_LINE);
       line.waiting.clear();
       turns.remove(line);
     }
@@ -75,6 +113,9 @@ final class Budget {
       if (queued == 0) {
         return;
       }
+      long now = System.nanoTime();
+      paceNanos += (now - lastMoved - paceNanos) / PACE_WINDOW;
+      lastMoved = now;
     }
     drain();
   }
@@ -88,11 +129,15 @@ final class Budget {
   }
 
   private void enqueue(Line line, Runnable task) {
+    if (queued == 0) {
+      lastMoved = System.nanoTime();
+    }
     if (line.waiting.isEmpty()) {
       turns.add(line);
     }
     line.waiting.add(task);
     queued++;
+    counted += line.waiting.size() <= COUNTED_PER_LINE ? 1 : 0;
   }
 
   private void drain() {
@@ -119,6 +164,7 @@ final class Budget {
       turns.add(line);
     }
     queued--;
+    counted -= line.waiting.size() < COUNTED_PER_LINE ? 1 : 0;
     inFlight++;
     return task;
   }

@@ -7,7 +7,6 @@ import io.saltpan.OverloadException;
 import io.saltpan.Page;
 import io.saltpan.SaltpanException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -26,32 +25,17 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
   private static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(10);
 
-  /** Something awaited: a wave of the call's own, or else other work. */
-  private record Wait(
-      CompletableFuture<?> source,
-      long deadline,
-      Supplier<? extends RuntimeException> late,
-      @Nullable Wave wave) {}
+  final Door door;
+  final Admission admission;
+  final Budget.Line line;
+  final Tally tally = new Tally();
+  final Waits waits = new Waits();
 
-  private final Door door;
   private final Route route;
   private final Operation operation;
   private final CallOptions options;
   private final Executor executor;
-  private final Admission admission;
-  private final Budget.Line line = new Budget.Line();
-  private final List<Wait> waits = new ArrayList<>(2);
-
   private volatile long deadline;
-  private volatile boolean underWay;
-  private volatile boolean hasAnswers;
-  private volatile boolean clusterFailed;
-  private volatile @Nullable Supplier<? extends RuntimeException> aborted;
-  private int requests;
-  private int roundTrips;
-  private int retries;
-  private int possibleWrites;
-  private long rowsFetched;
 
   Call(Door door, Route route, Operation operation, CallOptions options, Executor executor) {
     this.door = door;
@@ -60,6 +44,7 @@ public final class Call {
     this.options = options;
     this.executor = executor;
     this.admission = new Admission(route.table(), door.bulkhead(), route.breaker(operation));
+    this.line = new Budget.Line(timeout());
     this.deadline = System.nanoTime() + timeout().toNanos();
   }
 
@@ -96,7 +81,7 @@ public final class Call {
         Futures.start(() -> work.apply(this)),
         (value, error) -> {
           try {
-            finish(error);
+            finish(error == null);
           } finally {
             Futures.settle(result, value, error);
           }
@@ -104,51 +89,46 @@ public final class Call {
     return result;
   }
 
-  private void finish(@Nullable Throwable error) {
-    try {
-      abort(CancellationException::new);
-      if (error == null ? cost().requests() > 0 : clusterFailed) {
-        admission.report(error);
-      }
-      Page.Cost cost = cost();
-      if (cost.retries() > 0) {
-        meters().count(Meters.Event.RETRY, cost.retries());
-      }
-      if (!operation.writes() && cost.requests() > 0) {
-        meters().read(cost);
-      }
-    } finally {
-      door.unregister(this);
-      admission.release();
+  private void finish(boolean succeeded) {
+    abort(CancellationException::new);
+    door.unregister(this);
+    Page.Cost cost = cost();
+    admission.end(succeeded && cost.requests() > 0);
+    if (cost.retries() > 0) {
+      meters().count(Meters.Event.RETRY, cost.retries());
+    }
+    if (!operation.writes() && cost.requests() > 0) {
+      meters().read(cost);
     }
   }
 
   /** Takes the call's permits now, so that a refusal comes before the work of planning. */
   public void admit(int requests) {
-    if (!door.budget().hasRoom(requests, underWay)) {
+    if (!door.budget().hasRoom(line, requests)) {
       throw queueIsFull();
     }
     admission.acquire();
+    line.markUnderWay();
   }
 
   /** Marks this call as a later part of work that was admitted, which the bulkhead lets through. */
   public void continuing() {
-    underWay = true;
+    line.markUnderWay();
     admission.exempt();
   }
 
   /** Gives this call's place in the bulkhead to one that starts as it ends. */
   public void handOver(Call next) {
     admission.handOver(next.admission);
-    next.underWay = true;
+    next.line.markUnderWay();
   }
 
   /** Starts the deadline anew, for the next page or batch of long work. */
   public void restartDeadline() {
     deadline = System.nanoTime() + timeout().toNanos();
     // Long work must not sit on one of a half-open breaker's few trial permits.
-    if (hasAnswers) {
-      admission.report(null);
+    if (cost().roundTrips() > 0) {
+      admission.reportSuccess();
     }
   }
 
@@ -158,15 +138,13 @@ public final class Call {
       return CompletableFuture.completedFuture(List.of());
     }
     admission.acquire();
-    Wave wave = new Wave(door, this, batch);
-    CompletableFuture<List<AsyncResultSet>> answers =
-        await(wave.answers, new Wait(wave.answers, deadline, wave::late, wave));
-    if (!wave.answers.isDone() && !door.budget().offer(line, wave.sendings, underWay)) {
+    Wave wave = new Wave(this, batch);
+    waits.add(new Waits.Wait(wave.answers, deadline, wave::late, wave));
+    if (!wave.answers.isDone() && !door.budget().offer(line, wave.sendings)) {
       wave.answers.completeExceptionally(queueIsFull());
       return wave.answers;
     }
-    underWay = true;
-    return answers;
+    return onExecutor(wave.answers);
   }
 
   /**
@@ -177,69 +155,21 @@ public final class Call {
    */
   public <T> CompletableFuture<T> await(
       CompletableFuture<T> source, Supplier<? extends RuntimeException> late) {
-    return await(source, new Wait(source, deadline, late, null));
+    waits.add(new Waits.Wait(source, deadline, late, null));
+    return onExecutor(source);
   }
 
-  private <T> CompletableFuture<T> await(CompletableFuture<T> source, Wait wait) {
-    Supplier<? extends RuntimeException> reason;
-    synchronized (this) {
-      reason = aborted;
-      waits.add(wait);
-    }
-    if (reason != null) {
-      source.completeExceptionally(reason.get());
-    } else if (System.nanoTime() - wait.deadline() >= 0) {
-      source.completeExceptionally(wait.late().get());
-    }
+  private <T> CompletableFuture<T> onExecutor(CompletableFuture<T> source) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Futures.onEnd(
-        source,
-        (value, error) ->
-            executor.execute(
-                () -> {
-                  try {
-                    ended(wait, error == null);
-                  } finally {
-                    Futures.settle(result, value, error);
-                  }
-                }));
+        source, (value, error) -> executor.execute(() -> Futures.settle(result, value, error)));
     return result;
-  }
-
-  private void ended(Wait wait, boolean answered) {
-    Wave wave = wait.wave();
-    synchronized (this) {
-      waits.removeIf(other -> other.source() == wait.source());
-      roundTrips += wave == null ? 0 : 1;
-    }
-    if (wave != null && answered) {
-      hasAnswers = true;
-      wave.reportRetries();
-    }
   }
 
   /** Stops the call's requests, and fails its present and future waits. */
   public void abort(Supplier<? extends RuntimeException> reason) {
-    List<Wait> open;
-    synchronized (this) {
-      aborted = aborted == null ? reason : aborted;
-      open = List.copyOf(waits);
-    }
     door.budget().drop(line);
-    open.forEach(Call::stop);
-    for (Wait wait : open) {
-      if (!wait.source().isDone()) {
-        wait.source().completeExceptionally(reason.get());
-      }
-    }
-  }
-
-  /** Throws the reason for an abort, for work that goes on for long between waits. */
-  public void checkNotAborted() {
-    Supplier<? extends RuntimeException> reason = aborted;
-    if (reason != null) {
-      throw reason.get();
-    }
+    waits.abort(reason);
   }
 
   /** Aborts with an error that says whether a write may have been applied. */
@@ -247,22 +177,14 @@ public final class Call {
     abort(() -> new SaltpanException(table() + ": " + why, cause, mayHaveWritten()));
   }
 
-  /** Fails the waits whose deadline has passed. */
-  void expire(long now) {
-    for (Wait wait : openWaits(now)) {
-      stop(wait);
-      wait.source().completeExceptionally(wait.late().get());
-    }
+  /** Throws the reason for an abort, for work that goes on for long between waits. */
+  public void checkNotAborted() {
+    waits.checkNotAborted();
   }
 
   /** The error for another caller whose deadline passes while it waits for this call. */
   public DeadlineExceededException lateness() {
-    for (Wait wait : openWaits(deadline)) {
-      if (wait.wave() != null) {
-        return wait.wave().late();
-      }
-    }
-    return late("the read");
+    return waits.wave().map(Wave::late).orElseGet(() -> late("the read"));
   }
 
   /** The error for a deadline that passes while no request of this call's is out. */
@@ -276,59 +198,22 @@ public final class Call {
         List.of());
   }
 
-  private synchronized List<Wait> openWaits(long dueBy) {
-    List<Wait> due = new ArrayList<>();
-    for (Wait wait : waits) {
-      if (dueBy - wait.deadline() >= 0 && !wait.source().isDone()) {
-        due.add(wait);
-      }
-    }
-    return due;
-  }
-
-  private static void stop(Wait wait) {
-    if (wait.wave() != null && !wait.source().isDone()) {
-      wait.wave().stop();
-    }
-  }
-
   private OverloadException queueIsFull() {
     return new OverloadException(
-        table() + ": the queue of requests is full. Send less, or add nodes.",
+        table() + ": the queue of requests is too long. Send less, or add nodes.",
         null,
         mayHaveWritten());
   }
 
-  void resend(Runnable task) {
-    synchronized (this) {
-      retries++;
-    }
-    door.budget().requeue(line, task);
+  public boolean mayHaveWritten() {
+    return tally.mayHaveWritten();
   }
 
-  synchronized void sending(Request request) {
-    requests++;
-    possibleWrites += request instanceof Request.Write ? 1 : 0;
+  public void fetched(int rows) {
+    tally.fetched(rows);
   }
 
-  /** Notes that an attempt certainly changed nothing. */
-  synchronized void refused(Request request) {
-    possibleWrites -= request instanceof Request.Write ? 1 : 0;
-  }
-
-  void blameCluster() {
-    clusterFailed = true;
-  }
-
-  public synchronized boolean mayHaveWritten() {
-    return possibleWrites > 0;
-  }
-
-  public synchronized void fetched(int rows) {
-    rowsFetched += rows;
-  }
-
-  public synchronized Page.Cost cost() {
-    return new Page.Cost(requests, roundTrips, rowsFetched, retries);
+  public Page.Cost cost() {
+    return tally.cost();
   }
 }

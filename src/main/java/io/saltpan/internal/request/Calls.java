@@ -3,6 +3,7 @@ package io.saltpan.internal.request;
 import io.saltpan.CircuitOpenException;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
+import io.saltpan.PutAllException;
 import io.saltpan.SaltpanException;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
@@ -47,6 +48,7 @@ public final class Calls {
       call.abort("interrupted.", new InterruptedException());
     }
     CompletableFuture<R> raw = call.run(task.work());
+    Futures.onEnd(raw, (value, error) -> steps.add(() -> {})); // Whichever thread ends it.
     while (!raw.isDone()) {
       try {
         steps.take().run();
@@ -81,25 +83,19 @@ public final class Calls {
       return CompletableFuture.failedFuture(e);
     }
     Call call = callFor(task, executor);
-    CompletableFuture<T> result =
-        new CompletableFuture<>() {
-          @Override
-          public boolean completeExceptionally(Throwable error) {
-            // A caller's orTimeout gives up on the call as much as its cancel does.
+    CompletableFuture<R> raw = call.run(task.work());
+    CompletableFuture<T> result = new CompletableFuture<>();
+    // A caller gives up on the call by ending its future in any way: cancel, orTimeout and so on.
+    Futures.onEnd(
+        result,
+        (value, error) -> {
+          if (!raw.isDone()) {
             call.abort(CancellationException::new);
-            return super.completeExceptionally(error);
           }
-
-          @Override
-          public boolean cancel(boolean mayInterrupt) {
-            boolean cancelled = super.cancel(mayInterrupt);
-            call.abort(CancellationException::new);
-            return cancelled;
-          }
-        };
+        });
     Thread caller = Thread.currentThread();
     Futures.onEnd(
-        call.run(task.work()),
+        raw,
         (value, error) -> {
           if (error == null && Thread.currentThread() == caller) {
             executor.execute(() -> deliver(task, start, value, null, result));
@@ -149,8 +145,9 @@ public final class Calls {
       drained.countDown();
     }
     Meters.Table meters = task.route().meters();
-    meters.call(task.operation(), outcome(error), System.nanoTime() - start);
-    if (error instanceof OverloadException) {
+    Throwable reason = error instanceof PutAllException ? error.getCause() : error;
+    meters.call(task.operation(), outcome(reason), System.nanoTime() - start);
+    if (reason instanceof OverloadException) {
       meters.count(Meters.Event.REJECTION, 1);
     }
   }

@@ -25,6 +25,7 @@ public final class Door {
   private final Budget budget;
   private final Meters meters;
   private final Threads threads;
+  private final Orphans orphans = new Orphans();
   private final Map<String, Route> routes = new ConcurrentHashMap<>();
   private final Set<Call> running = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
@@ -71,6 +72,10 @@ public final class Door {
     return budget;
   }
 
+  Orphans orphans() {
+    return orphans;
+  }
+
   Retry retry() {
     return retry;
   }
@@ -92,7 +97,8 @@ public final class Door {
 
   private void tick() {
     long now = System.nanoTime();
-    running.forEach(call -> call.expire(now));
+    running.forEach(call -> call.waits.expire(now));
+    orphans.expire(now);
     threads.relieveCallbacks();
   }
 
@@ -100,8 +106,11 @@ public final class Door {
   void close() throws InterruptedException {
     closed = true;
     running.forEach(Door::abort);
-    meters.close();
-    threads.close();
+    try {
+      meters.close();
+    } finally {
+      threads.close();
+    }
   }
 
   private static void abort(Call call) {

@@ -12,12 +12,16 @@ import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
 import com.datastax.oss.driver.api.core.servererrors.BootstrappingException;
 import com.datastax.oss.driver.api.core.servererrors.OverloadedException;
 import com.datastax.oss.driver.api.core.servererrors.QueryValidationException;
+import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import com.datastax.oss.driver.api.core.servererrors.ReadTimeoutException;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
+import com.datastax.oss.driver.api.core.servererrors.WriteFailureException;
 import com.datastax.oss.driver.api.core.servererrors.WriteTimeoutException;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What a driver's error says about trying again, from most hopeful to least. */
@@ -28,6 +32,9 @@ enum Fault {
   BUSY,
   PERMANENT;
 
+  /** The server's reason codes TIMEOUT and NODE_DOWN. */
+  private static final Set<Integer> REPLICA_UNREACHABLE = Set.of(2, 5);
+
   static Fault of(Throwable error) {
     if (error instanceof AllNodesFailedException all) {
       return errorsOf(all).map(Fault::of).min(Comparator.naturalOrder()).orElse(TRANSIENT);
@@ -37,6 +44,12 @@ enum Fault {
     }
     if (error instanceof RequestThrottlingException || error instanceof BusyConnectionException) {
       return BUSY;
+    }
+    if (error instanceof ReadFailureException failure) {
+      return ofReplicas(failure.getReasonMap().values());
+    }
+    if (error instanceof WriteFailureException failure) {
+      return ofReplicas(failure.getReasonMap().values());
     }
     boolean passes =
         error instanceof DriverTimeoutException
@@ -49,6 +62,11 @@ enum Fault {
             || error instanceof HeartbeatException
             || error instanceof IOException;
     return passes ? TRANSIENT : PERMANENT;
+  }
+
+  /** A coordinator may report a replica that just died as a failure, and not as a timeout. */
+  private static Fault ofReplicas(Collection<Integer> reasons) {
+    return !reasons.isEmpty() && REPLICA_UNREACHABLE.containsAll(reasons) ? TRANSIENT : PERMANENT;
   }
 
   /** Whether a write that failed this way certainly changed nothing, on any node that was tried. */

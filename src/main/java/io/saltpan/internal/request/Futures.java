@@ -6,9 +6,13 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The few things that {@link CompletableFuture} lacks. */
 public final class Futures {
+  private static final Logger LOG = LoggerFactory.getLogger(Futures.class);
+
   private Futures() {}
 
   public static CompletableFuture<Void> done() {
@@ -19,7 +23,7 @@ public final class Futures {
   public static <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> work) {
     try {
       return work.get();
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) { // A mapper written in Kotlin may throw a checked exception.
       return CompletableFuture.failedFuture(e);
     }
   }
@@ -30,7 +34,11 @@ public final class Futures {
       CompletionStage<T> stage, BiConsumer<T, @Nullable Throwable> action) {
     stage.handle(
         (value, error) -> {
-          action.accept(value, error == null ? null : unwrap(error));
+          try {
+            action.accept(value, error == null ? null : unwrap(error));
+          } catch (Throwable e) {
+            LOG.error("A step at the end of a call failed", e);
+          }
           return null;
         });
   }

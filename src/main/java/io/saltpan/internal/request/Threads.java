@@ -28,6 +28,7 @@ public final class Threads {
   private static final int CALLBACK_THREADS = Math.max(32, 2 * CORES);
   private static final int MAX_CALLBACK_THREADS = 2048;
   private static final Duration EXIT_WAIT = Duration.ofSeconds(2);
+  private static final Duration INTERRUPT_EVERY = Duration.ofMillis(5);
 
   private final Set<Thread> started = ConcurrentHashMap.newKeySet();
   private final ScheduledThreadPoolExecutor timer;
@@ -57,6 +58,11 @@ public final class Threads {
     return workers;
   }
 
+  /** Runs a short task on a worker. */
+  void work(Runnable task) {
+    workers.execute(() -> runLogged(task));
+  }
+
   Executor callbacks() {
     return callbacks;
   }
@@ -77,7 +83,7 @@ public final class Threads {
     try {
       task.run();
     } catch (RuntimeException | Error e) {
-      LOG.error("A timer task failed", e);
+      LOG.error("A background task failed", e);
     }
   }
 
@@ -102,14 +108,16 @@ public final class Threads {
   void close() throws InterruptedException {
     timer.shutdownNow();
     List.of(workers, pool).forEach(ThreadPoolExecutor::shutdown);
-    if (!joinOthers()) {
+    boolean ended = joinOthers(EXIT_WAIT);
+    // An interrupted thread goes on to the next callback in the queue, which may block as well.
+    for (long i = EXIT_WAIT.dividedBy(INTERRUPT_EVERY); i > 0 && !ended; i--) {
       started.stream().filter(t -> t != Thread.currentThread()).forEach(Thread::interrupt);
-      joinOthers();
+      ended = joinOthers(INTERRUPT_EVERY);
     }
   }
 
-  private boolean joinOthers() throws InterruptedException {
-    long end = System.nanoTime() + EXIT_WAIT.toNanos();
+  private boolean joinOthers(Duration patience) throws InterruptedException {
+    long end = System.nanoTime() + patience.toNanos();
     for (Thread thread : started) {
       if (thread != Thread.currentThread()) {
         NANOSECONDS.timedJoin(thread, end - System.nanoTime());

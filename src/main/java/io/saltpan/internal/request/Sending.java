@@ -1,0 +1,196 @@
+package io.saltpan.internal.request;
+
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.PreparedStatement;
+import com.datastax.oss.driver.api.core.cql.StatementBuilder;
+import io.github.resilience4j.retry.Retry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request through all of its attempts. The budget runs it once for each, with a permit that it
+ * returns when the attempt ends.
+ *
+ * <p>A driver thread only files an answer and frees its permit. Errors are judged on a worker,
+ * since the retry's predicates and listeners may be the user's code.
+ */
+final class Sending implements Runnable {
+
+  /** A shorter silence says more about the caller's patience than about the cluster. */
+  private static final long TELLING_SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
+
+  private final Door door;
+  private final Call call;
+  private final Wave wave;
+  private final Request request;
+
+  private volatile @Nullable AsyncResultSet answer;
+  private volatile @Nullable Throwable error;
+
+  // Guarded by this.
+  private @Nullable CompletableFuture<?> out;
+  private long outSince;
+  private boolean stopped;
+
+  // Only the current attempt touches these.
+  private Retry.@Nullable AsyncContext<Object> retry;
+  private int attempts;
+  private boolean mayHaveLanded;
+
+  Sending(Call call, Wave wave, Request request) {
+    this.door = call.door;
+    this.call = call;
+    this.wave = wave;
+    this.request = request;
+  }
+
+  Request request() {
+    return request;
+  }
+
+  @Nullable AsyncResultSet answer() {
+    return answer;
+  }
+
+  /** Why the latest failed attempt failed. */
+  @Nullable Throwable error() {
+    return error;
+  }
+
+  @Override
+  public void run() {
+    attempts++;
+    attempt();
+  }
+
+  private void attempt() {
+    try {
+      List<PreparedStatement> prepared = new ArrayList<>(request.statements().size());
+      for (Template.Bound statement : request.statements()) {
+        CompletableFuture<PreparedStatement> preparing =
+            statement.template().prepare(door.session());
+        if (!preparing.isDone() || preparing.isCompletedExceptionally()) {
+          attemptAfter(preparing.copy());
+          return;
+        }
+        prepared.add(preparing.join());
+      }
+      send(request.attempt(prepared));
+    } catch (RuntimeException | Error e) {
+      failed(e);
+    }
+  }
+
+  private void attemptAfter(CompletableFuture<PreparedStatement> preparing) {
+    watch(preparing);
+    Futures.onEnd(
+        preparing,
+        (prepared, failure) -> {
+          if (failure == null) {
+            attempt();
+          } else {
+            failed(failure);
+          }
+        });
+  }
+
+  private void send(StatementBuilder<?, ?> statement) {
+    call.options().consistency().ifPresent(statement::setConsistencyLevel);
+    call.options().executionProfile().ifPresent(statement::setExecutionProfileName);
+    if (!begin()) {
+      door.budget().release();
+      return;
+    }
+    CompletableFuture<AsyncResultSet> reply =
+        Futures.start(() -> door.session().executeAsync(statement.build()).toCompletableFuture());
+    watch(reply);
+    Futures.onEnd(reply, this::ended);
+  }
+
+  private synchronized boolean begin() {
+    if (!stopped) {
+      call.tally.sent(request);
+    }
+    return !stopped;
+  }
+
+  private synchronized void watch(CompletableFuture<?> future) {
+    out = future;
+    outSince = System.nanoTime();
+    if (stopped) {
+      door.orphans().add(future);
+    }
+  }
+
+  /** Lets no further attempt start. */
+  synchronized void stop() {
+    if (!stopped && out != null) {
+      door.orphans().add(out);
+    }
+    stopped = true;
+  }
+
+  private void ended(AsyncResultSet result, @Nullable Throwable failure) {
+    if (failure == null) {
+      answered(result);
+      return;
+    }
+    if (Fault.changedNothing(failure)) {
+      call.tally.refused(request);
+    } else {
+      mayHaveLanded = true;
+    }
+    failed(failure);
+  }
+
+  private void answered(AsyncResultSet result) {
+    answer = result;
+    door.budget().release();
+    if (retry != null && !wave.answers.isDone()) {
+      door.threads().work(retry::onComplete);
+    }
+    wave.answered();
+  }
+
+  private void failed(Throwable failure) {
+    error = failure;
+    door.budget().release();
+    if (!wave.answers.isDone()) {
+      door.threads().work(() -> retryOrFail(failure));
+    }
+  }
+
+  private void retryOrFail(Throwable failure) {
+    Fault fault = Fault.of(failure);
+    long delay = -1;
+    try {
+      if (fault != Fault.PERMANENT && (!mayHaveLanded || request.mayRepeat())) {
+        retry = retry == null ? door.retry().asyncContext() : retry;
+        delay = retry.onError(failure);
+      }
+    } finally {
+      if (delay < 0) {
+        wave.fail(failure, fault, attempts);
+      } else {
+        door.threads().after(Duration.ofMillis(delay), this::again);
+      }
+    }
+  }
+
+  private void again() {
+    if (!wave.answers.isDone()) {
+      call.tally.retried();
+      door.budget().requeue(call.line, this);
+    }
+  }
+
+  /** Whether the cluster, and not a full queue or a hasty caller, is why there is no answer. */
+  synchronized boolean isAiling() {
+    Throwable last = error;
+    return (last != null && Fault.of(last) == Fault.TRANSIENT)
+        || (out != null && !out.isDone() && System.nanoTime() - outSince > TELLING_SILENCE_NANOS);
+  }
+}
