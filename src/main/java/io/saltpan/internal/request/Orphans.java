@@ -1,7 +1,7 @@
 package io.saltpan.internal.request;
 
 import java.time.Duration;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -13,22 +13,24 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Orphans {
   private static final Duration GRACE = Duration.ofSeconds(5);
 
-  private final Map<CompletableFuture<?>, Long> deadlines = new ConcurrentHashMap<>();
+  private record Orphan(CompletableFuture<?> request, long deadline) {}
+
+  private final Set<Orphan> orphans = ConcurrentHashMap.newKeySet();
 
   void add(CompletableFuture<?> request) {
     if (!request.isDone()) {
-      deadlines.putIfAbsent(request, System.nanoTime() + GRACE.toNanos());
-      Futures.onEnd(request, (value, error) -> deadlines.remove(request));
+      Orphan orphan = new Orphan(request, System.nanoTime() + GRACE.toNanos());
+      orphans.add(orphan);
+      Futures.onEnd(request, (value, error) -> orphans.remove(orphan));
     }
   }
 
   /** Cancels those whose time is up. */
   void expire(long now) {
-    deadlines.forEach(
-        (request, deadline) -> {
-          if (now - deadline >= 0) {
-            request.cancel(false);
-          }
-        });
+    for (Orphan orphan : orphans) {
+      if (now - orphan.deadline() >= 0) {
+        orphan.request().cancel(false);
+      }
+    }
   }
 }
