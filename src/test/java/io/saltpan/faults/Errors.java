@@ -1,0 +1,75 @@
+package io.saltpan.faults;
+
+import com.datastax.oss.driver.api.core.AllNodesFailedException;
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
+import com.datastax.oss.driver.api.core.RequestThrottlingException;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
+import com.datastax.oss.driver.api.core.servererrors.OverloadedException;
+import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
+import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
+import io.saltpan.testing.Db;
+import io.saltpan.testing.Script;
+import java.net.InetAddress;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** The driver's errors, for scripted replies. */
+public final class Errors {
+  private static final Node NODE = Db.SESSION.getMetadata().getNodes().values().iterator().next();
+
+  private Errors() {}
+
+  public static DriverException timeout() {
+    return new DriverTimeoutException("Query timed out");
+  }
+
+  public static DriverException unavailable() {
+    return new UnavailableException(NODE, ConsistencyLevel.QUORUM, 2, 1);
+  }
+
+  static DriverException overloaded() {
+    return new OverloadedException(NODE);
+  }
+
+  static DriverException throttled() {
+    return new RequestThrottlingException("The session has reached its capacity");
+  }
+
+  public static DriverException invalid(String message) {
+    return new InvalidQueryException(NODE, message);
+  }
+
+  static DriverException tooManyTombstones() {
+    return readFailure(1);
+  }
+
+  static DriverException replicaTimedOut() {
+    return readFailure(2);
+  }
+
+  private static DriverException readFailure(int reason) {
+    return new ReadFailureException(
+        NODE,
+        ConsistencyLevel.ONE,
+        0,
+        1,
+        1,
+        false,
+        Map.of(InetAddress.getLoopbackAddress(), reason));
+  }
+
+  static DriverException onEveryNode(Throwable... errors) {
+    return AllNodesFailedException.fromErrors(
+        Stream.of(errors).map(error -> Map.entry(NODE, error)).toList());
+  }
+
+  /** Applies a request, and loses its reply. */
+  public static CompletableFuture<AsyncResultSet> lose(Script.Sent sent) {
+    return sent.execute().thenCompose(answer -> CompletableFuture.failedFuture(timeout()));
+  }
+}
