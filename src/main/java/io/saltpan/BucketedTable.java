@@ -46,6 +46,23 @@ public interface BucketedTable<T> {
   /** Selects all rows of a key, in clustering order. */
   Query<T> query(Object... key);
 
+  /**
+   * Describes a change to {@code buckets} buckets, 1 to 1,024, for the keys that it is then given.
+   */
+  Resize resize(int buckets);
+
+  /** Describes a change of all keys to the counts that this table was opened with. */
+  Resize resizeAsConfigured();
+
+  /** The resize that is under way or was left unfinished, on any instance. Blocks. */
+  Optional<Resize> pendingResize();
+
+  /**
+   * Describes a copy of all rows from a table that has the same columns and no buckets. It keeps
+   * write times and TTLs, so it never overwrites a newer write or brings back a row deleted here.
+   */
+  Job copyFrom(String table);
+
   /** A view of this table whose calls use the given options in place of its own. */
   BucketedTable<T> with(CallOptions options);
 }

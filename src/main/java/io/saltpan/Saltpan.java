@@ -9,6 +9,7 @@ import io.github.resilience4j.retry.RetryRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.saltpan.internal.table.PanBuilder;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -75,6 +76,18 @@ public interface Saltpan extends AutoCloseable {
 
     /** Where async calls map rows and complete. By default, a pool of Saltpan's own. */
     Builder executor(Executor executor);
+
+    /**
+     * How long an instance may use a table's layout without reading it again, 30 seconds by
+     * default. A resize takes about five of these besides its copying. It is stored with the layout
+     * when a table is first opened.
+     */
+    Builder layoutLease(Duration lease);
+
+    /**
+     * How far the clocks of two instances may differ, 5 seconds by default. Stored as the lease is.
+     */
+    Builder maxClockSkew(Duration skew);
 
     /** The most requests sent and not yet answered, 256 by default. The rest wait their turn. */
     Builder maxRequests(int requests);

@@ -13,8 +13,15 @@ import java.util.function.ToIntFunction;
  */
 public interface TableBuilder<T> {
 
-  /** Spreads each key over {@code count} buckets, 1 to 1,024, by a hash of the spread columns. */
+  /**
+   * Spreads each key over {@code count} buckets, 1 to 1,024, by a hash of the spread columns.
+   * Counts seed the stored layout when the table is first opened; after that, only a resize changes
+   * them.
+   */
   TableBuilder<T> buckets(String column, int count);
+
+  /** Gives one key a count of its own. */
+  TableBuilder<T> bucketsFor(int count, Object... key);
 
   /**
    * Spreads each key by the caller's own function, for a table that is already bucketed.
@@ -70,6 +77,12 @@ public interface TableBuilder<T> {
    * Accepts a {@code timestamp} as the only clustering column: one row per millisecond is meant.
    */
   TableBuilder<T> oneRowPerInstant();
+
+  /**
+   * Does without the stored layout, its lease and {@code resize}. Every instance must then declare
+   * the same buckets, which is checked against a sample of rows.
+   */
+  TableBuilder<T> fixedLayout();
 
   /** The options of every call on this table, unless {@link BucketedTable#with} overrides them. */
   TableBuilder<T> options(CallOptions options);

@@ -2,15 +2,30 @@ package io.saltpan.internal.layout;
 
 import java.util.stream.IntStream;
 
-/** Consecutive bucket numbers, over which a key's rows are spread. */
-public record BucketRange(int first, int count) {
+/**
+ * Consecutive bucket numbers, over which a key's rows are spread.
+ *
+ * @param fence for a range that a resize filled, the write timestamp up to which deletes did not
+ *     reach it: see {@link Layout}
+ */
+public record BucketRange(int first, int count, long fence) {
   public static final int MAX_COUNT = 1024;
+  public static final long NO_FENCE = Long.MIN_VALUE;
 
   /** The range of a table that has no salt. */
   public static final BucketRange UNSALTED = new BucketRange(0, 1);
 
+  /** A range that the table has had from the start. */
+  public BucketRange(int first, int count) {
+    this(first, count, NO_FENCE);
+  }
+
   public int last() {
     return first + (count - 1);
+  }
+
+  public boolean contains(long bucket) {
+    return bucket >= first && bucket <= last();
   }
 
   public int[] all() {

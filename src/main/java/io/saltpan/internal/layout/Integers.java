@@ -26,6 +26,11 @@ public final class Integers {
     return BigInteger.valueOf(value).bitLength() < Byte.SIZE * BYTES.getOrDefault(type, 0);
   }
 
+  /** The greatest value of an integer type, as far as a long goes. */
+  public static long max(DataType type) {
+    return Long.MAX_VALUE >> (Long.SIZE - Byte.SIZE * BYTES.getOrDefault(type, 1));
+  }
+
   /** Encodes a value that {@link #fits}. */
   static ByteBuffer encode(DataType type, long value) {
     if (type.equals(DataTypes.VARINT)) {

@@ -17,6 +17,9 @@ public sealed interface Salt {
   /** The columns that decide, in primary key order. */
   List<Column> spread();
 
+  /** Names it in the stored layout, for a table that was declared with this range. */
+  String describe(BucketRange range);
+
   /** The bucket for these values of {@link #spread}. */
   int bucket(List<ByteBuffer> values, BucketRange range);
 
@@ -26,6 +29,11 @@ public sealed interface Salt {
     @Override
     public int bucket(List<ByteBuffer> values, BucketRange range) {
       return range.first() + Integer.remainderUnsigned(hash(values), range.count());
+    }
+
+    @Override
+    public String describe(BucketRange range) {
+      return "murmur3";
     }
 
     int hash(List<ByteBuffer> values) {
@@ -53,7 +61,16 @@ public sealed interface Salt {
       implements Salt {
 
     @Override
+    public String describe(BucketRange range) {
+      return "function " + name + ", " + range.first() + " to " + range.last();
+    }
+
+    @Override
     public int bucket(List<ByteBuffer> values, BucketRange range) {
+      // The function knows only the table's first range.
+      if (range.fence() != BucketRange.NO_FENCE) {
+        return new Hash(spread).bucket(values, range);
+      }
       List<Object> decoded = new ArrayList<>(values.size());
       for (int i = 0; i < values.size(); i++) {
         decoded.add(codecs.decode(codecs.codec(spread.get(i)), values.get(i)));
@@ -70,6 +87,11 @@ public sealed interface Salt {
 
   /** No salt that could be computed again: a row may be in any bucket. */
   record Random() implements Salt {
+
+    @Override
+    public String describe(BucketRange range) {
+      return "random, " + range.first() + " to " + range.last();
+    }
 
     @Override
     public List<Column> spread() {

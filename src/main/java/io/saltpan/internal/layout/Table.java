@@ -20,22 +20,24 @@ public final class Table {
   private final Shape shape;
   private final Salt salt;
   private final Timeline timeline;
-  private final Layout layout;
+  private final Layouts layouts;
   private final Templates templates;
   private final Template insert;
+  private final Template stampedInsert;
   private final RowOrder order;
   private final RowOrder reversedOrder;
 
   /** Where each spread column is in the primary key, in ascending order. */
   private final int[] spreadAt;
 
-  public Table(Shape shape, Salt salt, Timeline timeline, Layout layout) {
+  public Table(Shape shape, Salt salt, Timeline timeline, Layouts layouts) {
     this.shape = shape;
     this.salt = salt;
     this.timeline = timeline;
-    this.layout = layout;
+    this.layouts = layouts;
     this.templates = new Templates(shape.schema().id());
     this.insert = templates.of(shape.insertCql() + " USING TTL ?");
+    this.stampedInsert = templates.of(shape.insertCql() + " USING TTL ? AND TIMESTAMP ?");
     this.order = orderOf(shape);
     this.reversedOrder = order.reversed();
     this.spreadAt = salt.spread().stream().mapToInt(shape.primaryKey()::indexOf).toArray();
@@ -73,8 +75,22 @@ public final class Table {
     return insert;
   }
 
+  /** As {@link #insert}, and then binds the write timestamp. */
+  public Template stampedInsert() {
+    return stampedInsert;
+  }
+
+  public Layouts layouts() {
+    return layouts;
+  }
+
+  /** The layout last seen, for estimates. Only one under a lease may place rows. */
   public Layout layout() {
-    return layout;
+    return layouts.latest();
+  }
+
+  public Table withLayouts(Layouts other) {
+    return new Table(shape, salt, timeline, other);
   }
 
   public RowOrder order(boolean reversed) {

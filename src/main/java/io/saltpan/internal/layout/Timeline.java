@@ -12,7 +12,9 @@ import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,8 @@ public final class Timeline {
 
   /** No zone has set its clocks back across midnight since then. */
   private static final Instant MODERN_TIMES = Instant.parse("2012-01-01T00:00:00Z");
+
+  private static final Instant LABELLED = Instant.parse("2030-11-23T14:35:46Z");
 
   /** What a table's builder was told about time. */
   public record Settings(
@@ -107,6 +111,33 @@ public final class Timeline {
     return cuts == null ? 0 : cuts.grid().periodAt(now());
   }
 
+  public long periodAt(Instant instant) {
+    return cuts == null ? 0 : cuts.grid().periodAt(Times.millis(instant));
+  }
+
+  /** The period that a writer's clock may have reached after a while. */
+  public long periodIn(Duration ahead) {
+    return periodAt(Instant.ofEpochMilli(now() + CLOCK_SLACK).plus(ahead));
+  }
+
+  public Duration maxAhead() {
+    return settings.maxAhead();
+  }
+
+  /** The periods, as the stored layout names them. A label stands in for a user's function. */
+  public Map<String, String> describe() {
+    Periods periods = settings.periods().orElse(null);
+    if (periods == null || cuts == null) {
+      return Map.of();
+    }
+    byte[] label = Codecs.array(cuts.labels().of(periodAt(LABELLED)));
+    return Map.of(
+        "period", periods.width().map(Duration::toString).orElse("month"),
+        "period-origin", cuts.grid().start(0).toInstant().toString(),
+        "period-sample", HexFormat.of().formatHex(label),
+        "time-zone", periods.zone().normalized().getId());
+  }
+
   /** The period of the row with these clustering values. */
   public long periodOf(List<ByteBuffer> row) {
     return cuts == null ? 0 : cuts.grid().periodAt(time.applyAsLong(row.get(0)));
@@ -154,7 +185,7 @@ public final class Timeline {
   }
 
   /** The value of the period column, or null if there is none. */
-  @Nullable ByteBuffer label(long period) {
+  public @Nullable ByteBuffer label(long period) {
     return cuts == null ? null : cuts.labels().of(period);
   }
 
@@ -183,6 +214,14 @@ public final class Timeline {
           "the row's %s is before %s, where reads stop. Correct it, or lower earliest."
               .formatted(clustering.get(0), settings.earliest().get()));
     }
-    return settings.retention().map(kept -> dated + kept.toMillis() - now).orElse(Long.MAX_VALUE);
+    return keptMillis(row);
+  }
+
+  /** The milliseconds for which the retention keeps a row; without one, {@code Long.MAX_VALUE}. */
+  public long keptMillis(List<ByteBuffer> row) {
+    return settings
+        .retention()
+        .map(kept -> time.applyAsLong(row.get(0)) + kept.toMillis() - now())
+        .orElse(Long.MAX_VALUE);
   }
 }

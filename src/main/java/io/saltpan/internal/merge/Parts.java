@@ -16,7 +16,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Takes apart the values that are made of other values: tuples, UDTs, collections and vectors. */
-final class Parts {
+public final class Parts {
   private static final int VARIABLE = 0;
 
   /**
@@ -61,7 +61,7 @@ final class Parts {
    *
    * @throws IndexOutOfBoundsException if its lengths do not add up
    */
-  static List<@Nullable ByteBuffer> split(DataType type, ByteBuffer value) {
+  public static List<@Nullable ByteBuffer> split(DataType type, ByteBuffer value) {
     Reader reader = new Reader(value);
     List<@Nullable ByteBuffer> parts = new ArrayList<>();
     long expected = typesOf(type).size();
@@ -83,7 +83,7 @@ final class Parts {
   }
 
   /** A collection's count, then each part after its length, which is -1 for null. */
-  static ByteBuffer join(DataType type, List<@Nullable ByteBuffer> parts) {
+  public static ByteBuffer join(DataType type, List<@Nullable ByteBuffer> parts) {
     int size = Integer.BYTES * (parts.size() + 1);
     for (ByteBuffer part : parts) {
       size += part == null ? 0 : part.remaining();

@@ -31,6 +31,10 @@ public record Found(Row row, int key, int bucket) {
 
   /** About how much of the heap it takes. */
   public long bytes() {
+    return bytes(row);
+  }
+
+  public static long bytes(Row row) {
     long bytes = ROW_OVERHEAD;
     for (int i = row.size() - 1; i >= 0; i--) {
       ByteBuffer value = row.getBytesUnsafe(i);

@@ -3,6 +3,7 @@ package io.saltpan.internal.read;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.TableSchema;
 import java.util.List;
 
 /** The columns that a read fetches from a table, and the CQL around its conditions. */
@@ -27,15 +28,14 @@ public final class Selection {
     this.table = table;
     this.head =
         "SELECT %s FROM %s WHERE %s".formatted(selectors, shape.name().cql(), shape.partitionCql());
-    this.reversal =
-        shape.clustering().isEmpty()
-            ? ""
-            : " ORDER BY "
-                + Column.join(
-                    shape.clustering(), c -> c.cql() + (c.descending() ? " ASC" : " DESC"), ", ");
-    // Each null that was written is a tombstone, whether its column is selected or not.
-    int nullable = Math.max(1, shape.schema().regular().size());
-    this.maxPage = Math.max(1, Math.min(MAX_PAGE, TOMBSTONES_PER_PAGE / nullable));
+    this.reversal = shape.reversalCql();
+    this.maxPage = maxPage(shape.schema());
+  }
+
+  /** Each null that was written is a tombstone, whether its column is selected or not. */
+  public static int maxPage(TableSchema schema) {
+    int nullable = Math.max(1, schema.regular().size());
+    return Math.max(1, Math.min(MAX_PAGE, TOMBSTONES_PER_PAGE / nullable));
   }
 
   /** Selects the least that shows a row to exist. */

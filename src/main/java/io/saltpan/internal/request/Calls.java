@@ -183,6 +183,13 @@ public final class Calls {
     }
   }
 
+  /** For work that makes no call for a while. */
+  public void checkOpen(String table) {
+    if (closing) {
+      throw new SaltpanException(table + ": this Saltpan is closed.");
+    }
+  }
+
   /** Refuses new tasks, lets the running ones finish for a while, and closes the door. */
   public void close() {
     closing = true;

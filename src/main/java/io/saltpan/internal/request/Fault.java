@@ -10,6 +10,7 @@ import com.datastax.oss.driver.api.core.connection.ClosedConnectionException;
 import com.datastax.oss.driver.api.core.connection.HeartbeatException;
 import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
 import com.datastax.oss.driver.api.core.servererrors.BootstrappingException;
+import com.datastax.oss.driver.api.core.servererrors.CASWriteUnknownException;
 import com.datastax.oss.driver.api.core.servererrors.OverloadedException;
 import com.datastax.oss.driver.api.core.servererrors.QueryValidationException;
 import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
@@ -17,6 +18,10 @@ import com.datastax.oss.driver.api.core.servererrors.ReadTimeoutException;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
 import com.datastax.oss.driver.api.core.servererrors.WriteFailureException;
 import com.datastax.oss.driver.api.core.servererrors.WriteTimeoutException;
+import io.saltpan.CircuitOpenException;
+import io.saltpan.DeadlineExceededException;
+import io.saltpan.OverloadException;
+import io.saltpan.SaltpanException;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -25,7 +30,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What a driver's error says about trying again, from most hopeful to least. */
-enum Fault {
+public enum Fault {
   /** The cluster's trouble, which may pass. Only this kind counts against a breaker. */
   TRANSIENT,
   /** The driver had no room for the request. */
@@ -34,6 +39,18 @@ enum Fault {
 
   /** The server's reason codes TIMEOUT and NODE_DOWN. */
   private static final Set<Integer> REPLICA_UNREACHABLE = Set.of(2, 5);
+
+  /** Whether work that failed with a driver's error, or one of Saltpan's, may succeed later. */
+  public static boolean mayPass(Throwable error) {
+    if (error instanceof OverloadException
+        || error instanceof CircuitOpenException
+        || error instanceof DeadlineExceededException
+        || error instanceof CASWriteUnknownException) {
+      return true;
+    }
+    Throwable cause = error instanceof SaltpanException ? error.getCause() : null;
+    return of(cause == null ? error : cause) != PERMANENT;
+  }
 
   static Fault of(Throwable error) {
     if (error instanceof AllNodesFailedException all) {

@@ -1,8 +1,10 @@
 package io.saltpan.internal.request;
 
+import io.saltpan.SaltpanException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -83,6 +85,18 @@ public final class Futures {
             end.complete(null);
           }
         });
+  }
+
+  /** Blocks for a result, or throws the failure itself. */
+  public static <T> T await(CompletableFuture<T> future) {
+    try {
+      return future.get();
+    } catch (ExecutionException e) {
+      throw unchecked(e.getCause() == null ? e : e.getCause());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new SaltpanException("Interrupted while waiting for the cluster.", e, false);
+    }
   }
 
   public static Throwable unwrap(Throwable error) {

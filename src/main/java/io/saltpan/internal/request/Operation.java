@@ -12,7 +12,8 @@ public enum Operation {
   PUT_ALL(true),
   DELETE(true),
   DELETE_ALL(true),
-  BATCH(true);
+  BATCH(true),
+  JOB(true);
 
   private final boolean writes;
 

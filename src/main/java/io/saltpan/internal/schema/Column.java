@@ -5,6 +5,7 @@ import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.MapType;
+import com.datastax.oss.driver.api.core.type.SetType;
 import com.datastax.oss.driver.api.core.type.TupleType;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import java.util.List;
@@ -28,6 +29,12 @@ public record Column(String name, DataType type, String declared, boolean descen
 
   public boolean isFrozen() {
     return declared.startsWith("frozen<");
+  }
+
+  /** Whether each element is a cell, so that an empty value is no value. */
+  public boolean isOpenCollection() {
+    return (type instanceof ListType || type instanceof SetType || type instanceof MapType)
+        && !isFrozen();
   }
 
   /** Whether writing the same value twice at one timestamp doubles it. */

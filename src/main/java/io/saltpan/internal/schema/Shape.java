@@ -81,6 +81,14 @@ public record Shape(
     return Column.join(partition, column -> column.cql() + " = ?", " AND ");
   }
 
+  /** The clause that reads a partition backwards. */
+  public String reversalCql() {
+    return clustering().isEmpty()
+        ? ""
+        : " ORDER BY "
+            + Column.join(clustering(), c -> c.cql() + (c.descending() ? " ASC" : " DESC"), ", ");
+  }
+
   /** Two lists as one. */
   public static <E> List<E> concat(List<E> first, List<E> second) {
     List<E> both = new ArrayList<>(first.size() + second.size());

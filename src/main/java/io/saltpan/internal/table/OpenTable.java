@@ -2,6 +2,7 @@ package io.saltpan.internal.table;
 
 import io.saltpan.CallOptions;
 import io.saltpan.internal.cache.PageRequest;
+import io.saltpan.internal.layout.Counts;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.read.Found;
@@ -32,9 +33,19 @@ final class OpenTable<T> {
   final Route route;
   final Selection selection;
   final Selection keysOnly;
+
+  /** The counts that it was opened with, which the stored layout may no longer have. */
+  final Counts configured;
+
   private final @Nullable Duration cacheFor;
 
-  OpenTable(Pan pan, Table table, Codecs codecs, Mapping<T> mapping, @Nullable Duration cacheFor) {
+  OpenTable(
+      Pan pan,
+      Table table,
+      Codecs codecs,
+      Mapping<T> mapping,
+      Counts configured,
+      @Nullable Duration cacheFor) {
     this.pan = pan;
     this.table = table;
     this.codecs = codecs;
@@ -42,6 +53,7 @@ final class OpenTable<T> {
     this.route = pan.door.route(table.name().toString());
     this.selection = new Selection(table, mapping.selected());
     this.keysOnly = Selection.ofKeys(table);
+    this.configured = configured;
     this.cacheFor = cacheFor;
   }
 

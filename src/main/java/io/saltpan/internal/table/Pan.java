@@ -1,13 +1,16 @@
 package io.saltpan.internal.table;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.Batch;
 import io.saltpan.CallOptions;
 import io.saltpan.Saltpan;
+import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.cache.Pages;
+import io.saltpan.internal.layout.LayoutOpener;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Door;
 import io.saltpan.internal.schema.FunctionMapping;
@@ -15,10 +18,10 @@ import io.saltpan.internal.schema.RecordMapping;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.write.Timestamps;
 import io.saltpan.internal.write.Writer;
-import java.time.Clock;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** One instance of Saltpan: the parts that all of its tables share. */
 final class Pan implements Saltpan {
@@ -27,18 +30,30 @@ final class Pan implements Saltpan {
   final Calls calls;
   final Pages pages;
   final Writer writer;
-  final Clock clock;
-  final int maxEmptyPartitions;
+  final LayoutOpener layouts;
+  final Settings settings;
 
-  Pan(Door door, Clock clock, int maxEmptyPartitions, long cacheBytes) {
+  Pan(Door door, Settings settings) {
     this.session = door.session();
     this.door = door;
     this.calls = new Calls(door);
-    this.pages = new Pages(cacheBytes, maxEmptyPartitions);
+    this.pages = new Pages(settings.cacheBytes(), settings.maxEmptyPartitions());
     this.writer =
         new Writer(new Timestamps(session.getContext().getTimestampGenerator()), pages::written);
-    this.clock = clock;
-    this.maxEmptyPartitions = maxEmptyPartitions;
+    this.layouts = new LayoutOpener(door);
+    this.settings = settings;
+  }
+
+  /** Does blocking work that goes straight to the driver, on schema and layouts. */
+  <T> T administer(TableName table, Supplier<T> work) {
+    Calls.refuseDriverThread(table.toString());
+    calls.checkOpen(table.toString());
+    try {
+      return work.get();
+    } catch (DriverException e) {
+      throw new SaltpanException(
+          table + ": cannot read its schema or layout: " + e.getMessage(), e, false);
+    }
   }
 
   @Override

@@ -11,6 +11,7 @@ import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.request.MicrometerMeters;
 import io.saltpan.internal.request.Policies;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,9 @@ public final class PanBuilder implements Saltpan.Builder {
   private int maxEmptyPartitions = 20_000;
   private long cacheBytes = 64L * 1024 * 1024;
 
+  private Duration lease = Duration.ofSeconds(30);
+  private Duration clockSkew = Duration.ofSeconds(5);
+
   public PanBuilder(CqlSession session) {
     this.session = given("the session", session);
   }
@@ -44,6 +48,27 @@ public final class PanBuilder implements Saltpan.Builder {
   public Saltpan.Builder executor(Executor executor) {
     this.executor = given("the executor", executor);
     return this;
+  }
+
+  @Override
+  public Saltpan.Builder layoutLease(Duration duration) {
+    lease = upToAnHour("layoutLease", duration, 500);
+    return this;
+  }
+
+  @Override
+  public Saltpan.Builder maxClockSkew(Duration duration) {
+    clockSkew = upToAnHour("maxClockSkew", duration, 10);
+    return this;
+  }
+
+  private static Duration upToAnHour(String setting, Duration value, long leastMillis) {
+    if (given(setting, value).compareTo(Duration.ofMillis(leastMillis)) < 0
+        || value.compareTo(Duration.ofHours(1)) > 0) {
+      throw new IllegalArgumentException(
+          "%s must be from %d ms to an hour, not %s".formatted(setting, leastMillis, value));
+    }
+    return value;
   }
 
   @Override
@@ -105,7 +130,7 @@ public final class PanBuilder implements Saltpan.Builder {
   @Override
   public Saltpan build() {
     Door door = new Door(session, policies, maxRequests, maxQueued, meters.get(), executor);
-    return new Pan(door, clock, maxEmptyPartitions, cacheBytes);
+    return new Pan(door, new Settings(clock, maxEmptyPartitions, cacheBytes, lease, clockSkew));
   }
 
   private static Meters defaultMeters() {

@@ -186,7 +186,7 @@ final class QueryHandle<T> implements Query<T> {
     return handle.task(
         Operation.COUNT,
         call ->
-            new Chunks(read.selecting(open.keysOnly).scan(), open.pan.maxEmptyPartitions)
+            new Chunks(read.selecting(open.keysOnly).scan(), open.pan.settings.maxEmptyPartitions())
                 .count(call));
   }
 

@@ -43,7 +43,7 @@ final class RowStream<T> implements Spliterator<T> {
     Scan away = read.scan();
     this.scan = read.before() ? away.turned().startingAt(null) : away;
     this.until = read.before() ? away.from() : null;
-    this.chunks = new Chunks(scan, open.pan.maxEmptyPartitions);
+    this.chunks = new Chunks(scan, open.pan.settings.maxEmptyPartitions());
   }
 
   static <T> Stream<T> of(TableHandle<T> handle, Read read) {

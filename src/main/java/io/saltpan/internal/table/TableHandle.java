@@ -1,8 +1,11 @@
 package io.saltpan.internal.table;
 
+import com.datastax.oss.driver.api.core.CqlIdentifier;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.Job;
 import io.saltpan.Query;
+import io.saltpan.Resize;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Restrictions;
@@ -10,6 +13,10 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Task;
+import io.saltpan.internal.resize.Cluster;
+import io.saltpan.internal.resize.Import;
+import io.saltpan.internal.resize.Runner;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.write.Mutation;
 import io.saltpan.internal.write.PutAll;
 import io.saltpan.internal.write.Writer;
@@ -117,6 +124,37 @@ final class TableHandle<T> implements BucketedTable<T> {
   @Override
   public Query<T> query(Object... key) {
     return new QueryHandle<>(this, Read.of(open.selection, open.key(key)));
+  }
+
+  @Override
+  public Resize resize(int buckets) {
+    return ResizeHandle.to(this, buckets);
+  }
+
+  @Override
+  public Resize resizeAsConfigured() {
+    return ResizeHandle.asConfigured(this);
+  }
+
+  @Override
+  public Optional<Resize> pendingResize() {
+    return ResizeHandle.pending(this);
+  }
+
+  @Override
+  public Job copyFrom(String table) {
+    TableName source =
+        TableName.parse(
+            table, Optional.of(CqlIdentifier.fromInternal(open.table.name().keyspace())));
+    return new JobHandle(runner(), rate -> Import.of(cluster(), writer, open.table, source, rate));
+  }
+
+  Runner runner() {
+    return new Runner(open.table.name(), calls);
+  }
+
+  Cluster cluster() {
+    return new Cluster(open.pan.door, calls, open.table, options);
   }
 
   @Override

@@ -1,26 +1,25 @@
 package io.saltpan.internal.table;
 
-import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Periods;
-import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.layout.BucketRange;
-import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Counts;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Timeline;
-import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Mapping;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.write.Mutations;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +39,7 @@ final class TableSpec<T> implements TableBuilder<T> {
   private final TableName name;
   private final BiFunction<Shape, Codecs, Mapping<T>> mapping;
   private @Nullable SaltSpec salt;
+  private final List<Seed.KeyCount> keyCounts = new ArrayList<>();
   private List<String> spreadBy = List.of();
   private @Nullable PeriodSpec period;
   private @Nullable Instant earliest;
@@ -47,6 +47,7 @@ final class TableSpec<T> implements TableBuilder<T> {
   private @Nullable Duration cacheFor;
   private Duration maxAhead = Duration.ofMinutes(10);
   private boolean oneRowPerInstant;
+  private boolean fixedLayout;
   private CallOptions options = CallOptions.none();
 
   TableSpec(Pan pan, TableName name, BiFunction<Shape, Codecs, Mapping<T>> mapping) {
@@ -70,6 +71,14 @@ final class TableSpec<T> implements TableBuilder<T> {
         first,
         1L + last - first,
         (spread, codecs) -> new Salt.Custom(name, id, spread, codecs, function));
+  }
+
+  @Override
+  public TableBuilder<T> bucketsFor(int count, Object... key) {
+    SaltSpec.range(name, 0, count);
+    keyCounts.add(
+        new Seed.KeyCount((columns, codecs) -> codecs.encodeKey("key", columns, key), count));
+    return this;
   }
 
   @Override
@@ -154,6 +163,12 @@ final class TableSpec<T> implements TableBuilder<T> {
   }
 
   @Override
+  public TableBuilder<T> fixedLayout() {
+    fixedLayout = true;
+    return this;
+  }
+
+  @Override
   public TableBuilder<T> options(CallOptions callOptions) {
     options = name.given("the options", callOptions);
     return this;
@@ -161,26 +176,32 @@ final class TableSpec<T> implements TableBuilder<T> {
 
   @Override
   public BucketedTable<T> open() {
-    Calls.refuseDriverThread(name.toString());
-    try {
-      Shape shape =
-          Shape.of(
-              SchemaReader.read(pan.session, name),
-              Optional.ofNullable(salt).map(SaltSpec::column),
-              Optional.ofNullable(period).map(PeriodSpec::column));
-      checkClustering(shape);
-      Codecs codecs = new Codecs(name, pan.session.getContext());
-      Mapping<T> rows = mapping.apply(shape, codecs);
-      Table table =
-          new Table(
-              shape,
-              salt(shape, codecs),
-              timeline(shape, codecs),
-              new Layout(salt == null ? BucketRange.UNSALTED : salt.range()));
-      return new TableHandle<>(new OpenTable<>(pan, table, codecs, rows, cacheFor), options);
-    } catch (DriverException e) {
-      throw new SaltpanException(name + ": cannot be opened: " + e.getMessage(), e, false);
-    }
+    return pan.administer(name, () -> new TableHandle<>(openTable(), options));
+  }
+
+  private OpenTable<T> openTable() {
+    Shape shape =
+        Shape.of(
+            SchemaReader.read(pan.session, name),
+            Optional.ofNullable(salt).map(SaltSpec::column),
+            Optional.ofNullable(period).map(PeriodSpec::column));
+    checkClustering(shape);
+    Codecs codecs = new Codecs(name, pan.session.getContext());
+    Mapping<T> rows = mapping.apply(shape, codecs);
+    Seed seed =
+        new Seed(
+            shape,
+            salt(shape, codecs),
+            salt == null ? BucketRange.UNSALTED : salt.range(),
+            timeline(shape, codecs),
+            pan.settings);
+    Counts counts = seed.counts(keyCounts, codecs);
+    Table declared = seed.table(counts);
+    // Before anything is stored.
+    Mutations.checkTtl(declared, options);
+    Table table = declared.withLayouts(pan.layouts.open(declared, fixedLayout));
+    seed.logDifferences(table, counts);
+    return new OpenTable<>(pan, table, codecs, rows, counts, cacheFor);
   }
 
   private void checkClustering(Shape shape) {
@@ -218,6 +239,6 @@ final class TableSpec<T> implements TableBuilder<T> {
             Optional.ofNullable(earliest),
             Optional.ofNullable(retention),
             maxAhead,
-            pan.clock));
+            pan.settings.clock()));
   }
 }

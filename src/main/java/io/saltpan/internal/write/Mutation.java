@@ -34,8 +34,50 @@ public sealed interface Mutation {
       @Nullable Integer ttl)
       implements Mutation {}
 
+  /**
+   * Writes cells that were read elsewhere, with the timestamp that they had.
+   *
+   * @param adds whether its one value holds elements to add to a set or map
+   */
+  record Copy(Put cells, long written, boolean adds) implements Mutation {
+    @Override
+    public Table table() {
+      return cells.table();
+    }
+
+    @Override
+    public Key key() {
+      return cells.key();
+    }
+
+    @Override
+    public long period() {
+      return cells.period();
+    }
+
+    @Override
+    public Slice rows() {
+      return cells.rows();
+    }
+
+    @Override
+    public long timestamp(long ofItsWrite) {
+      return written;
+    }
+
+    @Override
+    public long bytes() {
+      return cells.bytes();
+    }
+  }
+
   /** Deletes a row, a range of rows, or all of them. */
   record Delete(Table table, Key key, long period, Slice rows) implements Mutation {}
+
+  /** Its timestamp, which is that of the write that carries it unless it has one of its own. */
+  default long timestamp(long ofItsWrite) {
+    return ofItsWrite;
+  }
 
   /** The bytes of the values that it sends. */
   default long bytes() {

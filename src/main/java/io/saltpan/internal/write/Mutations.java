@@ -71,6 +71,26 @@ public final class Mutations {
     }
   }
 
+  /**
+   * Whether a put has a TTL that a copy could neither read from a cell nor get from the retention.
+   */
+  static boolean hidesTtl(Mutation mutation) {
+    Mutation own = mutation instanceof Mutation.Copy copy ? copy.cells() : mutation;
+    if (!(own instanceof Mutation.Put put) || put.ttl() == null || put.ttl() == 0) {
+      return false;
+    }
+    List<Column> columns = put.table().shape().schema().regular();
+    for (int i = 0; i < columns.size(); i++) {
+      ByteBuffer value = put.values().get(i);
+      if (value != null
+          && !Unset.is(value)
+          && (!columns.get(i).isOpenCollection() || Statements.elementsIn(value) > 0)) {
+        return false;
+      }
+    }
+    return put.ttl() * 1000L < put.table().timeline().keptMillis(put.rows().fixed());
+  }
+
   private static @Nullable Integer ttl(Table table, CallOptions options, long keptMillis) {
     Integer asked = options.ttl().map(Mutations::seconds).orElse(null);
     if (table.timeline().retention().isEmpty()) {

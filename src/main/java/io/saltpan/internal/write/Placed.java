@@ -20,7 +20,7 @@ record Placed(Mutation mutation, int bucket) {
 
   static void addAll(List<Placed> placed, Mutation mutation, BucketRange range) {
     Table table = mutation.table();
-    if (mutation instanceof Mutation.Put) {
+    if (!(mutation instanceof Mutation.Delete)) {
       placed.add(
           new Placed(mutation, table.bucketFor(range, mutation.key(), mutation.rows().fixed())));
     } else {

@@ -18,19 +18,52 @@ final class Statements {
     Table table = mutation.table();
     List<ByteBuffer> partition = table.partition(mutation.key(), mutation.period(), bucket);
     if (mutation instanceof Mutation.Put put) {
-      int keySize = put.key().values().size();
-      List<@Nullable ByteBuffer> values = new ArrayList<>(table.shape().columns().size() + 3);
-      values.addAll(put.key().values());
-      values.addAll(put.rows().fixed());
-      values.addAll(put.values());
-      values.addAll(partition.subList(keySize, partition.size()));
-      Integer ttl = put.ttl();
-      values.add(ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl));
-      return table.insert().bind(values);
+      return table.insert().bind(insertValues(put, partition));
+    } else if (mutation instanceof Mutation.Copy copy) {
+      return copy(copy, partition);
     }
     partition.addAll(mutation.rows().values());
     String cql = "DELETE FROM " + table.name().cql() + where(mutation);
     return table.templates().of(cql).bind(partition);
+  }
+
+  private static List<@Nullable ByteBuffer> insertValues(
+      Mutation.Put put, List<ByteBuffer> partition) {
+    List<@Nullable ByteBuffer> values = new ArrayList<>(put.table().shape().columns().size() + 4);
+    values.addAll(put.key().values());
+    values.addAll(put.rows().fixed());
+    values.addAll(put.values());
+    values.addAll(partition.subList(put.key().values().size(), partition.size()));
+    values.add(ttl(put));
+    return values;
+  }
+
+  private static ByteBuffer ttl(Mutation.Put put) {
+    Integer ttl = put.ttl();
+    return ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl);
+  }
+
+  private static Template.Bound copy(Mutation.Copy copy, List<ByteBuffer> partition) {
+    Mutation.Put put = copy.cells();
+    ByteBuffer timestamp = ByteBuffer.allocate(Long.BYTES).putLong(0, copy.written());
+    if (!copy.adds()) {
+      List<@Nullable ByteBuffer> values = insertValues(put, partition);
+      values.add(timestamp);
+      return put.table().stampedInsert().bind(values);
+    }
+    int at = 0;
+    while (Unset.is(put.values().get(at))) {
+      at++;
+    }
+    List<@Nullable ByteBuffer> values = new ArrayList<>(List.of(ttl(put), timestamp));
+    values.add(put.values().get(at));
+    values.addAll(partition);
+    values.addAll(put.rows().values());
+    String column = put.table().shape().schema().regular().get(at).cql();
+    String cql =
+        "UPDATE %s USING TTL ? AND TIMESTAMP ? SET %2$s = %2$s + ?"
+            .formatted(put.table().name().cql(), column);
+    return put.table().templates().of(cql + where(put)).bind(values);
   }
 
   /** Whether applying a mutation twice at one timestamp would double a list's elements. */

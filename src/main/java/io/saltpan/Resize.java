@@ -1,0 +1,47 @@
+package io.saltpan;
+
+import java.time.Instant;
+import java.util.function.Consumer;
+
+/**
+ * A change of the number of buckets while the table is in use. A table has one at a time.
+ *
+ * <pre>{@code
+ * logs.resize(64).forKey("ERROR").run();
+ * }</pre>
+ *
+ * <p>What it cannot carry over faithfully, it refuses, and the old layout stays.
+ */
+public interface Resize extends Job {
+
+  /** Changes one key. */
+  Resize forKey(Object... key);
+
+  /** Changes every key, also those that have a count of their own. */
+  Resize allKeys();
+
+  /** Changes the period that holds this time and all later ones. By default, the time is now. */
+  Resize from(Instant time);
+
+  /** Changes past periods too. */
+  Resize allPeriods();
+
+  /**
+   * Declares that no other client computes this table's buckets. It is required for a table that
+   * had rows before Saltpan first opened it, since such a client would not follow the move.
+   */
+  Resize noOtherClients();
+
+  @Override
+  Resize rowsPerSecond(int rows);
+
+  @Override
+  Resize onProgress(Consumer<Progress> listener);
+
+  /**
+   * Stops this resize, whichever instance runs it, and removes its copies. Its {@link #run} fails.
+   *
+   * @throws SaltpanException if reads have already switched, so that it can only be finished
+   */
+  void cancel();
+}

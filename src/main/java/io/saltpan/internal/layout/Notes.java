@@ -1,0 +1,74 @@
+package io.saltpan.internal.layout;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.type.reflect.GenericType;
+import io.saltpan.internal.schema.TableName;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Facts kept beside a layout, which stay true whoever wrote them and so need no compare-and-set:
+ * how far a job got, and what instances have declared about their rows.
+ */
+public final class Notes {
+
+  /** Some row was written with a TTL that none of its cells shows. */
+  public static final String HIDDEN_TTL = "hidden-ttl";
+
+  /** Followed by milliseconds: some instance may write rows dated that far ahead. */
+  public static final String MAX_AHEAD = "max-ahead:";
+
+  /** Followed by milliseconds: some instance has written with that retention. */
+  public static final String RETENTION = "retention:";
+
+  private static final GenericType<Map<String, List<ByteBuffer>>> TYPE =
+      GenericType.mapOf(GenericType.STRING, GenericType.listOf(GenericType.BYTE_BUFFER));
+
+  private final CqlSession session;
+  private final TableName layouts;
+  private final TableName table;
+
+  Notes(CqlSession session, TableName layouts, TableName table) {
+    this.session = session;
+    this.layouts = layouts;
+    this.table = table;
+  }
+
+  /** Reads all of them. Blocks. */
+  public Map<String, List<ByteBuffer>> read(ConsistencyLevel level) {
+    Row row =
+        session
+            .execute(
+                statement("SELECT notes FROM %s WHERE table_name = ?", table.table())
+                    .setConsistencyLevel(level))
+            .one();
+    return row == null ? Map.of() : requireNonNull(row.get(0, TYPE));
+  }
+
+  public CompletableFuture<Void> put(String name, List<ByteBuffer> value) {
+    return send(
+        statement("UPDATE %s SET notes[?] = ? WHERE table_name = ?", name, value, table.table()));
+  }
+
+  public CompletableFuture<Void> remove(String name) {
+    return send(statement("DELETE notes[?] FROM %s WHERE table_name = ?", name, table.table()));
+  }
+
+  private CompletableFuture<Void> send(SimpleStatement statement) {
+    return session.executeAsync(statement).thenAccept(unused -> {}).toCompletableFuture();
+  }
+
+  private SimpleStatement statement(String cql, Object... values) {
+    return SimpleStatement.newInstance(cql.replace("%s", layouts.cql()), values)
+        .setConsistencyLevel(LOCAL_QUORUM)
+        .setIdempotent(true);
+  }
+}

@@ -1,0 +1,78 @@
+package io.saltpan.internal.layout;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The bucket range of every key and period: a usual schedule, and the keys that differ from it. */
+public record Rules(Schedule usual, Map<Key, Schedule> keys) {
+
+  /** Keeps a stored layout well within the size of one write. */
+  public static final int MAX_KEYS = 50_000;
+
+  public Rules {
+    Map<Key, Schedule> differing = new HashMap<>(keys);
+    differing.values().removeIf(usual::equals);
+    keys = differing;
+  }
+
+  /** The rules that a table starts with. All of its ranges begin at the same number. */
+  public static Rules seed(BucketRange range, Map<Key, Integer> counts) {
+    Map<Key, Schedule> keys = new HashMap<>();
+    counts.forEach(
+        (key, count) -> keys.put(key, Schedule.of(new BucketRange(range.first(), count))));
+    return new Rules(Schedule.of(range), keys);
+  }
+
+  public Schedule of(Key key) {
+    return keys.isEmpty() ? usual : keys.getOrDefault(key, usual);
+  }
+
+  public BucketRange at(Key key, long period) {
+    return of(key).at(period);
+  }
+
+  public Stream<BucketRange> ranges() {
+    return Stream.concat(Stream.of(usual), keys.values().stream())
+        .flatMap(schedule -> schedule.ranges().values().stream());
+  }
+
+  /** Whether every key already has the count that is wanted for it. */
+  public boolean has(Counts wanted) {
+    return equals(resized(wanted, count -> new BucketRange(0, count, 0)));
+  }
+
+  /** These rules with a fresh range wherever the count is not the one wanted. */
+  Rules resized(Counts wanted, IntFunction<BucketRange> fresh) {
+    Set<Key> own = new HashSet<>(keys.keySet());
+    own.addAll(wanted.keys().keySet());
+    Map<Key, Schedule> resized = new HashMap<>();
+    own.forEach(key -> resized.put(key, resized(of(key), wanted.of(key), wanted.from(), fresh)));
+    return new Rules(resized(usual, wanted.others(), wanted.from(), fresh), resized);
+  }
+
+  private static Schedule resized(
+      Schedule schedule, OptionalInt count, long from, IntFunction<BucketRange> fresh) {
+    if (count.isEmpty()) {
+      return schedule;
+    }
+    int wanted = count.getAsInt();
+    return schedule.changed(from, range -> range.count() == wanted ? range : fresh.apply(wanted));
+  }
+
+  public Rules map(UnaryOperator<BucketRange> change) {
+    Map<Key, Schedule> mapped = new HashMap<>();
+    keys.forEach((key, schedule) -> mapped.put(key, schedule.changed(Schedule.ALWAYS, change)));
+    return new Rules(usual.changed(Schedule.ALWAYS, change), mapped);
+  }
+
+  /** These rules with only their counts, to compare them whatever ranges they were given. */
+  public Rules counts() {
+    return map(range -> new BucketRange(0, range.count()));
+  }
+}

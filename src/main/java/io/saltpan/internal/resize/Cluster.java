@@ -1,0 +1,55 @@
+package io.saltpan.internal.resize;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import io.saltpan.CallOptions;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Door;
+import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Route;
+import io.saltpan.internal.request.Task;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * A job's way to the cluster. It reads and writes all replicas, so a copy keeps whatever guarantee
+ * its row was written with. That fails sooner than users' calls do, so it has a breaker of its own.
+ */
+public final class Cluster {
+
+  /** Also bounds how old a row can be when its copy is sent. */
+  static final Duration DEADLINE = Duration.ofSeconds(30);
+
+  private final CqlSession session;
+  private final Calls calls;
+  private final Route route;
+  private final CallOptions options;
+
+  public Cluster(Door door, Calls calls, Table table, CallOptions own) {
+    this.session = door.session();
+    this.calls = calls;
+    this.route = door.route(table.name() + ":job");
+    CallOptions strict =
+        CallOptions.none().withConsistency(ConsistencyLevel.ALL).withDeadline(DEADLINE);
+    this.options = own.executionProfile().map(strict::withExecutionProfile).orElse(strict);
+  }
+
+  CqlSession session() {
+    return session;
+  }
+
+  /** Does one step's work. Blocks. */
+  public <T> T call(Function<Call, CompletableFuture<T>> work) {
+    return calls.block(new Task<>(route, Operation.JOB, options, work, Function.identity()));
+  }
+
+  List<AsyncResultSet> send(List<? extends Request> requests) {
+    return call(call -> call.send(requests));
+  }
+}

@@ -1,0 +1,110 @@
+package io.saltpan.internal.resize;
+
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.LayoutTable;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Writer;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The copy of an unbucketed table into a bucketed one. Its rows go the way of any other write. */
+public final class Import implements Destination {
+
+  /** A row without cells shows no write time. With this one, it loses to any other write. */
+  private static final long OLDEST = 1;
+
+  private final Table table;
+  private final TableSchema source;
+  private final Writer writer;
+
+  private Import(Table table, TableSchema source, Writer writer) {
+    this.table = table;
+    this.source = source;
+    this.writer = writer;
+  }
+
+  /** Checks that the rows of the table {@code from} fit, and prepares their copy. Blocks. */
+  public static Steps of(
+      Cluster cluster, Writer writer, Table table, TableName from, int rowsPerSecond) {
+    TableSchema schema = SchemaReader.read(cluster.session(), from);
+    check(schema, table);
+    Source source = Source.of(cluster.session(), schema, schema.partitionKey(), table);
+    Checkpoint checkpoint =
+        new Checkpoint(table.layouts().stored().map(LayoutTable::notes), "copy:" + schema.id());
+    Copier copier =
+        new Copier(
+            cluster,
+            source,
+            table,
+            start -> new Partitions.Scanned(cluster, source, partition -> true, start),
+            new Import(table, schema, writer),
+            checkpoint,
+            rowsPerSecond);
+    return Steps.finishing(copier, checkpoint::clear);
+  }
+
+  private static void check(TableSchema source, Table table) {
+    Shape shape = table.shape();
+    if (source.name().equals(table.name())) {
+      throw table
+          .name()
+          .refuse("it cannot be copied from itself. To change its buckets, resize it.");
+    }
+    if (table.isRandom()) {
+      throw table
+          .name()
+          .refuse("with random buckets, a repeated copy would double rows. Use buckets.");
+    }
+    List<Column> sourceKey = Shape.concat(source.partitionKey(), source.clustering());
+    for (Column column : shape.primaryKey()) {
+      require(table, source, column, sourceKey, "is not in the source's primary key");
+    }
+    for (Column column : sourceKey) {
+      if (shape.period().filter(period -> period.name().equals(column.name())).isEmpty()) {
+        require(table, source, column, shape.primaryKey(), "is not in this table's primary key");
+      }
+    }
+    for (Column column : source.regular()) {
+      require(table, source, column, shape.schema().regular(), "would be lost");
+    }
+  }
+
+  private static void require(
+      Table table, TableSchema source, Column column, List<Column> among, String problem) {
+    if (among.stream()
+        .noneMatch(c -> c.name().equals(column.name()) && c.type().equals(column.type()))) {
+      throw table
+          .name()
+          .refuse(
+              "cannot copy from %s, since %s (%s) %s. Give both tables that column, with one type."
+                  .formatted(source.name(), column, column.declared(), problem));
+    }
+  }
+
+  @Override
+  public long admit(Partition from, Key key, long period, List<ByteBuffer> clustering) {
+    return table.timeline().admit(clustering);
+  }
+
+  @Override
+  public Blank blank(List<ByteBuffer> clustering) {
+    if (source.defaultTtl() > 0) {
+      throw Refusal.ofHiddenTtl(source.name());
+    }
+    return new Blank(OLDEST, Long.MAX_VALUE);
+  }
+
+  @Override
+  public CompletableFuture<Void> write(List<Mutation> copies, Call call) {
+    return writer.writeCopies(copies, call);
+  }
+}

@@ -1,0 +1,17 @@
+package io.saltpan.internal.resize;
+
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.schema.TableName;
+
+/** A row cannot be carried over faithfully. */
+final class Refusal extends SaltpanException {
+  Refusal(TableName table, String problem) {
+    super(table + ": " + problem);
+  }
+
+  static Refusal ofHiddenTtl(TableName table) {
+    return new Refusal(
+        table,
+        "some row has no value outside its key and may have a TTL, which CQL does not show for such a row. Give it a value, or let it expire.");
+  }
+}

@@ -1,0 +1,45 @@
+package io.saltpan.internal.resize;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/** Long work in short, blocking steps. A step that failed may be taken again. */
+public interface Steps {
+
+  /** Takes a step, and returns the pause before the next, or empty when the work is done. */
+  Optional<Duration> step();
+
+  String phase();
+
+  /** How many rows have been copied. */
+  long rows();
+
+  /** Some steps, and then one more. */
+  static Steps finishing(Steps steps, Runnable last) {
+    return new Steps() {
+      @Override
+      public Optional<Duration> step() {
+        Optional<Duration> pause = steps.step();
+        if (pause.isEmpty()) {
+          last.run();
+        }
+        return pause;
+      }
+
+      @Override
+      public String phase() {
+        return steps.phase();
+      }
+
+      @Override
+      public long rows() {
+        return steps.rows();
+      }
+    };
+  }
+
+  /** The answer of a step that needs no pause before the next, if there is one. */
+  static Optional<Duration> goOnIf(boolean more) {
+    return more ? Optional.of(Duration.ZERO) : Optional.empty();
+  }
+}

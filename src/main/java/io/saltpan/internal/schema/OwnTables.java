@@ -1,0 +1,50 @@
+package io.saltpan.internal.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
+import io.saltpan.SaltpanException;
+import java.time.Duration;
+import java.util.UUID;
+
+/** Creates the tables that Saltpan keeps beside a user's. */
+public final class OwnTables {
+  private static final Duration DDL_TIMEOUT = Duration.ofSeconds(30);
+
+  private OwnTables() {}
+
+  public static boolean exists(CqlSession session, TableName name) {
+    String cql = "SELECT id FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?";
+    SimpleStatement select = SimpleStatement.newInstance(cql, name.keyspace(), name.table());
+    return session.execute(select.setIdempotent(true)).one() != null;
+  }
+
+  /**
+   * Creates a table unless it exists. Its id comes from its name, so instances that start together
+   * on different nodes create the same table.
+   *
+   * @param user the table that is being opened
+   * @param definition what follows the name in CQL, without options
+   * @param alternative what a user can do who does not want the table
+   */
+  public static void createIfMissing(
+      CqlSession session, TableName user, TableName name, String definition, String alternative) {
+    if (exists(session, name)) {
+      return;
+    }
+    UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
+    String cql =
+        "CREATE TABLE IF NOT EXISTS %s %s WITH ID = %s".formatted(name.cql(), definition, id);
+    try {
+      session.execute(SimpleStatement.newInstance(cql).setTimeout(DDL_TIMEOUT));
+    } catch (UnauthorizedException e) {
+      throw new SaltpanException(
+          "%s: this role may not create %s. Have this run, and SELECT and MODIFY on it granted, or %s:%n%s;"
+              .formatted(user, name, alternative, cql),
+          e,
+          false);
+    }
+  }
+}
