@@ -18,6 +18,7 @@
     <resilience4j.version>2.4.0</resilience4j.version>
     <slf4j.version>2.0.20</slf4j.version>
     <jmh.version>1.37</jmh.version>
+    <google-java-format.version>1.28.0</google-java-format.version>
 
     <!-- Set these with -D; docs/development.md explains them. -->
     <cassandra.version>5.0.9</cassandra.version>
@@ -27,11 +28,12 @@
     <jmh.args/>
 
     <excludedGroups>soak</excludedGroups>
+    <argLine/>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
     <libraries>${project.build.directory}/libraries.jar</libraries>
     <!-- What the demo and the benchmarks have in common when they run. -->
     <run.classpath>src/main/resources${path.separator}src/test/resources${path.separator}${project.build.directory}/cassandra${path.separator}${libraries}</run.classpath>
-    <run.args>"-Dsaltpan.cassandra=${saltpan.cassandra}" "-Dsaltpan.datacenter=${saltpan.datacenter}" "-Dsaltpan.jdk=${saltpan.jdk}" io.saltpan.cassandra.Tethered</run.args>
+    <run.args>${argLine} "-Dsaltpan.cassandra=${saltpan.cassandra}" "-Dsaltpan.datacenter=${saltpan.datacenter}" "-Dsaltpan.jdk=${saltpan.jdk}" io.saltpan.cassandra.Tethered</run.args>
   </properties>
 
   <dependencies>
@@ -206,8 +208,9 @@
                 <attribute name="Class-Path" value="${library.urls}"/>
               </manifest>
             </jar>
-            <!-- The compiler plugin warns if this is missing, even when it compiles elsewhere. -->
+            <!-- The compiler plugin warns if these are missing, even when it compiles elsewhere. -->
             <mkdir dir="${project.build.outputDirectory}"/>
+            <mkdir dir="${project.build.testOutputDirectory}"/>
           </target>
         </configuration>
         <executions>
@@ -254,7 +257,8 @@
         <version>3.16.0</version>
         <configuration>
           <compilerArgs>
-            <arg>-Xlint:all,-processing,-classfile,-serial</arg>
+            <!-- Named one by one: "all" grows with each JDK, and would fail the build on a new one. -->
+            <arg>-Xlint:auxiliaryclass,dep-ann,deprecation,divzero,empty,fallthrough,finally,overloads,overrides,rawtypes,removal,static,text-blocks,try,unchecked,varargs</arg>
             <arg>-Werror</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
@@ -278,6 +282,8 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>${errorprone} -Xep:NullAway:ERROR</arg>
+                <!-- Only here: the driver's mapper generates redundant casts for the tests. -->
+                <arg>-Xlint:cast</arg>
               </compilerArgs>
             </configuration>
           </execution>
@@ -286,8 +292,6 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>${errorprone} -Xep:NullAway:OFF</arg>
-                <!-- The code that the driver's mapper generates has redundant casts. -->
-                <arg>-Xlint:-cast</arg>
               </compilerArgs>
               <annotationProcessorPaths combine.children="append">
                 <path>
@@ -444,7 +448,7 @@
               <include>src/**/*.java</include>
             </includes>
             <googleJavaFormat>
-              <version>1.28.0</version>
+              <version>${google-java-format.version}</version>
             </googleJavaFormat>
           </java>
         </configuration>
@@ -476,6 +480,18 @@
       <id>soak</id>
       <properties>
         <excludedGroups/>
+      </properties>
+    </profile>
+    <profile>
+      <id>new-jdk</id>
+      <activation>
+        <jdk>[24,)</jdk>
+      </activation>
+      <properties>
+        <!-- No one release of the formatter is accepted on both JDK 17 and JDK 25. -->
+        <google-java-format.version>1.30.0</google-java-format.version>
+        <!-- The driver, Netty and JMH would each draw a paragraph of warnings from these JDKs. -->
+        <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
       </properties>
     </profile>
   </profiles>
