@@ -29,7 +29,7 @@ public final class Cassandra {
 
   private final ContactPoints contactPoints;
   private final Queue<String> keyspaces = new ConcurrentLinkedQueue<>();
-  private CqlSession session;
+  private volatile CqlSession session;
 
   Cassandra(ContactPoints contactPoints) {
     this.contactPoints = contactPoints;
@@ -132,6 +132,8 @@ public final class Cassandra {
   void leave() {
     for (String keyspace : keyspaces) {
       try {
+        // A refresh would still be under way when the session closes, and warn about it.
+        session().setSchemaMetadataEnabled(false);
         session().execute("DROP KEYSPACE IF EXISTS " + keyspace);
       } catch (RuntimeException e) {
         System.err.println("Could not drop the keyspace " + keyspace + ": " + e);
@@ -140,9 +142,10 @@ public final class Cassandra {
     closeSession();
   }
 
-  private synchronized void closeSession() {
+  /** Takes no lock and waits for no reply, so that a node that hangs cannot hold up the exit. */
+  private void closeSession() {
     if (session != null) {
-      session.close();
+      session.forceCloseAsync().toCompletableFuture().join();
     }
   }
 }
