@@ -5,7 +5,7 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import java.nio.ByteBuffer;
 import java.util.Set;
 
-/** The order of unsigned bytes, shorter first, read eight at a time without moving a buffer. */
+/** The order of unsigned bytes, shorter first. Nothing here moves a buffer. */
 final class Bytes {
   private static final Set<DataType> TYPES =
       Set.of(DataTypes.TEXT, DataTypes.ASCII, DataTypes.BLOB, DataTypes.INET);
@@ -18,33 +18,48 @@ final class Bytes {
   }
 
   static int compare(ByteBuffer a, ByteBuffer b) {
-    int shared = shared(a, b);
-    return shared == Math.min(a.remaining(), b.remaining())
-        ? Integer.compare(a.remaining(), b.remaining())
-        : Byte.compareUnsigned(a.get(a.position() + shared), b.get(b.position() + shared));
+    int mismatch = mismatch(a, b);
+    return mismatch < 0 ? 0 : at(a, mismatch) - at(b, mismatch);
   }
 
-  /** The number of leading bytes that two values have in common. */
-  static int shared(ByteBuffer a, ByteBuffer b) {
+  /** As {@link ByteBuffer#mismatch}, which is slower on values as short as keys. */
+  static int mismatch(ByteBuffer a, ByteBuffer b) {
     int length = Math.min(a.remaining(), b.remaining());
-    for (int offset = 0; offset < length; offset += Long.BYTES) {
-      long difference = word(a, offset) ^ word(b, offset);
-      if (difference != 0) {
-        return Math.min(length, offset + (Long.numberOfLeadingZeros(difference) >>> 3));
-      }
+    int offset = 0;
+    int left = a.position();
+    int right = b.position();
+    while (offset + Long.BYTES < length && a.getLong(left + offset) == b.getLong(right + offset)) {
+      offset += Long.BYTES;
     }
-    return length;
+    offset += Long.numberOfLeadingZeros(word(a, offset) ^ word(b, offset)) >>> 3;
+    if (offset < length) {
+      return offset;
+    }
+    return a.remaining() == b.remaining() ? -1 : length;
+  }
+
+  /** The unsigned byte at an offset, or -1 past the end. */
+  static int at(ByteBuffer value, int offset) {
+    return offset < value.remaining() ? value.get(value.position() + offset) & 0xFF : -1;
   }
 
   /** The eight bytes from an offset, with zeros for those past the end. */
   static long word(ByteBuffer value, int offset) {
-    int from = value.position() + offset;
-    int end = value.limit();
-    if (end - from >= Long.BYTES) {
-      return value.getLong(from);
+    int length = value.remaining();
+    if (length - offset >= Long.BYTES) {
+      return value.getLong(value.position() + offset);
     }
+    if (length < Long.BYTES) {
+      return shortWord(value, offset);
+    }
+    // Near the end, read the last whole word and shift out what lies before the offset.
+    int surplus = offset + Long.BYTES - length;
+    return offset < length ? value.getLong(value.limit() - Long.BYTES) << (surplus * 8) : 0;
+  }
+
+  private static long shortWord(ByteBuffer value, int offset) {
     long word = 0;
-    for (int at = from, shift = 56; at < end; at++, shift -= 8) {
+    for (int at = value.position() + offset, shift = 56; at < value.limit(); at++, shift -= 8) {
       word |= (value.get(at) & 0xFFL) << shift;
     }
     return word;

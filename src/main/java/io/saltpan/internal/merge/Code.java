@@ -18,6 +18,8 @@ package io.saltpan.internal.merge;
  * <pre>
  * | 0 | place, counted down: 9 bits | value: 40 bits | left free for the lane: 14 bits |
  * </pre>
+ *
+ * <p>Where 40 bits would tie too often, the value runs on into a second number, the code's tail.
  */
 final class Code {
   static final int LANE_BITS = 14;
@@ -42,6 +44,11 @@ final class Code {
 
   static long of(int place, long value) {
     return (long) (PLACES - place) << PLACE_SHIFT | value << LANE_BITS;
+  }
+
+  /** As {@link ColumnCoder#difference}, for two values of one digit. */
+  static long difference(int place, long a, long b) {
+    return Long.signum(b - a) * of(place, Math.max(a, b));
   }
 
   /** The place at which a row leaves its base; -1 for {@link #UNKNOWN}. */

@@ -1,0 +1,77 @@
+package io.saltpan.internal.merge;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import java.nio.ByteBuffer;
+
+/**
+ * Text and other plain bytes. Five of them tell too few words apart, so a digit has twelve: five in
+ * the code and seven in its tail. The column's last place stands for all that remains.
+ */
+final class BytesCoder extends ColumnCoder {
+  private static final int DIGIT_BYTES = 12;
+
+  private final int lastDigit;
+
+  BytesCoder(int column, int firstPlace, int places, boolean descending) {
+    super(column, firstPlace, descending);
+    this.lastDigit = places - 1;
+  }
+
+  @Override
+  long difference(Row a, Row b) {
+    ByteBuffer x = cell(a);
+    ByteBuffer y = cell(b);
+    int mismatch = Bytes.mismatch(x, y);
+    if (mismatch < 0) {
+      return Code.EQUAL;
+    }
+    int digit = Math.min(mismatch / DIGIT_BYTES, lastDigit);
+    boolean ordered = (Bytes.at(x, mismatch) ^ flip) < (Bytes.at(y, mismatch) ^ flip);
+    long code = Code.of(firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
+    return ordered ? code : -code;
+  }
+
+  @Override
+  void encodePlain(Batch batch) {
+    ByteBuffer base = cell(batch.row(0));
+    long baseValue = value(base, 0);
+    long baseTail = tail(base, 0);
+    for (int i = 1; i < batch.size(); i++) {
+      ByteBuffer cell = cell(batch.row(i));
+      long value = value(cell, 0);
+      long tail = tail(cell, 0);
+      if (((value ^ baseValue) | (tail ^ baseTail)) != 0) {
+        batch.codes[i] = Code.of(firstPlace, value);
+        batch.tails[i] = tail;
+      } else {
+        encodeAfterSharedStart(batch, i, base, cell);
+      }
+      base = cell;
+      baseValue = value;
+      baseTail = tail;
+    }
+  }
+
+  private void encodeAfterSharedStart(Batch batch, int index, ByteBuffer base, ByteBuffer cell) {
+    int mismatch = Bytes.mismatch(base, cell);
+    int digit = mismatch / DIGIT_BYTES;
+    if (mismatch >= 0 && digit < lastDigit) {
+      batch.codes[index] = Code.of(firstPlace + digit, value(cell, digit));
+      batch.tails[index] = tail(cell, digit);
+    }
+  }
+
+  @Override
+  long tail(Row row, int place) {
+    int digit = place - firstPlace;
+    return digit < lastDigit ? tail(cell(row), digit) : 0;
+  }
+
+  private long tail(ByteBuffer cell, int digit) {
+    return (Bytes.word(cell, digit * DIGIT_BYTES + Code.VALUE_BITS / 8) ^ flip) >>> 8;
+  }
+
+  private long value(ByteBuffer cell, int digit) {
+    return (Bytes.word(cell, digit * DIGIT_BYTES) ^ flip) >>> (Long.SIZE - Code.VALUE_BITS);
+  }
+}

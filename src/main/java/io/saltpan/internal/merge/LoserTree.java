@@ -1,0 +1,156 @@
+package io.saltpan.internal.merge;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+
+/**
+ * Knows which lane has the earliest head.
+ *
+ * <p>Each node holds the loser of its match as one {@code long}: its {@link Code} relative to the
+ * row that beat it, and its lane. All the nodes on the winner's path lost to the winner, and the
+ * next row of that lane is coded against it too. They thus share a base, and replaying the path
+ * takes a minimum and a maximum per level, with no branch to mispredict and no row to touch. Only
+ * equal codes go back to the keys, and the loser leaves with a finer code, so a shared prefix is
+ * not compared again at every level.
+ */
+final class LoserTree {
+  static final int MAX_LANES = 1 << Code.LANE_BITS;
+  private static final int LANE_MASK = MAX_LANES - 1;
+
+  private final KeyCoder coder;
+  private final Batch[] lanes;
+
+  /**
+   * Node n has children 2n and 2n + 1, and lane i has leaf {@code leaves + i}. A leaf holds the row
+   * behind its lane's head, ready to rise: each poll waits on the last, and fetching that code from
+   * the batch would put three more loads on that chain.
+   */
+  private final long[] nodes;
+
+  /** The tail of the code in each node, if the order has tails. */
+  private final long[] tails;
+
+  private final boolean tailed;
+  private final int leaves;
+  private long winner;
+
+  /** Plays the first round. Every lane must have a head or be finished. */
+  LoserTree(KeyCoder coder, Batch[] lanes) {
+    this.coder = coder;
+    this.lanes = lanes;
+    this.tailed = coder.tailed();
+    // A power of two gives every path one length, so the end of a replay is predictable.
+    this.leaves = Integer.highestOneBit(2 * lanes.length - 1);
+    this.nodes = new long[2 * leaves];
+    this.tails = new long[tailed ? nodes.length : 0];
+    this.winner = build(1);
+  }
+
+  boolean finished() {
+    return winner >= Code.END;
+  }
+
+  int winner() {
+    return lane(winner);
+  }
+
+  /** Finds the next winner, once the last one's lane has been fed again. */
+  void refill(int lane, Batch batch) {
+    stage(lane, batch, 0);
+    replay(lane, batch);
+  }
+
+  /** Finds the next winner, once the last one has been taken from its batch. */
+  void replay(int lane, Batch batch) {
+    int leaf = leaves + lane;
+    winner = tailed ? rise(leaf >>> 1, nodes[leaf], tails[leaf]) : rise(leaf >>> 1, nodes[leaf]);
+    stage(lane, batch, 1);
+  }
+
+  private void stage(int lane, Batch batch, int ahead) {
+    nodes[leaves + lane] = batch.code(ahead) | lane;
+    if (tailed) {
+      tails[leaves + lane] = batch.tail(ahead);
+    }
+  }
+
+  private long rise(int node, long rising) {
+    long[] nodes = this.nodes;
+    for (; node > 0; node >>>= 1) {
+      long held = nodes[node];
+      if ((held ^ rising) <= LANE_MASK) {
+        rising = breakTie(node, held, rising);
+      } else {
+        // Not Math.min, whose shared profile can make the JIT compile a branch.
+        long least = held < rising ? held : rising;
+        nodes[node] = held ^ rising ^ least;
+        rising = least;
+      }
+    }
+    return rising;
+  }
+
+  /** The same, with each code and its tail taken as one wide number. */
+  private long rise(int node, long rising, long tail) {
+    long[] nodes = this.nodes;
+    long[] tails = this.tails;
+    for (; node > 0; node >>>= 1) {
+      long held = nodes[node];
+      long heldTail = tails[node];
+      if (((held ^ rising) >>> Code.LANE_BITS | (heldTail ^ tail)) == 0) {
+        rising = breakTie(node, held, rising);
+      } else {
+        long borrow = (heldTail - tail) >> 63;
+        long heldWins = ((held | LANE_MASK) - (rising | LANE_MASK) + borrow) >> 63;
+        long swap = (held ^ rising) & heldWins;
+        long swapTail = (heldTail ^ tail) & heldWins;
+        nodes[node] = held ^ swap;
+        tails[node] = heldTail ^ swapTail;
+        rising ^= swap;
+        tail ^= swapTail;
+      }
+    }
+    return rising;
+  }
+
+  /** Plays the matches below a node, and returns their winner. */
+  private long build(int node) {
+    if (node >= leaves) {
+      int lane = node - leaves;
+      Batch batch = lane < lanes.length ? lanes[lane] : Batch.empty(true);
+      stage(lane, batch, 1);
+      return batch.code(0) | lane;
+    }
+    long left = build(2 * node);
+    long right = build(2 * node + 1);
+    // No row has a base yet, so these all tie, unless one side is finished.
+    if ((left ^ right) <= LANE_MASK) {
+      return breakTie(node, left, right);
+    }
+    nodes[node] = Math.max(left, right);
+    return Math.min(left, right);
+  }
+
+  /** Leaves the loser at the node, coded against the winner, and returns the winner as it came. */
+  private long breakTie(int node, long a, long b) {
+    long code = a & ~LANE_MASK;
+    int low = Math.min(lane(a), lane(b));
+    int high = Math.max(lane(a), lane(b));
+    if (code == Code.EQUAL || code == Code.END) {
+      nodes[node] = code | high;
+      return code | low;
+    }
+    long difference = coder.difference(lanes[low].head(), lanes[high].head(), Code.place(code));
+    int swap = (low ^ high) & (int) (difference >> 63);
+    long finer = Math.abs(difference);
+    nodes[node] = finer | (high ^ swap);
+    if (tailed) {
+      Row loser = lanes[high ^ swap].head();
+      tails[node] = coder.tail(loser, finer);
+    }
+    return code | (low ^ swap);
+  }
+
+  private static int lane(long entry) {
+    return (int) entry & LANE_MASK;
+  }
+}

@@ -1,0 +1,53 @@
+package io.saltpan.internal.merge;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.type.DataType;
+import java.nio.ByteBuffer;
+import java.util.Comparator;
+
+/** Three digits: the high bits of the {@link Prefix}, its low bits, and whatever it leaves out. */
+final class PrefixCoder extends ColumnCoder {
+  private final Prefix prefix;
+  private final Comparator<ByteBuffer> order;
+
+  PrefixCoder(DataType type, int column, int firstPlace, boolean descending) {
+    super(column, firstPlace, descending);
+    this.prefix = Prefix.forType(type);
+    this.order = descending ? ValueOrder.of(type).reversed() : ValueOrder.of(type);
+  }
+
+  @Override
+  long difference(Row a, Row b) {
+    long x = key(a);
+    long y = key(b);
+    if (x != y) {
+      return x < y ? code(x, y) : -code(y, x);
+    }
+    return prefix.identifies(x ^ flip)
+        ? Code.EQUAL
+        : Integer.signum(order.compare(cell(b), cell(a))) * Code.of(firstPlace + 2, 0);
+  }
+
+  @Override
+  void encodePlain(Batch batch) {
+    long base = key(batch.row(0));
+    for (int i = 1; i < batch.size(); i++) {
+      long key = key(batch.row(i));
+      if (key != base) {
+        batch.codes[i] = code(base, key);
+      }
+      base = key;
+    }
+  }
+
+  /** The prefix, in the column's direction. */
+  long key(Row row) {
+    return prefix.of(cell(row)) ^ flip;
+  }
+
+  private long code(long base, long later) {
+    return (base ^ later) >>> Code.VALUE_BITS != 0
+        ? Code.of(firstPlace, (later ^ Long.MIN_VALUE) >>> Code.VALUE_BITS)
+        : Code.of(firstPlace + 1, later & Code.VALUE_MASK);
+  }
+}

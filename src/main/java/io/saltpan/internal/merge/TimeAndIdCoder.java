@@ -1,0 +1,71 @@
+package io.saltpan.internal.merge;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+
+/**
+ * A timestamp that a uuid follows, the usual key of a log. A hot one has many rows to the
+ * millisecond, which would all tie, so the digit that ends the time also begins the id.
+ *
+ * <p>Three digits: the time's high 40 bits (they change every 4.7 hours), its low 24 bits with the
+ * id's first 16, and whatever the time's {@link Prefix} leaves out. The id keeps its own coder.
+ */
+final class TimeAndIdCoder extends ColumnCoder {
+  private static final int TIME_BITS = Long.SIZE - Code.VALUE_BITS;
+  private static final int ID_BITS = Code.VALUE_BITS - TIME_BITS;
+
+  private final PrefixCoder time;
+  private final PrefixCoder id;
+
+  TimeAndIdCoder(PrefixCoder time, PrefixCoder id) {
+    super(0, time.firstPlace, time.flip != 0);
+    this.time = time;
+    this.id = id;
+  }
+
+  @Override
+  long difference(Row a, Row b) {
+    long x = time.key(a);
+    long y = time.key(b);
+    if (high(x) != high(y)) {
+      return Code.difference(firstPlace, high(x), high(y));
+    }
+    long difference = Code.difference(firstPlace + 1, low(x, a), low(y, b));
+    return difference != Code.EQUAL || identifies(x) ? difference : time.difference(a, b);
+  }
+
+  @Override
+  void encodePlain(Batch batch) {
+    // Two short loops keep more cache misses in flight than one long one.
+    long[] codes = batch.codes;
+    for (int i = 0; i < codes.length; i++) {
+      codes[i] = time.key(batch.row(i));
+    }
+    long baseHigh = -1;
+    long baseLow = -1;
+    for (int i = 0; i < codes.length; i++) {
+      long high = high(codes[i]);
+      long low = low(codes[i], batch.row(i));
+      if (high != baseHigh) {
+        codes[i] = Code.of(firstPlace, high);
+      } else {
+        codes[i] = low != baseLow ? Code.of(firstPlace + 1, low) : Code.EQUAL;
+      }
+      baseHigh = high;
+      baseLow = low;
+    }
+  }
+
+  private static long high(long key) {
+    return (key ^ Long.MIN_VALUE) >>> TIME_BITS;
+  }
+
+  private long low(long key, Row row) {
+    // The id has a say only between equal times.
+    long start = identifies(key) ? (id.key(row) ^ Long.MIN_VALUE) >>> (Long.SIZE - ID_BITS) : 0;
+    return (key << ID_BITS | start) & Code.VALUE_MASK;
+  }
+
+  private boolean identifies(long key) {
+    return Prefix.INT64.identifies(key ^ flip);
+  }
+}
