@@ -24,13 +24,29 @@ class MergeTest {
   void agreesWithAPlainSort() {
     for (int seed = 0; seed < 2_000; seed++) {
       Random random = new Random(seed);
-      check(seed, random, 1 + random.nextInt(1 << random.nextInt(8)), random.nextInt(400));
+      List<RandomColumn> columns =
+          Stream.generate(() -> new RandomColumn(random)).limit(random.nextInt(5)).toList();
+      check(seed, random, columns, 1 + random.nextInt(1 << random.nextInt(8)), random.nextInt(400));
+    }
+  }
+
+  @Test
+  void agreesOnATimestampAndAUuid() {
+    for (int seed = 0; seed < 500; seed++) {
+      Random random = new Random(seed);
+      List<RandomColumn> columns =
+          List.of(
+              new RandomColumn(random, DataTypes.TIMESTAMP),
+              new RandomColumn(random, DataTypes.UUID),
+              new RandomColumn(random));
+      check(seed, random, columns, 1 + random.nextInt(20), 300);
     }
   }
 
   @Test
   void mergesTheMostLanes() {
-    check(-1, new Random(-1), 16_384, 40_000);
+    Random random = new Random(1);
+    check(1, random, List.of(new RandomColumn(random, DataTypes.BIGINT)), 16_384, 40_000);
   }
 
   @Test
@@ -94,9 +110,8 @@ class MergeTest {
   }
 
   /** Merges random rows, fed in random batches, and checks every step against a sorted list. */
-  private static void check(int seed, Random random, int lanes, int size) {
-    List<RandomColumn> columns =
-        Stream.generate(() -> new RandomColumn(random)).limit(random.nextInt(5)).toList();
+  private static void check(
+      int seed, Random random, List<RandomColumn> columns, int lanes, int size) {
     List<Entry> expected = new ArrayList<>();
     for (int i = 0; i < size; i++) {
       Row row = Values.row(columns.stream().map(RandomColumn::next).toArray(ByteBuffer[]::new));

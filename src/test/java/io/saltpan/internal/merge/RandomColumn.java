@@ -37,7 +37,7 @@ final class RandomColumn {
           DataTypes.DECIMAL,
           LIST);
   private static final byte[] EDGES = {0, 0, 1, 0x7F, (byte) 0x80, (byte) 0xFF};
-  private static final int[] STEM_LENGTHS = {0, 3, 8, 12, 40, 700, 2_600};
+  private static final int[] STEM_LENGTHS = {0, 3, 8, 12, 40, 700, 6_200};
 
   final DataType type;
   final boolean descending;
@@ -46,13 +46,19 @@ final class RandomColumn {
   private final List<ByteBuffer> pool = new ArrayList<>();
 
   RandomColumn(Random random) {
+    this(random, TYPES.get(random.nextInt(TYPES.size())));
+  }
+
+  RandomColumn(Random random, DataType type) {
     this.random = random;
-    this.type = TYPES.get(random.nextInt(TYPES.size()));
+    this.type = type;
     this.descending = random.nextBoolean();
     this.stem = new byte[stemLength()];
-    switch (random.nextInt(4)) {
+    switch (random.nextInt(5)) {
       case 0 -> Arrays.fill(stem, (byte) 0);
       case 1 -> Arrays.fill(stem, (byte) 0xFF);
+      // The least number, whose prefix is also that of the empty value.
+      case 2 -> Arrays.fill(stem, 0, Math.min(1, stem.length), (byte) 0x80);
       default -> random.nextBytes(stem);
     }
     for (int i = 1 << random.nextInt(9); i > 0; i--) {

@@ -2,6 +2,7 @@ package io.saltpan.internal.merge;
 
 import com.datastax.oss.driver.api.core.ProtocolVersion;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.data.ByteUtils;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.codec.registry.CodecRegistry;
 import com.datastax.oss.driver.internal.core.cql.DefaultRow;
@@ -18,6 +19,10 @@ final class Values {
 
   static ByteBuffer hex(String digits) {
     return ByteBuffer.wrap(HexFormat.of().parseHex(digits.replaceAll("[ -]", "")));
+  }
+
+  static String show(ByteBuffer value) {
+    return ByteUtils.toHexString(value);
   }
 
   static ByteBuffer encode(DataType type, Object value) {
