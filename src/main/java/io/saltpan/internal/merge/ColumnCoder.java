@@ -29,8 +29,8 @@ abstract class ColumnCoder {
   abstract long difference(Row a, Row b);
 
   /**
-   * For the first column: codes those rows that plainly differ from the row before, in one tight
-   * loop that reads each once. The others are left as {@link Code#EQUAL}.
+   * For the first column: codes the rows that plainly differ from the row before, in a tight loop.
+   * The others are left as {@link Code#EQUAL}, and the first row's code means nothing.
    */
   abstract void encodePlain(Batch batch);
 

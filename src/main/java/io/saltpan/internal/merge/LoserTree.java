@@ -73,18 +73,19 @@ final class LoserTree {
     }
   }
 
+  /** Plays the matches from a node to the root, and returns the winner. */
   private long rise(int node, long rising) {
     long[] nodes = this.nodes;
     for (; node > 0; node >>>= 1) {
       long held = nodes[node];
       if ((held ^ rising) <= LANE_MASK) {
-        rising = breakTie(node, held, rising);
-      } else {
-        // Not Math.min, whose shared profile can make the JIT compile a branch.
-        long least = held < rising ? held : rising;
-        nodes[node] = held ^ rising ^ least;
-        rising = least;
+        // Leaving the loop keeps calls out of it, and so its variables in registers.
+        return rise(node >>> 1, breakTie(node, held, rising));
       }
+      // Not Math.min, whose shared profile can make the JIT compile a branch.
+      long least = held < rising ? held : rising;
+      nodes[node] = held ^ rising ^ least;
+      rising = least;
     }
     return rising;
   }
@@ -97,17 +98,16 @@ final class LoserTree {
       long held = nodes[node];
       long heldTail = tails[node];
       if (((held ^ rising) >>> Code.LANE_BITS | (heldTail ^ tail)) == 0) {
-        rising = breakTie(node, held, rising);
-      } else {
-        long borrow = (heldTail - tail) >> 63;
-        long heldWins = ((held | LANE_MASK) - (rising | LANE_MASK) + borrow) >> 63;
-        long swap = (held ^ rising) & heldWins;
-        long swapTail = (heldTail ^ tail) & heldWins;
-        nodes[node] = held ^ swap;
-        tails[node] = heldTail ^ swapTail;
-        rising ^= swap;
-        tail ^= swapTail;
+        return rise(node >>> 1, breakTie(node, held, rising), tail);
       }
+      long borrow = (heldTail - tail) >> 63;
+      long heldWins = ((held | LANE_MASK) - (rising | LANE_MASK) + borrow) >> 63;
+      long swap = (held ^ rising) & heldWins;
+      long swapTail = (heldTail ^ tail) & heldWins;
+      nodes[node] = held ^ swap;
+      tails[node] = heldTail ^ swapTail;
+      rising ^= swap;
+      tail ^= swapTail;
     }
     return rising;
   }

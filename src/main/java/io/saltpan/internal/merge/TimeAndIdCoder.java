@@ -6,11 +6,12 @@ import com.datastax.oss.driver.api.core.cql.Row;
  * A timestamp that a uuid follows, the usual key of a log. A hot one has many rows to the
  * millisecond, which would all tie, so the digit that ends the time also begins the id.
  *
- * <p>Three digits: the time's high 40 bits (they change every 4.7 hours), its low 24 bits with the
- * id's first 16, and whatever the time's {@link Prefix} leaves out. The id keeps its own coder.
+ * <p>Three digits: the time's high bits, which change every 17 minutes; its low 20 bits with the
+ * id's first 20; and whatever the time's {@link Prefix} leaves out. The id also keeps its own
+ * coder.
  */
 final class TimeAndIdCoder extends ColumnCoder {
-  private static final int TIME_BITS = Long.SIZE - Code.VALUE_BITS;
+  private static final int TIME_BITS = 20;
   private static final int ID_BITS = Code.VALUE_BITS - TIME_BITS;
 
   private final PrefixCoder time;
@@ -27,7 +28,7 @@ final class TimeAndIdCoder extends ColumnCoder {
     long x = time.key(a);
     long y = time.key(b);
     if (high(x) != high(y)) {
-      return Code.difference(firstPlace, high(x), high(y));
+      return x < y ? highCode(high(y)) : -highCode(high(x));
     }
     long difference = Code.difference(firstPlace + 1, low(x, a), low(y, b));
     return difference != Code.EQUAL || identifies(x) ? difference : time.difference(a, b);
@@ -46,7 +47,7 @@ final class TimeAndIdCoder extends ColumnCoder {
       long high = high(codes[i]);
       long low = low(codes[i], batch.row(i));
       if (high != baseHigh) {
-        codes[i] = Code.of(firstPlace, high);
+        codes[i] = highCode(high);
       } else {
         codes[i] = low != baseLow ? Code.of(firstPlace + 1, low) : Code.EQUAL;
       }
@@ -57,6 +58,12 @@ final class TimeAndIdCoder extends ColumnCoder {
 
   private static long high(long key) {
     return (key ^ Long.MIN_VALUE) >>> TIME_BITS;
+  }
+
+  /** The digit has four bits too many for a code, and only absurd dates need them. */
+  private long highCode(long high) {
+    long centred = high - high(0) + Code.VALUE_MASK / 2;
+    return Code.of(firstPlace, Math.max(0, Math.min(centred, Code.VALUE_MASK)));
   }
 
   private long low(long key, Row row) {
