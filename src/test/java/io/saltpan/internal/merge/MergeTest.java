@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -85,6 +86,21 @@ class MergeTest {
     Row only = rows.remove(0);
 
     assertThat(merge.poll()).isSameAs(only);
+  }
+
+  @Test
+  void letsGoOfAUsedUpBatch() {
+    Merge merge = new Merge(BY_BIGINT, 2);
+    merge.feed(0, rows(1, 2), true);
+    merge.feed(1, rows(3, 4), false);
+    List<WeakReference<Row>> polled =
+        Stream.generate(() -> new WeakReference<>(merge.poll())).limit(4).toList();
+    merge.feed(1, rows(5), true);
+
+    System.gc();
+
+    assertThat(polled).allMatch(row -> row.refersTo(null));
+    assertThat(merge.poll()).isNotNull();
   }
 
   @Test
