@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.CompilerControl;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
@@ -98,10 +99,7 @@ public class MergeBenchmark {
   }
 
   private void merge(List<List<Row>> read, Consumer<Row> out) {
-    Merge merge = new Merge(order, read.size());
-    for (int lane = 0; lane < read.size(); lane++) {
-      merge.feed(lane, read.get(lane), true);
-    }
+    Merge merge = feed(read);
     for (Row row = merge.poll(); row != null; row = merge.poll()) {
       out.accept(row);
     }
@@ -149,12 +147,26 @@ public class MergeBenchmark {
     }
   }
 
+  // Rows arrive in one callback and are drained in another. Compiled as one method, the two halves
+  // would exhaust the JIT's inlining budget, so every contender's first half is kept apart.
+
+  @CompilerControl(CompilerControl.Mode.DONT_INLINE)
+  private Merge feed(List<List<Row>> read) {
+    Merge merge = new Merge(order, read.size());
+    for (int lane = 0; lane < read.size(); lane++) {
+      merge.feed(lane, read.get(lane), true);
+    }
+    return merge;
+  }
+
+  @CompilerControl(CompilerControl.Mode.DONT_INLINE)
   private void decode(List<Row> bucket, DecodedRow[] into, int offset) {
     for (int i = 0; i < bucket.size(); i++) {
       into[offset + i] = key.decoder.apply(bucket.get(i));
     }
   }
 
+  @CompilerControl(CompilerControl.Mode.DONT_INLINE)
   private DecodedRow decodeAndLink(List<Row> bucket) {
     DecodedRow first = key.decoder.apply(bucket.get(0));
     DecodedRow last = first;
