@@ -164,7 +164,8 @@ class LoadTest {
       assertRefused(rig.scores.with(within(1000)).query(rig.board).firstAsync(1));
       backlog.add(patient.firstAsync(601));
 
-      assertThat(backlog).allMatch(call -> call.toCompletableFuture().cancel(false));
+      assertThat(backlog.get(600)).isNotDone();
+      backlog.forEach(call -> call.toCompletableFuture().cancel(false));
     }
   }
 
@@ -197,7 +198,8 @@ class LoadTest {
 
       assertThat(resultOf(small).items()).isEqualTo(rows);
       resultOf(big);
-      assertThat(order.lastIndexOf(true)).isEqualTo(2 * BUCKETS);
+      // One turn of the big call's, and then its own.
+      assertThat(order.lastIndexOf(true) + 1).isEqualTo(16 + BUCKETS);
     }
   }
 

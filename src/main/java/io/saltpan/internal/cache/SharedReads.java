@@ -88,9 +88,19 @@ final class SharedReads<K, V> {
     }
 
     void fly(Call own) {
-      CompletableFuture<V> result =
-          own.run(c -> Futures.start(() -> work.apply(c)).whenComplete((v, e) -> makeWay(own)));
-      Futures.onEnd(result, this::land);
+      Futures.onEnd(own.run(this::workAndMakeWay), this::land);
+    }
+
+    /** Avoids {@code whenComplete}, which would record a stack trace for each refusal. */
+    private CompletableFuture<V> workAndMakeWay(Call own) {
+      CompletableFuture<V> result = new CompletableFuture<>();
+      Futures.onEnd(
+          Futures.start(() -> work.apply(own)),
+          (value, error) -> {
+            makeWay(own);
+            Futures.settle(result, value, error);
+          });
+      return result;
     }
 
     /** Runs before this flight frees its bulkhead permit, which the next one takes over. */

@@ -10,15 +10,19 @@ import org.jspecify.annotations.Nullable;
  * Bounds the requests in flight, and queues the rest without blocking. A task holds a permit from
  * when it is run until it calls {@link #release}.
  *
- * <p>Each call has a line of its own, and the lines take turns, so a small read waits for one
- * request of each other call and not for all of them. When the queue is full, a call is refused
+ * <p>Each call has a line of its own, and the lines take turns, so a small read waits for a few
+ * requests of each other call and not for all of them. When the queue is full, a call is refused
  * unless it asks for no more than an even share. Calls already under way get twice the room, since
  * refusing them would waste the work done.
  *
- * <p>Taking turns slows all calls alike, so in a long queue all would miss their deadlines. A new
- * call is therefore also refused if, at the recent pace, it would queue for half of its time.
+ * <p>A full queue may take longer than a short deadline, and then only calls that are bound to fail
+ * would be served. So a new call is also refused if, at the recent pace, it would queue for half of
+ * its time.
  */
 final class Budget {
+
+  /** A usual fan-out goes in one turn, or every queued call would hold a part of its rows. */
+  private static final int REQUESTS_PER_TURN = 16;
 
   /** A longer line counts as this long: it delays the others no more, and its call bounds it. */
   private static final int COUNTED_PER_LINE = 512;
@@ -31,6 +35,7 @@ final class Budget {
     private final Queue<Runnable> waiting = new ArrayDeque<>(2);
     private final long patienceNanos;
     private volatile boolean underWay;
+    private int leftInTurn;
 
     Line(Duration timeout) {
       patienceNanos = timeout.toNanos() / 2;
@@ -71,9 +76,11 @@ final class Budget {
     return fits && (line.underWay || expectedWaitNanos(requests) <= line.patienceNanos);
   }
 
-  /** Each request waits for one round. Under load, lines that end are replaced by full ones. */
+  /** Under load, new lines replace those that end, so several rounds outlast the present queue. */
   private double expectedWaitNanos(int requests) {
-    return paceNanos * Math.min((long) requests * turns.size(), 2L * queued);
+    long rounds = (requests + REQUESTS_PER_TURN - 1L) / REQUESTS_PER_TURN;
+    long ahead = Math.min(rounds * REQUESTS_PER_TURN * turns.size(), Math.min(rounds, 2) * queued);
+    return paceNanos * ahead;
   }
 
   /** Queues the tasks, all or none, and runs those that there are permits for. */
@@ -133,11 +140,16 @@ final class Budget {
       lastMoved = System.nanoTime();
     }
     if (line.waiting.isEmpty()) {
-      turns.add(line);
+      joinTheBack(line);
     }
     line.waiting.add(task);
     queued++;
     counted += line.waiting.size() <= COUNTED_PER_LINE ? 1 : 0;
+  }
+
+  private void joinTheBack(Line line) {
+    line.leftInTurn = REQUESTS_PER_TURN;
+    turns.add(line);
   }
 
   private void drain() {
@@ -155,13 +167,15 @@ final class Budget {
   }
 
   private synchronized @Nullable Runnable next() {
-    Line line = inFlight < maxInFlight ? turns.poll() : null;
+    Line line = inFlight < maxInFlight ? turns.peek() : null;
     if (line == null) {
       return null;
     }
     Runnable task = line.waiting.remove();
-    if (!line.waiting.isEmpty()) {
-      turns.add(line);
+    if (line.waiting.isEmpty()) {
+      turns.remove();
+    } else if (--line.leftInTurn == 0) {
+      joinTheBack(turns.remove());
     }
     queued--;
     counted -= line.waiting.size() < COUNTED_PER_LINE ? 1 : 0;
