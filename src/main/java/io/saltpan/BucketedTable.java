@@ -1,5 +1,6 @@
 package io.saltpan;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 
@@ -45,6 +46,12 @@ public interface BucketedTable<T> {
 
   /** Selects all rows of a key, in clustering order. */
   Query<T> query(Object... key);
+
+  /** As {@link Query#inspect}, for up to a million rows of a key. */
+  Inspection inspect(Object... key);
+
+  /** The ten keys that this instance has lately written most, hottest first. */
+  List<HotKey> hotKeys();
 
   /**
    * Describes a change to {@code buckets} buckets, 1 to 1,024, for the keys that it is then given.

@@ -2,6 +2,7 @@ package io.saltpan;
 
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -67,6 +68,14 @@ public interface Query<T> {
 
   /** Like {@link #count}, without blocking. */
   CompletionStage<Long> countAsync();
+
+  /**
+   * Shows how the rows of one key are spread, and checks the design. It reads whole rows, newest
+   * first. With periods and no lower bound, it covers the last two periods.
+   *
+   * @param progress hears the number of rows counted so far, on the calling thread
+   */
+  Inspection inspect(long maxRows, LongConsumer progress);
 
   /** Deletes the rows, with one tombstone per partition. This is not atomic. */
   void deleteAll();

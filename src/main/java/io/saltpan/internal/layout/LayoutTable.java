@@ -12,6 +12,7 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.schema.OwnTables;
+import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableName;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,14 +95,9 @@ public final class LayoutTable implements LayoutStore {
 
   /** In any other keyspace the server refuses EACH_QUORUM, and a local quorum is a global one. */
   private boolean knowsDataCentres() {
-    String cql = "SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = ?";
-    Row row =
-        session
-            .execute(SimpleStatement.newInstance(cql, table.keyspace()).setIdempotent(true))
-            .one();
-    Map<String, String> replication =
-        row == null ? null : row.getMap(0, String.class, String.class);
-    return replication == null || !replication.getOrDefault("class", "").endsWith("SimpleStrategy");
+    return !SchemaReader.replication(session, table.keyspace())
+        .getOrDefault("class", "")
+        .endsWith("SimpleStrategy");
   }
 
   /**

@@ -5,7 +5,6 @@ import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.ToIntFunction;
@@ -71,11 +70,7 @@ public sealed interface Salt {
       if (range.fence() != BucketRange.NO_FENCE) {
         return new Hash(spread).bucket(values, range);
       }
-      List<Object> decoded = new ArrayList<>(values.size());
-      for (int i = 0; i < values.size(); i++) {
-        decoded.add(codecs.decode(codecs.codec(spread.get(i)), values.get(i)));
-      }
-      int bucket = function.applyAsInt(decoded);
+      int bucket = function.applyAsInt(codecs.decodeKey(spread, values));
       if (bucket < range.first() || bucket > range.last()) {
         throw table.refuse(
             "the function %s gave bucket %d, where no read would look. Keep it within %d to %d, or widen that range."

@@ -161,13 +161,40 @@ public final class Timeline {
           "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or open the table with earliest(…) or retention(…)."
               .formatted(clustering.get(0).name()));
     }
-    long to = now + Times.millis(settings.maxAhead()) + CLOCK_SLACK;
-    if (slice.upper() != null) {
-      to = Math.min(to, latest(slice.upper()));
-    }
+    long to = horizon(slice);
     return from > to
         ? new Span(1, 0)
         : new Span(cuts.grid().periodAt(from), cuts.grid().periodAt(to));
+  }
+
+  /** Whether a slice's periods have a first. */
+  public boolean isBounded(Slice slice) {
+    return cuts == null
+        || !slice.fixed().isEmpty()
+        || slice.lower() != null
+        || settings.earliest().isPresent()
+        || settings.retention().isPresent();
+  }
+
+  /** The periods of a slice that is not bounded, from the one before its latest that has begun. */
+  public Span lastPeriodsOf(Slice slice) {
+    long to = horizon(slice);
+    long begun = periodAt(Instant.ofEpochMilli(Math.min(to, now())));
+    return new Span(begun - 1, periodAt(Instant.ofEpochMilli(to)));
+  }
+
+  private long horizon(Slice slice) {
+    long to = now() + Times.millis(settings.maxAhead()) + CLOCK_SLACK;
+    return slice.upper() == null ? to : Math.min(to, latest(slice.upper()));
+  }
+
+  /** Whether the first clustering column tells a row's time. */
+  public boolean hasTimes() {
+    return isDated() || (!clustering.isEmpty() && clustering.get(0).isTime());
+  }
+
+  public long timeOf(List<ByteBuffer> row) {
+    return time.applyAsLong(row.get(0));
   }
 
   private long latest(Slice.Bound upper) {

@@ -50,7 +50,7 @@ public final class Selection {
   }
 
   /** There is no LIMIT: the server ignores the paging state of a page that reaches one. */
-  String cql(String conditions, boolean reversed) {
+  public String cql(String conditions, boolean reversed) {
     return reversed ? head + conditions + reversal : head + conditions;
   }
 

@@ -1,7 +1,6 @@
 package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
-import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.request.Request;
@@ -90,7 +89,7 @@ final class Walk {
 
   private void openPeriods(Demand demand) {
     if (emptyPartitions >= maxEmpty) {
-      throw new SaltpanException(
+      throw new SearchLimitException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
               .formatted(scan.table().name(), emptyPartitions, plan.reached(), maxEmpty));
     }

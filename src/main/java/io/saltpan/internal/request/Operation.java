@@ -8,6 +8,7 @@ public enum Operation {
   PAGE(false),
   STREAM(false),
   COUNT(false),
+  INSPECT(false),
   PUT(true),
   PUT_ALL(true),
   DELETE(true),

@@ -9,6 +9,7 @@ import com.datastax.oss.driver.api.core.type.codec.registry.CodecRegistry;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -92,6 +93,15 @@ public final class Codecs {
 
   public @Nullable Object decode(TypeCodec<Object> codec, @Nullable ByteBuffer bytes) {
     return codec.decode(bytes, protocol);
+  }
+
+  /** Decodes key values for a user, with the usual codecs. */
+  public List<Object> decodeKey(List<Column> columns, List<ByteBuffer> values) {
+    List<Object> decoded = new ArrayList<>(values.size());
+    for (int i = 0; i < values.size(); i++) {
+      decoded.add(decode(codec(columns.get(i)), copy(values.get(i))));
+    }
+    return Collections.unmodifiableList(decoded);
   }
 
   /** The blob codec passes on the caller's own buffer, which the caller may go on to reuse. */

@@ -9,6 +9,7 @@ import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -31,6 +32,13 @@ public final class SchemaReader {
   /** Reads the schema, and refuses a table that cannot be bucketed exactly. */
   public static TableSchema read(CqlSession session, TableName name) {
     return new SchemaReader(session, name).read();
+  }
+
+  /** A keyspace's replication options, with its strategy under {@code class}. */
+  public static Map<String, String> replication(CqlSession session, String keyspace) {
+    String cql = "SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = ?";
+    Row row = session.execute(SimpleStatement.newInstance(cql, keyspace).setIdempotent(true)).one();
+    return row == null ? Map.of() : requireNonNull(row.getMap(0, String.class, String.class));
   }
 
   private TableSchema read() {

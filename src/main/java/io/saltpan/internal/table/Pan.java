@@ -10,15 +10,19 @@ import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.cache.Pages;
+import io.saltpan.internal.inspect.HotKeys;
 import io.saltpan.internal.layout.LayoutOpener;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Door;
 import io.saltpan.internal.schema.FunctionMapping;
 import io.saltpan.internal.schema.RecordMapping;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.write.Mutation;
 import io.saltpan.internal.write.Timestamps;
 import io.saltpan.internal.write.Writer;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -32,6 +36,7 @@ final class Pan implements Saltpan {
   final Writer writer;
   final LayoutOpener layouts;
   final Settings settings;
+  private final Map<TableName, HotKeys> hotKeys = new ConcurrentHashMap<>();
 
   Pan(Door door, Settings settings) {
     this.session = door.session();
@@ -39,9 +44,23 @@ final class Pan implements Saltpan {
     this.calls = new Calls(door);
     this.pages = new Pages(settings.cacheBytes(), settings.maxEmptyPartitions());
     this.writer =
-        new Writer(new Timestamps(session.getContext().getTimestampGenerator()), pages::written);
+        new Writer(new Timestamps(session.getContext().getTimestampGenerator()), this::written);
     this.layouts = new LayoutOpener(door);
     this.settings = settings;
+  }
+
+  private void written(Mutation mutation) {
+    pages.written(mutation);
+    if (!(mutation instanceof Mutation.Copy)) {
+      hotKeys(mutation.table().name()).written(mutation.key());
+    }
+  }
+
+  HotKeys hotKeys(TableName table) {
+    HotKeys known = hotKeys.get(table);
+    return known != null
+        ? known
+        : hotKeys.computeIfAbsent(table, name -> new HotKeys(System::nanoTime));
   }
 
   /** Does blocking work that goes straight to the driver, on schema and layouts. */

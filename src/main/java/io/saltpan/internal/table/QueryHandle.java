@@ -1,8 +1,10 @@
 package io.saltpan.internal.table;
 
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.Inspection;
 import io.saltpan.Page;
 import io.saltpan.Query;
+import io.saltpan.internal.inspect.Inspector;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Times;
 import io.saltpan.internal.merge.Slice;
@@ -20,6 +22,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /** Checks each column and value as it is given, and the query as a whole when it runs. */
@@ -188,6 +191,20 @@ final class QueryHandle<T> implements Query<T> {
         call ->
             new Chunks(read.selecting(open.keysOnly).scan(), open.pan.settings.maxEmptyPartitions())
                 .count(call));
+  }
+
+  @Override
+  public Inspection inspect(long maxRows, LongConsumer progress) {
+    table.name().given("the progress listener", progress);
+    if (maxRows < 1) {
+      throw table.name().refuse("inspect must count at least 1 row, not " + maxRows + ".");
+    }
+    Pan pan = open.pan;
+    Inspector inspector =
+        pan.administer(table.name(), () -> new Inspector(pan.session, read, maxRows, progress));
+    return pan.calls.block(
+        handle.task(
+            Operation.INSPECT, call -> inspector.run(pan.settings.maxEmptyPartitions(), call)));
   }
 
   @Override

@@ -3,6 +3,8 @@ package io.saltpan.internal.table;
 import com.datastax.oss.driver.api.core.CqlIdentifier;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.HotKey;
+import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Query;
 import io.saltpan.Resize;
@@ -29,6 +31,8 @@ import java.util.function.Function;
 
 /** An open table with a set of options. */
 final class TableHandle<T> implements BucketedTable<T> {
+  private static final long INSPECTED_ROWS = 1_000_000;
+
   final OpenTable<T> open;
   final CallOptions options;
   private final Calls calls;
@@ -124,6 +128,22 @@ final class TableHandle<T> implements BucketedTable<T> {
   @Override
   public Query<T> query(Object... key) {
     return new QueryHandle<>(this, Read.of(open.selection, open.key(key)));
+  }
+
+  @Override
+  public Inspection inspect(Object... key) {
+    return query(key).inspect(INSPECTED_ROWS, rows -> {});
+  }
+
+  @Override
+  public List<HotKey> hotKeys() {
+    return open.pan.hotKeys(open.table.name()).hottest().stream()
+        .map(
+            hot ->
+                new HotKey(
+                    open.codecs.decodeKey(open.table.shape().key(), hot.getKey().values()),
+                    hot.getValue()))
+        .toList();
   }
 
   @Override
