@@ -3,6 +3,7 @@ package io.saltpan;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.typesafe.config.Config;
 import io.github.resilience4j.bulkhead.BulkheadRegistry;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
 import io.github.resilience4j.retry.RetryRegistry;
@@ -68,8 +69,17 @@ public interface Saltpan extends AutoCloseable {
   @Override
   void close();
 
-  /** Settings shared by all tables. Every one has a default. */
+  /**
+   * Settings shared by all tables. Those that are not given here come from the section {@code
+   * saltpan} of the configuration, whose defaults are in this library's {@code reference.conf}.
+   */
   interface Builder {
+
+    /**
+     * Reads the section {@code saltpan} of {@code config}, in place of {@code application.conf} and
+     * the system properties.
+     */
+    Builder config(Config config);
 
     /** The clock behind {@link Query#last}, retention and periods. By default, the system's. */
     Builder clock(Clock clock);
@@ -113,7 +123,12 @@ public interface Saltpan extends AutoCloseable {
     /** Where metrics go. By default, Micrometer's global registry if it is on the class path. */
     Builder metrics(MeterRegistry registry);
 
-    /** Builds the instance. */
+    /**
+     * Builds the instance. If the configuration lists tables, it blocks to check them against the
+     * server's schema.
+     *
+     * @throws IllegalArgumentException for an unknown or invalid setting, with its file and line
+     */
     Saltpan build();
   }
 }

@@ -9,6 +9,8 @@ import java.util.function.ToIntFunction;
  * Says how a table is bucketed. A table may have a salt, periods, both or neither. Its <em>key</em>
  * is the partition key without the bucket and period columns, which callers never pass or map.
  *
+ * <p>The builder starts from the table's entry in the configuration, and each call overrides that.
+ *
  * @param <T> the type of a row
  */
 public interface TableBuilder<T> {

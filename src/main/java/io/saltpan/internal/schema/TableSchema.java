@@ -23,13 +23,17 @@ public record TableSchema(
   /** Finds a column by its exact name, or else by its name as CQL would read it. */
   public Column column(@Nullable String column) {
     String wanted = name.given("a column name", column);
-    return find(wanted)
-        .or(() -> find(TableName.unquote(wanted)))
+    return findColumn(wanted)
         .orElseThrow(
             () ->
                 name.refuse(
                     "there is no column %s. Use one of %s."
                         .formatted(wanted, Column.names(columns()))));
+  }
+
+  /** Like {@link #column}, but empty if there is none. */
+  public Optional<Column> findColumn(String column) {
+    return find(column).or(() -> find(TableName.unquote(column)));
   }
 
   private Optional<Column> find(String exact) {

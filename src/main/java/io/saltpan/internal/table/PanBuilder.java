@@ -1,6 +1,10 @@
 package io.saltpan.internal.table;
 
+import static java.lang.Integer.MAX_VALUE;
+import static java.util.Objects.requireNonNullElse;
+
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.typesafe.config.Config;
 import io.github.resilience4j.bulkhead.BulkheadRegistry;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
 import io.github.resilience4j.retry.RetryRegistry;
@@ -16,26 +20,35 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Checks each setting as it is given. */
+/** Checks each setting as it is given, and takes the rest from the configuration. */
 public final class PanBuilder implements Saltpan.Builder {
+  private static final Duration MIN_LEASE = Duration.ofMillis(500);
+  private static final Duration MIN_SKEW = Duration.ofMillis(10);
+  private static final Duration HOUR = Duration.ofHours(1);
+
   private final CqlSession session;
   private Clock clock = Clock.systemUTC();
   private @Nullable Executor executor;
   private Policies policies = Policies.defaults();
   private Supplier<Meters> meters = PanBuilder::defaultMeters;
+  private @Nullable Config config;
 
-  /** The driver closes a connection that has more timed-out requests than this. */
-  private int maxRequests = 256;
-
-  private int maxQueued = 8192;
-  private int maxEmptyPartitions = 20_000;
-  private long cacheBytes = 64L * 1024 * 1024;
-
-  private Duration lease = Duration.ofSeconds(30);
-  private Duration clockSkew = Duration.ofSeconds(5);
+  // Null where the configuration decides.
+  private @Nullable Duration lease;
+  private @Nullable Duration clockSkew;
+  private @Nullable Integer maxRequests;
+  private @Nullable Integer maxQueued;
+  private @Nullable Integer maxEmptyPartitions;
+  private @Nullable Long cacheBytes;
 
   public PanBuilder(CqlSession session) {
     this.session = given("the session", session);
+  }
+
+  @Override
+  public Saltpan.Builder config(Config config) {
+    this.config = given("the configuration", config);
+    return this;
   }
 
   @Override
@@ -52,21 +65,20 @@ public final class PanBuilder implements Saltpan.Builder {
 
   @Override
   public Saltpan.Builder layoutLease(Duration duration) {
-    lease = upToAnHour("layoutLease", duration, 500);
+    lease = upToAnHour("layoutLease", duration, MIN_LEASE);
     return this;
   }
 
   @Override
   public Saltpan.Builder maxClockSkew(Duration duration) {
-    clockSkew = upToAnHour("maxClockSkew", duration, 10);
+    clockSkew = upToAnHour("maxClockSkew", duration, MIN_SKEW);
     return this;
   }
 
-  private static Duration upToAnHour(String setting, Duration value, long leastMillis) {
-    if (given(setting, value).compareTo(Duration.ofMillis(leastMillis)) < 0
-        || value.compareTo(Duration.ofHours(1)) > 0) {
+  private static Duration upToAnHour(String setting, Duration value, Duration least) {
+    if (given(setting, value).compareTo(least) < 0 || value.compareTo(HOUR) > 0) {
       throw new IllegalArgumentException(
-          "%s must be from %d ms to an hour, not %s".formatted(setting, leastMillis, value));
+          "%s must be from %d ms to an hour, not %s".formatted(setting, least.toMillis(), value));
     }
     return value;
   }
@@ -129,8 +141,19 @@ public final class PanBuilder implements Saltpan.Builder {
 
   @Override
   public Saltpan build() {
-    Door door = new Door(session, policies, maxRequests, maxQueued, meters.get(), executor);
-    return new Pan(door, new Settings(clock, maxEmptyPartitions, cacheBytes, lease, clockSkew));
+    Section root = Configuration.load(config);
+    int requests = requireNonNullElse(maxRequests, root.get("max-requests").count(MAX_VALUE));
+    int queued = requireNonNullElse(maxQueued, root.get("max-queued").count(MAX_VALUE));
+    Settings settings =
+        new Settings(
+            clock,
+            requireNonNullElse(
+                maxEmptyPartitions, root.get("max-empty-partitions").count(MAX_VALUE)),
+            requireNonNullElse(cacheBytes, root.get("cache-bytes").bytes()),
+            requireNonNullElse(lease, root.get("layout-lease").duration(MIN_LEASE, HOUR)),
+            requireNonNullElse(clockSkew, root.get("max-clock-skew").duration(MIN_SKEW, HOUR)),
+            ConfiguredTables.read(root, session));
+    return new Pan(new Door(session, policies, requests, queued, meters.get(), executor), settings);
   }
 
   private static Meters defaultMeters() {

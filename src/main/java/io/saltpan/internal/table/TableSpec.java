@@ -31,13 +31,14 @@ import org.jspecify.annotations.Nullable;
 final class TableSpec<T> implements TableBuilder<T> {
 
   /** Cassandra's limit on a TTL, and more than any other duration here needs. */
-  private static final Duration MAX_DURATION = Duration.ofDays(20 * 365);
+  static final Duration MAX_DURATION = Duration.ofDays(20 * 365);
 
   private record PeriodSpec(String column, String timeColumn, Periods periods) {}
 
   private final Pan pan;
   private final TableName name;
   private final BiFunction<Shape, Codecs, Mapping<T>> mapping;
+  private final TableSettings configured;
   private @Nullable SaltSpec salt;
   private final List<Seed.KeyCount> keyCounts = new ArrayList<>();
   private List<String> spreadBy = List.of();
@@ -45,15 +46,18 @@ final class TableSpec<T> implements TableBuilder<T> {
   private @Nullable Instant earliest;
   private @Nullable Duration retention;
   private @Nullable Duration cacheFor;
-  private Duration maxAhead = Duration.ofMinutes(10);
+  private Duration maxAhead = Duration.ZERO;
   private boolean oneRowPerInstant;
   private boolean fixedLayout;
-  private CallOptions options = CallOptions.none();
+  private CallOptions options;
 
   TableSpec(Pan pan, TableName name, BiFunction<Shape, Codecs, Mapping<T>> mapping) {
     this.pan = pan;
     this.name = name;
     this.mapping = mapping;
+    this.configured = pan.settings.tables().of(name);
+    this.options = configured.options();
+    configured.applyTo(this);
   }
 
   @Override
@@ -76,8 +80,12 @@ final class TableSpec<T> implements TableBuilder<T> {
   @Override
   public TableBuilder<T> bucketsFor(int count, Object... key) {
     SaltSpec.range(name, 0, count);
-    keyCounts.add(
+    return bucketsFor(
         new Seed.KeyCount((columns, codecs) -> codecs.encodeKey("key", columns, key), count));
+  }
+
+  TableBuilder<T> bucketsFor(Seed.KeyCount count) {
+    keyCounts.add(count);
     return this;
   }
 
@@ -170,7 +178,7 @@ final class TableSpec<T> implements TableBuilder<T> {
 
   @Override
   public TableBuilder<T> options(CallOptions callOptions) {
-    options = name.given("the options", callOptions);
+    options = name.given("the options", callOptions).orElse(configured.options());
     return this;
   }
 

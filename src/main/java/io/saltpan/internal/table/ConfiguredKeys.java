@@ -1,0 +1,81 @@
+package io.saltpan.internal.table;
+
+import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.typesafe.config.ConfigObject;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.schema.Column;
+import java.nio.ByteBuffer;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Reads {@code buckets-for}. Its keys stay text until the table is opened, since the builder may
+ * yet name a bucket or period column and so change which columns the key has.
+ */
+final class ConfiguredKeys {
+  private static final List<String> NAMES = List.of("key", "buckets");
+  private static final Set<DataType> TEXT = Set.of(DataTypes.TEXT, DataTypes.ASCII);
+  private static final Set<DataType> QUOTED =
+      Set.of(DataTypes.DATE, DataTypes.TIME, DataTypes.INET);
+
+  private ConfiguredKeys() {}
+
+  static List<Seed.KeyCount> counts(Setting list) {
+    return list.isBlank() ? List.of() : list.list().stream().map(ConfiguredKeys::count).toList();
+  }
+
+  private static Seed.KeyCount count(Setting item) {
+    if (!(item.value() instanceof ConfigObject object)
+        || NAMES.stream().noneMatch(object::containsKey)) {
+      throw item.refuse("needs the form [ { key = ERROR, buckets = 64 } ].");
+    }
+    Section rule = Section.of(item).only(NAMES);
+    Setting key = rule.neededBy(item, "key");
+    List<Setting> parts = key.list();
+    parts.forEach(Setting::verbatim);
+    int count = rule.neededBy(item, "buckets").count(BucketRange.MAX_COUNT);
+    return new Seed.KeyCount((columns, codecs) -> encode(key, parts, columns, codecs), count);
+  }
+
+  private static List<ByteBuffer> encode(
+      Setting key, List<Setting> parts, List<Column> columns, Codecs codecs) {
+    if (parts.size() != columns.size()) {
+      throw key.refuse(
+          "has %d value(s), but the key is %s. List one for each of those columns."
+              .formatted(parts.size(), Column.names(columns)));
+    }
+    List<ByteBuffer> values = new ArrayList<>();
+    for (int i = 0; i < parts.size(); i++) {
+      values.add(encode(parts.get(i), columns.get(i), codecs));
+    }
+    return values;
+  }
+
+  private static ByteBuffer encode(Setting part, Column column, Codecs codecs) {
+    if (column.type().equals(DataTypes.TIMESTAMP)) {
+      // The driver would read a time without an offset in this machine's zone.
+      return codecs.encodeKeyPart(column, part.instant(ZoneOffset.UTC));
+    }
+    try {
+      Object value =
+          TEXT.contains(column.type())
+              ? part.verbatim()
+              : codecs.codec(column).parse(literal(part, column));
+      return codecs.encodeKeyPart(column, value);
+    } catch (RuntimeException e) {
+      // The cause is left out because codecs quote the value in their messages.
+      throw part.refuse(
+          "is not a valid %s, which is the type of %s. Write it as in CQL."
+              .formatted(column.declared(), column));
+    }
+  }
+
+  private static String literal(Setting part, Column column) {
+    String text = part.text();
+    return QUOTED.contains(column.type()) && !text.startsWith("'") ? "'" + text + "'" : text;
+  }
+}
