@@ -39,7 +39,7 @@ public sealed interface Salt {
       ByteBuffer[] canonical = new ByteBuffer[values.size()];
       int size = 0;
       for (int i = 0; i < canonical.length; i++) {
-        canonical[i] = Canonical.of(spread.get(i).type(), values.get(i));
+        canonical[i] = Canonical.forHash(spread.get(i).type(), values.get(i));
         size += Integer.BYTES + canonical[i].remaining();
       }
       ByteBuffer input = ByteBuffer.allocate(size);

@@ -104,6 +104,11 @@ public final class Table {
 
   /** The key at the start of a row's encoded values. */
   public Key key(List<ByteBuffer> values) {
+    if (shape.hidden().isEmpty() && shape.key().size() == 1 && !values.get(0).hasRemaining()) {
+      throw name()
+          .refuse(
+              shape.key().get(0) + " is empty, but is the whole partition key. Give it a value.");
+    }
     return new Key(stored(shape.key(), values.subList(0, shape.key().size())));
   }
 
@@ -124,7 +129,7 @@ public final class Table {
                 "the values of %s take more than %,d bytes, Cassandra's limit for a key. Shorten them."
                     .formatted(Column.names(columns.subList(0, i + 1)), MAX_KEY_BYTES));
       }
-      stored.add(Canonical.asStored(columns.get(i).type(), values.get(i)));
+      stored.add(Canonical.asStored(columns.get(i), values.get(i)));
     }
     return stored;
   }
@@ -136,6 +141,14 @@ public final class Table {
       canonical.add(Canonical.of(shape.clustering().get(i).type(), clustering.get(i)));
     }
     return canonical;
+  }
+
+  /** Refuses a row that has no partition, before it is grouped with others that have. */
+  public void checkPlace(Key key, long period, List<ByteBuffer> clustering) {
+    var unusedLabel = timeline.label(period);
+    if (salt instanceof Salt.Custom) {
+      int unusedBucket = bucketFor(layout().read(key, period), key, clustering);
+    }
   }
 
   /** The bucket that a row is put in. */

@@ -2,59 +2,113 @@ package io.saltpan.internal.merge;
 
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.MapType;
 import com.datastax.oss.driver.api.core.type.SetType;
+import com.datastax.oss.driver.api.core.type.VectorType;
 import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.schema.Column;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One byte form for all the values that the server treats as the same clustering key. The bucket
- * hash is taken over it, so it is a stored format and must never change.
- */
+/** One byte form for all the values that the server treats as the same key. */
 public final class Canonical {
   private Canonical() {}
 
+  /** The value as the server stores it once bound. */
+  public static ByteBuffer asStored(Column column, ByteBuffer value) {
+    return isRecoded(column) ? recoded(column.type(), value, true) : value;
+  }
+
   /**
-   * The value as the server stores it once bound: a set or map is sorted, at the top level only.
+   * Whether the server decodes a bound value and encodes it again, which sorts the sets and maps in
+   * it. It does so with a collection, except in a descending column and inside tuples and UDTs.
    */
-  public static ByteBuffer asStored(DataType type, ByteBuffer value) {
-    if (!value.hasRemaining() || !(type instanceof SetType || type instanceof MapType)) {
-      return value;
-    }
-    List<DataType> types = Parts.typesOf(type);
-    int width = types.size();
-    List<@Nullable ByteBuffer> parts = Parts.split(type, value);
-    Map<ByteBuffer, List<@Nullable ByteBuffer>> entries =
-        new TreeMap<>(ValueOrder.of(types.get(0)));
-    for (int i = 0; i < parts.size(); i += width) {
-      entries.put(parts.get(i), parts.subList(i, i + width));
-    }
-    List<@Nullable ByteBuffer> sorted = new ArrayList<>();
-    entries.values().forEach(sorted::addAll);
-    return Parts.join(type, sorted);
+  static boolean isRecoded(Column column) {
+    return Parts.isCollection(column.type()) && !column.descending();
   }
 
-  /** The canonical bytes of a value that is {@linkplain #asStored as stored}. */
-  public static ByteBuffer of(DataType type, ByteBuffer value) {
-    if (!value.hasRemaining()) {
-      return value;
-    }
-    return Parts.typesOf(type).isEmpty() ? scalar(type, value) : composite(type, value);
-  }
-
-  private static ByteBuffer composite(DataType type, ByteBuffer value) {
+  private static ByteBuffer recoded(DataType type, ByteBuffer value, boolean outermost) {
     List<DataType> types = Parts.typesOf(type);
+    if (!value.hasRemaining() || Parts.hasFields(type) || type.equals(DataTypes.DECIMAL)) {
+      return value;
+    } else if (types.isEmpty()) {
+      return type.equals(DataTypes.INET) ? unmapped(value) : scalar(type, value);
+    }
     List<@Nullable ByteBuffer> parts = Parts.split(type, value);
     for (int i = 0; i < parts.size(); i++) {
       ByteBuffer part = parts.get(i);
-      parts.set(i, part == null ? null : of(types.get(i % types.size()), part));
+      parts.set(i, part == null ? null : recoded(types.get(i % types.size()), part, false));
+    }
+    if (type instanceof VectorType vector) {
+      return Parts.pack(vector, parts);
+    } else if (type instanceof ListType) {
+      return Parts.join(type, parts);
+    }
+    Comparator<ByteBuffer> order = ValueOrder.of(types.get(0));
+    // Further in, the server tells 1.0 from 1.00, as Java's sets do.
+    return Parts.join(
+        type, sorted(types, parts, outermost ? order : order.thenComparing(ByteBuffer::compareTo)));
+  }
+
+  /** Sorts a set's or a map's entries. Of those that tie, the first key and the last value stay. */
+  private static List<@Nullable ByteBuffer> sorted(
+      List<DataType> types, List<@Nullable ByteBuffer> parts, Comparator<ByteBuffer> order) {
+    Map<ByteBuffer, List<@Nullable ByteBuffer>> entries = new TreeMap<>(order);
+    for (int i = 0; i < parts.size(); i += types.size()) {
+      entries.put(parts.get(i), parts.subList(i + 1, i + types.size()));
+    }
+    List<@Nullable ByteBuffer> sorted = new ArrayList<>();
+    entries.forEach(
+        (key, rest) -> {
+          sorted.add(key);
+          sorted.addAll(rest);
+        });
+    return sorted;
+  }
+
+  /** Java decodes an IPv4-mapped address as the IPv4 address. */
+  private static ByteBuffer unmapped(ByteBuffer inet) {
+    int at = inet.position();
+    boolean mapped =
+        inet.remaining() == 16 && inet.getLong(at) == 0 && inet.getInt(at + 8) == 0xFFFF;
+    return mapped ? inet.slice(at + 12, 4) : inet;
+  }
+
+  /** Bytes that are equal exactly when the server finds two {@link #asStored} values equal. */
+  public static ByteBuffer of(DataType type, ByteBuffer value) {
+    return of(type, value, false);
+  }
+
+  /**
+   * As {@link #of}, but also equal for values that only some columns tell apart, so that a bucket
+   * does not depend on where a server recodes. It is a stored format: see docs/formats.md.
+   */
+  public static ByteBuffer forHash(DataType type, ByteBuffer value) {
+    return of(type, value, true);
+  }
+
+  private static ByteBuffer of(DataType type, ByteBuffer value, boolean forHash) {
+    List<DataType> types = Parts.typesOf(type);
+    if (!value.hasRemaining()) {
+      return value;
+    } else if (types.isEmpty()) {
+      return forHash && type.equals(DataTypes.INET) ? unmapped(value) : scalar(type, value);
+    }
+    List<@Nullable ByteBuffer> parts = Parts.split(type, value);
+    for (int i = 0; i < parts.size(); i++) {
+      ByteBuffer part = parts.get(i);
+      parts.set(i, part == null ? null : of(types.get(i % types.size()), part, forHash));
+    }
+    if (forHash && (type instanceof SetType || type instanceof MapType)) {
+      return Parts.join(type, sorted(types, parts, Bytes::compare));
     }
     // Trailing null fields equal missing ones, which also keeps a hash when a UDT gains a field.
     while (Parts.hasFields(type) && parts.size() > 1 && parts.get(parts.size() - 1) == null) {

@@ -1,5 +1,7 @@
 package io.saltpan.internal.merge;
 
+import static java.util.Objects.requireNonNull;
+
 import com.datastax.oss.driver.api.core.type.ContainerType;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
@@ -9,6 +11,8 @@ import com.datastax.oss.driver.api.core.type.SetType;
 import com.datastax.oss.driver.api.core.type.TupleType;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import com.datastax.oss.driver.api.core.type.VectorType;
+import io.saltpan.internal.schema.Codecs;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +56,7 @@ public final class Parts {
     return type instanceof TupleType || type instanceof UserDefinedType;
   }
 
-  private static boolean isCounted(DataType type) {
+  static boolean isCollection(DataType type) {
     return type instanceof ListType || type instanceof SetType || type instanceof MapType;
   }
 
@@ -67,7 +71,7 @@ public final class Parts {
     long expected = typesOf(type).size();
     if (type instanceof VectorType vector) {
       expected = vector.getDimensions();
-    } else if (isCounted(type)) {
+    } else if (isCollection(type)) {
       expected *= reader.nextInt();
     }
     while (reader.hasMore()) {
@@ -89,7 +93,7 @@ public final class Parts {
       size += part == null ? 0 : part.remaining();
     }
     ByteBuffer joined = ByteBuffer.allocate(size);
-    if (isCounted(type)) {
+    if (isCollection(type)) {
       joined.putInt(parts.size() / typesOf(type).size());
     }
     for (ByteBuffer part : parts) {
@@ -100,6 +104,22 @@ public final class Parts {
       }
     }
     return joined.flip();
+  }
+
+  /** A vector of these elements, each of which is shorter than 2 MiB. */
+  static ByteBuffer pack(VectorType type, List<@Nullable ByteBuffer> elements) {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    boolean sized = width(type.getElementType()) == VARIABLE;
+    for (ByteBuffer element : elements) {
+      byte[] bytes = Codecs.array(requireNonNull(element));
+      int extra = bytes.length < 1 << 7 ? 0 : bytes.length < 1 << 14 ? 1 : 2;
+      int vint = (((0xFF00 >> extra) & 0xFF) << (Byte.SIZE * extra)) | bytes.length;
+      for (int i = extra; sized && i >= 0; i--) {
+        packed.write(vint >> (Byte.SIZE * i));
+      }
+      packed.writeBytes(bytes);
+    }
+    return ByteBuffer.wrap(packed.toByteArray());
   }
 
   static int width(DataType type) {

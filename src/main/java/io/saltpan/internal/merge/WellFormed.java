@@ -1,41 +1,54 @@
 package io.saltpan.internal.merge;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.VectorType;
+import io.saltpan.internal.schema.Column;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whether bytes from outside could be a value of a type, and so are safe to compare. */
+/** Tells whether bytes from outside are a value of a type: safe to compare, and to bind. */
 public final class WellFormed {
   private static final Map<DataType, Integer> NEVER_EMPTY =
       Map.of(DataTypes.TINYINT, 1, DataTypes.SMALLINT, 2, DataTypes.DATE, 4, DataTypes.TIME, 8);
 
   private WellFormed() {}
 
-  public static boolean is(DataType type, ByteBuffer value) {
+  public static boolean is(Column column, ByteBuffer value) {
+    return is(column.type(), value, Canonical.isRecoded(column));
+  }
+
+  /** The server is stricter with what it decodes: see {@link Canonical#isRecoded}. */
+  private static boolean is(DataType type, ByteBuffer value, boolean decoded) {
     int size = value.remaining();
     if (NEVER_EMPTY.containsKey(type)) {
       return size == NEVER_EMPTY.get(type);
     } else if (size == 0) {
-      return !(type instanceof VectorType);
+      return !(type instanceof VectorType || Parts.isCollection(type));
     } else if (!Parts.typesOf(type).isEmpty()) {
-      return isComposite(type, value);
+      return isComposite(type, value, decoded && !Parts.hasFields(type));
     } else if (type.equals(DataTypes.TIMEUUID)) {
       return size == 16 && (value.get(value.position() + 6) & 0xF0) == 0x10;
     } else if (type.equals(DataTypes.DECIMAL)) {
       return size > Integer.BYTES;
     } else if (type.equals(DataTypes.INET)) {
       return size == 4 || size == 16;
-    } else if (type.equals(DataTypes.TEXT) || type.equals(DataTypes.ASCII)) {
-      return isText(value, type.equals(DataTypes.ASCII));
+    } else if (type.equals(DataTypes.ASCII)) {
+      return survivesDecoding(US_ASCII, value);
+    } else if (type.equals(DataTypes.TEXT)) {
+      return decoded ? survivesDecoding(UTF_8, value) : isLooseText(value);
     }
     return size == Parts.FIXED_WIDTHS.getOrDefault(type, size);
   }
 
-  private static boolean isComposite(DataType type, ByteBuffer value) {
+  private static boolean isComposite(DataType type, ByteBuffer value, boolean decoded) {
     List<DataType> types = Parts.typesOf(type);
     List<@Nullable ByteBuffer> parts;
     try {
@@ -43,25 +56,52 @@ public final class WellFormed {
     } catch (IndexOutOfBoundsException e) {
       return false;
     }
+    boolean sequence = type instanceof ListType || type instanceof VectorType;
     for (int i = 0; i < parts.size(); i++) {
+      DataType partType = types.get(i % types.size());
       ByteBuffer part = parts.get(i);
-      if (part == null ? !Parts.hasFields(type) : !is(types.get(i % types.size()), part)) {
+      if (part == null ? !Parts.hasFields(type) : !is(partType, part, decoded)) {
+        return false;
+      }
+      if (decoded && sequence && part != null && decodesToNull(partType, part)) {
         return false;
       }
     }
     return !Parts.hasFields(type) || parts.size() <= types.size();
   }
 
-  /** Checks only the framing of UTF-8: the server stores some text that a decoder would refuse. */
-  private static boolean isText(ByteBuffer value, boolean ascii) {
+  private static boolean decodesToNull(DataType type, ByteBuffer value) {
+    boolean string = Bytes.orders(type) && !type.equals(DataTypes.INET);
+    return !value.hasRemaining() && !string && !Parts.hasFields(type);
+  }
+
+  private static boolean survivesDecoding(Charset charset, ByteBuffer value) {
+    return charset.encode(charset.decode(value.duplicate())).equals(value);
+  }
+
+  /** The server's UTF-8, which allows surrogates, code points past Unicode and a two-byte zero. */
+  private static boolean isLooseText(ByteBuffer value) {
     int owed = 0;
+    int previous = 0;
     for (int i = value.position(); i < value.limit(); i++) {
-      int leadingOnes = Integer.numberOfLeadingZeros(~value.get(i) << 24);
-      if ((leadingOnes == 1) != (owed > 0) || leadingOnes > (ascii ? 0 : 4)) {
+      int current = value.get(i) & 0xFF;
+      int leadingOnes = Integer.numberOfLeadingZeros(~current << 24);
+      if ((leadingOnes == 1) != (owed > 0) || leadingOnes > 4 || isOverlong(previous, current)) {
         return false;
       }
       owed = owed > 0 ? owed - 1 : Math.max(0, leadingOnes - 1);
+      previous = current;
     }
     return owed == 0;
+  }
+
+  private static boolean isOverlong(int first, int second) {
+    return switch (first) {
+      case 0xC0 -> second != 0x80;
+      case 0xC1 -> true;
+      case 0xE0 -> second < 0xA0;
+      case 0xF0 -> second < 0x90;
+      default -> false;
+    };
   }
 }

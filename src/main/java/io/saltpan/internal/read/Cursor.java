@@ -98,12 +98,25 @@ public record Cursor(long fingerprint, Position position) {
             && position.key() < keys.size()
             && (position.bucket() == 0 || table.isRandom());
     for (int i = 0; fits && i < columns.size(); i++) {
-      fits = WellFormed.is(columns.get(i).type(), position.clustering().get(i));
+      fits = WellFormed.is(columns.get(i), position.clustering().get(i));
     }
     if (!fits) {
-      throw invalid(table.name(), "does not fit the clustering key " + Column.names(columns));
+      throw unfit(table);
     }
-    return position;
+    try {
+      // The server would sort a forged set, and so could move the position out of the range.
+      List<ByteBuffer> stored = table.stored(columns, position.clustering());
+      long unused = table.timeline().periodOf(stored);
+      return new Position(stored, position.key(), position.bucket(), position.past());
+    } catch (RuntimeException e) {
+      // Too long for a key, or refused by the user's function from ids to times.
+      throw unfit(table);
+    }
+  }
+
+  private static InvalidCursorException unfit(Table table) {
+    String columns = Column.names(table.shape().clustering());
+    return invalid(table.name(), "does not fit the clustering key " + columns);
   }
 
   private static int sizeOf(List<ByteBuffer> values) {

@@ -59,7 +59,7 @@ record Seed(Shape shape, Salt salt, BucketRange range, Timeline timeline, Settin
       }
       List<ByteBuffer> values = new ArrayList<>(own.key().apply(shape.key(), codecs));
       for (int i = 0; i < values.size(); i++) {
-        values.set(i, Canonical.asStored(shape.key().get(i).type(), values.get(i)));
+        values.set(i, Canonical.asStored(shape.key().get(i), values.get(i)));
       }
       keys.put(new Key(values), own.count());
     }

@@ -1,6 +1,7 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.CallOptions;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.schema.Codecs;
@@ -43,14 +44,11 @@ public final class Mutations {
     if (options.nullsUnset().orElse(false)) {
       values.replaceAll(value -> value == null ? Unset.VALUE : value);
     }
-    return Optional.of(
-        new Mutation.Put(
-            table,
-            table.key(primaryKey),
-            table.timeline().periodOf(clustering),
-            Slice.of(clustering),
-            values,
-            ttl(table, options, keptMillis)));
+    Key key = table.key(primaryKey);
+    long period = table.timeline().periodOf(clustering);
+    table.checkPlace(key, period, clustering);
+    Integer ttl = ttl(table, options, keptMillis);
+    return Optional.of(new Mutation.Put(table, key, period, Slice.of(clustering), values, ttl));
   }
 
   /** The delete of the row with this encoded primary key. */
