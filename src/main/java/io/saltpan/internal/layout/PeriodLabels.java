@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class PeriodLabels {
   private static final int SAMPLED_PERIODS = 800;
   private static final int SAMPLED_YEARS = 10;
+  private static final int SAMPLED_PAST_YEARS = 100;
 
   private record Label(long period, ByteBuffer bytes) {}
 
@@ -115,6 +116,28 @@ final class PeriodLabels {
       if (custom != null && !of(period).equals(encode(valueAt(period, end)))) {
         throw unfit("change within a period. Make the format and the width agree");
       }
+    }
+  }
+
+  /** Tries the past, where a read would meet today's rows again under a two-digit year. */
+  void checkSince(Instant from, Instant now) {
+    long current = grid.periodAt(now.toEpochMilli());
+    ByteBuffer label = of(current);
+    for (int years = 1; custom != null && years <= SAMPLED_PAST_YEARS; years++) {
+      Instant then = now.atZone(ZoneOffset.UTC).minusYears(years).toInstant();
+      long period = grid.periodAt(then.toEpochMilli());
+      if (!then.isBefore(from) && period != current && hasLabel(period, label)) {
+        throw unfit("repeat after " + years + " years. Declare a later earliest(…)");
+      }
+    }
+  }
+
+  private boolean hasLabel(long period, ByteBuffer label) {
+    try {
+      return of(period).equals(label);
+    } catch (RuntimeException e) {
+      // The column or the function need not reach that far back.
+      return false;
     }
   }
 

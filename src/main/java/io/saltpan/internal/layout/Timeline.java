@@ -94,6 +94,9 @@ public final class Timeline {
     }
     PeriodLabels labels = new PeriodLabels(table, column, codecs, grid, periods);
     labels.check(now);
+    if (settings.retention().isEmpty()) {
+      labels.checkSince(settings.earliest().orElse(Instant.MIN), now);
+    }
     return new Cuts(grid, labels);
   }
 

@@ -51,7 +51,11 @@ public final class Codecs {
     try {
       codec = registry.codecFor(column.type(), value);
     } catch (CodecNotFoundException | IllegalArgumentException e) {
-      throw mistyped(column, value.getClass().getTypeName());
+      // The class may be right and the value wrong, as with a random UUID for a timeuuid.
+      codec = codec(column);
+      if (!codec.getJavaType().getRawType().isInstance(value)) {
+        throw mistyped(column, value.getClass().getTypeName());
+      }
     }
     ByteBuffer bytes = encode(column, codec, value);
     if (bytes == null) {
@@ -86,7 +90,7 @@ public final class Codecs {
     } catch (RuntimeException e) {
       // The cause is left out because codecs quote the value in their messages.
       throw table.refuse(
-          "the value for %s is not a valid %s (%s). Check its range, its elements' types, and that none is null."
+          "the value for %s is not a valid %s (%s). Check its range or version, its elements' types, and that none is null."
               .formatted(column, column.declared(), e.getClass().getSimpleName()));
     }
   }

@@ -40,7 +40,10 @@ public final class BatchLimits {
         long elements = 0;
         if (type instanceof UserDefinedType udt) {
           elements = udt.getFieldTypes().size();
-        } else if (type instanceof ListType || type instanceof SetType || type instanceof MapType) {
+        } else if (type instanceof ListType) {
+          // Under a caller's timestamp, each may come with a tombstone for its earlier copy.
+          elements = 2L * Statements.elementsIn(put.values().get(i));
+        } else if (type instanceof SetType || type instanceof MapType) {
           elements = Statements.elementsIn(put.values().get(i));
         }
         bytes += CELL_OVERHEAD + (column.isFrozen() ? 0 : elements * ELEMENT_OVERHEAD);
