@@ -61,6 +61,8 @@ record NodeConfig(
     yaml.put("seed_provider", everyNodeAsSeed());
     yaml.put("auto_bootstrap", "false");
     yaml.put("auto_snapshot", "false");
+    // For the test that a view is refused.
+    yaml.put("materialized_views_enabled", "true");
     // A restarted node would wait ten seconds for peers that are down.
     yaml.put("block_for_peers_timeout_in_secs", "-1");
     // These regions start at 8 KiB. Heap buffers take 1 MiB for each table that is written to.
