@@ -63,7 +63,7 @@ public record Layout(
       return List.of(old);
     }
     if (stamp > now + terms.skewMicros()) {
-      throw new Fenced("is in the future, which a resize under way does not allow");
+      throw tooLate();
     }
     if (stamp > next.fence()) {
       return move.phase() == Phase.RETIRING ? List.of(next) : List.of(old, next);
@@ -72,6 +72,30 @@ public record Layout(
       return List.of(old);
     }
     throw tooEarly();
+  }
+
+  /** As {@link #write}, for a table whose deletes leave marks that the mover replays. */
+  public List<BucketRange> writeUnfenced(Key key, long period, long stamp, long now) throws Fenced {
+    BucketRange old = rules.at(key, period);
+    if (move == null || move.phase() == Phase.CANCELLED) {
+      return List.of(old);
+    }
+    BucketRange next = move.target().at(key, period);
+    if (next.equals(old)) {
+      return List.of(old);
+    }
+    if (stamp > now + terms.skewMicros()) {
+      throw tooLate();
+    }
+    return switch (move.phase()) {
+      case COPYING, SWITCHED -> List.of(old, next);
+      case RETIRING -> List.of(next);
+      default -> List.of(old);
+    };
+  }
+
+  private static Fenced tooLate() {
+    return new Fenced("is in the future, which a resize under way does not allow");
   }
 
   private static Fenced tooEarly() {

@@ -116,13 +116,15 @@ final class Delivery {
     Table table = mutation.table();
     long gcGrace = TimeUnit.SECONDS.toMicros(table.shape().schema().gcGraceSeconds());
     try {
-      return layout.write(
-          mutation.key(), mutation.period(), mutation.timestamp(timestamp), now, gcGrace);
+      long stamp = mutation.timestamp(timestamp);
+      return mutation instanceof Mutation.Compound
+          ? layout.writeUnfenced(mutation.key(), mutation.period(), stamp, now)
+          : layout.write(mutation.key(), mutation.period(), stamp, now, gcGrace);
     } catch (Layout.Fenced e) {
       String problem = "the write's timestamp " + e.getMessage() + ".";
       if (sent) {
         throw new SaltpanException(table.name() + ": " + problem + " Write it anew.", null, true);
-      } else if (given || mutation instanceof Mutation.Copy) {
+      } else if (given || mutation.timestamp(timestamp) != timestamp) {
         throw table.name().refuse(problem + " Write it with the present time.");
       }
       throw new SaltpanException(

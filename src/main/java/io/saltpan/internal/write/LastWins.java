@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  * Folds the changes to each row into one. Changes that are sent together share a timestamp, and the
  * server settles a tie cell by cell, by value, whatever their order was.
  */
-final class LastWins {
+public final class LastWins {
   private record RowId(TableName table, Key key, long period, List<ByteBuffer> clustering) {}
 
   private LastWins() {}
 
-  static List<Mutation> of(List<Mutation> mutations) {
+  public static List<Mutation> of(List<Mutation> mutations) {
     if (mutations.size() < 2) {
       return mutations;
     }

@@ -1,10 +1,13 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.request.Template;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A change to one key in one period, in raw values. The layout decides its buckets. */
@@ -73,6 +76,46 @@ public sealed interface Mutation {
 
   /** Deletes a row, a range of rows, or all of them. */
   record Delete(Table table, Key key, long period, Slice rows) implements Mutation {}
+
+  /**
+   * A change to one row, with writes to a table that has the same partition key. They share a batch
+   * of one partition, so a replica gets all of them or none. That table has to keep a mark of each
+   * delete for a resize to replay, since no fence applies.
+   *
+   * @param beside gives those writes for a partition
+   */
+  record Compound(Mutation change, long written, Function<Partition, List<Template.Bound>> beside)
+      implements Mutation {
+    @Override
+    public Table table() {
+      return change.table();
+    }
+
+    @Override
+    public Key key() {
+      return change.key();
+    }
+
+    @Override
+    public long period() {
+      return change.period();
+    }
+
+    @Override
+    public Slice rows() {
+      return change.rows();
+    }
+
+    @Override
+    public long timestamp(long ofItsWrite) {
+      return written;
+    }
+
+    @Override
+    public long bytes() {
+      return change.bytes();
+    }
+  }
 
   /** Its timestamp, which is that of the write that carries it unless it has one of its own. */
   default long timestamp(long ofItsWrite) {

@@ -43,7 +43,11 @@ final class Requests {
           statements.add(Statements.undoLists(put, placed.bucket()));
         }
       }
-      statements.add(Statements.of(placed.mutation(), placed.bucket()));
+      if (placed.mutation() instanceof Mutation.Compound compound) {
+        statements.addAll(Statements.ofCompound(compound, placed.bucket()));
+      } else {
+        statements.add(Statements.of(placed.mutation(), placed.bucket()));
+      }
       if (logged || buckets.isEmpty()) {
         buckets.add(placed.bucket());
       }

@@ -1,5 +1,6 @@
 package io.saltpan.internal.write;
 
+import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Template;
 import io.saltpan.internal.schema.Column;
@@ -25,6 +26,28 @@ final class Statements {
     partition.addAll(mutation.rows().values());
     String cql = "DELETE FROM " + table.name().cql() + where(mutation);
     return table.templates().of(cql).bind(partition);
+  }
+
+  static List<Template.Bound> ofCompound(Mutation.Compound compound, int bucket) {
+    List<ByteBuffer> partition =
+        compound.table().partition(compound.key(), compound.period(), bucket);
+    return Shape.concat(
+        List.of(stamped(compound.change(), compound.written(), partition)),
+        compound.beside().apply(new Partition(partition)));
+  }
+
+  private static Template.Bound stamped(Mutation change, long written, List<ByteBuffer> partition) {
+    if (change instanceof Mutation.Put put) {
+      return copy(new Mutation.Copy(put, written, false), partition);
+    } else if (change instanceof Mutation.Copy copy) {
+      return copy(copy, partition);
+    }
+    List<ByteBuffer> values = new ArrayList<>();
+    values.add(ByteBuffer.allocate(Long.BYTES).putLong(0, written));
+    values.addAll(partition);
+    values.addAll(change.rows().values());
+    String cql = "DELETE FROM " + change.table().name().cql() + " USING TIMESTAMP ?";
+    return change.table().templates().of(cql + where(change)).bind(values);
   }
 
   private static List<@Nullable ByteBuffer> insertValues(

@@ -21,7 +21,7 @@ public final class Timestamps {
     return last.updateAndGet(taken -> Math.max(now - 1, taken) + span) - span + 1;
   }
 
-  static long micros(Instant time) {
+  public static long micros(Instant time) {
     return time.getEpochSecond() * 1_000_000 + time.getNano() / 1000;
   }
 }

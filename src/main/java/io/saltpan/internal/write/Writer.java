@@ -24,6 +24,11 @@ public final class Writer {
     return deliver(LastWins.of(mutations), false, call);
   }
 
+  /** The timestamp that the call was given, or else a new one. */
+  public long timestamp(Call call) {
+    return call.options().timestamp().map(Timestamps::micros).orElseGet(() -> timestamps.next(1));
+  }
+
   /** Writes the mutations as one logged batch. */
   public CompletableFuture<Void> writeLogged(List<Mutation> mutations, Call call) {
     return deliver(LastWins.of(mutations), true, call);
