@@ -44,8 +44,11 @@ public final class Pages {
     }
     Scan scan = request.read().scan();
     flight.admit(scan.width());
+    PageRequest.Arrangement arrangement = request.arrangement();
     Supplier<CompletableFuture<RawPage>> read =
-        new PageReader(request.read(), scan, request.size(), maxEmpty, flight)::read;
+        arrangement == null
+            ? new PageReader(request.read(), scan, request.size(), maxEmpty, flight)::read
+            : () -> arrangement.read(request.size(), flight);
     return maxAge == null ? read.get() : cache.load(request, scan, maxAge, read);
   }
 

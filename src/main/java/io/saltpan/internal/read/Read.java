@@ -89,7 +89,7 @@ public record Read(
         selection, keys, slice, table().timeline().periodsOf(slice), reversed != before, from);
   }
 
-  String cursorAt(Position position) {
+  public String cursorAt(Position position) {
     return new Cursor(Cursor.fingerprint(table(), keys, reversed), position).encode();
   }
 }

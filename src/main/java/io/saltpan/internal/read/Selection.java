@@ -23,7 +23,8 @@ public final class Selection {
     this(table, Column.join(columns, Column::cql, ", "));
   }
 
-  private Selection(Table table, String selectors) {
+  /** Selects what this CQL names, which starts with the clustering columns. */
+  public Selection(Table table, String selectors) {
     Shape shape = table.shape();
     this.table = table;
     this.head =
@@ -55,7 +56,7 @@ public final class Selection {
   }
 
   /** The most rows that one request asks for. */
-  int maxPage() {
+  public int maxPage() {
     return maxPage;
   }
 }

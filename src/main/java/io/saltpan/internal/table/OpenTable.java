@@ -92,7 +92,11 @@ final class OpenTable<T> {
   }
 
   CompletableFuture<RawPage> page(Read read, int size, Call call) {
-    return pan.pages.read(new PageRequest(read, size, call.options()), cacheFor, call);
+    return page(new PageRequest(read, size, call.options()), call);
+  }
+
+  CompletableFuture<RawPage> page(PageRequest request, Call call) {
+    return pan.pages.read(request, cacheFor, call);
   }
 
   List<T> map(List<Found> rows) {
