@@ -91,4 +91,15 @@ public interface TableBuilder<T> {
 
   /** Checks the description against the server's schema, and opens the table. Blocks. */
   BucketedTable<T> open();
+
+  /**
+   * Opens the table as a ranking, highest score first, and creates its side table if there is none.
+   * A table has at most one ranking. Blocks.
+   *
+   * @param scoreColumn a column of any numeric type outside the primary key
+   */
+  Ranking<T> openRanking(String scoreColumn);
+
+  /** Like {@link #openRanking}, with the lowest score first. */
+  Ranking<T> openRankingLowestFirst(String scoreColumn);
 }

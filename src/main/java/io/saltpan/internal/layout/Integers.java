@@ -32,7 +32,7 @@ public final class Integers {
   }
 
   /** Encodes a value that {@link #fits}. */
-  static ByteBuffer encode(DataType type, long value) {
+  public static ByteBuffer encode(DataType type, long value) {
     if (type.equals(DataTypes.VARINT)) {
       return ByteBuffer.wrap(BigInteger.valueOf(value).toByteArray());
     }

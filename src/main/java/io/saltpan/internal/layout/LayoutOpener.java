@@ -68,6 +68,13 @@ public final class LayoutOpener {
     return lease(store, stored);
   }
 
+  /** The notes on a table that Saltpan keeps beside an open one. Blocks. */
+  public Notes notesOn(TableName own, Table beside) {
+    LayoutTable store = new LayoutTable(session, own, beside.layout().terms(), threads.workers());
+    store.createIfMissing();
+    return store.notes();
+  }
+
   private Layouts lease(LayoutTable store, Layout stored) {
     LeasedLayouts layouts =
         leased.compute(

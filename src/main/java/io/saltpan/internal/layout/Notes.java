@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Facts kept beside a layout, which stay true whoever wrote them and so need no compare-and-set:
@@ -44,12 +45,23 @@ public final class Notes {
 
   /** Reads all of them. Blocks. */
   public Map<String, List<ByteBuffer>> read(ConsistencyLevel level) {
-    Row row =
-        session
-            .execute(
-                statement("SELECT notes FROM %s WHERE table_name = ?", table.table())
-                    .setConsistencyLevel(level))
-            .one();
+    return parse(session.execute(select(level)).one());
+  }
+
+  /** Like {@link #read}, without blocking. It may complete on a driver thread. */
+  public CompletableFuture<Map<String, List<ByteBuffer>>> readAsync(ConsistencyLevel level) {
+    return session
+        .executeAsync(select(level))
+        .thenApply(all -> parse(all.one()))
+        .toCompletableFuture();
+  }
+
+  private SimpleStatement select(ConsistencyLevel level) {
+    return statement("SELECT notes FROM %s WHERE table_name = ?", table.table())
+        .setConsistencyLevel(level);
+  }
+
+  private static Map<String, List<ByteBuffer>> parse(@Nullable Row row) {
     return row == null ? Map.of() : requireNonNull(row.get(0, TYPE));
   }
 

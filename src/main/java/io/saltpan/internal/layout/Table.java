@@ -93,6 +93,11 @@ public final class Table {
     return new Table(shape, salt, timeline, other);
   }
 
+  /** A table that has this one's partition key and spread columns, and follows its layout. */
+  public Table sibling(Shape other) {
+    return new Table(other, salt, timeline, layouts);
+  }
+
   public RowOrder order(boolean reversed) {
     return reversed ? reversedOrder : order;
   }

@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A job's note of how far it got. A table without a stored layout keeps none. */
-record Checkpoint(Optional<Notes> notes, String name) {
+public record Checkpoint(Optional<Notes> notes, String name) {
 
   /**
    * All before this place has been copied.

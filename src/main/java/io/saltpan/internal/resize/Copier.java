@@ -2,16 +2,13 @@ package io.saltpan.internal.resize;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
-import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.layout.PartitionRows;
 import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.Room;
 import io.saltpan.internal.read.Selection;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.write.Mutation;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,13 +19,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies partitions in bounded memory, keeping each cell's write time and remaining TTL, so that a
- * copy never wins over a later write.
+ * Copies partitions to a sink in bounded memory.
  *
  * <p>A step reads and writes the first page of many partitions, or a further page of one. The
  * partition at the head of the queue is the checkpoint.
  */
-final class Copier implements Steps {
+public final class Copier implements Steps {
   private static final int MAX_PARTITIONS_PER_STEP = 128;
   private static final int MIN_PAGE = 4;
   private static final long CHECKPOINT_NANOS = Duration.ofMillis(500).toNanos();
@@ -50,10 +46,8 @@ final class Copier implements Steps {
 
   private final Cluster cluster;
   private final Source source;
-  private final Table target;
-  private final Destination destination;
+  private final Sink sink;
   private final Checkpoint checkpoint;
-  private final Cells cells;
   private final Partitions partitions;
   private final Optional<Checkpoint.Place> resumed;
   private final int maxRows;
@@ -66,21 +60,32 @@ final class Copier implements Steps {
   Copier(
       Cluster cluster,
       Source source,
-      Table target,
       Function<@Nullable Partition, Partitions> partitionsFrom,
-      Destination destination,
+      Sink sink,
       Checkpoint checkpoint,
       int rowsPerSecond) {
     this.cluster = cluster;
     this.source = source;
-    this.target = target;
-    this.destination = destination;
+    this.sink = sink;
     this.checkpoint = checkpoint;
-    this.cells = new Cells(source, target);
     this.resumed = checkpoint.read(source.partition().size());
     this.partitions = partitionsFrom.apply(resumed.map(Checkpoint.Place::partition).orElse(null));
     this.rows = resumed.map(Checkpoint.Place::rows).orElse(0L);
     this.maxRows = Math.min(rowsPerSecond, Selection.maxPage(source.schema()));
+  }
+
+  /** Copies a whole table, and clears the checkpoint at the end. Blocks. */
+  public static Steps ofAll(
+      Cluster cluster, Source source, Sink sink, Checkpoint checkpoint, int rowsPerSecond) {
+    Copier copier =
+        new Copier(
+            cluster,
+            source,
+            start -> new Partitions.Scanned(cluster, source, partition -> true, start),
+            sink,
+            checkpoint,
+            rowsPerSecond);
+    return Steps.finishing(copier, checkpoint::clear);
   }
 
   @Override
@@ -132,15 +137,15 @@ final class Copier implements Steps {
   private CompletableFuture<Done> write(
       List<Open> taken, List<AsyncResultSet> answers, long readAt, Call call) {
     int elapsed = (int) Duration.ofNanos(System.nanoTime() - readAt).toSeconds();
-    List<Mutation> copies = new ArrayList<>();
+    List<PartitionRows> pages = new ArrayList<>();
     List<Open> unfinished = new ArrayList<>();
     int count = 0;
     long bytes = 0;
     for (int i = 0; i < taken.size(); i++) {
       Open open = taken.get(i);
       ByteBuffer reached = open.reached();
-      for (Row row : answers.get(i).currentPage()) {
-        addCopies(open.partition(), row, elapsed, copies);
+      pages.add(PartitionRows.of(open.partition(), answers.get(i)));
+      for (Row row : pages.get(i).rows()) {
         reached =
             source.schema().clustering().isEmpty() ? null : row.getBytesUnsafe(row.size() - 1);
         bytes += Found.bytes(row);
@@ -152,33 +157,7 @@ final class Copier implements Steps {
       }
     }
     Done done = new Done(unfinished, count, bytes);
-    return destination.write(copies, call).thenApply(unused -> done);
-  }
-
-  private void addCopies(Partition from, Row row, int elapsed, List<Mutation> copies) {
-    List<ByteBuffer> primaryKey = Partition.of(row, target.shape().primaryKey().size()).values();
-    int keySize = target.shape().key().size();
-    Key key = new Key(primaryKey.subList(0, keySize));
-    List<ByteBuffer> clustering = primaryKey.subList(keySize, primaryKey.size());
-    long period = target.timeline().periodOf(clustering);
-    long keptMillis = destination.admit(from, key, period, clustering);
-    List<Cells.Group> groups = keptMillis > 0 ? cells.of(row) : List.of();
-    if (keptMillis > 0 && groups.isEmpty()) {
-      Destination.Blank blank = destination.blank(clustering);
-      keptMillis = Math.min(keptMillis, blank.keptMillis());
-      groups = List.of(new Cells.Group(blank.timestamp(), 0, cells.blank(), false));
-    }
-    for (int i = 0; keptMillis > 0 && i < groups.size(); i++) {
-      Cells.Group group = groups.get(i);
-      int ttl = group.ttl() == 0 ? 0 : Math.max(1, group.ttl() - elapsed);
-      if (keptMillis != Long.MAX_VALUE) {
-        int kept = (int) Math.min(Integer.MAX_VALUE, (keptMillis + 999) / 1000);
-        ttl = ttl == 0 ? kept : Math.min(ttl, kept);
-      }
-      Mutation.Put put =
-          new Mutation.Put(target, key, period, Slice.of(clustering), group.values(), ttl);
-      copies.add(new Mutation.Copy(put, group.timestamp(), group.adds()));
-    }
+    return sink.write(pages, elapsed, call).thenApply(unused -> done);
   }
 
   @Override

@@ -40,16 +40,8 @@ public final class Import implements Destination {
     Source source = Source.of(cluster.session(), schema, schema.partitionKey(), table);
     Checkpoint checkpoint =
         new Checkpoint(table.layouts().stored().map(LayoutTable::notes), "copy:" + schema.id());
-    Copier copier =
-        new Copier(
-            cluster,
-            source,
-            table,
-            start -> new Partitions.Scanned(cluster, source, partition -> true, start),
-            new Import(table, schema, writer),
-            checkpoint,
-            rowsPerSecond);
-    return Steps.finishing(copier, checkpoint::clear);
+    Sink copies = new Copies(source, table, new Import(table, schema, writer));
+    return Copier.ofAll(cluster, source, copies, checkpoint, rowsPerSecond);
   }
 
   private static void check(TableSchema source, Table table) {

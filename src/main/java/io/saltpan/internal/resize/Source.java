@@ -15,14 +15,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table that rows are copied from. A row that it gives has the target's primary key, then the
- * value, write time and TTL of each regular column, then its own first clustering value, if any.
+ * The table that rows are copied from. A row that it gives ends with its own first clustering
+ * value, if any.
  *
  * @param partition its partition key, in the order of a {@link Partition}'s values
  */
-record Source(TableSchema schema, List<Column> partition, Templates templates, String select) {
+public record Source(
+    TableSchema schema, List<Column> partition, Templates templates, String select) {
 
-  /** Checks that each cell can be read with its write time, and written twice with no harm. */
+  /**
+   * Selects the target's primary key, then the value, write time and TTL of each regular column.
+   * Checks that each cell can be read so, and written twice with no harm.
+   */
   static Source of(CqlSession session, TableSchema schema, List<Column> partition, Table target) {
     List<String> selectors = new ArrayList<>();
     target.shape().primaryKey().forEach(column -> selectors.add(column.cql()));

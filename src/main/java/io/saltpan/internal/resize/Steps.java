@@ -38,6 +38,30 @@ public interface Steps {
     };
   }
 
+  /** Some steps and then others, which report the phase and the rows of the first. */
+  static Steps inTurn(Steps first, Steps second) {
+    return new Steps() {
+      private boolean firstIsDone;
+
+      @Override
+      public Optional<Duration> step() {
+        Optional<Duration> pause = firstIsDone ? Optional.empty() : first.step();
+        firstIsDone = pause.isEmpty();
+        return pause.or(second::step);
+      }
+
+      @Override
+      public String phase() {
+        return first.phase();
+      }
+
+      @Override
+      public long rows() {
+        return first.rows();
+      }
+    };
+  }
+
   /** The answer of a step that needs no pause before the next, if there is one. */
   static Optional<Duration> goOnIf(boolean more) {
     return more ? Optional.of(Duration.ZERO) : Optional.empty();

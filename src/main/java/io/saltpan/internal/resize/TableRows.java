@@ -29,17 +29,25 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** A resize's work on a real table. */
 public final class TableRows implements Mover.Rows {
   private static final int MAX_PERIODS = 100_000;
 
+  // How the names of the two checkpoints start.
+  private static final String ROWS = "move:";
+  private static final String MARKS = "marks:";
+
   private final Cluster cluster;
   private final Table table;
+  private final @Nullable Companion companion;
   private final Notes notes;
   private final int rowsPerSecond;
 
-  public TableRows(Cluster cluster, Table table, Notes notes, int rowsPerSecond) {
+  public TableRows(
+      Cluster cluster, Table table, @Nullable Companion companion, Notes notes, int rowsPerSecond) {
+    this.companion = companion;
     this.cluster = cluster;
     this.table = table;
     this.notes = notes;
@@ -85,22 +93,40 @@ public final class TableRows implements Mover.Rows {
   public Steps copy(Layout layout) {
     Set<String> declared = notes.read(ALL).keySet();
     Source source = source();
-    Scope scope = new Scope(cluster, source, table, layout, lastPeriod(declared));
+    long last = lastPeriod(declared);
     Destination destination = new NewRanges(layout, hidesTtls(source.schema(), declared));
+    Steps rows = copy(source, new Copies(source, table, destination), ROWS, layout, last);
+    if (companion == null) {
+      return rows;
+    }
+    Sink replay = (pages, elapsed, call) -> destination.write(companion.deletes(pages), call);
+    return Steps.inTurn(rows, copy(companion.marks(), replay, MARKS, layout, last));
+  }
+
+  private Steps copy(Source source, Sink sink, String part, Layout layout, long lastPeriod) {
+    Scope scope = new Scope(cluster, source, table, layout, lastPeriod);
     return new Copier(
-        cluster, source, table, scope::leaving, destination, checkpoint(layout), rowsPerSecond);
+        cluster, source, scope::leaving, sink, checkpoint(part, layout), rowsPerSecond);
   }
 
   @Override
   public Steps drop(Layout layout) {
     Shape shape = table.shape();
+    long last = lastPeriod(notes.read(ALL).keySet());
     Source source = new Source(shape.schema(), shape.partition(), table.templates(), "");
-    Scope scope = new Scope(cluster, source, table, layout, lastPeriod(notes.read(ALL).keySet()));
-    return Steps.finishing(new Dropper(scope.unused(), layout), checkpoint(layout)::clear);
+    Steps rows = drop(source, ROWS, layout, last);
+    return companion == null
+        ? rows
+        : Steps.inTurn(rows, drop(companion.marks(), MARKS, layout, last));
   }
 
-  private Checkpoint checkpoint(Layout layout) {
-    return new Checkpoint(Optional.of(notes), "move:" + layout.requireMove().firstBucket());
+  private Steps drop(Source source, String part, Layout layout, long lastPeriod) {
+    Partitions unused = new Scope(cluster, source, table, layout, lastPeriod).unused();
+    return Steps.finishing(new Dropper(source, unused, layout), checkpoint(part, layout)::clear);
+  }
+
+  private Checkpoint checkpoint(String part, Layout layout) {
+    return new Checkpoint(Optional.of(notes), part + layout.requireMove().firstBucket());
   }
 
   /** The last period that any instance can have written to. */
@@ -166,17 +192,21 @@ public final class TableRows implements Mover.Rows {
             table.name(),
             "some row has a write timestamp in the future, which may hide later writes. Resize once it has passed.");
       }
-      return Writer.writeTo(move.target(), copies, call);
+      List<Mutation> writes =
+          companion == null ? copies : copies.stream().map(companion::accompany).toList();
+      return Writer.writeTo(move.target(), writes, call);
     }
   }
 
   /** Deletes partitions, with one tombstone each. */
   private final class Dropper implements Steps {
+    private final Source source;
     private final Partitions partitions;
     private final Layout layout;
     private List<Partition> page = List.of();
 
-    Dropper(Partitions partitions, Layout layout) {
+    Dropper(Source source, Partitions partitions, Layout layout) {
+      this.source = source;
       this.partitions = partitions;
       this.layout = layout;
     }
@@ -188,9 +218,9 @@ public final class TableRows implements Mover.Rows {
       }
       Shape shape = table.shape();
       Template delete =
-          table
+          source
               .templates()
-              .of("DELETE FROM " + shape.name().cql() + " WHERE " + shape.partitionCql());
+              .of("DELETE FROM " + source.schema().name().cql() + " WHERE " + shape.partitionCql());
       Stamp stamp = Stamp.pinned(Clocks.SYSTEM.micros() + 2 * layout.terms().skewMicros());
       List<Request> deletes = new ArrayList<>();
       for (Partition partition : page) {

@@ -31,12 +31,16 @@ public final class OwnTables {
    */
   public static void createIfMissing(
       CqlSession session, TableName user, TableName name, String definition, String alternative) {
-    if (exists(session, name)) {
-      return;
+    if (!exists(session, name)) {
+      UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
+      create(session, user, name, definition + " WITH ID = " + id, alternative);
     }
-    UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
-    String cql =
-        "CREATE TABLE IF NOT EXISTS %s %s WITH ID = %s".formatted(name.cql(), definition, id);
+  }
+
+  /** Creates a table whose definition has its options, and among them an id. */
+  public static void create(
+      CqlSession session, TableName user, TableName name, String definition, String alternative) {
+    String cql = "CREATE TABLE IF NOT EXISTS " + name.cql() + " " + definition;
     try {
       session.execute(SimpleStatement.newInstance(cql).setTimeout(DDL_TIMEOUT));
     } catch (UnauthorizedException e) {

@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /** Checks each column and value as it is given, and the query as a whole when it runs. */
 final class QueryHandle<T> implements Query<T> {
-  private static final int MAX_PAGE = 100_000;
+  static final int MAX_PAGE = 100_000;
 
   private final TableHandle<T> handle;
   private final OpenTable<T> open;

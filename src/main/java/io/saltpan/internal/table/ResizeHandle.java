@@ -8,9 +8,11 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.LayoutTable;
 import io.saltpan.internal.layout.Schedule;
 import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.ranking.SideSchema;
 import io.saltpan.internal.resize.Mover;
 import io.saltpan.internal.resize.Runner;
 import io.saltpan.internal.resize.TableRows;
+import io.saltpan.internal.schema.TableName;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -145,9 +147,12 @@ record ResizeHandle(
     }
     Counts wanted =
         counts == null ? null : new Counts(counts.keys(), counts.others(), firstPeriod());
-    TableRows rows = new TableRows(handle.cluster(), table, store.notes(), runner.rowsPerSecond());
+    TableRows rows =
+        new TableRows(
+            handle.cluster(), table, handle.companion, store.notes(), runner.rowsPerSecond());
     runner.run(
         () -> {
+          refuseToLeaveRanking();
           if (!cancel && wanted != null) {
             rows.check(wanted.from());
           }
@@ -155,6 +160,15 @@ record ResizeHandle(
               table.name(), store, Clocks.SYSTEM, rows, new Mover.Goal(wanted, cancel));
         });
     table.layouts().refresh();
+  }
+
+  private void refuseToLeaveRanking() {
+    TableName side = SideSchema.nameFor(table().name());
+    if (handle.companion == null && SideSchema.exists(handle.open.pan.session, table().name())) {
+      throw table()
+          .name()
+          .refuse("its ranking would be left behind. Resize the Ranking, or drop " + side + ".");
+    }
   }
 
   private long firstPeriod() {

@@ -16,6 +16,7 @@ import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Task;
 import io.saltpan.internal.resize.Cluster;
+import io.saltpan.internal.resize.Companion;
 import io.saltpan.internal.resize.Import;
 import io.saltpan.internal.resize.Runner;
 import io.saltpan.internal.schema.TableName;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** An open table with a set of options. */
 final class TableHandle<T> implements BucketedTable<T> {
@@ -35,11 +37,16 @@ final class TableHandle<T> implements BucketedTable<T> {
 
   final OpenTable<T> open;
   final CallOptions options;
+
+  /** What a resize has to take along, if this handle serves a ranking. */
+  final @Nullable Companion companion;
+
   private final Calls calls;
   private final Writer writer;
 
-  TableHandle(OpenTable<T> open, CallOptions options) {
+  TableHandle(OpenTable<T> open, CallOptions options, @Nullable Companion companion) {
     this.open = open;
+    this.companion = companion;
     this.options = open.checked(options);
     this.calls = open.pan.calls;
     this.writer = open.pan.writer;
@@ -79,7 +86,8 @@ final class TableHandle<T> implements BucketedTable<T> {
         Operation.PUT_ALL,
         call -> {
           open.table.name().given("the input", rows);
-          return new PutAll<T>(writer, rows, this::mutation, call).run();
+          return new PutAll<T>(window -> writer.write(window, call), rows, this::mutation, call)
+              .run();
         });
   }
 
@@ -178,9 +186,9 @@ final class TableHandle<T> implements BucketedTable<T> {
   }
 
   @Override
-  public BucketedTable<T> with(CallOptions overrides) {
+  public TableHandle<T> with(CallOptions overrides) {
     return new TableHandle<>(
-        open, open.table.name().given("the options", overrides).orElse(options));
+        open, open.table.name().given("the options", overrides).orElse(options), companion);
   }
 
   /** A task whose result needs no mapping. */

@@ -4,12 +4,14 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Periods;
+import io.saltpan.Ranking;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Counts;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.ranking.Ranked;
 import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Mapping;
@@ -24,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -184,10 +187,25 @@ final class TableSpec<T> implements TableBuilder<T> {
 
   @Override
   public BucketedTable<T> open() {
-    return pan.administer(name, () -> new TableHandle<>(openTable(), options));
+    return pan.administer(name, () -> new TableHandle<>(openTable(table -> {}), options, null));
   }
 
-  private OpenTable<T> openTable() {
+  @Override
+  public Ranking<T> openRanking(String scoreColumn) {
+    return openRanking(new Ranked.Order(scoreColumn, /* lowestFirst= */ false));
+  }
+
+  @Override
+  public Ranking<T> openRankingLowestFirst(String scoreColumn) {
+    return openRanking(new Ranked.Order(scoreColumn, /* lowestFirst= */ true));
+  }
+
+  private Ranking<T> openRanking(Ranked.Order order) {
+    return pan.administer(
+        name, () -> RankingHandle.open(openTable(order::scoreIn), order, options));
+  }
+
+  private OpenTable<T> openTable(Consumer<Table> check) {
     Shape shape =
         Shape.of(
             SchemaReader.read(pan.session, name),
@@ -207,6 +225,7 @@ final class TableSpec<T> implements TableBuilder<T> {
     Table declared = seed.table(counts);
     // Before anything is stored.
     Mutations.checkTtl(declared, options);
+    check.accept(declared);
     Table table = declared.withLayouts(pan.layouts.open(declared, fixedLayout));
     seed.logDifferences(table, counts);
     return new OpenTable<>(pan, table, codecs, rows, counts, cacheFor);

@@ -22,7 +22,7 @@ public final class PutAll<T> {
   private static final int WINDOW_ROWS = 4096;
   private static final int WINDOW_BYTES = 2 * 1024 * 1024;
 
-  private final Writer writer;
+  private final Function<List<Mutation>, CompletableFuture<Void>> writer;
   private final Iterable<? extends T> input;
   private final Function<T, Optional<Mutation>> toMutation;
   private final Call call;
@@ -36,7 +36,7 @@ public final class PutAll<T> {
   private @Nullable RuntimeException inputFailure;
 
   public PutAll(
-      Writer writer,
+      Function<List<Mutation>, CompletableFuture<Void>> writer,
       Iterable<? extends T> input,
       Function<T, Optional<Mutation>> toMutation,
       Call call) {
@@ -70,7 +70,7 @@ public final class PutAll<T> {
     long end = taken;
     call.restartDeadline();
     CompletableFuture<Void> previous = sent;
-    CompletableFuture<Void> write = Futures.start(() -> writer.write(window, call));
+    CompletableFuture<Void> write = Futures.start(() -> writer.apply(window));
     sent = CompletableFuture.allOf(previous, write).thenRun(() -> written = end);
     return previous;
   }

@@ -1,0 +1,98 @@
+package io.saltpan;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+
+/**
+ * A bucketed table whose rows are read in the order of a score that keeps changing. A row is a
+ * <em>member</em> of its key's ranking, and members that tie come in clustering order.
+ *
+ * <pre>{@code
+ * Ranking<Product> products =
+ *     pan.table("shop.hot_products", Product.class).buckets("bucket", 10).openRanking("sales_count");
+ * products.put(product);
+ * Page<Product> top = products.query("electronics").first(100);
+ * }</pre>
+ *
+ * <p>Any number of instances may write one member at once, and the latest write timestamp wins. A
+ * write that does not go through a ranking needs a {@link #rebuild}.
+ *
+ * @param <T> the type of a row
+ */
+public interface Ranking<T> {
+
+  /** Writes a member, replacing all of its columns. A null or NaN score is refused. */
+  void put(T row);
+
+  /** Like {@link #put}, without blocking. */
+  CompletionStage<Void> putAsync(T row);
+
+  /** Writes any number of members, as {@link BucketedTable#putAll} does. */
+  void putAll(Iterable<? extends T> rows);
+
+  /** Writes each row with a write timestamp of its own, so their order does not matter. */
+  void putAll(Iterable<? extends T> rows, Function<? super T, Instant> timestamp);
+
+  /** Like {@link #putAll(Iterable)}, without blocking. */
+  CompletionStage<Void> putAllAsync(Iterable<? extends T> rows);
+
+  /** Like {@link #putAll(Iterable, Function)}, without blocking. */
+  CompletionStage<Void> putAllAsync(
+      Iterable<? extends T> rows, Function<? super T, Instant> timestamp);
+
+  /** Reads the member with this primary key. */
+  Optional<T> get(Object... primaryKey);
+
+  /** Like {@link #get}, without blocking. */
+  CompletionStage<Optional<T>> getAsync(Object... primaryKey);
+
+  /** Deletes the member with this primary key, if there is one. */
+  void delete(Object... primaryKey);
+
+  /** Like {@link #delete}, without blocking. */
+  CompletionStage<Void> deleteAsync(Object... primaryKey);
+
+  /** Selects the members of a key, best first. */
+  Standings<T> query(Object... key);
+
+  /**
+   * Describes a pass that ranks every row of the table. A table that had rows when its ranking was
+   * first opened needs one before it can be queried.
+   */
+  Job rebuild();
+
+  /** As {@link BucketedTable#resize}. Old write timestamps stay accepted. */
+  Resize resize(int buckets);
+
+  /** As {@link BucketedTable#resizeAsConfigured}. */
+  Resize resizeAsConfigured();
+
+  /** As {@link BucketedTable#pendingResize}. */
+  Optional<Resize> pendingResize();
+
+  /** A view of this ranking whose calls use the given options in place of its own. */
+  Ranking<T> with(CallOptions options);
+
+  /**
+   * An immutable selection of a key's members, best first. A page is sorted and holds no member
+   * twice. It can lack only a member that is being written while it is read.
+   *
+   * @param <T> the type of a row
+   */
+  interface Standings<T> {
+    /**
+     * Keeps the members that rank below a cursor, which must come from this ranking and key.
+     *
+     * @throws InvalidCursorException here if it is damaged, or when the query runs if it is foreign
+     */
+    Standings<T> after(String cursor);
+
+    /** Reads a page of at most {@code k} members, 1 to 100,000. It has no previous cursor. */
+    Page<T> first(int k);
+
+    /** Like {@link #first}, without blocking. */
+    CompletionStage<Page<T>> firstAsync(int k);
+  }
+}

@@ -1,0 +1,143 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.Demand;
+import io.saltpan.internal.read.Position;
+import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.Read;
+import io.saltpan.internal.read.RowSource;
+import io.saltpan.internal.read.Scan;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.request.Template;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads one page under one layout. It goes down the index, fetches the members that it meets, and
+ * stops once the page's last member ranks above all entries that are left.
+ *
+ * <p>A page below a cursor also has members whose entries lie above it. Their few possible ceilings
+ * follow from the cursor's score, and are looked up first.
+ */
+final class Descent {
+  /** Bounds the entries and members that are fetched at once. */
+  private static final int MAX_STRIDE = 4096;
+
+  private final Reader reader;
+  private final Index index;
+  private final Read read;
+  private final Scan scan;
+  private final Key key;
+  private final Layout layout;
+  private final Call call;
+  private final Leaders leaders;
+  private final RowSource source;
+  private int taken;
+
+  /** A descent of {@code size} members, where {@code read} is on the index's entries. */
+  Descent(Reader reader, Read read, int size, Layout layout, Call call) {
+    this.reader = reader;
+    this.index = reader.index;
+    this.read = read;
+    this.scan = read.scan();
+    this.key = read.keys().get(0);
+    this.layout = layout;
+    this.call = call;
+    Position from = scan.from();
+    this.leaders = new Leaders(index, size, from == null ? null : from.clustering());
+    this.source = new RowSource(scan, Integer.MAX_VALUE);
+  }
+
+  CompletableFuture<RawPage> run() {
+    Position from = scan.from();
+    return (from == null ? Futures.done() : takeSpanning(Index.ceiling(from.clustering()).value()))
+        .thenCompose(unused -> Futures.repeat(this::stride))
+        .thenApply(unused -> page());
+  }
+
+  private CompletableFuture<Void> takeSpanning(ByteBuffer score) {
+    List<ByteBuffer> ceilings = index.scale.spanning(score);
+    int[] buckets = index.side.bucketsWith(layout.read(key, 0), key, List.of());
+    List<Ask> asks = new ArrayList<>();
+    for (int i = 0; i < buckets.length && !ceilings.isEmpty(); i++) {
+      Partition partition = new Partition(index.side.partition(key, 0, buckets[i]));
+      Template.Bound select = index.looseEntries(partition, ceilings);
+      asks.add(Ask.of(index.side, partition, select, MAX_STRIDE / buckets.length));
+    }
+    return Ask.all(
+        asks,
+        call,
+        pages ->
+            take(pages.stream().flatMap(page -> page.rows().stream()).map(this::entry).toList()));
+  }
+
+  /** Takes some more entries, and says whether to go on. */
+  private CompletableFuture<Boolean> stride() {
+    // Headroom lets a few members from below the page in among its entries.
+    int wanted = Math.min(MAX_STRIDE, Math.max(leaders.missing() * 9 / 8 + 1, taken));
+    List<Entry> entries = new ArrayList<>();
+    return Futures.repeat(() -> pull(entries, wanted))
+        .thenCompose(unused -> take(entries))
+        .thenApply(
+            unused -> {
+              taken += entries.size();
+              return entries.size() == wanted && !leaders.areSettledAt(entries.get(wanted - 1));
+            });
+  }
+
+  private CompletableFuture<Boolean> pull(List<Entry> entries, int wanted) {
+    return source
+        .pull(Demand.of(wanted - entries.size()), call)
+        .thenApply(
+            rows -> {
+              rows.forEach(found -> entries.add(entry(found.row())));
+              return !rows.isEmpty() && entries.size() < wanted;
+            });
+  }
+
+  private Entry entry(Row row) {
+    return index.entry(key, row);
+  }
+
+  private CompletableFuture<Void> take(List<Entry> entries) {
+    return reader
+        .members
+        .find(entries.stream().map(Entry::member).toList(), call)
+        .thenAccept(
+            rows -> {
+              List<Entry> suspects = new ArrayList<>();
+              for (Entry entry : entries) {
+                if (!offer(entry, rows.get(entry.member()))) {
+                  suspects.add(entry);
+                }
+              }
+              reader.sweeper.offer(suspects, call.options());
+            });
+  }
+
+  /** Offers an entry's member for the page, and says whether the entry is of its latest write. */
+  private boolean offer(Entry entry, @Nullable Row row) {
+    ByteBuffer score = row == null ? null : row.getBytesUnsafe(reader.scoreAt);
+    if (row == null || score == null || !index.scale.isScore(score)) {
+      return false;
+    }
+    leaders.offer(entry.member(), score, row);
+    return row.getLong(row.size() - 1) <= entry.written();
+  }
+
+  private RawPage page() {
+    Optional<String> next =
+        leaders.end().map(rank -> read.cursorAt(new Position(rank, 0, 0, /* past= */ true)));
+    // With no extent, any write to the key drops a cached page.
+    RawPage.Extent all = new RawPage.Extent(Optional.empty(), Optional.empty(), Optional.empty());
+    return new RawPage(leaders.page(), next, Optional.empty(), call.cost(), all);
+  }
+}

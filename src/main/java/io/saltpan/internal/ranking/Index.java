@@ -1,0 +1,212 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.read.Selection;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Stamp;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.Unset;
+import io.saltpan.internal.write.Mutation;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A ranking's side table, which has the partitions of the user's table. Each member has an
+ * <em>entry</em> there, under a {@link Ceiling}, and a {@link State}. A member that keeps creeping
+ * gets headroom, so most of its updates move nothing and leave no tombstone.
+ *
+ * <p>All rests on one rule. Each write puts its own entry in the batch that writes the member, and
+ * deletes only entries that are stamped <em>strictly earlier</em>. So whichever batches a replica
+ * has, in whatever order, the write that wins there has its entry there. Other entries are
+ * harmless, since readers take scores from the user's table.
+ */
+final class Index {
+  private static final ByteBuffer UNSET = Unset.VALUE;
+  private static final ByteBuffer FALSE = ByteBuffer.wrap(new byte[] {0});
+  static final ByteBuffer TRUE = ByteBuffer.wrap(new byte[] {1});
+
+  /** How many clustering columns come before the member's. */
+  private static final int PREFIX = 3;
+
+  private static final int MAX_TTL = 20 * 365 * 24 * 60 * 60;
+
+  final Table main;
+  final Table side;
+  final Column score;
+  final Scale scale;
+
+  /** Selects what {@link #entry} takes. */
+  final Selection entries;
+
+  /** The condition that selects the states of a partition, whose values it binds. */
+  final String statesCql;
+
+  private final List<ByteBuffer> statePrefix;
+  private final Template looseEntries;
+  private final int scoreAt;
+  private final Template delete;
+
+  Index(Table main, Table side, Column score, Scale scale) {
+    Shape shape = side.shape();
+    this.main = main;
+    this.side = side;
+    this.score = score;
+    this.scale = scale;
+    this.scoreAt = main.shape().schema().regular().indexOf(score);
+    this.statePrefix = List.of(FALSE, scale.zero(), FALSE);
+    String columns =
+        Column.join(Shape.concat(shape.clustering(), shape.hidden()), Column::cql, ", ");
+    this.entries = new Selection(side, columns + ", WRITETIME(" + SideSchema.LEVEL.cql() + ")");
+    this.statesCql = shape.partitionCql() + prefixCql("= false", "= 0", "= false");
+    this.looseEntries =
+        side.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
+    List<Column> address = Shape.concat(shape.partition(), shape.clustering());
+    this.delete =
+        side.templates()
+            .of(
+                "DELETE FROM %s USING TIMESTAMP ? WHERE %s"
+                    .formatted(
+                        side.name().cql(), Column.join(address, c -> c.cql() + " = ?", " AND ")));
+  }
+
+  private String prefixCql(String... conditions) {
+    StringBuilder cql = new StringBuilder();
+    for (int i = 0; i < PREFIX; i++) {
+      cql.append(" AND ")
+          .append(side.shape().clustering().get(i).cql())
+          .append(' ')
+          .append(conditions[i]);
+    }
+    return cql.toString();
+  }
+
+  /** Selects a partition's loose entries that have one of these ceilings. */
+  Template.Bound looseEntries(Partition partition, List<ByteBuffer> ceilings) {
+    return looseEntries.bind(Shape.concat(partition.values(), List.of(Lookup.listOf(ceilings))));
+  }
+
+  /** The score among a put's values. */
+  @Nullable ByteBuffer scoreOf(Mutation.Put put) {
+    return put.values().get(scoreAt);
+  }
+
+  /** The clustering key of an entry. Under an exact ceiling, it is also the member's rank. */
+  static List<ByteBuffer> position(Ceiling ceiling, Member member) {
+    return Shape.concat(
+        List.of(TRUE, ceiling.value(), ceiling.loose() ? TRUE : FALSE), member.clustering());
+  }
+
+  static Ceiling ceiling(List<ByteBuffer> position) {
+    return new Ceiling(position.get(1), !position.get(2).equals(FALSE));
+  }
+
+  boolean isRank(List<ByteBuffer> position) {
+    Ceiling ceiling = ceiling(position);
+    return position.get(0).equals(TRUE) && !ceiling.loose() && scale.isScore(ceiling.value());
+  }
+
+  /** Orders positions, best first. */
+  int compare(List<ByteBuffer> a, List<ByteBuffer> b) {
+    int order = 0;
+    for (int i = 0; order == 0 && i < a.size(); i++) {
+      order = side.order(false).compare(i, a.get(i), b.get(i));
+    }
+    return order;
+  }
+
+  Entry entry(Key key, Row row) {
+    int columns = side.shape().clustering().size();
+    List<ByteBuffer> values = Partition.of(row, row.size()).values();
+    Partition partition =
+        new Partition(Shape.concat(key.values(), values.subList(columns, row.size() - 1)));
+    return new Entry(
+        Member.of(main, partition, values.subList(PREFIX, columns)),
+        ceiling(values),
+        row.getLong(row.size() - 1));
+  }
+
+  /** What goes with a score that is written: its entry and state, in place of those before. */
+  List<Template.Bound> rank(
+      Member member, @Nullable State before, State after, long timestamp, int ttl) {
+    Ceiling ceiling = after.ceiling(scale);
+    ByteBuffer level = Integers.encode(DataTypes.TINYINT, after.level());
+    ByteBuffer moves = Integers.encode(DataTypes.SMALLINT, after.moves());
+    List<Template.Bound> writes = new ArrayList<>(4);
+    writes.add(
+        insert(member, position(ceiling, member), timestamp, ttl, UNSET, level, UNSET, UNSET));
+    writes.add(insert(member, state(member), timestamp, ttl, after.score(), level, moves, UNSET));
+    Ceiling left = before == null ? ceiling : before.ceiling(scale);
+    if (!left.equals(ceiling)) {
+      writes.add(remove(member, left, timestamp - 1));
+    }
+    return writes;
+  }
+
+  /** What goes with a delete. */
+  List<Template.Bound> unrank(Member member, @Nullable State before, long timestamp) {
+    Template.Bound mark =
+        insert(member, state(member), timestamp, markTtl(0), null, null, null, TRUE);
+    return before == null
+        ? List.of(mark)
+        : List.of(mark, remove(member, before.ceiling(scale), timestamp - 1));
+  }
+
+  /**
+   * Records, for a resize to replay, that nothing written up to a timestamp is left of a member.
+   */
+  Template.Bound mark(Member member, long timestamp, int ttl) {
+    return insert(member, state(member), timestamp, ttl, UNSET, UNSET, UNSET, TRUE);
+  }
+
+  /** A mark lasts as long as the tombstones of cells that die after {@code ttl}. */
+  int markTtl(int ttl) {
+    return longer(ttl, 1L + main.shape().schema().gcGraceSeconds());
+  }
+
+  static int longer(int ttl, long seconds) {
+    return (int) Math.min(MAX_TTL, ttl + seconds);
+  }
+
+  /** Deletes an entry, unless it is written after the timestamp. */
+  Template.Bound remove(Member member, Ceiling ceiling, long timestamp) {
+    List<ByteBuffer> values = new ArrayList<>();
+    values.add(Integers.encode(DataTypes.BIGINT, timestamp));
+    values.addAll(member.partition().values());
+    values.addAll(position(ceiling, member));
+    return delete.bind(values);
+  }
+
+  private List<ByteBuffer> state(Member member) {
+    return Shape.concat(statePrefix, member.clustering());
+  }
+
+  /** The cells are the score, the level, the moves and the mark. */
+  private Template.Bound insert(
+      Member member, List<ByteBuffer> row, long timestamp, int ttl, @Nullable ByteBuffer... cells) {
+    List<ByteBuffer> partition = member.partition().values();
+    int keySize = side.shape().key().size();
+    List<@Nullable ByteBuffer> values = new ArrayList<>(partition.subList(0, keySize));
+    values.addAll(row);
+    values.addAll(Arrays.asList(cells));
+    values.addAll(partition.subList(keySize, partition.size()));
+    values.add(Integers.encode(DataTypes.INT, ttl));
+    values.add(Integers.encode(DataTypes.BIGINT, timestamp));
+    return side.stampedInsert().bind(values);
+  }
+
+  /** Sends statements that carry their own timestamps to one partition, as one batch. */
+  Request batch(Partition partition, List<Template.Bound> statements) {
+    return new Request.Write(
+        List.of((int) partition.bucket(main.shape())), statements, false, Stamp.pinned(0));
+  }
+}

@@ -1,0 +1,64 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.read.Found;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The best members met so far: those of a page, and one more to show that something follows. */
+final class Leaders {
+  private record Leader(Member member, Row row) {}
+
+  private final Index index;
+  private final int size;
+  private final @Nullable List<ByteBuffer> after;
+  private final NavigableMap<List<ByteBuffer>, Leader> ranks;
+
+  /** By clustering key alone, since a resize may show one member in two partitions. */
+  private final Set<List<ByteBuffer>> held = new HashSet<>();
+
+  /** Collects a page of {@code size} members, who rank below {@code after} unless that is null. */
+  Leaders(Index index, int size, @Nullable List<ByteBuffer> after) {
+    this.index = index;
+    this.size = size;
+    this.after = after;
+    this.ranks = new TreeMap<>(index::compare);
+  }
+
+  void offer(Member member, ByteBuffer score, Row row) {
+    List<ByteBuffer> rank = Index.position(new Ceiling(score, false), member);
+    if ((after != null && index.compare(rank, after) <= 0) || !held.add(member.clustering())) {
+      return;
+    }
+    ranks.put(rank, new Leader(member, row));
+    if (ranks.size() > size + 1) {
+      held.remove(ranks.pollLastEntry().getValue().member().clustering());
+    }
+  }
+
+  /** How many more members it has room for. */
+  int missing() {
+    return size + 1 - ranks.size();
+  }
+
+  /** The rank of the page's last member, if another is known to follow it. */
+  Optional<List<ByteBuffer>> end() {
+    return missing() > 0 ? Optional.empty() : Optional.of(ranks.lowerKey(ranks.lastKey()));
+  }
+
+  /** Whether no entry beyond this one can change the page, since none ranks above its ceiling. */
+  boolean areSettledAt(Entry entry) {
+    List<ByteBuffer> reached = Index.position(entry.ceiling(), entry.member());
+    return end().filter(last -> index.compare(last, reached) <= 0).isPresent();
+  }
+
+  List<Found> page() {
+    return ranks.values().stream().limit(size).map(one -> new Found(one.row(), 0, 0)).toList();
+  }
+}

@@ -1,0 +1,79 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.PartitionRows;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.resize.Sink;
+import io.saltpan.internal.resize.Source;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Gives each row of the user's table the entry that its write would have made, in the partition
+ * where it was read. That has the score's own write time, so it never undoes a later write, and it
+ * needs no lease: a resize ranks whatever it moves.
+ */
+record Rebuild(Index index, States states) implements Sink {
+  private static final int MEMBERS_PER_BATCH = 100;
+
+  Source source() {
+    Shape shape = index.main.shape();
+    String select =
+        "SELECT %1$s, %2$s, WRITETIME(%2$s), TTL(%2$s), %3$s FROM %4$s WHERE %5$s"
+            .formatted(
+                Column.join(shape.clustering(), Column::cql, ", "),
+                index.score.cql(),
+                shape.clustering().get(0).cql(),
+                shape.name().cql(),
+                shape.partitionCql());
+    return new Source(shape.schema(), shape.partition(), index.main.templates(), select);
+  }
+
+  @Override
+  public CompletableFuture<Void> write(List<PartitionRows> pages, int elapsed, Call call) {
+    List<Member> members = new ArrayList<>();
+    for (PartitionRows page : pages) {
+      page.rows().forEach(row -> members.add(Member.of(index.main, page.partition(), row)));
+    }
+    return states
+        .current(members, call)
+        .thenCompose(known -> call.send(batches(pages, known)))
+        .thenAccept(answers -> {});
+  }
+
+  private List<Request> batches(List<PartitionRows> pages, Map<Member, State> known) {
+    List<Request> batches = new ArrayList<>();
+    for (PartitionRows page : pages) {
+      for (List<Row> rows : Lookup.chunks(page.rows(), MEMBERS_PER_BATCH)) {
+        List<Template.Bound> writes = new ArrayList<>();
+        rows.forEach(row -> writes.addAll(rank(page.partition(), row, known)));
+        if (!writes.isEmpty()) {
+          batches.add(index.batch(page.partition(), writes));
+        }
+      }
+    }
+    return batches;
+  }
+
+  private List<Template.Bound> rank(Partition partition, Row row, Map<Member, State> known) {
+    int at = index.main.shape().clustering().size();
+    ByteBuffer score = row.getBytesUnsafe(at);
+    if (score == null || !index.scale.isScore(score)) {
+      return List.of();
+    }
+    Member member = Member.of(index.main, partition, row);
+    State before = known.get(member);
+    // An entry may outlive its member, but must not expire first.
+    int ttl = row.isNull(at + 2) ? 0 : Index.longer(row.getInt(at + 2), 1);
+    return index.rank(
+        member, before, State.next(before, score, index.scale), row.getLong(at + 1), ttl);
+  }
+}

@@ -1,0 +1,5 @@
+/** Rows in the order of a score that changes. {@code Index} says how. */
+@NullMarked
+package io.saltpan.internal.ranking;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,12 @@
+package io.saltpan.internal.resize;
+
+import io.saltpan.internal.layout.PartitionRows;
+import io.saltpan.internal.request.Call;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** What a {@link Copier} does with the rows that it reads. It may be given a row twice. */
+public interface Sink {
+  /** Takes rows whose read was sent {@code elapsed} seconds ago. */
+  CompletableFuture<Void> write(List<PartitionRows> pages, int elapsed, Call call);
+}

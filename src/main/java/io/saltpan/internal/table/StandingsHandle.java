@@ -1,0 +1,56 @@
+package io.saltpan.internal.table;
+
+import io.saltpan.Page;
+import io.saltpan.Ranking;
+import io.saltpan.internal.cache.PageRequest;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.ranking.Reader;
+import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.Read;
+import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Task;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** A key's members, below a cursor unless that is null. */
+record StandingsHandle<T>(TableHandle<T> table, Reader reader, Key key, @Nullable Cursor cursor)
+    implements Ranking.Standings<T> {
+
+  @Override
+  public Ranking.Standings<T> after(String text) {
+    return new StandingsHandle<>(table, reader, key, Cursor.decode(table.open.table.name(), text));
+  }
+
+  @Override
+  public Page<T> first(int k) {
+    return table.open.pan.calls.block(paging(k));
+  }
+
+  @Override
+  public CompletionStage<Page<T>> firstAsync(int k) {
+    return table.open.pan.calls.async(paging(k));
+  }
+
+  private Task<RawPage, Page<T>> paging(int k) {
+    OpenTable<T> open = table.open;
+    return new Task<>(
+        open.route,
+        Operation.PAGE,
+        table.options,
+        call -> {
+          if (k < 1 || k > QueryHandle.MAX_PAGE) {
+            throw open.table
+                .name()
+                .refuse(
+                    "a page cannot have %d members. Choose k from 1 to %,d."
+                        .formatted(k, QueryHandle.MAX_PAGE));
+          }
+          Read members = Read.of(open.selection, key);
+          return open.page(
+              new PageRequest(members, k, call.options(), reader.below(key, cursor)), call);
+        },
+        raw ->
+            new Page<>(open.map(raw.rows()), raw.nextCursor(), raw.previousCursor(), raw.cost()));
+  }
+}
