@@ -73,6 +73,8 @@ class BreakerTest {
       assertThat(rig.top().firstAsync(3).toCompletableFuture().cancel(false)).isTrue();
       assertThat(failureOf(rig.scores.with(within(1)).query(rig.board).firstAsync(4)))
           .isInstanceOf(DeadlineExceededException.class);
+      // A shared read ends just after its last caller, and until then an answer would count.
+      eventually().until(() -> rig.callsInBulkhead() == 0);
       gate.open();
     }
 

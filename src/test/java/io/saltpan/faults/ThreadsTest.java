@@ -10,9 +10,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
-import com.datastax.oss.driver.api.core.cql.Statement;
-import com.datastax.oss.driver.api.core.metadata.Node;
 import io.saltpan.BucketedTable;
 import io.saltpan.Query;
 import io.saltpan.SaltpanException;
@@ -135,9 +132,6 @@ class ThreadsTest {
   @Test
   void aBlockingCallOnADriverThreadIsRefused() {
     try (Rig rig = new Rig()) {
-      Node node = Db.SESSION.getMetadata().getNodes().values().iterator().next();
-      Statement<?> ping = SimpleStatement.newInstance("SELECT key FROM system.local").setNode(node);
-
       // A callback that is added after the answer came runs on this thread, and succeeds.
       Throwable refusal =
           eventually()
@@ -145,7 +139,7 @@ class ThreadsTest {
                   () ->
                       resultOf(
                           Db.SESSION
-                              .executeAsync(ping)
+                              .executeAsync("SELECT key FROM system.local")
                               .thenApply(answer -> catchThrowable(() -> rig.top().first(1)))),
                   Objects::nonNull);
 
