@@ -1,0 +1,39 @@
+package io.saltpan.demo;
+
+import java.util.function.Consumer;
+
+/**
+ * Runs the worked examples on a real Cassandra: {@code mvn -Pdemo}. Each example is one file, and
+ * checks its results against a twin table that has no buckets. Start with {@link UserLogs}.
+ */
+public final class Demo {
+  private Demo() {}
+
+  public static void main(String[] args) {
+    runAndExit(Demo::examples);
+  }
+
+  private static void examples(Stage stage) {
+    UserLogs byUser = new UserLogs(stage);
+    byUser.write();
+    byUser.read();
+
+    ErrorLogs bySeverity = new ErrorLogs(stage);
+    bySeverity.write();
+    bySeverity.read();
+
+    OneLineTwoTables.run(stage, byUser, bySeverity);
+    BanUser.run(stage);
+    LiveResize.run(stage);
+  }
+
+  /** Exits with 1 if any result differed from its twin's. */
+  static void runAndExit(Consumer<Stage> examples) {
+    boolean allEqual;
+    try (Stage stage = new Stage(new Screen())) {
+      examples.accept(stage);
+      allEqual = stage.conclude();
+    }
+    System.exit(allEqual ? 0 : 1);
+  }
+}

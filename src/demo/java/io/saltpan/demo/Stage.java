@@ -1,0 +1,81 @@
+package io.saltpan.demo;
+
+import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_TIMEOUT;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.Saltpan;
+import io.saltpan.cassandra.Cassandra;
+import java.time.Duration;
+import java.util.List;
+
+/** What the examples share: a keyspace, a Saltpan, the screen and the tally of their checks. */
+final class Stage implements AutoCloseable {
+  final Screen screen;
+  final CqlSession session;
+  final Saltpan pan;
+
+  private final long started = System.nanoTime();
+  private int checks;
+  private int mismatches;
+
+  Stage(Screen screen) {
+    this.screen = screen;
+    screen.say("Waiting for Cassandra...");
+    Cassandra cassandra = Cassandra.shared();
+    session =
+        cassandra
+            // A node that has just started is slow.
+            .sessionBuilder(driver -> driver.withDuration(REQUEST_TIMEOUT, Duration.ofSeconds(20)))
+            .withKeyspace(cassandra.createKeyspace("demo"))
+            .build();
+    screen.say("Cassandra %s is up at %s.", cassandra.version(), cassandra.contactPoints());
+
+    pan =
+        Saltpan.builder(session)
+            // A resize takes about five leases. The default of 30 seconds suits production.
+            .layoutLease(Duration.ofSeconds(1))
+            .maxClockSkew(Duration.ofMillis(100))
+            .build();
+  }
+
+  /** Creates a table and shows its CQL. */
+  void create(String cql) {
+    screen.block(cql);
+    session.execute(cql);
+  }
+
+  /** Checks that Saltpan gave the same rows as the twin, in the same order. */
+  <T> void compare(String what, List<T> saltpan, List<T> twin) {
+    checks++;
+    if (saltpan.equals(twin)) {
+      screen.say("[ok] %s: equal to the unsalted twin (%s)", what, Screen.rows(twin.size()));
+      return;
+    }
+    mismatches++;
+    int same = 0;
+    while (same < Math.min(saltpan.size(), twin.size())
+        && saltpan.get(same).equals(twin.get(same))) {
+      same++;
+    }
+    screen.say(
+        "[MISMATCH] %s: %s against the twin's %,d, first differing at row %,d",
+        what, Screen.rows(saltpan.size()), twin.size(), same + 1);
+  }
+
+  /** Sums up, and tells whether every check passed. */
+  boolean conclude() {
+    long seconds = Duration.ofNanos(System.nanoTime() - started).toSeconds();
+    screen.gap();
+    screen.say(
+        "%d of %d results equal the unsalted twin's. That took %d s.",
+        checks - mismatches, checks, seconds);
+    return mismatches == 0;
+  }
+
+  @Override
+  public void close() {
+    try (session) {
+      pan.close();
+    }
+  }
+}
