@@ -1,0 +1,64 @@
+package io.saltpan.internal.read;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Salt;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+/** The vector of docs/formats.md. A change here would void the cursors that clients hold. */
+class CursorFormatTest {
+  private static final String VECTOR = "AZWaIKxkmdzeAQAAAAAAAAAEAAAAKgADYW5uTI_Cyw";
+
+  @Test
+  void theDocumentedCursor() {
+    Table table = scores();
+    List<Key> keys = List.of(new Key(List.of(UTF_8.encode("daily"))));
+    Position gap =
+        new Position(
+            List.of(ByteBuffer.allocate(4).putInt(0, 42), UTF_8.encode("ann")), 0, 0, true);
+
+    assertThat(new Cursor(Cursor.fingerprint(table, keys, false), gap).encode()).isEqualTo(VECTOR);
+    assertThat(Cursor.decode(table.name(), VECTOR).positionIn(table, keys, false)).isEqualTo(gap);
+    assertThat(Path.of("docs/formats.md")).content(UTF_8).contains(VECTOR);
+  }
+
+  private static Table scores() {
+    TableName name = new TableName("games", "scores");
+    List<Column> key = List.of(new Column("board", DataTypes.TEXT, "text", false));
+    List<Column> clustering =
+        List.of(
+            new Column("score", DataTypes.INT, "int", true),
+            new Column("player", DataTypes.TEXT, "text", false));
+    Shape shape =
+        Shape.of(
+            new TableSchema(name, new UUID(0, 0), key, clustering, List.of(), 0, 0),
+            Optional.empty(),
+            Optional.empty());
+    var undated =
+        new Timeline.Settings(
+            Optional.empty(), Optional.empty(), Optional.empty(), Duration.ZERO, Clock.systemUTC());
+    return new Table(
+        shape,
+        new Salt.Hash(List.of()),
+        new Timeline(shape, new Codecs(name, AttachmentPoint.NONE), undated),
+        null);
+  }
+}
