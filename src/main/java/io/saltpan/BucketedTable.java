@@ -22,7 +22,7 @@ public interface BucketedTable<T> {
 
   /**
    * Writes any number of rows in bounded memory, in unlogged batches of one partition each. The
-   * last of two rows with one primary key wins.
+   * last of two rows with one primary key wins, unless the options fix the timestamp.
    *
    * @throws PutAllException if a write or the input fails; it says where to resume
    * @throws IllegalArgumentException if a row is refused; exactly the rows before it are written
