@@ -1,0 +1,81 @@
+package io.saltpan.simulation;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * The oracle. A read must show each row as the newest write acknowledged before the read began left
+ * it, or as a write with a later timestamp did, which may have failed or be under way.
+ */
+final class History {
+  static final int KEYS = 2;
+  static final int IDS = 4;
+
+  /** A put of a value, a put that clears it, or a delete. */
+  static final class Write {
+    final int key;
+    final int id;
+    final boolean deletes;
+    final Integer value;
+    long stamp;
+    long acknowledgedAt = Long.MAX_VALUE;
+
+    Write(int key, int id, boolean deletes, Integer value) {
+      this.key = key;
+      this.id = id;
+      this.deletes = deletes;
+      this.value = value;
+    }
+
+    boolean explains(Data.Visible row) {
+      return row == null ? deletes : !deletes && Objects.equals(value, row.value());
+    }
+  }
+
+  final List<String> violations = new ArrayList<>();
+  int reads;
+
+  private final List<Write> sent = new ArrayList<>();
+
+  void sent(Write write) {
+    sent.add(write);
+  }
+
+  long acknowledged() {
+    return sent.stream().filter(write -> write.acknowledgedAt != Long.MAX_VALUE).count();
+  }
+
+  void check(int key, long begunAt, List<Map<Integer, Data.Visible>> buckets) {
+    reads++;
+    for (int id = 0; id < IDS; id++) {
+      Data.Visible row = null;
+      for (Map<Integer, Data.Visible> bucket : buckets) {
+        if (row != null && bucket.containsKey(id)) {
+          violations.add("row " + id + " was read twice");
+        }
+        row = bucket.getOrDefault(id, row);
+      }
+      if (!isExplained(key, id, begunAt, row)) {
+        violations.add("a read begun at %d found %d/%d as %s".formatted(begunAt, key, id, row));
+      }
+    }
+  }
+
+  private boolean isExplained(int key, int id, long begunAt, Data.Visible row) {
+    long newestAcknowledged = Long.MIN_VALUE;
+    long newestExplanation = Long.MIN_VALUE;
+    for (Write write : sent) {
+      if (write.key == key && write.id == id) {
+        if (write.acknowledgedAt < begunAt) {
+          newestAcknowledged = Math.max(newestAcknowledged, write.stamp);
+        }
+        if (write.explains(row)) {
+          newestExplanation = Math.max(newestExplanation, write.stamp);
+        }
+      }
+    }
+    return newestExplanation >= newestAcknowledged && (row == null || newestExplanation != Long.MIN_VALUE);
+  }
+}

@@ -1,0 +1,61 @@
+package io.saltpan.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Runs the real layout, lease keeper and mover on a model of Cassandra, through pauses of several
+ * leases, skewed clocks, lost requests and replies, a data centre that is cut off, and crashes.
+ */
+class ResizeSimulationTest {
+
+  @Test
+  void noScheduleLosesAWriteOrBringsOneBack() {
+    run(0, 10_000);
+  }
+
+  @Test
+  @Tag("soak")
+  void norDoManyMore() {
+    run(10_000, 300_000);
+  }
+
+  private static void run(int from, int to) {
+    Set<String> crashedIn = new HashSet<>();
+    long resized = 0;
+    long acknowledged = 0;
+    long lostSteps = 0;
+    for (int seed = from; seed < to; seed++) {
+      Schedule schedule = new Schedule(seed, Schedule.Without.NOTHING).run();
+      assertThat(schedule.history.violations).as("seed %d", seed).isEmpty();
+      crashedIn.addAll(schedule.crashedIn);
+      resized += schedule.resized() ? 1 : 0;
+      acknowledged += schedule.history.acknowledged();
+      lostSteps += schedule.lostSteps;
+    }
+    // The schedules have to be worth running.
+    assertThat(crashedIn).contains("announced", "copying", "switched", "retiring", "cancelled");
+    assertThat(resized).isGreaterThan((to - from) * 8L / 10);
+    assertThat(acknowledged).isGreaterThan((to - from) * 50L);
+    assertThat(lostSteps).isGreaterThan(to - from);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"LEASE_CHECK", "FENCE"})
+  void itFailsWithout(Schedule.Without safeguard) {
+    long failing =
+        LongStream.range(0, 1000)
+            .filter(seed -> !new Schedule(seed, safeguard).run().history.violations.isEmpty())
+            .count();
+    System.out.println("Without the " + safeguard + ", " + failing + " of 1,000 schedules fail");
+
+    assertThat(failing).isPositive();
+  }
+}
