@@ -151,6 +151,15 @@ class ErrorTest {
   }
 
   @Test
+  void aSkippedNodeIsAnOverloadUnlessItLostItsConnection() {
+    rig.failAll(() -> Errors.skippedNode(false));
+    assertThatThrownBy(() -> rig.top().first(10)).isInstanceOf(OverloadException.class);
+
+    rig.failAll(() -> Errors.skippedNode(true));
+    assertThatThrownBy(() -> rig.top().first(10)).isInstanceOf(RequestFailedException.class);
+  }
+
+  @Test
   void noMessageHoldsARowsValues() {
     Score row = new Score("secret board", 987_654_321, "secret player", "secret note");
     List<Function<BucketedTable<Score>, CompletionStage<?>>> calls =

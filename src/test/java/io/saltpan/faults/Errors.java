@@ -4,6 +4,7 @@ import com.datastax.oss.driver.api.core.AllNodesFailedException;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.DriverTimeoutException;
+import com.datastax.oss.driver.api.core.NodeUnavailableException;
 import com.datastax.oss.driver.api.core.RequestThrottlingException;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.metadata.Node;
@@ -13,6 +14,8 @@ import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -61,6 +64,18 @@ public final class Errors {
         1,
         false,
         Map.of(InetAddress.getLoopbackAddress(), reason));
+  }
+
+  /** The driver found no connection with room on a node that has one open. */
+  static DriverException skippedNode(boolean reconnecting) {
+    InvocationHandler state =
+        (proxy, method, arguments) ->
+            method.getName().equals("isReconnecting")
+                ? reconnecting
+                : method.invoke(NODE, arguments);
+    Object node =
+        Proxy.newProxyInstance(Node.class.getClassLoader(), new Class<?>[] {Node.class}, state);
+    return onEveryNode(new NodeUnavailableException((Node) node));
   }
 
   static DriverException onEveryNode(Throwable... errors) {

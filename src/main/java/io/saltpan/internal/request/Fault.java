@@ -9,6 +9,7 @@ import com.datastax.oss.driver.api.core.connection.BusyConnectionException;
 import com.datastax.oss.driver.api.core.connection.ClosedConnectionException;
 import com.datastax.oss.driver.api.core.connection.HeartbeatException;
 import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.servererrors.BootstrappingException;
 import com.datastax.oss.driver.api.core.servererrors.CASWriteUnknownException;
 import com.datastax.oss.driver.api.core.servererrors.OverloadedException;
@@ -57,7 +58,9 @@ public enum Fault {
       return errorsOf(all).map(Fault::of).min(Comparator.naturalOrder()).orElse(TRANSIENT);
     }
     if (error instanceof NodeUnavailableException skipped) {
-      return skipped.getNode().getOpenConnections() > 0 ? BUSY : TRANSIENT;
+      // The control connection counts as open too, while those that carry requests may be lost.
+      Node node = skipped.getNode();
+      return node.getOpenConnections() > 0 && !node.isReconnecting() ? BUSY : TRANSIENT;
     }
     if (error instanceof RequestThrottlingException || error instanceof BusyConnectionException) {
       return BUSY;
