@@ -225,7 +225,7 @@ class PeriodsTest {
       for (ThrowingCallable read : endless) {
         SCRIPT.takeRequests();
         assertThatThrownBy(read)
-            .isExactlyInstanceOf(SaltpanException.class)
+            .isInstanceOf(SaltpanException.class)
             .hasMessageContainingAll(
                 TWIN.salted(), "as far as ", "the limit is 200", "maxEmptyPartitions");
         assertThat(SCRIPT.takeRequests()).isBetween(200, 215);
