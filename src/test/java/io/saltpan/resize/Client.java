@@ -1,11 +1,11 @@
 package io.saltpan.resize;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
@@ -61,7 +61,8 @@ final class Client implements AutoCloseable {
   }
 
   void signal(String name) throws IOException, InterruptedException {
-    assertThat(new ProcessBuilder("kill", "-" + name, "" + process.pid()).start().waitFor()).isZero();
+    assertThat(new ProcessBuilder("kill", "-" + name, "" + process.pid()).start().waitFor())
+        .isZero();
   }
 
   /** Asks a writer to settle its last write and exit. */
@@ -76,7 +77,10 @@ final class Client implements AutoCloseable {
   }
 
   static Saltpan pan(CqlSession session) {
-    return Saltpan.builder(session).layoutLease(Duration.ofSeconds(1)).maxClockSkew(Duration.ofMillis(200)).build();
+    return Saltpan.builder(session)
+        .layoutLease(Duration.ofSeconds(1))
+        .maxClockSkew(Duration.ofMillis(200))
+        .build();
   }
 
   static BucketedTable<Item> items(Saltpan pan) {
@@ -111,7 +115,8 @@ final class Client implements AutoCloseable {
             .resize(argument)
             .forKey("hot")
             .rowsPerSecond(500)
-            .onProgress(progress -> System.out.println(progress.rows() > 0 ? "copied" : progress.phase()))
+            .onProgress(
+                progress -> System.out.println(progress.rows() > 0 ? "copied" : progress.phase()))
             .run();
       }
     }
@@ -182,7 +187,8 @@ final class Client implements AutoCloseable {
         page = persist(() -> query.after(cursor).first(100));
         rows.addAll(page.items());
       }
-      assertThat(rows.subList(0, 300)).isEqualTo(Resizing.items("hot", UNTOUCHED).subList(UNTOUCHED - 300, UNTOUCHED));
+      assertThat(rows.subList(0, 300))
+          .isEqualTo(Resizing.items("hot", UNTOUCHED).subList(UNTOUCHED - 300, UNTOUCHED));
       assertThat(rows.stream().map(Item::id)).isSorted().doesNotHaveDuplicates();
       assertThat(rows.stream().filter(row -> row.id() >= firstId && row.id() < firstId + OWN_ROWS))
           .containsExactlyElementsOf(own.values());

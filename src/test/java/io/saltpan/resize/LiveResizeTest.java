@@ -1,66 +1,35 @@
 package io.saltpan.resize;
 
-import com.datastax.oss.driver.api.core.ConsistencyLevel;
-import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
-import java.util.HashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.aRangeOf;
-import static io.saltpan.resize.Resizing.bucketsIn;
-import static io.saltpan.resize.Resizing.crashWhen;
 import static io.saltpan.resize.Resizing.in;
 import static io.saltpan.resize.Resizing.items;
 import static io.saltpan.resize.Resizing.once;
-import static io.saltpan.resize.Resizing.quick;
-import static io.saltpan.resize.Resizing.range;
-import static io.saltpan.testing.Db.SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
-import io.saltpan.Job;
 import io.saltpan.Inspection;
-import io.saltpan.Page;
-import io.saltpan.Periods;
-import io.saltpan.Resize;
+import io.saltpan.Job;
 import io.saltpan.Saltpan;
-import io.saltpan.SaltpanException;
-import io.saltpan.TableBuilder;
-import io.saltpan.cassandra.Cassandra;
 import io.saltpan.cassandra.LocalCluster;
-import io.saltpan.resize.Resizing.Crash;
 import io.saltpan.resize.Resizing.Item;
-import io.saltpan.testing.Db;
-import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.Iterator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Execution;
 
 /** Resizes on real nodes: two in the data centre of the clients, and one in another. */
 class LiveResizeTest {
@@ -81,15 +50,21 @@ class LiveResizeTest {
         "CREATE TABLE simple.items " + ITEMS);
     session =
         cluster
-            .sessionBuilder(options -> options.withDuration(DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(10)))
+            .sessionBuilder(
+                options ->
+                    options.withDuration(
+                        DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(10)))
             .build();
     pan = Client.pan(session);
   }
 
   @AfterAll
   static void stop() {
-    try (LocalCluster unused = cluster; CqlSession alsoUnused = session) {
+    try {
       pan.close();
+      session.close();
+    } finally {
+      cluster.close();
     }
   }
 
@@ -126,8 +101,10 @@ class LiveResizeTest {
     List<Item> expected = Client.twin(pan).query("hot").stream().toList();
     assertThat(expected).hasSizeGreaterThan(Client.UNTOUCHED);
     assertThat(table.query("hot").stream()).isEqualTo(expected);
-    assertThat(table.query("hot").after(cursor).first(5000).items()).isEqualTo(expected.subList(10, expected.size()));
-    List<Inspection.Bucket> buckets = table.inspect("hot").buckets().stream().filter(bucket -> bucket.misplaced() == 0).toList();
+    assertThat(table.query("hot").after(cursor).first(5000).items())
+        .isEqualTo(expected.subList(10, expected.size()));
+    List<Inspection.Bucket> buckets =
+        table.inspect("hot").buckets().stream().filter(bucket -> bucket.misplaced() == 0).toList();
     assertThat(buckets).hasSize(5);
     assertSameLives(buckets.stream().map(Inspection.Bucket::number).toList());
   }
@@ -140,7 +117,8 @@ class LiveResizeTest {
   }
 
   private static void assertSameLives(List<Integer> buckets) {
-    String select = "SELECT id, WRITETIME(size), TTL(size), toUnixTimestamp(now()) FROM ks.%s WHERE shelf = 'hot'";
+    String select =
+        "SELECT id, WRITETIME(size), TTL(size), toUnixTimestamp(now()) FROM ks.%s WHERE shelf = 'hot'";
     Map<Integer, Row> twin = new HashMap<>();
     quorum(select.formatted("twin")).forEach(row -> twin.put(row.getInt(0), row));
     List<Row> rows = quorum(select.formatted("items") + " AND bucket IN ?", buckets);
@@ -152,13 +130,19 @@ class LiveResizeTest {
       if (!row.isNull(2)) {
         // A freeze may fall between a write and the twin's, so this goes by the write time.
         long lived = row.getLong(3) / 1000 + row.getInt(2) - row.getLong(1) / 1_000_000;
-        assertThat(Math.floorMod(lived + 1800, 3600) - 1800).as("seconds gained in two moves").isBetween(-2, 20);
+        assertThat(Math.floorMod(lived + 1800, 3600) - 1800)
+            .as("seconds gained in two moves")
+            .isBetween(-2, 20);
       }
     }
   }
 
   private static List<Row> quorum(String cql, Object... values) {
-    return session.execute(SimpleStatement.newInstance(cql, values).setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM)).all();
+    return session
+        .execute(
+            SimpleStatement.newInstance(cql, values)
+                .setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM))
+        .all();
   }
 
   @Test
@@ -168,7 +152,8 @@ class LiveResizeTest {
     List<Job.Progress> reports = new CopyOnWriteArrayList<>();
     var freeze = once(in("copying"), () -> cluster.node(2).freeze());
     CompletableFuture<Void> resize =
-        CompletableFuture.runAsync(table.resize(4).forKey("warm").onProgress(freeze.andThen(reports::add))::run);
+        CompletableFuture.runAsync(
+            table.resize(4).forKey("warm").onProgress(freeze.andThen(reports::add))::run);
 
     AtomicInteger size = new AtomicInteger(500);
     try {
@@ -177,7 +162,8 @@ class LiveResizeTest {
           .until(
               () -> {
                 table.put(items("warm", size.incrementAndGet()).get(size.get() - 1));
-                assertThat(table.query("warm").first(10_000).items()).isEqualTo(items("warm", size.get()));
+                assertThat(table.query("warm").first(10_000).items())
+                    .isEqualTo(items("warm", size.get()));
                 return reports.stream().filter(Job.Progress::stalled).count() >= 2;
               });
       assertThat(reports).noneMatch(in("switched"));
@@ -197,12 +183,21 @@ class LiveResizeTest {
   @Test
   void inspectShowsEachNodesShareAndSimpleStrategy() {
     BucketedTable<Item> table =
-        pan.table("simple.items", Item.class).buckets("bucket", 1).fixedLayout().options(CallOptions.none().withConsistency(ConsistencyLevel.QUORUM)).open();
+        pan.table("simple.items", Item.class)
+            .buckets("bucket", 1)
+            .fixedLayout()
+            .options(CallOptions.none().withConsistency(ConsistencyLevel.QUORUM))
+            .open();
     table.putAll(items("hot", 100));
 
     Inspection inspection = table.inspect("hot");
 
-    assertThat(inspection.findings()).singleElement().asString().contains("SimpleStrategy across 2");
-    assertThat(inspection.nodes()).extracting(Inspection.NodeShare::share).containsExactlyInAnyOrder(0.5, 0.5, 0.0);
+    assertThat(inspection.findings())
+        .singleElement()
+        .asString()
+        .contains("SimpleStrategy across 2");
+    assertThat(inspection.nodes())
+        .extracting(Inspection.NodeShare::share)
+        .containsExactlyInAnyOrder(0.5, 0.5, 0.0);
   }
 }

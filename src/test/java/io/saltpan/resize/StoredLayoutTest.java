@@ -14,6 +14,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.BucketedTable;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -114,21 +116,29 @@ class StoredLayoutTest {
   void instancesThatStartTogetherAgreeOnOneLayout() {
     String name = Cassandra.shared().createKeyspace("together") + ".items";
     SESSION.execute("CREATE TABLE " + name + " " + ITEMS);
-    List<CompletableFuture<Void>> starts = new ArrayList<>();
-    for (int i = 0; i < 12; i++) {
-      int id = i;
-      Runnable start =
-          () -> {
-            try (Saltpan own = Saltpan.builder(SESSION).build()) {
-              own.table(name, Item.class)
-                  .buckets("bucket", 1 + id)
-                  .open()
-                  .put(items("hot", 12).get(id));
-            }
-          };
-      starts.add(CompletableFuture.runAsync(start, task -> new Thread(task).start()));
+    // Contention can cost a session its connection, which other tests must not notice.
+    CqlSession session =
+        Cassandra.shared()
+            .sessionBuilder(
+                options ->
+                    options.withDuration(
+                        DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(20)))
+            .build();
+    List<CompletableFuture<BucketedTable<Item>>> starts = new ArrayList<>();
+    List<Saltpan> instances =
+        Stream.generate(() -> Saltpan.builder(session).build()).limit(12).toList();
+    try (session) {
+      for (int i = 0; i < 12; i++) {
+        TableBuilder<Item> own = instances.get(i).table(name, Item.class).buckets("bucket", 1 + i);
+        starts.add(CompletableFuture.supplyAsync(own::open, task -> new Thread(task).start()));
+      }
+      starts.forEach(CompletableFuture::join);
+      for (int i = 0; i < 12; i++) {
+        starts.get(i).join().put(items("hot", 12).get(i));
+      }
+    } finally {
+      instances.forEach(Saltpan::close);
     }
-    starts.forEach(CompletableFuture::join);
 
     BucketedTable<Item> table = open(name, 1);
     items("hot", 12).forEach(item -> assertThat(table.get("hot", item.id())).contains(item));

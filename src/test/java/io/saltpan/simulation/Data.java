@@ -31,7 +31,9 @@ final class Data {
   }
 
   private Row row(Place place, int id) {
-    return partitions.computeIfAbsent(place, p -> new TreeMap<>()).computeIfAbsent(id, i -> new Row());
+    return partitions
+        .computeIfAbsent(place, p -> new TreeMap<>())
+        .computeIfAbsent(id, i -> new Row());
   }
 
   /** Writes a row, where a null clears its value. */

@@ -76,6 +76,7 @@ final class History {
         }
       }
     }
-    return newestExplanation >= newestAcknowledged && (row == null || newestExplanation != Long.MIN_VALUE);
+    return newestExplanation >= newestAcknowledged
+        && (row == null || newestExplanation != Long.MIN_VALUE);
   }
 }

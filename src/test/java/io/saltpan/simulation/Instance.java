@@ -23,13 +23,13 @@ final class Instance {
 
   private final Schedule run;
   private final World world;
-  private final World.Process process;
+  private final World.Host process;
   private final LeaseKeeper keeper;
 
   Instance(Schedule run) {
     this.run = run;
     this.world = run.world;
-    this.process = world.new Process();
+    this.process = world.new Host();
     this.keeper = new LeaseKeeper(run.layout.seenBy(process), process, run.layout.decided);
   }
 
@@ -149,7 +149,12 @@ final class Instance {
         layout.nextBucket(),
         move == null
             ? null
-            : new Move(move.phase(), unfenced(move.target()), move.fence(), move.firstBucket(), move.from()));
+            : new Move(
+                move.phase(),
+                unfenced(move.target()),
+                move.fence(),
+                move.firstBucket(),
+                move.from()));
   }
 
   private static Rules unfenced(Rules rules) {

@@ -19,15 +19,16 @@ import java.util.Optional;
 final class Operator implements Mover.Rows {
   private final Schedule run;
   private final World world;
-  private final World.Process process;
+  private final World.Host process;
   private final Mover mover;
   boolean finished;
 
   Operator(Schedule run, Mover.Goal goal) {
     this.run = run;
     this.world = run.world;
-    this.process = world.new Process();
-    this.mover = new Mover(new TableName("ks", "t"), run.layout.seenBy(process), process, this, goal);
+    this.process = world.new Host();
+    this.mover =
+        new Mover(new TableName("ks", "t"), run.layout.seenBy(process), process, this, goal);
   }
 
   void step() {

@@ -46,7 +46,8 @@ final class Schedule {
     this.world = new World(seed);
     this.without = without;
     Duration lease = Duration.ofMillis(World.LEASE / 1000);
-    Terms terms = new Terms(new UUID(0, 0), Map.of(), lease, Duration.ofMillis(World.SKEW / 1000), false);
+    Terms terms =
+        new Terms(new UUID(0, 0), Map.of(), lease, Duration.ofMillis(World.SKEW / 1000), false);
     BucketRange first = new BucketRange(0, 1 + world.random.nextInt(3));
     this.layout = new StoredLayout(world, Layout.seed(terms, Rules.seed(first, Map.of())));
   }
@@ -98,7 +99,8 @@ final class Schedule {
     int count = 1 + world.random.nextInt(4);
     return world.random.nextBoolean()
         ? new Counts(Map.of(), OptionalInt.of(count), ALWAYS)
-        : new Counts(Map.of(key(world.random.nextInt(History.KEYS)), count), OptionalInt.empty(), ALWAYS);
+        : new Counts(
+            Map.of(key(world.random.nextInt(History.KEYS)), count), OptionalInt.empty(), ALWAYS);
   }
 
   /** Whether any resize ran to its end. */

@@ -18,7 +18,7 @@ final class StoredLayout {
     this.remote = seed;
   }
 
-  LayoutStore seenBy(World.Process process) {
+  LayoutStore seenBy(World.Host process) {
     return new LayoutStore() {
       @Override
       public CompletableFuture<Layout> read(Layout known) {
@@ -46,7 +46,7 @@ final class StoredLayout {
       cutOffUntil = world.now + world.random.nextLong(4 * World.LEASE);
     }
     if (world.now < cutOffUntil) {
-      throw World.Lost.INSTANCE;
+      throw new World.Lost();
     }
     remote = next;
     return true;

@@ -13,9 +13,7 @@ final class World {
 
   /** A request or its reply was lost. */
   static final class Lost extends RuntimeException {
-    static final Lost INSTANCE = new Lost();
-
-    private Lost() {
+    Lost() {
       super("lost", null, false, false);
     }
   }
@@ -63,7 +61,7 @@ final class World {
   }
 
   /** A process with clocks of its own, in one of two data centres. */
-  final class Process implements Clocks {
+  final class Host implements Clocks {
     final int dataCentre = random.nextInt(2);
     private final long offset = random.nextLong(SKEW) - SKEW / 2;
     private final long origin = random.nextLong();
@@ -102,7 +100,7 @@ final class World {
       boolean arrives = !fault(0.01);
       boolean answered = arrives && !fault(0.01);
       if (!answered) {
-        run(latency(), () -> reply.completeExceptionally(Lost.INSTANCE));
+        run(latency(), () -> reply.completeExceptionally(new Lost()));
       }
       if (arrives) {
         after(
@@ -121,12 +119,12 @@ final class World {
     <T> T call(Supplier<T> server) {
       runFor(latency());
       if (fault(0.02)) {
-        throw Lost.INSTANCE;
+        throw new Lost();
       }
       T result = server.get();
       runFor(latency());
       if (fault(0.02)) {
-        throw Lost.INSTANCE;
+        throw new Lost();
       }
       return result;
     }

@@ -5,6 +5,7 @@ import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.servererrors.QueryConsistencyException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.request.Door;
@@ -13,6 +14,7 @@ import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Threads;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +22,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,8 +36,11 @@ public final class LayoutOpener {
   private static final int FIRST_SAMPLE = 256;
   private static final int LATER_SAMPLE = 32;
 
-  /** Instances that start together contend for one row, and all but one then find it written. */
-  private static final int ATTEMPTS = 8;
+  private static final Duration PATIENCE = Duration.ofSeconds(15);
+  private static final Duration STAGGER = Duration.ofMillis(40);
+
+  /** By then, a layout that another data centre stored is not just slow to arrive. */
+  private static final int FETCHING_ATTEMPT = 4;
 
   private final CqlSession session;
   private final Threads threads;
@@ -59,9 +66,39 @@ public final class LayoutOpener {
       return new Layouts.Fixed(configured, Optional.empty());
     }
     store.createIfMissing();
-    Layout stored = findOrSeed(table, store);
+    DriverException contended = null;
+    long end = System.nanoTime() + PATIENCE.toNanos();
+    for (int attempt = 0; System.nanoTime() - end < 0 || attempt < 2; attempt++) {
+      try {
+        Optional<Layout> stored = find(table, store);
+        if (stored.isPresent()) {
+          return serve(table, store, stored.get());
+        }
+        seed(table, store, attempt);
+      } catch (DriverException e) {
+        // A replica in another data centre fails requests until it has heard of the new table.
+        if (!Fault.mayPass(e) && !(e instanceof QueryConsistencyException)) {
+          throw e;
+        }
+        contended = e;
+        stagger(attempt);
+      }
+    }
+    throw new SaltpanException(
+        "%s: cannot read or store its layout, which needs a quorum of replicas. Open it again once they are up."
+            .formatted(table.name()),
+        contended,
+        false);
+  }
+
+  private static Optional<Layout> find(Table table, LayoutTable store) {
+    return store.find(LOCAL_QUORUM).filter(layout -> isOf(table, layout));
+  }
+
+  private Layouts serve(Table table, LayoutTable store, Layout stored) {
     refuseOtherBucketing(table, stored.terms());
-    if (shape.bucket().isEmpty() || table.isRandom()) {
+    refuseLostRows(table, stored);
+    if (table.shape().bucket().isEmpty() || table.isRandom()) {
       return new Layouts.Fixed(stored, Optional.of(store));
     }
     declare(table.timeline(), store.notes());
@@ -92,33 +129,6 @@ public final class LayoutOpener {
     return layouts;
   }
 
-  private Layout findOrSeed(Table table, LayoutTable store) {
-    DriverException contended = null;
-    boolean seeded = false;
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      try {
-        Optional<Layout> found = store.find(LOCAL_QUORUM).filter(layout -> isOf(table, layout));
-        if (found.isPresent()) {
-          if (!seeded && store.isFor(found.get().terms())) {
-            refuseLostRows(table, found.get());
-          }
-          return found.get();
-        }
-        seeded = seed(table, store);
-      } catch (DriverException e) {
-        if (!Fault.mayPass(e)) {
-          throw e;
-        }
-        contended = e;
-      }
-    }
-    throw new SaltpanException(
-        "%s: cannot read or store its layout, which needs a quorum of replicas. Open it again once they are up."
-            .formatted(table.name()),
-        contended,
-        false);
-  }
-
   private static boolean isOf(Table table, Layout layout) {
     return layout.terms().tableId().equals(table.shape().schema().id());
   }
@@ -126,14 +136,17 @@ public final class LayoutOpener {
   /**
    * Stores a layout for a table that has none under its present id, unless another instance does.
    */
-  private boolean seed(Table table, LayoutTable store) {
+  private void seed(Table table, LayoutTable store, int attempt) {
     // Sampled first: rows seen before the layout is stored cannot have been written under it.
     Sample sample = new Sample(session, table, FIRST_SAMPLE);
-    Layout before = store.find(SERIAL).orElse(null);
+    stagger(attempt);
+    boolean fetch = attempt >= FETCHING_ATTEMPT;
+    Layout before = store.find(fetch ? SERIAL : LOCAL_QUORUM).orElse(null);
     if (before != null && isOf(table, before)) {
-      // Written elsewhere, and perhaps not yet in this data centre.
-      store.replace(before, before, LOCAL_QUORUM, false);
-      return false;
+      if (fetch && find(table, store).isEmpty()) {
+        store.replace(before, before, LOCAL_QUORUM, false);
+      }
+      return;
     }
     Terms own = table.layout().terms();
     if (before != null
@@ -141,12 +154,22 @@ public final class LayoutOpener {
         && before.terms().bucketing().equals(own.bucketing())
         && sample.misfit(before).isEmpty()) {
       // A new id, and rows where the old layout has them: the table was restored from a backup.
-      return store.replace(
-          before, before.withTerms(own.withAdopted(before.terms().adopted())), LOCAL_QUORUM, false);
+      Terms kept = own.withAdopted(before.terms().adopted());
+      store.replace(before, before.withTerms(kept), LOCAL_QUORUM, false);
+      return;
     }
     refuseMisfit(table, sample);
     Layout seed = table.layout().withTerms(own.withAdopted(!sample.isEmpty()));
-    return store.replace(before, seed, LOCAL_QUORUM, before != null);
+    store.replace(before, seed, LOCAL_QUORUM, before != null);
+  }
+
+  /**
+   * Keeps instances that start together from contending for long. The driver cannot decode the
+   * timeout of a compare-and-set, and closes the connection that brought it.
+   */
+  private static void stagger(int attempt) {
+    long most = STAGGER.toNanos() << Math.min(attempt, 5);
+    LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(most));
   }
 
   private static void refuseMisfit(Table table, Sample sample) {

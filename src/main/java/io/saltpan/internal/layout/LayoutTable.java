@@ -8,6 +8,7 @@ import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.ResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import io.saltpan.SaltpanException;
@@ -61,7 +62,11 @@ public final class LayoutTable implements LayoutStore {
 
   /** The stored layout, whichever table and bucketing it is for. Blocks. */
   Optional<Layout> find(ConsistencyLevel level) {
-    return parse(session.execute(select("*", level)).one());
+    ResultSet answer = session.execute(select("*", level));
+    if (!answer.getColumnDefinitions().contains("format")) {
+      throw table.refuse(layouts + " is not Saltpan's table. Rename it, or use fixedLayout().");
+    }
+    return parse(answer.one());
   }
 
   @Override
@@ -140,9 +145,6 @@ public final class LayoutTable implements LayoutStore {
   }
 
   private Optional<Layout> parse(@Nullable Row row) {
-    if (row != null && !row.getColumnDefinitions().contains("format")) {
-      throw table.refuse(layouts + " is not Saltpan's table. Rename it, or use fixedLayout().");
-    }
     return row == null || row.isNull("format")
         ? Optional.empty()
         : Optional.of(LayoutRow.read(table, row));

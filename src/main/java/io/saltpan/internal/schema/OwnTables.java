@@ -2,16 +2,26 @@ package io.saltpan.internal.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.SaltpanException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 
 /** Creates the tables that Saltpan keeps beside a user's. */
 public final class OwnTables {
   private static final Duration DDL_TIMEOUT = Duration.ofSeconds(30);
+
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(1);
+  private static final Duration PROBE_PAUSE = Duration.ofMillis(50);
 
   private OwnTables() {}
 
@@ -34,6 +44,37 @@ public final class OwnTables {
     if (!exists(session, name)) {
       UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
       create(session, user, name, definition + " WITH ID = " + id, alternative);
+    }
+    awaitOnEveryNode(session, name);
+  }
+
+  /** The driver's check for schema agreement can pass before every node has the table. */
+  public static void awaitOnEveryNode(CqlSession session, TableName name) {
+    SimpleStatement probe =
+        SimpleStatement.newInstance("SELECT * FROM " + name.cql() + " LIMIT 1")
+            .setConsistencyLevel(ConsistencyLevel.LOCAL_ONE)
+            .setTimeout(PROBE_TIMEOUT);
+    List<Node> lacking = new ArrayList<>(session.getMetadata().getNodes().values());
+    lacking.removeIf(node -> node.getOpenConnections() == 0);
+    long end = System.nanoTime() + DDL_TIMEOUT.toNanos();
+    while (true) {
+      lacking.removeIf(node -> !lacks(session, probe.setNode(node)));
+      if (lacking.isEmpty()
+          || System.nanoTime() - end > 0
+          || Thread.currentThread().isInterrupted()) {
+        return;
+      }
+      LockSupport.parkNanos(PROBE_PAUSE.toNanos());
+    }
+  }
+
+  /** A node that does not answer is for the requests that need it to deal with. */
+  private static boolean lacks(CqlSession session, SimpleStatement probe) {
+    try {
+      session.execute(probe);
+      return false;
+    } catch (DriverException e) {
+      return e instanceof InvalidQueryException;
     }
   }
 
