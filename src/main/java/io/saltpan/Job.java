@@ -3,9 +3,9 @@ package io.saltpan;
 import java.util.function.Consumer;
 
 /**
- * Long work on a live table: a resize or a copy. A job is immutable, and does nothing until it is
- * run. It waits for replicas that are down. If it is interrupted or its process dies, running it
- * again on any instance goes on from where it stopped.
+ * Long work on a live table: a resize, a copy or a rebuild. A job is immutable, and does nothing
+ * until it is run. It waits for replicas that are down. If it is interrupted or its process dies,
+ * running it again on any instance goes on from where it stopped.
  */
 public interface Job {
 

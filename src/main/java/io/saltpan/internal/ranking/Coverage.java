@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Whether the index has every row of the user's table, which is kept in a note. */
 final class Coverage {
@@ -99,21 +100,24 @@ final class Coverage {
     if (complete) {
       return Futures.done();
     }
-    return call.await(notes.readAsync(LOCAL_QUORUM), () -> call.late("the ranking's state"))
-        .handle(
-            (noted, error) -> {
-              call.checkNotAborted();
-              if (error != null || !noted.containsKey(COMPLETE)) {
-                throw new SaltpanException(
-                    index.main.name()
-                        + ": some rows may not be ranked yet, so a page could miss them. Call"
-                        + " rebuild().run(), or wait for one that is running.",
-                    error,
-                    false);
-              }
-              complete = true;
-              return true;
-            })
-        .thenAccept(unused -> {});
+    CompletableFuture<Boolean> noted =
+        notes
+            .readAsync(LOCAL_QUORUM)
+            .handle(
+                (all, error) -> {
+                  if (error != null || !all.containsKey(COMPLETE)) {
+                    throw incomplete(error == null ? null : Futures.unwrap(error));
+                  }
+                  return true;
+                });
+    return call.await(noted, () -> call.late("the ranking's notes")).thenRun(() -> complete = true);
+  }
+
+  private SaltpanException incomplete(@Nullable Throwable cause) {
+    return new SaltpanException(
+        "%s: some rows may not be ranked yet, so a page could miss them. Call rebuild().run(), or wait for one that is running."
+            .formatted(index.main.name()),
+        cause,
+        false);
   }
 }

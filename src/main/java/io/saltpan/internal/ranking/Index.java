@@ -126,9 +126,9 @@ final class Index {
 
   Entry entry(Key key, Row row) {
     int columns = side.shape().clustering().size();
-    List<ByteBuffer> values = Partition.of(row, row.size()).values();
+    List<ByteBuffer> values = Partition.of(row, row.size() - 1).values();
     Partition partition =
-        new Partition(Shape.concat(key.values(), values.subList(columns, row.size() - 1)));
+        new Partition(Shape.concat(key.values(), values.subList(columns, values.size())));
     return new Entry(
         Member.of(main, partition, values.subList(PREFIX, columns)),
         ceiling(values),

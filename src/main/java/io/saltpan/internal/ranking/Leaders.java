@@ -33,12 +33,12 @@ final class Leaders {
 
   void offer(Member member, ByteBuffer score, Row row) {
     List<ByteBuffer> rank = Index.position(new Ceiling(score, false), member);
-    if ((after != null && index.compare(rank, after) <= 0) || !held.add(member.clustering())) {
+    if ((after != null && index.compare(rank, after) <= 0) || !held.add(member.identity())) {
       return;
     }
     ranks.put(rank, new Leader(member, row));
     if (ranks.size() > size + 1) {
-      held.remove(ranks.pollLastEntry().getValue().member().clustering());
+      held.remove(ranks.pollLastEntry().getValue().member().identity());
     }
   }
 

@@ -5,12 +5,18 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The address of a member's rows in both tables. Its clustering values are canonical. */
-record Member(Partition partition, List<ByteBuffer> clustering) {
+/**
+ * The address of a member's rows in both tables. Two are equal when the server finds them so.
+ *
+ * @param clustering the values to bind
+ * @param identity the same values in canonical form, which is only for comparing
+ */
+record Member(Partition partition, List<ByteBuffer> clustering, List<ByteBuffer> identity) {
 
   static Member of(Table table, Partition partition, List<ByteBuffer> clustering) {
-    return new Member(partition, table.canonical(clustering));
+    return new Member(partition, clustering, table.canonical(clustering));
   }
 
   /** The member of a row that starts with the table's clustering columns. */
@@ -20,6 +26,18 @@ record Member(Partition partition, List<ByteBuffer> clustering) {
 
   /** This member in another range of buckets. */
   Member in(Partition other) {
-    return new Member(other, clustering);
+    return new Member(other, clustering, identity);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Member that
+        && identity.equals(that.identity)
+        && partition.equals(that.partition);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * partition.hashCode() + identity.hashCode();
   }
 }

@@ -77,6 +77,7 @@ public final class Ranked {
       }
       schema.create(session);
     }
+    OwnTables.awaitOnEveryNode(session, schema.name());
     Scale scale = new Scale(score, codecs, order.lowestFirst());
     this.index = new Index(main, main.sibling(schema.read(session)), score, scale);
     this.states = new States(index);
