@@ -14,6 +14,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 /** What the tests of rankings share. */
 final class Boards {
@@ -29,6 +31,19 @@ final class Boards {
 
   static Player player(int id, int score) {
     return new Player(BOARD, id, "player " + id, score);
+  }
+
+  /** Players from id 0, with scores in no order, and some tied. */
+  static List<Player> players(int count) {
+    return IntStream.range(0, count).mapToObj(id -> player(id, id * 7919 % 101)).toList();
+  }
+
+  /** Writes a player's score 100 times, ending at {@code score}, which earns it headroom. */
+  static void creep(Ranking<Player> ranking, int id, int score) {
+    AtomicLong clock = new AtomicLong();
+    ranking.putAll(
+        IntStream.rangeClosed(score - 99, score).mapToObj(step -> player(id, step)).toList(),
+        row -> instant(clock.incrementAndGet()));
   }
 
   /** An instance with the shortest lease, so that a resize takes about three seconds. */
@@ -77,7 +92,7 @@ final class Boards {
 
   /** How many live entries of the index meet a condition. */
   static long entries(String table, String condition) {
-    String cql = "SELECT count(*) FROM %s_ranking WHERE saltpan_indexed = true %s ALLOW FILTERING";
-    return SESSION.execute(cql.formatted(table, condition)).one().getLong(0);
+    String cql = "SELECT bucket FROM %s_ranking WHERE saltpan_indexed = true %s ALLOW FILTERING";
+    return SESSION.execute(cql.formatted(table, condition)).all().size();
   }
 }
