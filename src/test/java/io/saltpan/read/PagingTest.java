@@ -132,7 +132,8 @@ class PagingTest {
   private void pageWhileWriting(Random random, boolean reversed, boolean backward) {
     Supplier<Score> any = () -> row(random.nextInt(12), "p".repeat(1 + random.nextInt(12)));
     put(Stream.generate(any).limit(90).toArray(Score[]::new));
-    put(row(99, "first"), row(-1, "last"));
+    // Two at each end, so that no new row comes between the first cursor and the row beside it.
+    put(row(99, "p"), row(98, "p"), row(-1, "p"), row(-2, "p"));
     Comparator<Score> stored =
         Comparator.comparing(Score::score).reversed().thenComparing(Score::player);
     Comparator<Score> travel = reversed == backward ? stored : stored.reversed();
