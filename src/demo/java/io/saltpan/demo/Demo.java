@@ -22,6 +22,10 @@ public final class Demo {
     bySeverity.write();
     bySeverity.read();
 
+    BestSellers bestSellers = new BestSellers(stage);
+    bestSellers.write();
+    bestSellers.read();
+
     OneLineTwoTables.run(stage, byUser, bySeverity);
     BanUser.run(stage);
     LiveResize.run(stage);

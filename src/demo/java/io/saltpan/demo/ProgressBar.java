@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /** Redraws one line on a terminal. In a log, it adds a line for each phase and each quarter. */
 final class ProgressBar implements AutoCloseable {
-  private static final int WIDTH = 32;
+  private static final int WIDTH = 24;
 
   // From JDK 22 to 24 there is always a console, and the worst outcome is a log with more lines.
   @SuppressWarnings("SystemConsoleNull")

@@ -54,6 +54,16 @@ final class Sample {
     }
   }
 
+  /** From 1 to {@code most}, and more often small than large. */
+  static int quantity(int most) {
+    return 1 + RANDOM.nextInt(1 + RANDOM.nextInt(most));
+  }
+
+  /** Picks the first few items far more often than the rest, as customers do. */
+  static <T> T favourite(List<T> items) {
+    return items.get((int) Math.pow(items.size(), RANDOM.nextDouble()) - 1);
+  }
+
   private static String oneOf(String... choices) {
     return choices[RANDOM.nextInt(choices.length)];
   }

@@ -21,7 +21,11 @@ final class Traffic implements AutoCloseable {
             task -> new Thread(task, "traffic").start());
   }
 
+  /** How often the action has run. Throws if it failed. */
   long count() {
+    if (running.isCompletedExceptionally()) {
+      throw new IllegalStateException("the traffic has failed");
+    }
     return count.get();
   }
 
