@@ -56,11 +56,12 @@ public record Inspection(
     String counted = complete ? "" : " (counting stopped at a limit)";
     line(
         report,
-        "%s: %,d rows%s in %d buckets, skew %.2f",
+        "%s: %,d rows%s in %d bucket%s, skew %.2f",
         table,
         rows(),
         counted,
         buckets.size(),
+        buckets.size() == 1 ? "" : "s",
         skew);
     long most = buckets.stream().mapToLong(Bucket::rows).max().orElse(0);
     for (Bucket bucket : buckets) {

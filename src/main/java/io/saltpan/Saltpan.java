@@ -105,6 +105,13 @@ public interface Saltpan extends AutoCloseable {
     /** How many waiting requests make the queue full, 8,192 by default. */
     Builder maxQueued(int requests);
 
+    /**
+     * How many buckets with the same replicas a read may ask in one {@code IN} query, 8 by default.
+     * With 1, each has a request of its own, which a server that waits for its disks can serve side
+     * by side.
+     */
+    Builder bucketsPerRequest(int buckets);
+
     /** How many empty partitions one read may search, 20,000 by default. */
     Builder maxEmptyPartitions(int partitions);
 

@@ -228,7 +228,7 @@ class SettingsTest {
           pan.table(TABLE, Log.class).buckets("bucket", 3).bucketsFor(9, "B").open();
 
       assertThat(List.of("A", "B", "C"))
-          .map(key -> logs.query(key).eq("at", now).first(1).cost().requests())
+          .map(key -> logs.query(key).eq("at", now).inspect(1, rows -> {}).buckets().size())
           .containsExactly(7, 9, 3);
       assertThatThrownBy(() -> logs.query("C").last(Duration.ofDays(99)).first(1))
           .hasMessageContaining("55");
@@ -254,7 +254,13 @@ class SettingsTest {
   }
 
   private int bucketsOf(Saltpan pan) {
-    return pan.table(TABLE, Log.class).open().query("C").eq("at", now).first(1).cost().requests();
+    return pan.table(TABLE, Log.class)
+        .open()
+        .query("C")
+        .eq("at", now)
+        .inspect(1, rows -> {})
+        .buckets()
+        .size();
   }
 
   @Test
@@ -285,9 +291,9 @@ class SettingsTest {
       var row = SESSION.execute("SELECT a, b, c, d, e, f, g, h, i, j FROM " + table).one();
       Object[] key = IntStream.range(0, 10).mapToObj(row::getObject).toArray();
 
-      assertThat(ids.query(key).first(5).cost().requests()).isEqualTo(9);
+      assertThat(ids.query(key).inspect(1, rows -> {}).buckets().size()).isEqualTo(9);
       key[0] = "7";
-      assertThat(ids.query(key).first(5).cost().requests()).isEqualTo(4);
+      assertThat(ids.query(key).inspect(1, rows -> {}).buckets().size()).isEqualTo(4);
     }
   }
 
@@ -309,7 +315,14 @@ class SettingsTest {
     try (CqlSession session = Cassandra.shared().sessionBuilder().withKeyspace(KEYSPACE).build();
         Saltpan pan = Saltpan.builder(session).config(file(TABLE, text)).build()) {
       assertThat(List.of("\"MixedCase\"", "FoldedCase"))
-          .map(name -> pan.table(name, Item.class).open().query(1).first(1).cost().requests())
+          .map(
+              name ->
+                  pan.table(name, Item.class)
+                      .open()
+                      .query(1)
+                      .inspect(1, rows -> {})
+                      .buckets()
+                      .size())
           .containsExactly(3, 5);
     }
 

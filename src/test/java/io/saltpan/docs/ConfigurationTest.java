@@ -108,8 +108,8 @@ class ConfigurationTest {
     logs.put(log);
 
     assertThat(logs.query("ERROR").eq("event_time", now).first(10).items()).containsExactly(log);
-    assertThat(logs.query("ERROR").eq("event_time", now).first(10).cost().requests()).isEqualTo(16);
-    assertThat(logs.query("INFO").eq("event_time", now).first(10).cost().requests()).isEqualTo(4);
+    assertThat(logs.inspect("ERROR").buckets()).hasSize(16);
+    assertThat(logs.inspect("INFO").buckets()).hasSize(4);
     assertThat(session.execute("SELECT TTL(message) FROM severity_logs").one().getInt(0))
         .isBetween(29 * 86_400, 30 * 86_400 + 1);
   }

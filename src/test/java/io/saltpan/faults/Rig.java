@@ -68,6 +68,8 @@ public final class Rig implements AutoCloseable {
     this.policies = policies;
     Saltpan.Builder builder =
         Saltpan.builder(script.session())
+            // So that a script can tell the buckets apart.
+            .bucketsPerRequest(1)
             .metrics(meters)
             .retries(policies.retries())
             .bulkheads(policies.bulkheads())

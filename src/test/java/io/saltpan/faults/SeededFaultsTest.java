@@ -58,7 +58,8 @@ class SeededFaultsTest {
   @Test
   void everyCallEndsEveryAnswerIsRightAndNoPermitLeaks() {
     ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
-    try (Rig rig = new Rig(quickPolicies(), pan -> pan.maxRequests(48).maxQueued(12))) {
+    try (Rig rig =
+        new Rig(quickPolicies(), pan -> pan.bucketsPerRequest(2).maxRequests(48).maxQueued(12))) {
       List<BucketedTable<Score>> tables =
           List.of(rig.scores.with(within(1000)), rig.cachedScores().with(within(1000)));
       Random random = new Random(SEED);

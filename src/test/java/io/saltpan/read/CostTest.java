@@ -33,6 +33,9 @@ class CostTest {
   private final Script script = new Script(SESSION);
   @AutoClose private final Saltpan pan = Saltpan.builder(script.session()).build();
 
+  @AutoClose
+  private final Saltpan ungrouped = Saltpan.builder(SESSION).bucketsPerRequest(1).build();
+
   @Test
   void aPageOfAHundredFromSixteenBucketsIsOneSmallRoundTrip() {
     List<Item> rows = items(100_000, i -> new Item(0, i / 3, i));
@@ -53,7 +56,7 @@ class CostTest {
 
     assertCheap(costs, rowsPerPage);
     assertThat(costs.subList(1, costs.size()))
-        .allSatisfy(cost -> assertThat(cost.requests()).isBetween(32, 48));
+        .allSatisfy(cost -> assertThat(cost.requests()).isBetween(4, 20));
   }
 
   @Test
@@ -61,7 +64,7 @@ class CostTest {
     var config = SESSION.getContext().getConfig().getDefaultProfile();
     assertThat(config.getInt(DefaultDriverOption.CONNECTION_POOL_LOCAL_SIZE)).isOne();
     assertThat(config.getInt(DefaultDriverOption.CONNECTION_MAX_REQUESTS)).isEqualTo(1024);
-    BucketedTable<Item> table = open("a DESC, b ASC", 1024);
+    BucketedTable<Item> table = open(ungrouped, "a DESC, b ASC", 1024);
     List<Item> rows = items(3000, i -> new Item(0, -(i / 7), i));
     table.putAll(rows);
 
@@ -75,6 +78,10 @@ class CostTest {
   }
 
   private BucketedTable<Item> open(String clustering, int buckets) {
+    return open(pan, clustering, buckets);
+  }
+
+  private static BucketedTable<Item> open(Saltpan pan, String clustering, int buckets) {
     return pan.table(Twin.table(COLUMNS, "k, bucket", clustering), Item.class)
         .buckets("bucket", buckets)
         .options(PATIENT)

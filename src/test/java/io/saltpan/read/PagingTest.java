@@ -4,12 +4,15 @@ import static io.saltpan.testing.Db.SESSION;
 import static io.saltpan.testing.Paging.assertReadsBothWays;
 import static io.saltpan.testing.Twin.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.BucketedTable;
 import io.saltpan.Page;
 import io.saltpan.Query;
+import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Paging;
 import io.saltpan.testing.Script;
@@ -45,9 +48,18 @@ class PagingTest {
   private static final Script SCRIPT = new Script(SESSION);
   @AutoClose private static final Saltpan PAN = Saltpan.builder(SCRIPT.session()).build();
 
+  @AutoClose
+  private static final Saltpan UNGROUPED =
+      Saltpan.builder(SCRIPT.session()).bucketsPerRequest(1).build();
+
+  private static final BucketedTable<Score> SCORES = open(PAN);
+
   /** The length of a player's name chooses the bucket. */
-  private static final BucketedTable<Score> SCORES =
-      TWIN.in(PAN).buckets("bucket", 0, 3, "length", v -> ((String) v.get(1)).length() % 4).open();
+  private static BucketedTable<Score> open(Saltpan pan) {
+    return TWIN.in(pan)
+        .buckets("bucket", 0, 3, "length", v -> ((String) v.get(1)).length() % 4)
+        .open();
+  }
 
   private final String board = freshKey();
   private final Query<Score> query = SCORES.query(board);
@@ -98,14 +110,65 @@ class PagingTest {
                   .toCompletableFuture();
         });
 
-    assertThat(query.first(1).items()).containsExactly(row(99, "a"));
+    assertThat(open(UNGROUPED).query(board).first(1).items()).containsExactly(row(99, "a"));
     assertThat(asked).hasValue(3);
+  }
+
+  @Test
+  void norDoesAnEmptyPageForAGroupOfBuckets() {
+    put(row(99, "a"), row(1, "bb"));
+    SCRIPT.reply(
+        sent ->
+            sent.cql().contains(" IN ?")
+                ? CompletableFuture.completedFuture(emptyPageMarkedMore())
+                : sent.execute());
+
+    Page<Score> page = query.first(5);
+
+    assertThat(page.items()).containsExactly(row(99, "a"), row(1, "bb"));
+    assertThat(page.cost().requests()).isEqualTo(1 + 4);
+  }
+
+  @Test
+  void aBucketThatChangesBetweenItsGroupsAnswerAndItsTopUpRepeatsNoRow() {
+    put(IntStream.range(0, 40).mapToObj(i -> row(i, "a")).toArray(Score[]::new));
+    List<Score> before = twinRows();
+    CompletableFuture<Void> answered = new CompletableFuture<>();
+    CompletableFuture<Void> changed = new CompletableFuture<>();
+    SCRIPT.reply(
+        sent ->
+            sent.cql().contains(" IN ?")
+                ? sent.execute()
+                    .thenCompose(
+                        answer -> {
+                          answered.complete(null);
+                          return changed.thenApply(unused -> answer);
+                        })
+                : sent.execute());
+
+    CompletableFuture<Page<Score>> page = query.firstAsync(30).toCompletableFuture();
+    answered.join();
+    put(IntStream.range(100, 190).mapToObj(i -> row(i, "a")).toArray(Score[]::new));
+    changed.complete(null);
+
+    assertThat(page.join().items()).isEqualTo(before.subList(0, 30));
+  }
+
+  @Test
+  void aGroupThatFailsNamesAllOfItsBuckets() {
+    SCRIPT.reply(
+        sent -> CompletableFuture.failedFuture(new InvalidQueryException(null, "refused")));
+
+    assertThatThrownBy(() -> query.first(1))
+        .isInstanceOfSatisfying(
+            RequestFailedException.class, e -> assertThat(e.buckets()).containsExactly(0, 1, 2, 3));
   }
 
   @Test
   void theOrderInWhichBucketsAnswerDoesNotMatter() {
     put(IntStream.range(0, 12).mapToObj(i -> row(i / 3, "p".repeat(1 + i))).toArray(Score[]::new));
     List<Score> expected = twinRows();
+    Query<Score> query = open(UNGROUPED).query(board);
 
     for (List<Integer> order : permutations(List.of(0, 1, 2, 3))) {
       List<Score> read = new ArrayList<>();

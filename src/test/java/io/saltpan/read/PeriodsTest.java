@@ -177,7 +177,7 @@ class PeriodsTest {
 
     assertThat(page.items()).containsExactly(old);
     assertThat(page.nextCursor()).isEmpty();
-    assertThat(page.cost().requests()).isEqualTo(731 * 5);
+    assertThat(page.cost().requests()).isEqualTo(731);
     assertThat(page.cost().roundTrips()).isLessThanOrEqualTo(16);
   }
 
@@ -207,7 +207,11 @@ class PeriodsTest {
   void anAbsurdRangeAnswersOrNamesTheLimit() {
     List<Log> rows = IntStream.range(0, 3).mapToObj(i -> new Log(key, NOW, i)).toList();
     try (Saltpan pan =
-        Saltpan.builder(SCRIPT.session()).clock(CLOCK).maxEmptyPartitions(200).build()) {
+        Saltpan.builder(SCRIPT.session())
+            .clock(CLOCK)
+            .bucketsPerRequest(1)
+            .maxEmptyPartitions(200)
+            .build()) {
       BucketedTable<Log> logs = daily(pan).open();
       logs.putAll(rows);
       Query<Log> all =

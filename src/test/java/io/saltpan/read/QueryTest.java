@@ -140,8 +140,9 @@ class QueryTest {
 
   @Test
   void onlyOneBucketIsAskedOnceTheSpreadColumnsAreFixed() {
-    assertThat(FLOOR.eq("sensor", "s3").first(100).cost().requests()).isOne();
-    assertThat(FLOOR.gte("sensor", "s3").lte("sensor", "s3").first(100).cost().requests())
+    assertThat(FLOOR.eq("sensor", "s3").reversed().first(100).cost().requests()).isOne();
+    assertThat(
+            FLOOR.gte("sensor", "s3").lte("sensor", "s3").reversed().first(100).cost().requests())
         .isEqualTo(7);
 
     SCRIPT.takeRequests();
@@ -184,7 +185,7 @@ class QueryTest {
         TWIN.select(WHERE).stream().map(r -> new Brief(r.seq(), r.sensor())).toList());
 
     SCRIPT.heal();
-    assertThat(selected).containsExactlyInAnyOrder("sensor", "at", "seq");
+    assertThat(selected).containsExactlyInAnyOrder("sensor", "at", "seq", "bucket");
     assertRefused(
         TWIN.salted(),
         () -> briefs.put(new Brief(1, "s")),

@@ -95,7 +95,7 @@ class ShapesTest {
 
   @Test
   void namesMayBeQuotedMixedCaseOrReserved() {
-    String name = Db.KEYSPACE + ".\"MixedCase\"";
+    String name = Db.KEYSPACE + ".\"OddNames\"";
     SESSION.execute(
         """
         CREATE TABLE %s ("UserName" text, "B""ucket 1" int, "order" int, "Select" int, "Two_Words" text,

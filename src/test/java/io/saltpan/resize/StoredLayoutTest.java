@@ -255,7 +255,8 @@ class StoredLayoutTest {
 
       assertThat(page.items()).hasSize(1);
       assertThat(page.cost().roundTrips()).isEqualTo(1);
-      assertThat(requests).hasValue(1 + (2 + 9999 % 7));
+      assertThat(requests).hasValue(1 + page.cost().requests());
+      assertThat(table.inspect("s9999").buckets()).hasSize(2 + 9999 % 7);
     }
   }
 

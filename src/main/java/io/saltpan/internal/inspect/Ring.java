@@ -1,29 +1,28 @@
 package io.saltpan.internal.inspect;
 
-import com.datastax.oss.driver.api.core.CqlIdentifier;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.metadata.Metadata;
 import com.datastax.oss.driver.api.core.metadata.Node;
-import com.datastax.oss.driver.api.core.metadata.TokenMap;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Replicas;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.Shape;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** The nodes of the cluster, and which of them hold a table's partitions. */
 final class Ring {
   private final Metadata metadata;
-  private final Shape shape;
+  private final Optional<Replicas> replicas;
   final Replication replication;
 
   /** Reads the keyspace's replication. Blocks. */
   Ring(CqlSession session, Shape shape) {
     this.metadata = session.getMetadata();
-    this.shape = shape;
+    this.replicas = Replicas.of(session, shape);
     Map<String, Integer> nodes = new TreeMap<>();
     metadata
         .getNodes()
@@ -39,16 +38,8 @@ final class Ring {
 
   /** Empty if the driver does not know. */
   List<String> replicas(Partition partition) {
-    TokenMap tokens = metadata.getTokenMap().orElse(null);
-    if (tokens == null) {
-      return List.of();
-    }
-    ByteBuffer[] key =
-        shape.schema().partitionKey().stream()
-            .map(column -> partition.values().get(shape.partition().indexOf(column)).duplicate())
-            .toArray(ByteBuffer[]::new);
-    CqlIdentifier keyspace = CqlIdentifier.fromInternal(shape.name().keyspace());
-    return tokens.getReplicas(keyspace, tokens.newToken(key)).stream()
+    return replicas.stream()
+        .flatMap(known -> known.at(known.token(partition.values())).stream())
         .map(Ring::name)
         .sorted()
         .toList();

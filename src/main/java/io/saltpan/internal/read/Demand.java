@@ -12,4 +12,8 @@ public record Demand(int rows, int room) {
   public static Demand of(int rows) {
     return new Demand(rows, Integer.MAX_VALUE);
   }
+
+  boolean isPage() {
+    return room == Integer.MAX_VALUE;
+  }
 }

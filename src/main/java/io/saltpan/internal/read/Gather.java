@@ -2,9 +2,12 @@ package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.layout.Replicas;
 import io.saltpan.internal.merge.Merge;
 import io.saltpan.internal.request.Request;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Gather {
 
-  /** A request, with the lane that its answer is for. */
-  record Ask(Gather gather, Lane lane, Request request) {}
+  /** A request, with the lanes that its answer is for and the way to hand it to them. */
+  record Ask(Gather gather, List<Lane> lanes, Request request, Consumer<AsyncResultSet> taker) {}
 
+  private final Scan scan;
   private final List<Lane> lanes;
   private final Merge merge;
   private final boolean random;
@@ -24,6 +28,7 @@ final class Gather {
   private int held;
 
   Gather(Scan scan, List<Lane> lanes) {
+    this.scan = scan;
     this.lanes = lanes;
     this.merge = new Merge(scan.order(), lanes.size());
     this.random = scan.table().isRandom();
@@ -31,8 +36,13 @@ final class Gather {
     this.unfinished = lanes.size();
   }
 
-  /** Asks each lane for its share of {@code rows}, and for no more than {@code most}. */
-  void scatter(int rows, int most, List<Ask> asks) {
+  /**
+   * Asks each lane for its share of {@code rows}, and for no more than {@code most}.
+   *
+   * @param replicas null if each lane is to have a request of its own
+   */
+  void scatter(int rows, int most, @Nullable Replicas replicas, int groupSize, List<Ask> asks) {
+    List<Lane> small = new ArrayList<>(lanes.size());
     int buckets = 0;
     int quota = 0;
     for (Lane lane : lanes) {
@@ -40,8 +50,30 @@ final class Gather {
         buckets = lane.buckets;
         quota = Math.min(most, quota(rows, buckets));
       }
-      asks.add(new Ask(this, lane, lane.ask(quota)));
+      if (replicas != null
+          && buckets > 1
+          && quota <= Math.min(Group.MAX_ROWS, scan.selection().maxPage())) {
+        small.add(lane);
+      } else {
+        asks.add(ask(lane, quota));
+      }
     }
+    if (replicas != null) {
+      for (Group group : Group.of(small, replicas, groupSize)) {
+        asks.add(ask(group, Math.min(most, quota(rows, group.lanes().get(0).buckets))));
+      }
+    }
+  }
+
+  private Ask ask(Lane lane, int rows) {
+    return new Ask(this, List.of(lane), lane.ask(rows), lane::accept);
+  }
+
+  private Ask ask(Group group, int rows) {
+    return group.lanes().size() == 1
+        ? ask(group.lanes().get(0), rows)
+        : new Ask(
+            this, group.lanes(), group.ask(scan, rows), answer -> group.accept(scan, rows, answer));
   }
 
   /** Asks the dry lanes for more than last time, and those that are nearly dry for their share. */
@@ -59,9 +91,9 @@ final class Gather {
         long doubled = Math.min(2L * lane.asked(), Math.min(demand.rows() + 1, room));
         int rows = (int) Math.max(quota, doubled);
         room -= rows;
-        asks.add(new Ask(this, lane, lane.ask(rows)));
+        asks.add(ask(lane, rows));
       } else if (2 * waiting < Math.min(quota, lane.asked())) {
-        asks.add(new Ask(this, lane, lane.ask(quota - waiting)));
+        asks.add(ask(lane, quota - waiting));
       }
     }
   }
@@ -71,12 +103,14 @@ final class Gather {
     return Quota.of(Math.min(rows, Math.max(1, 2 * rows / keys)), buckets);
   }
 
-  /** Takes a lane's answer, and returns how many rows it had. */
-  int accept(Lane lane, AsyncResultSet answer) {
-    int rows = lane.accept(answer);
-    held += rows;
-    unfinished -= lane.finished() ? 1 : 0;
-    return rows;
+  /** Takes the answer to one of its asks. */
+  void accept(Ask ask, AsyncResultSet answer) {
+    ask.lanes().forEach(lane -> held -= lane.spare().size());
+    ask.taker().accept(answer);
+    for (Lane lane : ask.lanes()) {
+      held += lane.spare().size();
+      unfinished -= lane.finished() ? 1 : 0;
+    }
   }
 
   /** Moves rows to {@code out} until it has {@code size}, or a lane has to be asked for more. */

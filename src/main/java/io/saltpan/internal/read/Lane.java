@@ -4,12 +4,16 @@ import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Shape;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One segment of one partition, fetched a page at a time. */
+/**
+ * One segment of one partition, fetched a page at a time. The answer to a {@link Group} has no
+ * paging state, so after one the lane pages from its start again, and skips what it has had.
+ */
 final class Lane {
   final int key;
   final int bucket;
@@ -17,41 +21,58 @@ final class Lane {
   /** How many buckets share this lane's key in its period. */
   final int buckets;
 
-  /** Whether its being empty shows its partition to be, as far as the scan goes. */
-  final boolean endsPartition;
+  final List<ByteBuffer> partition;
+  final Segment segment;
 
-  private final Template.Bound select;
-  private final int maxPage;
+  private final Scan scan;
   private @Nullable ByteBuffer pagingState;
+  private @Nullable Row had;
   private List<Row> spare = List.of();
   private boolean finished;
   private int asked;
 
-  Lane(
-      int key, int bucket, int buckets, boolean endsPartition, Template.Bound select, int maxPage) {
+  Lane(Scan scan, int key, int bucket, int buckets, List<ByteBuffer> partition, Segment segment) {
+    this.scan = scan;
     this.key = key;
     this.bucket = bucket;
     this.buckets = buckets;
-    this.endsPartition = endsPartition;
-    this.select = select;
-    this.maxPage = maxPage;
+    this.partition = partition;
+    this.segment = segment;
+  }
+
+  ByteBuffer bucketValue() {
+    return partition.get(partition.size() - 1);
   }
 
   Request ask(int rows) {
+    int repeated = had != null && pagingState == null ? asked : 0;
+    int maxPage = scan.selection().maxPage();
     asked = Math.max(1, Math.min(rows, maxPage));
-    return new Request.Read(bucket, select, asked, pagingState);
+    Template.Bound select = segment.select().bind(Shape.concat(partition, segment.values()));
+    return new Request.Read(bucket, select, Math.min(repeated + asked, maxPage), pagingState);
   }
 
-  /** Takes an answer, and returns how many rows it had. A short page need not be the last. */
-  int accept(AsyncResultSet answer) {
-    int rows = answer.remaining();
-    List<Row> all = new ArrayList<>(spare.size() + rows);
+  /** Takes the answer to {@link #ask}. A short page need not be the last. */
+  void accept(AsyncResultSet answer) {
+    List<Row> all = new ArrayList<>(spare.size() + answer.remaining());
     all.addAll(spare);
-    answer.currentPage().forEach(all::add);
+    for (Row row : answer.currentPage()) {
+      if (had == null || scan.order().compare(row, had) > 0) {
+        had = null;
+        all.add(row);
+      }
+    }
     spare = all;
     finished = !answer.hasMorePages();
     pagingState = answer.getExecutionInfo().getPagingState();
-    return rows;
+  }
+
+  /** Takes its part of a group's answer, which the server may have {@code cut} short. */
+  void acceptFirst(List<Row> rows, int quota, boolean cut) {
+    spare = rows;
+    asked = quota;
+    finished = rows.size() < quota && !cut;
+    had = rows.isEmpty() ? null : rows.get(rows.size() - 1);
   }
 
   /** The rows that were fetched and have not gone to the merge. */
@@ -69,7 +90,7 @@ final class Lane {
     return finished;
   }
 
-  /** The size of its latest request. */
+  /** How many new rows it last asked for. */
   int asked() {
     return asked;
   }

@@ -4,7 +4,6 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Timeline;
-import io.saltpan.internal.request.Template;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -90,12 +89,9 @@ final class Plan {
           tied = tied == null ? Segment.from(scan, from.clustering(), true) : tied;
           segments = tied;
         }
-        for (int s = 0; s < segments.size(); s++) {
-          List<ByteBuffer> values = table.partition(key, period, bucket);
-          values.addAll(segments.get(s).values());
-          Template.Bound select = segments.get(s).select().bind(values);
-          boolean ends = s == segments.size() - 1;
-          lanes.add(new Lane(k, bucket, buckets.length, ends, select, scan.selection().maxPage()));
+        List<ByteBuffer> partition = table.partition(key, period, bucket);
+        for (Segment segment : segments) {
+          lanes.add(new Lane(scan, k, bucket, buckets.length, partition, segment));
         }
       }
     }

@@ -71,7 +71,7 @@ public final class RowSource {
             Lease::isValid,
             lease -> {
               Walk current = walkUnder(lease);
-              return call.send(current.ask(demand, call.meters()))
+              return call.send(current.ask(demand, call))
                   .thenApply(results -> new Answers(current, results));
             })
         .thenApply(

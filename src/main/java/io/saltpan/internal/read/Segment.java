@@ -17,12 +17,13 @@ import java.util.List;
  * > ?}, then {@code a < ?}.
  *
  * @param values those that are bound after the partition's
+ * @param last whether the scan of the partition ends with it
  */
-record Segment(Template select, List<ByteBuffer> values) {
+record Segment(Template select, String conditions, List<ByteBuffer> values, boolean last) {
 
   /** The whole of a scan's slice. */
   static List<Segment> whole(Scan scan) {
-    return List.of(of(scan, scan.slice(), "", List.of()));
+    return List.of(of(scan, scan.slice(), "", List.of(), true));
   }
 
   /** The part of a scan's slice that follows a clustering key, in order. */
@@ -46,7 +47,7 @@ record Segment(Template select, List<ByteBuffer> values) {
       // The server takes one bound per side, so the row replaces the slice's own.
       Slice around = start == fixed ? slice.withoutStart(order) : Slice.of(row.subList(0, start));
       String beyond = beyond(columns.subList(start, end), operator);
-      segments.add(of(scan, around, beyond, row.subList(start, end)));
+      segments.add(of(scan, around, beyond, row.subList(start, end), start == fixed));
     }
     return segments;
   }
@@ -58,10 +59,13 @@ record Segment(Template select, List<ByteBuffer> values) {
         : " AND (" + names + ") " + operator + " (" + Column.join(columns, c -> "?", ", ") + ")";
   }
 
-  private static Segment of(Scan scan, Slice slice, String more, List<ByteBuffer> moreValues) {
+  private static Segment of(
+      Scan scan, Slice slice, String more, List<ByteBuffer> moreValues, boolean last) {
     String conditions = slice.cql(scan.table().shape().clustering()) + more;
     return new Segment(
         scan.table().templates().of(scan.selection().cql(conditions, scan.reversed())),
-        Shape.concat(slice.values(), moreValues));
+        conditions,
+        Shape.concat(slice.values(), moreValues),
+        last);
   }
 }

@@ -1,10 +1,13 @@
 package io.saltpan.internal.read;
 
+import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableSchema;
+import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The columns that a read fetches from a table, and the CQL around its conditions. */
 public final class Selection {
@@ -13,24 +16,43 @@ public final class Selection {
   /** Half of the server's default limit on the tombstones that one request may pass. */
   private static final int TOMBSTONES_PER_PAGE = 50_000;
 
+  private static final int LAST = -1;
+
   private final Table table;
   private final String head;
+  private final String groupHead;
+  private final int bucketColumn;
   private final String reversal;
   private final int maxPage;
 
   /** Selects these columns, of which the clustering columns are the first. */
   public Selection(Table table, List<Column> columns) {
-    this(table, Column.join(columns, Column::cql, ", "));
+    this(table, Column.join(columns, Column::cql, ", "), columns);
   }
 
   /** Selects what this CQL names, which starts with the clustering columns. */
   public Selection(Table table, String selectors) {
+    this(table, selectors, List.of());
+  }
+
+  private Selection(Table table, String selectors, List<Column> known) {
     Shape shape = table.shape();
+    String from = " FROM " + shape.name().cql() + " WHERE ";
     this.table = table;
-    this.head =
-        "SELECT %s FROM %s WHERE %s".formatted(selectors, shape.name().cql(), shape.partitionCql());
+    this.head = "SELECT " + selectors + from + shape.partitionCql();
     this.reversal = shape.reversalCql();
     this.maxPage = maxPage(shape.schema());
+
+    Column bucket = shape.bucket().orElse(null);
+    this.bucketColumn = bucket == null ? LAST : known.indexOf(bucket);
+    String withBucket =
+        bucket == null || bucketColumn != LAST ? selectors : selectors + ", " + bucket.cql();
+    this.groupHead =
+        "SELECT "
+            + withBucket
+            + from
+            + Column.join(
+                shape.partition(), c -> c.cql() + (c.equals(bucket) ? " IN ?" : " = ?"), " AND ");
   }
 
   /** Each null that was written is a tombstone, whether its column is selected or not. */
@@ -53,6 +75,16 @@ public final class Selection {
   /** There is no LIMIT: the server ignores the paging state of a page that reaches one. */
   public String cql(String conditions, boolean reversed) {
     return reversed ? head + conditions + reversal : head + conditions;
+  }
+
+  /** Selects from a list of buckets. A page as large as the limit lets the server skip paging. */
+  String groupCql(String conditions) {
+    return groupHead + conditions + " PER PARTITION LIMIT ? LIMIT ?";
+  }
+
+  /** The value of the bucket column in a row of {@link #groupCql}. */
+  @Nullable ByteBuffer bucketOf(Row row) {
+    return row.getBytesUnsafe(bucketColumn == LAST ? row.size() - 1 : bucketColumn);
   }
 
   /** The most rows that one request asks for. */

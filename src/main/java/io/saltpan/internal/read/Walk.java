@@ -2,6 +2,8 @@ package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Replicas;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.request.Request;
 import java.util.ArrayDeque;
@@ -18,7 +20,7 @@ import java.util.Queue;
  */
 final class Walk {
 
-  /** No more periods are opened in a round trip once it has this many requests. */
+  /** No more periods are opened in a round trip once it has this many lanes. */
   private static final int LOOK_AHEAD = 512;
 
   private final Scan scan;
@@ -76,18 +78,18 @@ final class Walk {
   }
 
   /** The requests of the next round trip. */
-  List<Request> ask(Demand demand, Meters.Table meters) {
+  List<Request> ask(Demand demand, Call call) {
     opening = open.isEmpty();
     if (opening) {
-      openPeriods(demand);
+      openPeriods(demand, call);
     } else {
       open.element().topUp(demand, asks);
-      meters.count(Meters.Event.TOP_UP, asks.size());
+      call.meters().count(Meters.Event.TOP_UP, asks.size());
     }
     return asks.stream().map(Gather.Ask::request).toList();
   }
 
-  private void openPeriods(Demand demand) {
+  private void openPeriods(Demand demand, Call call) {
     if (emptyPartitions >= maxEmpty) {
       throw new SearchLimitException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
@@ -109,7 +111,13 @@ final class Walk {
     long sharing = Math.max(1, periodsOpened - ahead);
     int rows = (int) Math.max(1, Math.min(demand.rows(), 2L * demand.rows() / sharing));
     int most = Math.max(1, demand.room() / Math.max(1, lanes));
-    open.forEach(period -> period.scatter(rows, most, asks));
+    // With ORDER BY, the server would sort a group's rows together. And a long read goes on in
+    // every lane, which would repeat them, until its periods prove sparse.
+    boolean alone =
+        scan.reversed() || call.bucketsPerRequest() == 1 || (!demand.isPage() && sharing == 1);
+    Replicas replicas =
+        alone ? null : Replicas.of(call.session(), scan.table().shape()).orElse(null);
+    open.forEach(period -> period.scatter(rows, most, replicas, call.bucketsPerRequest(), asks));
     openings++;
     rowsSinceOpening = 0;
   }
@@ -127,10 +135,13 @@ final class Walk {
   int accept(List<AsyncResultSet> answers) {
     int total = 0;
     for (int i = 0; i < asks.size(); i++) {
-      Lane lane = asks.get(i).lane();
-      int rows = asks.get(i).gather().accept(lane, answers.get(i));
-      total += rows;
-      emptyPartitions += opening && rows == 0 && lane.finished() && lane.endsPartition ? 1 : 0;
+      Gather.Ask ask = asks.get(i);
+      total += answers.get(i).remaining();
+      ask.gather().accept(ask, answers.get(i));
+      for (Lane lane : ask.lanes()) {
+        boolean empty = opening && lane.finished() && lane.spare().isEmpty() && lane.segment.last();
+        emptyPartitions += empty ? 1 : 0;
+      }
     }
     asks.clear();
     rowsSinceOpening += total;

@@ -1,5 +1,6 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
 import io.saltpan.DeadlineExceededException;
@@ -54,6 +55,15 @@ public final class Call {
 
   public CallOptions options() {
     return options;
+  }
+
+  public CqlSession session() {
+    return door.session();
+  }
+
+  /** How many buckets one request may read. */
+  public int bucketsPerRequest() {
+    return door.bucketsPerRequest();
   }
 
   public Executor executor() {

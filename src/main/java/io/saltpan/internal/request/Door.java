@@ -23,6 +23,7 @@ public final class Door {
   private final Retry retry;
   private final Bulkhead bulkhead;
   private final Budget budget;
+  private final int bucketsPerRequest;
   private final Meters meters;
   private final Threads threads;
   private final Orphans orphans = new Orphans();
@@ -35,6 +36,7 @@ public final class Door {
       Policies policies,
       int maxRequests,
       int maxQueued,
+      int bucketsPerRequest,
       Meters meters,
       @Nullable Executor executor) {
     this.session = session;
@@ -42,6 +44,7 @@ public final class Door {
     this.retry = policies.retry();
     this.bulkhead = policies.bulkhead();
     this.budget = new Budget(maxRequests, maxQueued);
+    this.bucketsPerRequest = bucketsPerRequest;
     this.meters = meters;
     this.threads = new Threads(executor);
     meters.gauge("saltpan.requests.active", budget::inFlight);
@@ -66,6 +69,10 @@ public final class Door {
 
   public Threads threads() {
     return threads;
+  }
+
+  int bucketsPerRequest() {
+    return bucketsPerRequest;
   }
 
   Budget budget() {

@@ -5,6 +5,7 @@ import com.datastax.oss.driver.api.core.cql.BatchStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.BatchType;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.StatementBuilder;
+import com.datastax.oss.driver.api.core.metadata.token.Token;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,30 @@ public sealed interface Request {
           .builder(prepared.get(0))
           .setPageSize(pageSize)
           .setPagingState(pagingState)
+          .setIdempotence(true);
+    }
+
+    @Override
+    public boolean mayRepeat() {
+      return true;
+    }
+  }
+
+  /** The first rows of several partitions, whose replicas are those of {@code token}. */
+  record ReadGroup(List<Integer> buckets, Template.Bound select, int limit, Token token)
+      implements Request {
+
+    @Override
+    public List<Template.Bound> statements() {
+      return List.of(select);
+    }
+
+    @Override
+    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
+      return select
+          .builder(prepared.get(0))
+          .setPageSize(limit)
+          .setRoutingToken(token)
           .setIdempotence(true);
     }
 

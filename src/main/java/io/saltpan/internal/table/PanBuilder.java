@@ -38,6 +38,7 @@ public final class PanBuilder implements Saltpan.Builder {
   private @Nullable Duration clockSkew;
   private @Nullable Integer maxRequests;
   private @Nullable Integer maxQueued;
+  private @Nullable Integer bucketsPerRequest;
   private @Nullable Integer maxEmptyPartitions;
   private @Nullable Long cacheBytes;
 
@@ -98,6 +99,13 @@ public final class PanBuilder implements Saltpan.Builder {
   }
 
   @Override
+  public Saltpan.Builder bucketsPerRequest(int buckets) {
+    requirePositive("bucketsPerRequest", buckets);
+    bucketsPerRequest = buckets;
+    return this;
+  }
+
+  @Override
   public Saltpan.Builder maxEmptyPartitions(int partitions) {
     requirePositive("maxEmptyPartitions", partitions);
     maxEmptyPartitions = partitions;
@@ -144,6 +152,8 @@ public final class PanBuilder implements Saltpan.Builder {
     Section root = Configuration.load(config);
     int requests = requireNonNullElse(maxRequests, root.get("max-requests").count(MAX_VALUE));
     int queued = requireNonNullElse(maxQueued, root.get("max-queued").count(MAX_VALUE));
+    int grouped =
+        requireNonNullElse(bucketsPerRequest, root.get("buckets-per-request").count(MAX_VALUE));
     Settings settings =
         new Settings(
             clock,
@@ -153,7 +163,8 @@ public final class PanBuilder implements Saltpan.Builder {
             requireNonNullElse(lease, root.get("layout-lease").duration(MIN_LEASE, HOUR)),
             requireNonNullElse(clockSkew, root.get("max-clock-skew").duration(MIN_SKEW, HOUR)),
             ConfiguredTables.read(root, session));
-    return new Pan(new Door(session, policies, requests, queued, meters.get(), executor), settings);
+    return new Pan(
+        new Door(session, policies, requests, queued, grouped, meters.get(), executor), settings);
   }
 
   private static Meters defaultMeters() {
