@@ -42,7 +42,7 @@ import org.junit.jupiter.api.Test;
 class RacesTest {
   private final String table = Db.table(PLAYERS);
   private final Script script = new Script(SESSION);
-  private final Saltpan scripted = Saltpan.builder(script.session()).build();
+  private final Saltpan scripted = Saltpan.builder(script.session()).bucketsPerRequest(1).build();
   private final Saltpan direct = Saltpan.builder(SESSION).build();
   private final Ranking<Player> ranking = open(scripted, table);
   private final Ranking<Player> elsewhere = open(direct, table);

@@ -53,14 +53,14 @@ final class SharedReads<K, V> {
       return seat;
     }
     Futures.onEnd(seat, (value, error) -> flight.leave(seat));
-    return caller.await(seat, () -> lateness(key, caller));
+    return caller.await(seat, () -> lateness(flight, caller));
   }
 
-  private RuntimeException lateness(K key, Call caller) {
+  private RuntimeException lateness(Flight own, Call caller) {
     Call call;
     synchronized (flying) {
-      Flight current = flying.get(key);
-      call = current == null ? null : current.call;
+      Flight awaited = own.call != null ? own : flying.get(own.key);
+      call = awaited == null ? null : awaited.call;
     }
     return (call == null ? caller : call).lateness();
   }

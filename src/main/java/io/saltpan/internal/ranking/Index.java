@@ -64,9 +64,9 @@ final class Index {
     this.scale = scale;
     this.scoreAt = main.shape().schema().regular().indexOf(score);
     this.statePrefix = List.of(FALSE, scale.zero(), FALSE);
-    String columns =
-        Column.join(Shape.concat(shape.clustering(), shape.hidden()), Column::cql, ", ");
-    this.entries = new Selection(side, columns + ", WRITETIME(" + SideSchema.LEVEL.cql() + ")");
+    List<Column> columns = Shape.concat(shape.clustering(), shape.hidden());
+    String written = ", WRITETIME(" + SideSchema.LEVEL.cql() + ")";
+    this.entries = new Selection(side, Column.join(columns, Column::cql, ", ") + written, columns);
     this.statesCql = shape.partitionCql() + prefixCql("= false", "= 0", "= false");
     this.looseEntries =
         side.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));

@@ -35,7 +35,8 @@ public final class Selection {
     this(table, selectors, List.of());
   }
 
-  private Selection(Table table, String selectors, List<Column> known) {
+  /** As above, where the selectors start with these columns. */
+  public Selection(Table table, String selectors, List<Column> known) {
     Shape shape = table.shape();
     String from = " FROM " + shape.name().cql() + " WHERE ";
     this.table = table;

@@ -45,6 +45,8 @@ final class Waits {
   private final List<Wait> open = new ArrayList<>(2);
   private volatile @Nullable Supplier<? extends RuntimeException> aborted;
 
+  private volatile @Nullable Wave expired;
+
   /** Watches a wait, or fails it at once if it comes too late. */
   void add(Wait wait) {
     synchronized (this) {
@@ -65,7 +67,12 @@ final class Waits {
 
   /** Fails the waits whose deadline has passed. */
   void expire(long now) {
-    snapshot().forEach(wait -> wait.expire(now));
+    for (Wait wait : snapshot()) {
+      if (wait.wave() != null && now - wait.deadline() >= 0) {
+        expired = wait.wave();
+      }
+      wait.expire(now);
+    }
   }
 
   /** Fails the present and all future waits. */
@@ -85,9 +92,13 @@ final class Waits {
     }
   }
 
-  /** The oldest wave that is still out. */
+  /** The oldest wave that is still out, or else the one that the deadline has just ended. */
   Optional<Wave> wave() {
-    return snapshot().stream().map(Wait::wave).filter(Objects::nonNull).findFirst();
+    return snapshot().stream()
+        .map(Wait::wave)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .or(() -> Optional.ofNullable(expired));
   }
 
   private synchronized List<Wait> snapshot() {
