@@ -39,7 +39,6 @@ final class TopReaders {
   private final PreparedStatement single;
   private final PreparedStatement each;
   private final PreparedStatement in;
-  private final PreparedStatement grouped;
 
   TopReaders(String unsalted, String salted, int count) {
     buckets = IntStream.range(0, count).boxed().toList();
@@ -50,7 +49,6 @@ final class TopReaders {
     in =
         session.prepare(
             all + " ORDER BY event_time DESC, event_id DESC PER PARTITION LIMIT ? LIMIT ?");
-    grouped = session.prepare(all + " PER PARTITION LIMIT ?");
   }
 
   List<Log> onePartition(int k) {
@@ -69,23 +67,6 @@ final class TopReaders {
 
   List<Log> inWithOrderBy(int k) {
     return session.execute(in.bind(KEY, buckets, k, k).setPageSize(UNPAGED)).map(Log::of).all();
-  }
-
-  List<Log> grouped(int k, int quota, int groups) {
-    List<CompletableFuture<AsyncResultSet>> answers = new ArrayList<>(buckets.size());
-    int size = buckets.size() / groups;
-    for (int g = 0; g < groups; g++) {
-      answers.add(
-          session
-              .executeAsync(
-                  grouped
-                      .bind(KEY, buckets.subList(g * size, (g + 1) * size), quota)
-                      .setPageSize(UNPAGED))
-              .toCompletableFuture());
-    }
-    List<Keyed> rows = new ArrayList<>();
-    answers.forEach(answer -> answer.join().currentPage().forEach(row -> rows.add(Keyed.of(row))));
-    return top(rows, k);
   }
 
   /** The sort finds each bucket's rows to be a run, and merges the runs. */
