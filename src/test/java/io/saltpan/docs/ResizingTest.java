@@ -1,0 +1,69 @@
+package io.saltpan.docs;
+
+import static io.saltpan.testing.Db.SESSION;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.saltpan.BucketedTable;
+import io.saltpan.HotKey;
+import io.saltpan.Inspection;
+import io.saltpan.Job;
+import io.saltpan.Resize;
+import io.saltpan.Saltpan;
+import io.saltpan.testing.Db;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The examples of docs/resizing.md and docs/sizing.md. */
+class ResizingTest {
+  record Log(String severity, int seq, String message) {}
+
+  @AutoClose
+  private final Saltpan pan =
+      Saltpan.builder(SESSION).layoutLease(Duration.ofMillis(500)).maxClockSkew(Duration.ofMillis(50)).build();
+
+  private final String table = Db.table("(severity text, bucket int, seq int, message text, PRIMARY KEY ((severity, bucket), seq))");
+  private final BucketedTable<Log> logs = pan.table(table, Log.class).buckets("bucket", 2).open();
+  private final List<Log> lines = IntStream.range(0, 500).mapToObj(i -> new Log("ERROR", i, "line")).toList();
+  private final List<Job.Progress> reports = new ArrayList<>();
+
+  @Test
+  void resizes() {
+    logs.putAll(lines);
+
+    logs.resize(16).forKey("ERROR").onProgress(reports::add).run();
+    logs.resize(4).allKeys().allPeriods().rowsPerSecond(20_000).run();
+    logs.resizeAsConfigured().run();
+    logs.pendingResize().ifPresent(Resize::run);
+
+    assertThat(reports).endsWith(new Job.Progress("done", 500, false));
+    assertThat(logs.query("ERROR").stream()).isEqualTo(lines);
+    assertThat(logs.inspect("ERROR").buckets()).hasSize(2).allMatch(bucket -> bucket.number() >= 22);
+  }
+
+  @Test
+  void aCopy() {
+    String oldTable = Db.table("(severity text, seq int, message text, PRIMARY KEY (severity, seq))");
+    pan.table(oldTable, Log.class).open().putAll(lines);
+
+    logs.copyFrom(oldTable).onProgress(reports::add).run();
+
+    assertThat(logs.query("ERROR").stream()).isEqualTo(lines);
+  }
+
+  @Test
+  void anInspection() {
+    logs.putAll(lines);
+
+    Inspection inspection = logs.inspect("ERROR");
+    System.out.println(inspection);
+
+    List<HotKey> hottest = logs.hotKeys();
+
+    assertThat(inspection.rows()).isEqualTo(500);
+    assertThat(hottest).containsExactly(new HotKey(List.of("ERROR"), 1));
+  }
+}
