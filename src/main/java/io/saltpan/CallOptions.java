@@ -97,17 +97,6 @@ public record CallOptions(
         ttl, timestamp, consistency, executionProfile, deadline, Optional.of(value));
   }
 
-  /** These options, with those of {@code fallback} wherever they set nothing. */
-  public CallOptions orElse(CallOptions fallback) {
-    return new CallOptions(
-        ttl.or(fallback::ttl),
-        timestamp.or(fallback::timestamp),
-        consistency.or(fallback::consistency),
-        executionProfile.or(fallback::executionProfile),
-        deadline.or(fallback::deadline),
-        nullsUnset.or(fallback::nullsUnset));
-  }
-
   private static <V> Optional<V> set(String name, V value) {
     if (value == null) {
       throw new IllegalArgumentException("the " + name + " is null");

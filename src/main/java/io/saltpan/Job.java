@@ -15,6 +15,12 @@ public interface Job {
   /** Reports after each step, on the thread that runs the job. */
   Job onProgress(Consumer<Progress> listener);
 
+  /**
+   * Declares that rows with no value outside their key never expire. CQL does not show the TTL of
+   * such a row, so a copy refuses one that may have been given a TTL that it cannot work out.
+   */
+  Job assumeNoTtls();
+
   /** Does the work on the calling thread, and returns when it is complete. */
   void run();
 

@@ -1,6 +1,7 @@
 package io.saltpan;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -62,6 +63,12 @@ public interface Ranking<T> {
    * first opened needs one before it can be queried.
    */
   Job rebuild();
+
+  /** As {@link BucketedTable#inspect}. */
+  Inspection inspect(Object... key);
+
+  /** As {@link BucketedTable#hotKeys}. */
+  List<HotKey> hotKeys();
 
   /** As {@link BucketedTable#resize}. Old write timestamps stay accepted. */
   Resize resize(int buckets);

@@ -38,6 +38,9 @@ public interface Resize extends Job {
   @Override
   Resize onProgress(Consumer<Progress> listener);
 
+  @Override
+  Resize assumeNoTtls();
+
   /**
    * Stops this resize, whichever instance runs it, and removes its copies. Its {@link #run} fails.
    *

@@ -2,7 +2,6 @@ package io.saltpan.demo;
 
 import io.saltpan.Page;
 import io.saltpan.Ranking;
-import io.saltpan.TableBuilder;
 import io.saltpan.demo.SalesTotals.Sale;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +20,7 @@ final class BestSellers {
   private static final int SALES_PER_DELIVERY = 50;
 
   private final Stage stage;
-  private final TableBuilder<Product> table;
+
   private final Ranking<Product> products;
   private final SalesTotals<Product> totals;
   private final List<UUID> catalogue = Sample.of(3_000, Sample::id);
@@ -39,8 +38,12 @@ final class BestSellers {
           PRIMARY KEY ((category, bucket), product_id)
         )
         """);
-    table = stage.pan.table("hot_products", Product.class).buckets("bucket", 10);
-    products = table.openRanking("sales_count");
+    products =
+        stage
+            .pan
+            .table("hot_products", Product.class)
+            .buckets("bucket", 10)
+            .openRanking("sales_count");
 
     // A ranking takes totals. SalesTotals makes them from single sales.
     String keyspace = stage.session.getKeyspace().orElseThrow().asCql(true);
@@ -50,7 +53,7 @@ final class BestSellers {
   void write() {
     List<Sale> soFar = catalogue.stream().map(id -> sell(id, Sample.quantity(150))).toList();
     stage.screen.writing(soFar, totals::record);
-    stage.screen.block(table.open().inspect(CATEGORY));
+    stage.screen.block(products.inspect(CATEGORY));
   }
 
   void read() {

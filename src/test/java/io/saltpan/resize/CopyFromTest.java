@@ -56,7 +56,8 @@ class CopyFromTest {
     table.delete("hot", 1);
     table.delete("blank", 2);
 
-    table.copyFrom(old).run();
+    assertThatThrownBy(table.copyFrom(old)::run).hasMessageContainingAll(old, "assumeNoTtls()");
+    table.copyFrom(old).assumeNoTtls().run();
 
     List<Item> expected = new ArrayList<>(items("hot", 2000).subList(2, 2000));
     expected.add(0, new Item("hot", 0, null, -1));
@@ -88,6 +89,24 @@ class CopyFromTest {
     IntStream.range(0, 30)
         .forEach(
             key -> assertThat(table.query("s" + key).stream()).isEqualTo(items("s" + key, 100)));
+  }
+
+  @Test
+  void itStartsOverIfTheTableWasTruncatedSince() {
+    String old = Db.table(UNBUCKETED);
+    pan.table(old, Item.class).open().putAll(items("hot", 3000));
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table = pan.table(name, Item.class).buckets("bucket", 4).open();
+    Job copy = table.copyFrom(old);
+    assertThatThrownBy(
+            copy.rowsPerSecond(1000).onProgress(crashWhen(progress -> progress.rows() > 2000))::run)
+        .isInstanceOf(Crash.class);
+    SESSION.execute("TRUNCATE " + name);
+    table.put(items("hot", 1).get(0));
+
+    copy.run();
+
+    assertThat(table.query("hot").stream()).isEqualTo(items("hot", 3000));
   }
 
   @Test

@@ -16,6 +16,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
 import io.saltpan.resize.Resizing.Item;
@@ -160,6 +161,34 @@ class FaithfulCopyTest {
       assertThat(table.pendingResize()).isEmpty();
       assertThat(bucketsIn(name, "id = 1")).containsExactly(0);
     }
+  }
+
+  @Test
+  void otherClientsRowsWithoutCellsMoveOnlyOnTheUsersWord() {
+    String name = club("", "");
+    SESSION.execute("INSERT INTO " + name + " (club, bucket, id) VALUES ('c', 0, 1)");
+    BucketedTable<Member> table = open(name, Member.class);
+    Resize resize = table.resize(4).allKeys().noOtherClients();
+
+    assertThatThrownBy(resize::run).hasMessageContaining("assumeNoTtls()");
+    resize.assumeNoTtls().run();
+
+    assertThat(table.get("c", 1)).isPresent();
+    assertThat(bucketsIn(name, "id = 1")).doesNotContain(0);
+  }
+
+  @Test
+  void aRetentionThatTheWriterLackedDoesNotExpireItsRows() {
+    String name =
+        Db.table(
+            "(club text, bucket int, at timestamp, id int, PRIMARY KEY ((club, bucket), at, id))");
+    open(name, Visit.class).put(new Visit("c", Instant.EPOCH, 1));
+    BucketedTable<Visit> table =
+        pan.table(name, Visit.class).buckets("bucket", 1).retention(Duration.ofDays(1)).open();
+
+    assertThatThrownBy(table.resize(2).allKeys()::run).hasMessageContaining("may have a TTL");
+
+    assertThat(table.query("c").count()).isOne();
   }
 
   @Test

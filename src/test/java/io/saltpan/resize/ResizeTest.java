@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Job;
@@ -215,6 +216,28 @@ class ResizeTest {
     resize.run();
     assertThat(bucketsIn(name, "id >= 0")).matches(aRangeOf(8, 10));
     assertThat(elsewhere.query("hot").stream()).isEqualTo(items("hot", 2000));
+  }
+
+  @Test
+  void aMoveWhoseScanAlwaysFailsCanStillBeCancelled() {
+    Script script = new Script(SESSION);
+    script.reply(
+        sent ->
+            sent.cql().startsWith("SELECT DISTINCT")
+                ? CompletableFuture.failedFuture(
+                    new InvalidQueryException(null, "too many tombstones"))
+                : sent.execute());
+    try (Saltpan own = quick(script.session()).build()) {
+      BucketedTable<Item> table = open(own, Db.table(ITEMS), 1);
+      table.putAll(items("hot", 10));
+      Resize resize = table.resize(4).allKeys();
+
+      assertThatThrownBy(resize::run).isInstanceOf(SaltpanException.class);
+      resize.cancel();
+
+      assertThat(table.pendingResize()).isEmpty();
+      assertThat(table.query("hot").stream()).isEqualTo(items("hot", 10));
+    }
   }
 
   @Test

@@ -2,6 +2,8 @@ package io.saltpan.resize;
 
 import static io.saltpan.resize.Resizing.ITEMS;
 import static io.saltpan.resize.Resizing.bucketsIn;
+import static io.saltpan.resize.Resizing.crashWhen;
+import static io.saltpan.resize.Resizing.in;
 import static io.saltpan.resize.Resizing.items;
 import static io.saltpan.resize.Resizing.quick;
 import static io.saltpan.resize.Resizing.range;
@@ -22,10 +24,12 @@ import io.saltpan.Page;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.cassandra.Cassandra;
+import io.saltpan.resize.Resizing.Crash;
 import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -87,7 +91,7 @@ class StoredLayoutTest {
         .isThrownBy(events(name, 8, Duration.ofDays(1)).spreadBy("id")::open)
         .withMessageContaining("spread-by");
     assertThatIllegalArgumentException()
-        .isThrownBy(events(name, 4, Duration.ofDays(1)).fixedLayout()::open)
+        .isThrownBy(events(name, 8, Duration.ofDays(1)).fixedLayout()::open)
         .withMessageContaining("without fixedLayout()");
   }
 
@@ -179,6 +183,50 @@ class StoredLayoutTest {
 
     SESSION.execute("DELETE FROM " + LAYOUTS + where(name) + " IF EXISTS");
     assertThat(open(name, 2).query("hot").stream()).isEqualTo(items("hot", 100));
+  }
+
+  @Test
+  void aRestoreFromBeforeOneKeysResizeIsNoticedAmongManyKeys() {
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table = open(name, 1);
+    table.putAll(IntStream.range(0, 3000).mapToObj(i -> new Item("s" + i, i, "", 0)).toList());
+    table.resize(4).forKey("hot").run();
+    String old = "INSERT INTO " + name + " (shelf, bucket, id) VALUES ('hot', 0, ?)";
+
+    SESSION.execute(old + " USING TIMESTAMP " + Long.MAX_VALUE / 2, 0);
+    assertThat(open(name, 1).query("s1").count()).as("one stray row stops nobody").isOne();
+
+    IntStream.range(1, 10)
+        .forEach(id -> SESSION.execute(old + " USING TIMESTAMP " + Long.MAX_VALUE / 2, id));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> open(name, 1))
+        .withMessageContaining("from the same backup");
+  }
+
+  @Test
+  void aTableRestoredUnderAMoveDoesNotInheritIt() {
+    String name = Db.table(ITEMS);
+    open(name, 2).putAll(items("hot", 100));
+    List<String> backup = backUp(name);
+    assertThatThrownBy(open(name, 2).resize(8).allKeys().onProgress(crashWhen(in("switched")))::run)
+        .isInstanceOf(Crash.class);
+    SESSION.execute("DROP TABLE " + name);
+    SESSION.execute("CREATE TABLE " + name + " " + ITEMS);
+    restore(name, backup);
+
+    assertThat(open(name, 2).query("hot").stream()).isEqualTo(items("hot", 100));
+    assertThat(open(name, 2).pendingResize()).isEmpty();
+  }
+
+  @Test
+  void readsLookAsFarAheadAsAnyInstanceWrites() {
+    String name = Db.table(EVENTS);
+    Event nextWeek =
+        new Event("E", Instant.now().plus(Duration.ofDays(7)).truncatedTo(ChronoUnit.MILLIS), 1);
+    events(name, 2, Duration.ofDays(1)).maxAhead(Duration.ofDays(30)).open().put(nextWeek);
+
+    assertThat(events(name, 2, Duration.ofDays(1)).open().query("E").last(Duration.ZERO).stream())
+        .containsExactly(nextWeek);
   }
 
   private static List<String> backUp(String table) {

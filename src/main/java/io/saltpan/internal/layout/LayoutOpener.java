@@ -15,27 +15,19 @@ import io.saltpan.internal.request.Threads;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Finds a table's stored layout, or seeds it, and refuses a description that would hide rows. It
  * keeps one lease per table, however often that is opened.
  */
 public final class LayoutOpener {
-  private static final Logger LOG = LoggerFactory.getLogger(LayoutOpener.class);
-  private static final int FIRST_SAMPLE = 256;
-  private static final int LATER_SAMPLE = 32;
-
   private static final Duration PATIENCE = Duration.ofSeconds(15);
   private static final Duration STAGGER = Duration.ofMillis(40);
 
@@ -61,8 +53,8 @@ public final class LayoutOpener {
     LayoutTable store =
         new LayoutTable(session, table.name(), configured.terms(), threads.workers());
     if (fixed) {
-      refuseOtherStored(table, store);
-      refuseMisfit(table, new Sample(session, table, FIRST_SAMPLE));
+      refuseStored(table, store);
+      Fit.ofDescription(table, Fit.sample(session, table));
       return new Layouts.Fixed(configured, Optional.empty());
     }
     store.createIfMissing();
@@ -85,8 +77,12 @@ public final class LayoutOpener {
       }
     }
     throw new SaltpanException(
-        "%s: cannot read or store its layout, which needs a quorum of replicas. Open it again once they are up."
-            .formatted(table.name()),
+        "%s: cannot sample its rows or store its layout, which needs a quorum of replicas. Open it again once that is mended: %s"
+            .formatted(
+                table.name(),
+                contended == null
+                    ? "others kept changing it"
+                    : contended.getClass().getSimpleName()),
         contended,
         false);
   }
@@ -96,12 +92,12 @@ public final class LayoutOpener {
   }
 
   private Layouts serve(Table table, LayoutTable store, Layout stored) {
-    refuseOtherBucketing(table, stored.terms());
-    refuseLostRows(table, stored);
+    Fit.ofBucketing(table, stored.terms());
+    Fit.ofStored(session, table, stored);
+    declare(table.timeline(), store.notes());
     if (table.shape().bucket().isEmpty() || table.isRandom()) {
       return new Layouts.Fixed(stored, Optional.of(store));
     }
-    declare(table.timeline(), store.notes());
     return lease(store, stored);
   }
 
@@ -138,13 +134,13 @@ public final class LayoutOpener {
    */
   private void seed(Table table, LayoutTable store, int attempt) {
     // Sampled first: rows seen before the layout is stored cannot have been written under it.
-    Sample sample = new Sample(session, table, FIRST_SAMPLE);
+    Sample sample = Fit.sample(session, table);
     stagger(attempt);
     boolean fetch = attempt >= FETCHING_ATTEMPT;
     Layout before = store.find(fetch ? SERIAL : LOCAL_QUORUM).orElse(null);
     if (before != null && isOf(table, before)) {
       if (fetch && find(table, store).isEmpty()) {
-        store.replace(before, before, LOCAL_QUORUM, false);
+        store.replace(before, before, LOCAL_QUORUM);
       }
       return;
     }
@@ -152,15 +148,16 @@ public final class LayoutOpener {
     if (before != null
         && !sample.isEmpty()
         && before.terms().bucketing().equals(own.bucketing())
-        && sample.misfit(before).isEmpty()) {
+        && before.move() == null
+        && sample.withResizedKeys(before).misfit(before).isEmpty()) {
       // A new id, and rows where the old layout has them: the table was restored from a backup.
       Terms kept = own.withAdopted(before.terms().adopted());
-      store.replace(before, before.withTerms(kept), LOCAL_QUORUM, false);
+      store.replace(before, before.withTerms(kept), LOCAL_QUORUM);
       return;
     }
-    refuseMisfit(table, sample);
+    Fit.ofDescription(table, sample);
     Layout seed = table.layout().withTerms(own.withAdopted(!sample.isEmpty()));
-    store.replace(before, seed, LOCAL_QUORUM, before != null);
+    store.replace(before, seed, LOCAL_QUORUM);
   }
 
   /**
@@ -172,76 +169,32 @@ public final class LayoutOpener {
     LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(most));
   }
 
-  private static void refuseMisfit(Table table, Sample sample) {
-    Optional<String> misfit = sample.misfit(table.layout());
-    if (misfit.isPresent()) {
-      throw table
-          .name()
-          .refuse(
-              "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
-                  .formatted(misfit.get()));
-    }
-  }
-
-  /** Catches rows that were restored without the layout that they were written under. */
-  private void refuseLostRows(Table table, Layout stored) {
-    Optional<String> lost;
+  /** A resize by another instance would leave this one reading and writing the old buckets. */
+  private static void refuseStored(Table table, LayoutTable store) {
+    boolean stored;
     try {
-      lost = new Sample(session, table, LATER_SAMPLE).lostKey(stored);
-    } catch (DriverException e) {
-      // A role that only writes, or one range that is down, must not keep a service from starting.
-      LOG.info("{}: its rows were not sampled: {}", table.name(), e.getClass().getSimpleName());
-      return;
-    }
-    if (lost.isPresent()) {
-      throw table
-          .name()
-          .refuse(
-              "its rows do not match its stored layout: %s. After a restore, restore its row of saltpan_layouts from the same backup, or delete that row to start from the configuration."
-                  .formatted(lost.get()));
-    }
-  }
-
-  private static void refuseOtherBucketing(Table table, Terms stored) {
-    Map<String, String> given = table.layout().terms().bucketing();
-    Set<String> settings = new TreeSet<>(given.keySet());
-    settings.addAll(stored.bucketing().keySet());
-    for (String setting : settings) {
-      String was = stored.bucketing().getOrDefault(setting, "none");
-      String is = given.getOrDefault(setting, "none");
-      if (!was.equals(is)) {
-        throw table
-            .name()
-            .refuse(
-                "its rows were written with %s = %s, so %s would hide them. Declare it as it was, or copy the rows to a new table."
-                    .formatted(setting, was, is));
-      }
-    }
-  }
-
-  private static void refuseOtherStored(Table table, LayoutTable store) {
-    Layout stored;
-    try {
-      stored = store.exists() ? store.find(LOCAL_QUORUM).orElse(null) : null;
+      stored = store.exists() && find(table, store).isPresent();
     } catch (UnauthorizedException e) {
       return;
     }
-    if (stored != null && isOf(table, stored)) {
-      refuseOtherBucketing(table, stored.terms());
-      if (stored.move() != null || !stored.rules().equals(table.layout().rules())) {
-        throw table
-            .name()
-            .refuse(
-                "its stored layout has other buckets than these. Open it without fixedLayout().");
-      }
+    if (stored) {
+      throw table
+          .name()
+          .refuse(
+              "it has a stored layout, which others may change. Open it without fixedLayout().");
     }
   }
 
-  /** Tells any future mover how this instance dates and expires its rows. */
+  /**
+   * Tells others how this instance dates and expires its rows, and learns how far ahead they do.
+   */
   private static void declare(Timeline timeline, Notes notes) {
     Set<String> known = notes.read(LOCAL_QUORUM).keySet();
-    List<String> own = new ArrayList<>(List.of(Notes.MAX_AHEAD + timeline.maxAhead().toMillis()));
-    timeline.retention().ifPresent(kept -> own.add(Notes.RETENTION + kept.toMillis()));
+    Notes.numbers(known, Notes.MAX_AHEAD).forEach(timeline::lookAhead);
+    List<String> own =
+        List.of(
+            Notes.MAX_AHEAD + timeline.maxAhead().toMillis(),
+            Notes.RETENTION + timeline.retention().map(Duration::toMillis).orElse(0L));
     for (String note : own) {
       if (!known.contains(note)) {
         try {

@@ -95,7 +95,7 @@ public final class LayoutTable implements LayoutStore {
 
   @Override
   public boolean publish(Layout before, Layout next) {
-    return replace(before, next, knowsDataCentres() ? EACH_QUORUM : QUORUM, false);
+    return replace(before, next, knowsDataCentres() ? EACH_QUORUM : QUORUM);
   }
 
   /** In any other keyspace the server refuses EACH_QUORUM, and a local quorum is a global one. */
@@ -109,13 +109,10 @@ public final class LayoutTable implements LayoutStore {
    * Compares and sets. Blocks.
    *
    * @param before the layout that must be there, or null for none
-   * @param afresh whether to drop the notes, which were about other rows
    */
-  boolean replace(@Nullable Layout before, Layout next, ConsistencyLevel commit, boolean afresh) {
+  boolean replace(@Nullable Layout before, Layout next, ConsistencyLevel commit) {
     Map<String, @Nullable Object> row = LayoutRow.write(next);
-    if (afresh) {
-      row.put("notes", null);
-    }
+
     List<@Nullable Object> values = new ArrayList<>(row.values());
     values.add(table.table());
     values.add(before == null ? null : before.revision());

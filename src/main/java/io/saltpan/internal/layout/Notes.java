@@ -12,7 +12,9 @@ import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +29,7 @@ public final class Notes {
   /** Followed by milliseconds: some instance may write rows dated that far ahead. */
   public static final String MAX_AHEAD = "max-ahead:";
 
-  /** Followed by milliseconds: some instance has written with that retention. */
+  /** Followed by milliseconds: some instance has had that retention, or none if it is zero. */
   public static final String RETENTION = "retention:";
 
   private static final GenericType<Map<String, List<ByteBuffer>>> TYPE =
@@ -41,6 +43,13 @@ public final class Notes {
     this.session = session;
     this.layouts = layouts;
     this.table = table;
+  }
+
+  /** The numbers that follow a prefix in these names. */
+  public static LongStream numbers(Set<String> names, String prefix) {
+    return names.stream()
+        .filter(name -> name.startsWith(prefix))
+        .mapToLong(name -> Long.parseLong(name.substring(prefix.length())));
   }
 
   /** Reads all of them. Blocks. */

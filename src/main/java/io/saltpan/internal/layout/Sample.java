@@ -4,13 +4,18 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -33,17 +38,48 @@ final class Sample {
   Sample(CqlSession session, Table table, int partitions) {
     this.session = session;
     this.table = table;
+    add(firstPartitions(partitions));
+  }
+
+  /** One partition with too many tombstones fails the scan, so a failure asks for fewer. */
+  private List<Partition> firstPartitions(int count) {
     Shape shape = table.shape();
-    String distinct =
-        Partition.distinctCql(shape.name(), shape.partition()) + " LIMIT " + partitions;
-    List<Partition> found =
-        session
-            .execute(SimpleStatement.newInstance(distinct).setIdempotent(true))
-            .map(row -> Partition.of(row, shape.partition().size()))
-            .all();
-    read(found, "");
-    if (shape.period().isPresent()) {
-      read(found, shape.reversalCql());
+    String distinct = Partition.distinctCql(shape.name(), shape.partition()) + " LIMIT " + count;
+    try {
+      return session
+          .execute(SimpleStatement.newInstance(distinct).setIdempotent(true))
+          .map(row -> Partition.of(row, shape.partition().size()))
+          .all();
+    } catch (ReadFailureException e) {
+      if (count == 1) {
+        throw e;
+      }
+      return firstPartitions(Math.max(1, count / 4));
+    }
+  }
+
+  /** Adds the first bucket that resized keys once had, which a random choice would seldom hit. */
+  Sample withResizedKeys(Layout layout) {
+    Rules rules = layout.rules();
+    List<Partition> former = new ArrayList<>();
+    int first = table.layout().rules().usual().at(Schedule.ALWAYS).first();
+    for (Key key : rules.keys().keySet()) {
+      var latest = rules.of(key).ranges().lastEntry();
+      if (former.size() < REQUESTS_AT_ONCE && latest.getValue().fence() != BucketRange.NO_FENCE) {
+        long period =
+            latest.getKey() == Schedule.ALWAYS ? table.timeline().currentPeriod() : latest.getKey();
+        former.add(new Partition(table.partition(key, period, first)));
+      }
+    }
+    former.removeIf(partition -> rows.stream().anyMatch(row -> row.partition().equals(partition)));
+    add(former);
+    return this;
+  }
+
+  private void add(List<Partition> partitions) {
+    read(partitions, "");
+    if (table.shape().period().isPresent()) {
+      read(partitions, table.shape().reversalCql());
     }
   }
 
@@ -96,12 +132,26 @@ final class Sample {
   }
 
   /**
-   * As {@link #misfit}, but only if the layout finds no rows at all for that row's key and period.
-   * That spares the few that a failed write can leave in a range no longer used.
+   * As {@link #misfit}, but only for a key and period of which the layout finds no row at all,
+   * while the sample has several. That spares the odd row that a failed write or another client
+   * left.
    */
   Optional<String> lostKey(Layout layout) {
-    return rows.stream()
-        .filter(row -> misfit(row, layout).isPresent())
+    Map<List<Object>, Set<Found>> lost = new LinkedHashMap<>();
+    for (Found row : rows) {
+      long period = table.timeline().periodOf(row.clustering());
+      if (row.partition().isIn(table, period) && misfit(row, layout).isPresent()) {
+        lost.computeIfAbsent(
+                List.of(row.partition().key(table.shape()), period),
+                unused -> new LinkedHashSet<>())
+            .add(row);
+      }
+    }
+    // Keys with one row each are lost too, if there are many of them.
+    boolean many = lost.size() >= ROWS_PER_END;
+    return lost.values().stream()
+        .filter(some -> many || some.size() >= ROWS_PER_END)
+        .map(some -> some.iterator().next())
         .findFirst()
         .filter(row -> isAlone(row, layout))
         .flatMap(row -> misfit(row, layout));

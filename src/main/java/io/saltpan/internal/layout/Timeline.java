@@ -51,6 +51,7 @@ public final class Timeline {
   private final List<Column> clustering;
   private final ToLongFunction<ByteBuffer> time;
   private final @Nullable Cuts cuts;
+  private volatile long othersAhead;
 
   public Timeline(Shape shape, Codecs codecs, Settings settings) {
     this.table = shape.name();
@@ -123,6 +124,11 @@ public final class Timeline {
     return periodAt(Instant.ofEpochMilli(now() + CLOCK_SLACK).plus(ahead));
   }
 
+  /** Makes reads look as far ahead as another instance may write. */
+  synchronized void lookAhead(long millis) {
+    othersAhead = Math.max(othersAhead, millis);
+  }
+
   public Duration maxAhead() {
     return settings.maxAhead();
   }
@@ -187,7 +193,7 @@ public final class Timeline {
   }
 
   private long horizon(Slice slice) {
-    long to = now() + Times.millis(settings.maxAhead()) + CLOCK_SLACK;
+    long to = now() + Math.max(Times.millis(settings.maxAhead()), othersAhead) + CLOCK_SLACK;
     return slice.upper() == null ? to : Math.min(to, latest(slice.upper()));
   }
 

@@ -2,6 +2,7 @@ package io.saltpan.internal.resize;
 
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.LayoutTable;
+import io.saltpan.internal.layout.Notes;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
@@ -14,6 +15,7 @@ import io.saltpan.internal.write.Mutation;
 import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The copy of an unbucketed table into a bucketed one. Its rows go the way of any other write. */
@@ -25,23 +27,32 @@ public final class Import implements Destination {
   private final Table table;
   private final TableSchema source;
   private final Writer writer;
+  private final boolean noTtls;
+  private final Witness witness;
 
-  private Import(Table table, TableSchema source, Writer writer) {
+  private Import(Table table, TableSchema source, Writer writer, boolean noTtls, Witness witness) {
     this.table = table;
     this.source = source;
     this.writer = writer;
+    this.noTtls = noTtls;
+    this.witness = witness;
   }
 
   /** Checks that the rows of the table {@code from} fit, and prepares their copy. Blocks. */
-  public static Steps of(
-      Cluster cluster, Writer writer, Table table, TableName from, int rowsPerSecond) {
+  public static Steps of(Cluster cluster, Writer writer, Table table, TableName from, Runner job) {
     TableSchema schema = SchemaReader.read(cluster.session(), from);
     check(schema, table);
     Source source = Source.of(cluster.session(), schema, schema.partitionKey(), table);
-    Checkpoint checkpoint =
-        new Checkpoint(table.layouts().stored().map(LayoutTable::notes), "copy:" + schema.id());
-    Sink copies = new Copies(source, table, new Import(table, schema, writer));
-    return Copier.ofAll(cluster, source, copies, checkpoint, rowsPerSecond);
+    Optional<Notes> notes = table.layouts().stored().map(LayoutTable::notes);
+    Checkpoint checkpoint = new Checkpoint(notes, "copy:" + schema.id());
+    Witness witness = new Witness(notes, "copied:" + schema.id());
+    if (!witness.isIn(table, cluster)) {
+      checkpoint.clear();
+    }
+    Sink copies =
+        new Copies(source, table, new Import(table, schema, writer, job.noTtls(), witness));
+    return Steps.finishing(
+        Copier.ofAll(cluster, source, copies, checkpoint, job.rowsPerSecond()), witness::clear);
   }
 
   private static void check(TableSchema source, Table table) {
@@ -89,7 +100,7 @@ public final class Import implements Destination {
 
   @Override
   public Blank blank(List<ByteBuffer> clustering) {
-    if (source.defaultTtl() > 0) {
+    if (!noTtls) {
       throw Refusal.ofHiddenTtl(source.name());
     }
     return new Blank(OLDEST, Long.MAX_VALUE);
@@ -97,6 +108,6 @@ public final class Import implements Destination {
 
   @Override
   public CompletableFuture<Void> write(List<Mutation> copies, Call call) {
-    return writer.writeCopies(copies, call);
+    return writer.writeCopies(copies, call).thenRun(() -> witness.choose(copies));
   }
 }

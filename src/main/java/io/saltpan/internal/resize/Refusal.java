@@ -12,6 +12,6 @@ final class Refusal extends SaltpanException {
   static Refusal ofHiddenTtl(TableName table) {
     return new Refusal(
         table,
-        "some row has no value outside its key and may have a TTL, which CQL does not show for such a row. Give it a value, or let it expire.");
+        "some row has no value outside its key and may have a TTL, which CQL does not show for such a row. If such rows never expire, add assumeNoTtls().");
   }
 }

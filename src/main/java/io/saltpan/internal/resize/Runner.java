@@ -16,24 +16,32 @@ import org.slf4j.LoggerFactory;
 
 /** Takes a job's steps on the caller's thread, at a limited rate, and outwaits the cluster. */
 public record Runner(
-    TableName table, Calls calls, int rowsPerSecond, Consumer<Job.Progress> listener) {
+    TableName table,
+    Calls calls,
+    int rowsPerSecond,
+    boolean noTtls,
+    Consumer<Job.Progress> listener) {
   private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
   private static final int DEFAULT_RATE = 100_000;
   private static final Duration STALL_PAUSE = Duration.ofSeconds(1);
 
   public Runner(TableName table, Calls calls) {
-    this(table, calls, DEFAULT_RATE, progress -> {});
+    this(table, calls, DEFAULT_RATE, false, progress -> {});
   }
 
   public Runner atRate(int rows) {
     if (rows < 1) {
       throw table.refuse("rowsPerSecond must be at least 1, not " + rows + ".");
     }
-    return new Runner(table, calls, rows, listener);
+    return new Runner(table, calls, rows, noTtls, listener);
+  }
+
+  public Runner assumingNoTtls() {
+    return new Runner(table, calls, rowsPerSecond, true, listener);
   }
 
   public Runner reportingTo(Consumer<Job.Progress> other) {
-    return new Runner(table, calls, rowsPerSecond, table.given("the listener", other));
+    return new Runner(table, calls, rowsPerSecond, noTtls, table.given("the listener", other));
   }
 
   /** Prepares some steps, which fails if the cluster does, and takes them. */

@@ -1,7 +1,9 @@
 package io.saltpan.internal.resize;
 
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.ALL;
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 
+import io.saltpan.RequestFailedException;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Clocks;
 import io.saltpan.internal.layout.Integers;
@@ -13,6 +15,7 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Schedule;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Fault;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.Stamp;
 import io.saltpan.internal.request.Template;
@@ -30,9 +33,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A resize's work on a real table. */
 public final class TableRows implements Mover.Rows {
+  private static final Logger LOG = LoggerFactory.getLogger(TableRows.class);
   private static final int MAX_PERIODS = 100_000;
 
   // How the names of the two checkpoints start.
@@ -43,25 +49,27 @@ public final class TableRows implements Mover.Rows {
   private final Table table;
   private final @Nullable Companion companion;
   private final Notes notes;
-  private final int rowsPerSecond;
+  private final Runner job;
 
   public TableRows(
-      Cluster cluster, Table table, @Nullable Companion companion, Notes notes, int rowsPerSecond) {
+      Cluster cluster, Table table, @Nullable Companion companion, Notes notes, Runner job) {
     this.companion = companion;
     this.cluster = cluster;
     this.table = table;
     this.notes = notes;
-    this.rowsPerSecond = rowsPerSecond;
+    this.job = job;
   }
 
   /** Refuses a move from a period onward that could not be faithful. Blocks. */
   public void check(long from) {
     source();
-    if (from != Schedule.ALWAYS && lastPeriod(Set.of()) - from > MAX_PERIODS) {
+    if (from != Schedule.ALWAYS
+        && lastPeriod(notes.read(LOCAL_QUORUM).keySet()) - from > MAX_PERIODS) {
       throw table
           .name()
           .refuse(
-              "the resize spans more than %,d periods. Use allPeriods().".formatted(MAX_PERIODS));
+              "the resize spans more than %,d periods, up to the greatest maxAhead that the table was opened with. Use allPeriods()."
+                  .formatted(MAX_PERIODS));
     }
   }
 
@@ -106,7 +114,7 @@ public final class TableRows implements Mover.Rows {
   private Steps copy(Source source, Sink sink, String part, Layout layout, long lastPeriod) {
     Scope scope = new Scope(cluster, source, table, layout, lastPeriod);
     return new Copier(
-        cluster, source, scope::leaving, sink, checkpoint(part, layout), rowsPerSecond);
+        cluster, source, scope::leaving, sink, checkpoint(part, layout), job.rowsPerSecond());
   }
 
   @Override
@@ -126,7 +134,7 @@ public final class TableRows implements Mover.Rows {
   }
 
   private Checkpoint checkpoint(String part, Layout layout) {
-    return new Checkpoint(Optional.of(notes), part + layout.requireMove().firstBucket());
+    return new Checkpoint(Optional.of(notes), part + layout.requireMove().fence());
   }
 
   /** The last period that any instance can have written to. */
@@ -134,7 +142,7 @@ public final class TableRows implements Mover.Rows {
     long ahead =
         LongStream.concat(
                 LongStream.of(table.timeline().maxAhead().toMillis()),
-                numbers(declared, Notes.MAX_AHEAD))
+                Notes.numbers(declared, Notes.MAX_AHEAD))
             .max()
             .orElseThrow();
     return table.timeline().periodIn(table.layout().terms().skew().plusMillis(ahead));
@@ -143,15 +151,10 @@ public final class TableRows implements Mover.Rows {
   /** Whether a row without cells may have a TTL that is not that of this instance's retention. */
   private boolean hidesTtls(TableSchema schema, Set<String> declared) {
     long retention = table.timeline().retention().map(Duration::toMillis).orElse(0L);
-    return declared.contains(Notes.HIDDEN_TTL)
+    return table.layout().terms().adopted()
+        || declared.contains(Notes.HIDDEN_TTL)
         || (retention == 0 && schema.defaultTtl() > 0)
-        || numbers(declared, Notes.RETENTION).anyMatch(other -> other != retention);
-  }
-
-  private static LongStream numbers(Set<String> notes, String prefix) {
-    return notes.stream()
-        .filter(note -> note.startsWith(prefix))
-        .mapToLong(note -> Long.parseLong(note.substring(prefix.length())));
+        || Notes.numbers(declared, Notes.RETENTION).anyMatch(other -> other != retention);
   }
 
   private final class NewRanges implements Destination {
@@ -178,7 +181,9 @@ public final class TableRows implements Mover.Rows {
 
     @Override
     public Blank blank(List<ByteBuffer> clustering) {
-      if (hidesTtls) {
+      if (job.noTtls()) {
+        return new Blank(move.fence(), Long.MAX_VALUE);
+      } else if (hidesTtls) {
         throw Refusal.ofHiddenTtl(table.name());
       }
       return new Blank(move.fence(), table.timeline().keptMillis(clustering));
@@ -214,7 +219,17 @@ public final class TableRows implements Mover.Rows {
     @Override
     public Optional<Duration> step() {
       if (page.isEmpty() && partitions.hasNext()) {
-        page = partitions.next();
+        try {
+          page = partitions.next();
+        } catch (RequestFailedException e) {
+          if (Fault.mayPass(e)) {
+            throw e;
+          }
+          // No read looks there again, and a move that cannot end would block all others.
+          LOG.warn(
+              "{}: some unused partitions are left undeleted: {}", table.name(), e.getMessage());
+          return Optional.empty();
+        }
       }
       Shape shape = table.shape();
       Template delete =

@@ -61,7 +61,7 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
     if (options == null) {
       throw new IllegalArgumentException("the batch's options are null.");
     }
-    return new BatchHandle(pan, changes, options.orElse(overrides));
+    return new BatchHandle(pan, changes, Options.over(options, overrides));
   }
 
   @Override
@@ -79,7 +79,7 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
   private Task<Void, Void> task() {
     CallOptions options = overrides;
     for (Change change : changes) {
-      options = options.orElse(change.table().options);
+      options = Options.over(options, change.table().options);
     }
     return new Task<>(
         pan.door.route(tables()), Operation.BATCH, options, this::write, Function.identity());
@@ -88,7 +88,8 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
   private CompletableFuture<Void> write(Call call) {
     List<Mutation> mutations = new ArrayList<>();
     for (Change change : changes) {
-      CallOptions own = change.table().open.checked(overrides.orElse(change.table().options));
+      CallOptions own =
+          change.table().open.checked(Options.over(overrides, change.table().options));
       CallOptions shared = call.options();
       if (!own.timestamp().equals(shared.timestamp())
           || !own.consistency().equals(shared.consistency())

@@ -4,10 +4,10 @@ import io.saltpan.Job;
 import io.saltpan.internal.resize.Runner;
 import io.saltpan.internal.resize.Steps;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
+import java.util.function.Function;
 
-/** A job, whose steps are made for a given number of rows per second. */
-record JobHandle(Runner runner, IntFunction<Steps> steps) implements Job {
+/** A job, whose steps are made for the settings of its runner. */
+record JobHandle(Runner runner, Function<Runner, Steps> steps) implements Job {
 
   @Override
   public Job rowsPerSecond(int rows) {
@@ -20,7 +20,12 @@ record JobHandle(Runner runner, IntFunction<Steps> steps) implements Job {
   }
 
   @Override
+  public Job assumeNoTtls() {
+    return new JobHandle(runner.assumingNoTtls(), steps);
+  }
+
+  @Override
   public void run() {
-    runner.run(() -> steps.apply(runner.rowsPerSecond()));
+    runner.run(() -> steps.apply(runner));
   }
 }

@@ -1,6 +1,8 @@
 package io.saltpan.internal.table;
 
 import io.saltpan.CallOptions;
+import io.saltpan.HotKey;
+import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Ranking;
 import io.saltpan.Resize;
@@ -160,8 +162,19 @@ record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Re
     // Cached pages may lack the rows that it ranks.
     return new JobHandle(
         table.runner(),
-        rate ->
-            Steps.finishing(ranked.rebuild(table.cluster(), rate), table.open.pan.pages::clear));
+        job ->
+            Steps.finishing(
+                ranked.rebuild(table.cluster(), job.rowsPerSecond()), table.open.pan.pages::clear));
+  }
+
+  @Override
+  public Inspection inspect(Object... key) {
+    return table.inspect(key);
+  }
+
+  @Override
+  public List<HotKey> hotKeys() {
+    return table.hotKeys();
   }
 
   @Override

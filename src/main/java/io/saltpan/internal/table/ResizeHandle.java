@@ -124,6 +124,11 @@ record ResizeHandle(
   }
 
   @Override
+  public Resize assumeNoTtls() {
+    return new ResizeHandle(handle, count, counts, from, alone, runner.assumingNoTtls());
+  }
+
+  @Override
   public void run() {
     move(false);
   }
@@ -148,8 +153,7 @@ record ResizeHandle(
     Counts wanted =
         counts == null ? null : new Counts(counts.keys(), counts.others(), firstPeriod());
     TableRows rows =
-        new TableRows(
-            handle.cluster(), table, handle.companion, store.notes(), runner.rowsPerSecond());
+        new TableRows(handle.cluster(), table, handle.companion, store.notes(), runner);
     runner.run(
         () -> {
           refuseToLeaveRanking();

@@ -174,7 +174,7 @@ final class TableHandle<T> implements BucketedTable<T> {
     TableName source =
         TableName.parse(
             table, Optional.of(CqlIdentifier.fromInternal(open.table.name().keyspace())));
-    return new JobHandle(runner(), rate -> Import.of(cluster(), writer, open.table, source, rate));
+    return new JobHandle(runner(), job -> Import.of(cluster(), writer, open.table, source, job));
   }
 
   Runner runner() {
@@ -188,7 +188,7 @@ final class TableHandle<T> implements BucketedTable<T> {
   @Override
   public TableHandle<T> with(CallOptions overrides) {
     return new TableHandle<>(
-        open, open.table.name().given("the options", overrides).orElse(options), companion);
+        open, Options.over(open.table.name().given("the options", overrides), options), companion);
   }
 
   /** A task whose result needs no mapping. */

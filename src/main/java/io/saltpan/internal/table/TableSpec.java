@@ -181,7 +181,7 @@ final class TableSpec<T> implements TableBuilder<T> {
 
   @Override
   public TableBuilder<T> options(CallOptions callOptions) {
-    options = name.given("the options", callOptions).orElse(configured.options());
+    options = Options.over(name.given("the options", callOptions), configured.options());
     return this;
   }
 
