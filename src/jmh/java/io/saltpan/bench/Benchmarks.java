@@ -1,7 +1,7 @@
 package io.saltpan.bench;
 
-import java.nio.file.Path;
 import java.io.IOException;
+import java.nio.file.Path;
 import org.openjdk.jmh.Main;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -10,7 +10,10 @@ import org.openjdk.jmh.runner.options.CommandLineOptionException;
 import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 
-/** Runs JMH with its own arguments: on {@link MergeBenchmark}, unless they select others. With {@code --plot FILE}, it draws the results in that file instead. */
+/**
+ * Runs JMH with its own arguments: on {@link MergeBenchmark}, unless they select others. With
+ * {@code --plot FILE}, it draws the results in that file instead.
+ */
 public final class Benchmarks {
   private Benchmarks() {}
 

@@ -31,22 +31,41 @@ final class Plots {
 
   static void draw(Path results) throws IOException {
     List<List<String>> table =
-        Files.readAllLines(results).stream().map(line -> List.of(line.replace("\"", "").split(",", -1))).toList();
-    draw(table, "Latency", ":p0.50", "median ms, lower is better", results.resolveSibling("latency.svg"));
-    draw(table, "Throughput", "", "pages/s with 32 callers, higher is better", results.resolveSibling("throughput.svg"));
+        Files.readAllLines(results).stream()
+            .map(line -> List.of(line.replace("\"", "").split(",", -1)))
+            .toList();
+    draw(
+        table,
+        "Latency",
+        ":p0.50",
+        "median ms, lower is better",
+        results.resolveSibling("latency.svg"));
+    draw(
+        table,
+        "Throughput",
+        "",
+        "pages/s with 32 callers, higher is better",
+        results.resolveSibling("throughput.svg"));
   }
 
-  private static void draw(List<List<String>> table, String mode, String suffix, String unit, Path file) throws IOException {
+  private static void draw(
+      List<List<String>> table, String mode, String suffix, String unit, Path file)
+      throws IOException {
     List<String> header = table.get(0);
     Map<Panel, Map<String, Double>> panels =
-        new TreeMap<>(Comparator.comparingInt(Panel::rows).thenComparingInt(Panel::buckets).thenComparingInt(Panel::k));
+        new TreeMap<>(
+            Comparator.comparingInt(Panel::rows)
+                .thenComparingInt(Panel::buckets)
+                .thenComparingInt(Panel::k));
     for (List<String> row : table) {
       for (String contender : CONTENDERS.keySet()) {
         if (row.get(0).endsWith("ReadBenchmark." + mode + "." + contender + suffix)) {
           String[] shape = row.get(header.indexOf("Param: shape")).split("x", -1);
           int rows = Integer.parseInt(row.get(header.indexOf("Param: rows")));
           panels
-              .computeIfAbsent(new Panel(rows, Integer.parseInt(shape[0]), Integer.parseInt(shape[1])), unused -> new TreeMap<>())
+              .computeIfAbsent(
+                  new Panel(rows, Integer.parseInt(shape[0]), Integer.parseInt(shape[1])),
+                  unused -> new TreeMap<>())
               .put(contender, Double.parseDouble(row.get(header.indexOf("Score"))));
         }
       }
@@ -68,13 +87,22 @@ final class Plots {
       Panel panel = entry.getKey();
       y += LINE + 8;
       body.append(
-          String.format(Locale.ROOT, "<text x='10' y='%d' font-weight='bold'>Top %,d of %,d rows in %d buckets <tspan font-weight='normal'>(%s)</tspan></text>\n", y, panel.k(), panel.rows(), panel.buckets(), unit));
-      double most = entry.getValue().values().stream().mapToDouble(score -> score).max().orElseThrow();
+          String.format(
+              Locale.ROOT,
+              "<text x='10' y='%d' font-weight='bold'>Top %,d of %,d rows in %d buckets <tspan font-weight='normal'>(%s)</tspan></text>\n",
+              y,
+              panel.k(),
+              panel.rows(),
+              panel.buckets(),
+              unit));
+      double most =
+          entry.getValue().values().stream().mapToDouble(score -> score).max().orElseThrow();
       for (Map.Entry<String, String> contender : CONTENDERS.entrySet()) {
         Double score = entry.getValue().get(contender.getKey());
         if (score != null) {
           y += LINE;
-          body.append(bar(y, contender.getValue(), score, most, contender.getKey().equals("saltpan")));
+          body.append(
+              bar(y, contender.getValue(), score, most, contender.getKey().equals("saltpan")));
         }
       }
     }
@@ -87,7 +115,15 @@ final class Plots {
     return String.format(
         Locale.ROOT,
         "<text x='%d' y='%d' text-anchor='end'>%s</text><rect x='%d' y='%d' width='%d' height='16' fill='%s'/><text x='%d' y='%d'>%s</text>\n",
-        LABELS - 8, y, label, LABELS, y - 12, length, own ? "#0b7285" : "#adb5bd", LABELS + length + 6, y,
+        LABELS - 8,
+        y,
+        label,
+        LABELS,
+        y - 12,
+        length,
+        own ? "#0b7285" : "#adb5bd",
+        LABELS + length + 6,
+        y,
         String.format(Locale.ROOT, score < 10 ? "%.2f" : score < 100 ? "%.1f" : "%,.0f", score));
   }
 }

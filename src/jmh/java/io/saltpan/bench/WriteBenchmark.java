@@ -6,69 +6,119 @@ import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import io.saltpan.BucketedTable;
 import io.saltpan.Saltpan;
 import io.saltpan.bench.Logs.Log;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.annotations.Threads;
 import org.openjdk.jmh.annotations.Warmup;
 
 /**
  * Rows per second into 16 buckets, beside the driver alone with a cheap hash of its own. The async
  * writers keep 256 requests in flight, which is Saltpan's budget and so the most for {@code
- * putAll}. As {@link ReadBenchmark}, it does not fork.
+ * putAll}. The blocking ones have 32 threads.
+ *
+ * <p>The server's flushes and collections outweigh the differences, so the contenders take short
+ * turns in a shuffled order, and the counters give each one's median.
  */
 @State(Scope.Benchmark)
-@BenchmarkMode(Mode.Throughput)
+@BenchmarkMode(Mode.SingleShotTime)
 @OutputTimeUnit(TimeUnit.SECONDS)
-@Fork(0)
-@Warmup(iterations = 3, time = 2)
-@Measurement(iterations = 4, time = 2)
+@Fork(1)
+@Warmup(iterations = 1)
+@Measurement(iterations = 1)
 public class WriteBenchmark {
   private static final int IN_FLIGHT = 256;
-  private static final int ROWS = 20_000;
+  private static final int THREADS = 32;
+  private static final int ROWS = 8192;
+  private static final int TURNS = 31;
+
+  /** The medians of one run. */
+  @State(Scope.Thread)
+  @AuxCounters(AuxCounters.Type.EVENTS)
+  public static class RowsPerSecond {
+    public double asyncDriver;
+    public double asyncPut;
+    public double blockingDriver;
+    public double blockingPut;
+    public double putAll;
+  }
 
   private final CqlSession session = Logs.session();
-  private final AtomicLong next = new AtomicLong();
+  private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+  private long next;
   private Saltpan pan;
-  private String name;
   private BucketedTable<Log> table;
   private PreparedStatement insert;
 
   @Setup
   public void open() {
-    name = Logs.table(Logs.definition(true));
-    pan = Saltpan.builder(Logs.session()).build();
+    String name = Logs.table(Logs.definition(true));
+    pan = Saltpan.builder(session).build();
     table = pan.table(name, Log.class).buckets("bucket", 16).open();
     insert =
-        Logs.session()
-            .prepare(
-                "INSERT INTO "
-                    + name
-                    + " ("
-                    + Logs.COLUMNS
-                    + ", bucket) VALUES (?, ?, ?, ?, ?, ?)");
+        session.prepare(
+            "INSERT INTO " + name + " (" + Logs.COLUMNS + ", bucket) VALUES (?, ?, ?, ?, ?, ?)");
   }
 
-  /** Leaves the next contender no compactions to pay for. */
   @TearDown
   public void close() {
+    threads.shutdown();
     pan.close();
-    Logs.session().execute("DROP TABLE " + name);
-    Logs.awaitQuiet();
+  }
+
+  @Benchmark
+  public void write(RowsPerSecond medians) {
+    List<Runnable> contenders =
+        List.of(
+            () -> async(log -> session.executeAsync(bind(log))),
+            () -> async(table::putAsync),
+            () -> blocking(log -> session.execute(bind(log))),
+            () -> blocking(table::put),
+            () -> table.putAll(Logs.lines(next, ROWS)));
+    double[][] rates = new double[contenders.size()][TURNS];
+    List<Integer> order = new ArrayList<>(List.of(0, 1, 2, 3, 4));
+    Random random = new Random(1);
+    for (int turn = 0; turn < TURNS; turn++) {
+      Collections.shuffle(order, random);
+      for (int contender : order) {
+        long start = System.nanoTime();
+        contenders.get(contender).run();
+        rates[contender][turn] = ROWS * 1e9 / (System.nanoTime() - start);
+        next += ROWS;
+      }
+    }
+    medians.asyncDriver = median(rates[0]);
+    medians.asyncPut = median(rates[1]);
+    medians.blockingDriver = median(rates[2]);
+    medians.blockingPut = median(rates[3]);
+    medians.putAll = median(rates[4]);
+  }
+
+  private static double median(double[] values) {
+    Arrays.sort(values);
+    return values[values.length / 2];
   }
 
   private BoundStatement bind(Log log) {
@@ -77,41 +127,20 @@ public class WriteBenchmark {
         log.severity(), log.eventTime(), log.eventId(), log.userId(), log.message(), bucket);
   }
 
-  @Benchmark
-  @OperationsPerInvocation(ROWS)
-  public void asyncDriver() throws InterruptedException {
-    inFlight(log -> session.executeAsync(bind(log)));
+  private void blocking(Consumer<Log> write) {
+    int each = ROWS / THREADS;
+    IntStream.range(0, THREADS)
+        .mapToObj(i -> Logs.lines(next + (long) i * each, each))
+        .map(lines -> CompletableFuture.runAsync(() -> lines.forEach(write), threads))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
-  @Benchmark
-  @OperationsPerInvocation(ROWS)
-  public void asyncPut() throws InterruptedException {
-    inFlight(table::putAsync);
-  }
-
-  @Benchmark
-  @OperationsPerInvocation(ROWS)
-  public void putAll() {
-    table.putAll(Logs.lines(next.getAndAdd(ROWS), ROWS));
-  }
-
-  @Benchmark
-  @Threads(32)
-  public Object blockingDriver() {
-    return session.execute(bind(Logs.line(next.getAndIncrement())));
-  }
-
-  @Benchmark
-  @Threads(32)
-  public void blockingPut() {
-    table.put(Logs.line(next.getAndIncrement()));
-  }
-
-  private void inFlight(Function<Log, CompletionStage<?>> write) throws InterruptedException {
+  private void async(Function<Log, CompletionStage<?>> write) {
     Semaphore permits = new Semaphore(IN_FLIGHT);
     AtomicReference<Throwable> failure = new AtomicReference<>();
-    for (Log log : Logs.lines(next.getAndAdd(ROWS), ROWS)) {
-      permits.acquire();
+    for (Log log : Logs.lines(next, ROWS)) {
+      permits.acquireUninterruptibly();
       var unused =
           write
               .apply(log)
@@ -123,7 +152,7 @@ public class WriteBenchmark {
                     permits.release();
                   });
     }
-    permits.acquire(IN_FLIGHT);
+    permits.acquireUninterruptibly(IN_FLIGHT);
     if (failure.get() != null) {
       throw new IllegalStateException(failure.get());
     }

@@ -21,7 +21,12 @@ class CqlTest {
   @ParameterizedTest
   @ValueSource(strings = {"README.md", "docs/modelling.md"})
   void eachStatementDoesWhatThePageSays(String page) throws IOException {
-    List<String> statements = BLOCK.matcher(Files.readString(Path.of(page))).results().map(block -> block.group(1)).toList();
+    List<String> statements =
+        BLOCK
+            .matcher(Files.readString(Path.of(page)))
+            .results()
+            .map(block -> block.group(1))
+            .toList();
     assertThat(statements).isNotEmpty();
     CqlSession session = Cassandra.shared().session();
     String keyspace = Cassandra.shared().createKeyspace("manual");
@@ -34,7 +39,9 @@ class CqlTest {
               .replaceFirst("CREATE KEYSPACE \\w+", "CREATE KEYSPACE " + keyspace + "_2")
               .replace("datacenter1", dataCentre);
       if (cql.startsWith("-- Rejected.")) {
-        assertThatThrownBy(() -> session.execute(cql)).as(cql).isInstanceOf(QueryValidationException.class);
+        assertThatThrownBy(() -> session.execute(cql))
+            .as(cql)
+            .isInstanceOf(QueryValidationException.class);
       } else {
         session.execute(cql);
         session.execute("DROP KEYSPACE IF EXISTS " + keyspace + "_2");

@@ -1,9 +1,9 @@
 package io.saltpan.docs;
 
-import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import io.saltpan.BucketedTable;
 import io.saltpan.Page;
 import io.saltpan.Query;
@@ -29,9 +29,19 @@ class ReadmeTest {
     String readme = Files.readString(Path.of("README.md"));
     String keyspace = Cassandra.shared().createKeyspace("readme");
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-    List<Log> lines = IntStream.range(0, 150).mapToObj(i -> new Log("ERROR", now.minusSeconds(i), new UUID(0, i), null, "line " + i)).toList();
+    List<Log> lines =
+        IntStream.range(0, 150)
+            .mapToObj(i -> new Log("ERROR", now.minusSeconds(i), new UUID(0, i), null, "line " + i))
+            .toList();
 
-    try (CqlSession session = Cassandra.shared().sessionBuilder(options -> options.withDuration(DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(20))).withKeyspace(keyspace).build()) {
+    try (CqlSession session =
+        Cassandra.shared()
+            .sessionBuilder(
+                options ->
+                    options.withDuration(
+                        DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(20)))
+            .withKeyspace(keyspace)
+            .build()) {
       int start = readme.indexOf("CREATE TABLE");
       session.execute(readme.substring(start, readme.indexOf("```", start)));
       example(session, lines);

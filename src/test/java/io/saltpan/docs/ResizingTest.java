@@ -23,11 +23,17 @@ class ResizingTest {
 
   @AutoClose
   private final Saltpan pan =
-      Saltpan.builder(SESSION).layoutLease(Duration.ofMillis(500)).maxClockSkew(Duration.ofMillis(50)).build();
+      Saltpan.builder(SESSION)
+          .layoutLease(Duration.ofMillis(500))
+          .maxClockSkew(Duration.ofMillis(50))
+          .build();
 
-  private final String table = Db.table("(severity text, bucket int, seq int, message text, PRIMARY KEY ((severity, bucket), seq))");
+  private final String table =
+      Db.table(
+          "(severity text, bucket int, seq int, message text, PRIMARY KEY ((severity, bucket), seq))");
   private final BucketedTable<Log> logs = pan.table(table, Log.class).buckets("bucket", 2).open();
-  private final List<Log> lines = IntStream.range(0, 500).mapToObj(i -> new Log("ERROR", i, "line")).toList();
+  private final List<Log> lines =
+      IntStream.range(0, 500).mapToObj(i -> new Log("ERROR", i, "line")).toList();
   private final List<Job.Progress> reports = new ArrayList<>();
 
   @Test
@@ -41,12 +47,15 @@ class ResizingTest {
 
     assertThat(reports).endsWith(new Job.Progress("done", 500, false));
     assertThat(logs.query("ERROR").stream()).isEqualTo(lines);
-    assertThat(logs.inspect("ERROR").buckets()).hasSize(2).allMatch(bucket -> bucket.number() >= 22);
+    assertThat(logs.inspect("ERROR").buckets())
+        .hasSize(2)
+        .allMatch(bucket -> bucket.number() >= 22);
   }
 
   @Test
   void aCopy() {
-    String oldTable = Db.table("(severity text, seq int, message text, PRIMARY KEY (severity, seq))");
+    String oldTable =
+        Db.table("(severity text, seq int, message text, PRIMARY KEY (severity, seq))");
     pan.table(oldTable, Log.class).open().putAll(lines);
 
     logs.copyFrom(oldTable).onProgress(reports::add).run();
