@@ -55,6 +55,10 @@ public class RankingBenchmark {
     @Param("")
     public String keyspace;
 
+    /** Whether the tables are read from disk, where finding a member takes far longer. */
+    @Param("false")
+    public boolean flushed;
+
     Shop shop;
 
     String table(Workload workload) {
@@ -62,7 +66,12 @@ public class RankingBenchmark {
     }
 
     Ranking.Standings<Product> standings(Workload workload) {
-      return shop.ranking(table(workload), workload.changes(percent)).query(Shop.CATEGORY);
+      String table = table(workload);
+      Ranking<Product> ranking = shop.ranking(table, workload.changes(percent));
+      if (flushed) {
+        shop.flush(table, table + "_ranking");
+      }
+      return ranking.query(Shop.CATEGORY);
     }
 
     /** The right answer, from the workload itself. Ties may fall either way. */
@@ -108,7 +117,11 @@ public class RankingBenchmark {
     @Setup
     public void load() {
       shop = new Shop(keyspace);
-      query = shop.exact("exact_" + workload + "_" + percent, workload.changes(percent));
+      String table = shop.exactTable("exact_" + workload + "_" + percent);
+      query = shop.exact(table, workload.changes(percent));
+      if (flushed) {
+        shop.flush(table);
+      }
       try {
         check(workload, query.first(K).items());
       } catch (RequestFailedException e) {

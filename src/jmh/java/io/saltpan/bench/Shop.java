@@ -20,6 +20,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.StreamSupport;
 
 /** The best-sellers table in ten buckets, as a ranking and as the baselines keep it. */
@@ -30,6 +31,7 @@ final class Shop implements AutoCloseable {
   record Product(String category, UUID productId, int salesCount) {}
 
   private static final int CHANGES_PER_BATCH = 100;
+  private static final Duration FLUSH_WAIT = Duration.ofSeconds(4);
   private static final Duration PATIENCE = Duration.ofMinutes(5);
 
   final CqlSession session = Cassandra.shared().session();
@@ -54,6 +56,13 @@ final class Shop implements AutoCloseable {
   /** Creates a table of products, and returns its qualified name. */
   String table(String name) {
     return create(name, "product_id))");
+  }
+
+  /** Creates a table of products in the order of their scores. */
+  String exactTable(String name) {
+    return create(
+        name,
+        "sales_count, product_id)) WITH CLUSTERING ORDER BY (sales_count DESC, product_id ASC)");
   }
 
   private String create(String name, String ending) {
@@ -92,11 +101,7 @@ final class Shop implements AutoCloseable {
    * The usual side table, ordered by exact score, at its best: its writer knows each old score, its
    * reader fetches nothing else, and Saltpan's own top-k read merges it.
    */
-  Query<Product> exact(String name, Iterable<Workload.Change> changes) {
-    String table =
-        create(
-            name,
-            "sales_count, product_id)) WITH CLUSTERING ORDER BY (sales_count DESC, product_id ASC)");
+  Query<Product> exact(String table, Iterable<Workload.Change> changes) {
     Query<Product> top =
         pan.table(table, Product.class)
             .buckets("bucket", 0, BUCKETS - 1, "id", values -> bucket((UUID) values.get(0)))
@@ -141,6 +146,14 @@ final class Shop implements AutoCloseable {
 
   private void send(List<BatchableStatement<?>> batch) {
     session.execute(BatchStatement.newInstance(BatchType.UNLOGGED, batch));
+  }
+
+  /** Has the server write tables to disk. CQL can only ask for that to be done periodically. */
+  void flush(String... tables) {
+    for (String table : tables) {
+      session.execute("ALTER TABLE " + table + " WITH memtable_flush_period_in_ms = 1000");
+    }
+    LockSupport.parkNanos(FLUSH_WAIT.toNanos());
   }
 
   private void loadOnce(String table, Runnable load) {
