@@ -57,6 +57,9 @@ class SeededRankingTest {
   private static final int TOUCHED = 24;
   private static final int UNTOUCHED = 16;
 
+  /** A member that is deleted at the start, and whose older puts keep coming. */
+  private static final int GONE = -1;
+
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 2})
   void pagesAreSoundThroughoutAndExactAtTheEnd(int trial) {
@@ -129,6 +132,7 @@ class SeededRankingTest {
         putInTwin(player, 1);
         untouched.add(player);
       }
+      at(rankings.get(0), 2).delete(BOARD, GONE);
       IntStream.range(0, TOUCHED).forEach(id -> scores.set(id, 1000));
       for (Script script : scripts) {
         Random own = new Random(random.nextLong());
@@ -181,6 +185,8 @@ class SeededRankingTest {
             timestamp,
             BOARD,
             id);
+      } else if (kind == 4) {
+        persist(() -> run(() -> at(ranking, 1).put(player(GONE, 1050))));
       } else {
         int score = kind == 2 ? own.nextInt(700, 1400) : scores.get(id) + own.nextInt(-3, 5);
         scores.set(id, score);
