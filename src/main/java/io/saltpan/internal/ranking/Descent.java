@@ -5,6 +5,7 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.Demand;
+import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.Position;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Read;
@@ -30,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class Descent {
   /** Bounds the entries and members that are fetched at once. */
   private static final int MAX_STRIDE = 4096;
+
+  /** Strides grow fast, since each ends with a fetch of members, which is the costly part. */
+  private static final int GROWTH = 4;
 
   private final Reader reader;
   private final Index index;
@@ -82,7 +86,7 @@ final class Descent {
   /** Takes some more entries, and says whether to go on. */
   private CompletableFuture<Boolean> stride() {
     // Headroom lets a few members from below the page in among its entries.
-    int wanted = Math.min(MAX_STRIDE, Math.max(leaders.missing() * 9 / 8 + 1, taken));
+    int wanted = Math.min(MAX_STRIDE, Math.max(leaders.missing() * 9 / 8 + 1, GROWTH * taken));
     List<Entry> entries = new ArrayList<>();
     return Futures.repeat(() -> pull(entries, wanted))
         .thenCompose(unused -> take(entries))
@@ -93,12 +97,19 @@ final class Descent {
             });
   }
 
+  /** Adds the next entries that could change the page, and says whether to pull again. */
   private CompletableFuture<Boolean> pull(List<Entry> entries, int wanted) {
     return source
         .pull(Demand.of(wanted - entries.size()), call)
         .thenApply(
             rows -> {
-              rows.forEach(found -> entries.add(entry(found.row())));
+              for (Found found : rows) {
+                Entry entry = entry(found.row());
+                if (leaders.areSettledAt(entry)) {
+                  return false;
+                }
+                entries.add(entry);
+              }
               return !rows.isEmpty() && entries.size() < wanted;
             });
   }

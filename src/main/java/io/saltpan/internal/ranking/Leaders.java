@@ -52,10 +52,11 @@ final class Leaders {
     return missing() > 0 ? Optional.empty() : Optional.of(ranks.lowerKey(ranks.lastKey()));
   }
 
-  /** Whether no entry beyond this one can change the page, since none ranks above its ceiling. */
+  /** Whether no entry from this one on can change the page: no member ranks above its ceiling. */
   boolean areSettledAt(Entry entry) {
-    List<ByteBuffer> reached = Index.position(entry.ceiling(), entry.member());
-    return end().filter(last -> index.compare(last, reached) <= 0).isPresent();
+    return end()
+        .filter(last -> index.compare(last, Index.position(entry.ceiling(), entry.member())) <= 0)
+        .isPresent();
   }
 
   List<Found> page() {
