@@ -92,6 +92,19 @@ class RacesTest {
   }
 
   @Test
+  void aPutUnderItsLastCeilingReadsNothingAndIsRightThoughTheMemberHasMoved() {
+    Boards.creep(ranking, 1, 10_001);
+    elsewhere.putAll(List.of(player(1, 50_000), player(2, 20_000)));
+    script.takeRequests();
+
+    ranking.put(player(1, 10_002));
+
+    assertThat(script.takeRequests()).isEqualTo(1);
+    assertThat(top()).containsExactly(player(2, 20_000), player(1, 10_002));
+    await().until(() -> entries(table, "") == 2);
+  }
+
+  @Test
   void theWinnerOfATieKeepsItsEntry() {
     // The server gives a tie to the greater bytes, whichever write comes first.
     at(ranking, 7).put(player(1, -1));

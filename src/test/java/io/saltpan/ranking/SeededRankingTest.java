@@ -193,7 +193,11 @@ class SeededRankingTest {
         Player player = new Player(BOARD, id, kind == 3 ? null : "at " + score, score);
         // A resize keeps a null against older values, but not against one that ties with it.
         long stamp = kind == 3 ? timestamp + 1 : timestamp;
-        persist(() -> run(() -> ranking.putAll(List.of(player), row -> instant(stamp))));
+        Runnable put =
+            own.nextBoolean()
+                ? () -> at(ranking, stamp).put(player)
+                : () -> ranking.putAll(List.of(player), row -> instant(stamp));
+        persist(() -> run(put));
         putInTwin(player, stamp);
       }
       writes.incrementAndGet();

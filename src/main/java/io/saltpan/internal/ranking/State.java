@@ -24,15 +24,19 @@ record State(ByteBuffer score, int level, int moves) {
     return scale.ceiling(score, level);
   }
 
+  /** Whether another score would keep this ceiling. */
+  boolean holds(ByteBuffer other, Scale scale) {
+    return scale.ceiling(other, level).equals(ceiling(scale));
+  }
+
   /** The state of a member that is given a score, and may have had none. */
   static State next(@Nullable State before, ByteBuffer score, Scale scale) {
     return before == null ? first(score) : before.next(score, scale);
   }
 
   private State next(ByteBuffer other, Scale scale) {
-    State unmoved = new State(other, level, moves);
-    if (unmoved.ceiling(scale).equals(ceiling(scale))) {
-      return unmoved;
+    if (holds(other, scale)) {
+      return new State(other, level, moves);
     }
     double height = scale.height(other);
     double step = Math.max(Math.abs(height - scale.height(score)), Math.ulp(height));

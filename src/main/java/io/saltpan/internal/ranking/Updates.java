@@ -16,6 +16,7 @@ import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -27,11 +28,13 @@ import org.jspecify.annotations.Nullable;
 public final class Updates {
   private final Index index;
   private final States states;
+  private final Headroom headroom;
   private final Writer writer;
 
   Updates(Index index, States states, Writer writer) {
     this.index = index;
     this.states = states;
+    this.headroom = new Headroom(index.scale);
     this.writer = writer;
   }
 
@@ -65,8 +68,7 @@ public final class Updates {
                 .toList()
             : LastWins.of(changes);
     List<Member> members = ordered.stream().map(this::memberOf).toList();
-    return states
-        .current(members, call)
+    return statesOf(members, ordered, call)
         .thenCompose(
             known -> {
               List<Mutation> writes = new ArrayList<>(ordered.size());
@@ -74,9 +76,22 @@ public final class Updates {
                 Mutation change = ordered.get(i);
                 Mutation own = change instanceof Mutation.Copy copy ? copy.cells() : change;
                 writes.add(compound(own, change.timestamp(timestamp), members.get(i), known));
+                headroom.note(members.get(i), known.get(members.get(i)));
               }
               return writer.writeCopies(writes, call);
             });
+  }
+
+  /** Only a lone put is spared its read, since many share theirs. */
+  private CompletableFuture<Map<Member, State>> statesOf(
+      List<Member> members, List<Mutation> changes, Call call) {
+    State state =
+        changes.size() == 1 && changes.get(0) instanceof Mutation.Put put
+            ? headroom.holding(members.get(0), requireNonNull(index.scoreOf(put)))
+            : null;
+    return state == null
+        ? states.current(members, call)
+        : CompletableFuture.completedFuture(new HashMap<>(Map.of(members.get(0), state)));
   }
 
   /** Writes the windows of a {@code putAll} in turn, so that each sees the states of the last. */
