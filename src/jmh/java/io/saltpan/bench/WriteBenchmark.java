@@ -28,6 +28,7 @@ import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
@@ -36,8 +37,9 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /**
  * Rows per second into 16 buckets, beside the driver alone with a cheap hash of its own. The async
- * writers keep 256 requests in flight, which is Saltpan's budget and so the most for {@code
- * putAll}. The blocking ones have 32 threads.
+ * writers keep {@code inFlight} requests out, which is also Saltpan's budget. {@code putAll} has
+ * about 100 batches ready at a time, so it fills only the smaller. The blocking ones have 32
+ * threads.
  *
  * <p>The server's flushes and collections outweigh the differences, so the contenders take short
  * turns in a shuffled order, and the counters give each one's median.
@@ -49,7 +51,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 1)
 @Measurement(iterations = 1)
 public class WriteBenchmark {
-  private static final int IN_FLIGHT = 256;
+
   private static final int THREADS = 32;
   private static final int ROWS = 8192;
   private static final int TURNS = 31;
@@ -65,6 +67,9 @@ public class WriteBenchmark {
     public double putAll;
   }
 
+  @Param({"64", "256"})
+  public int inFlight;
+
   private final CqlSession session = Logs.session();
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
   private long next;
@@ -75,7 +80,7 @@ public class WriteBenchmark {
   @Setup
   public void open() {
     String name = Logs.table(Logs.definition(true));
-    pan = Saltpan.builder(session).build();
+    pan = Saltpan.builder(session).maxRequests(inFlight).build();
     table = pan.table(name, Log.class).buckets("bucket", 16).open();
     insert =
         session.prepare(
@@ -137,7 +142,7 @@ public class WriteBenchmark {
   }
 
   private void async(Function<Log, CompletionStage<?>> write) {
-    Semaphore permits = new Semaphore(IN_FLIGHT);
+    Semaphore permits = new Semaphore(inFlight);
     AtomicReference<Throwable> failure = new AtomicReference<>();
     for (Log log : Logs.lines(next, ROWS)) {
       permits.acquireUninterruptibly();
@@ -152,7 +157,7 @@ public class WriteBenchmark {
                     permits.release();
                   });
     }
-    permits.acquireUninterruptibly(IN_FLIGHT);
+    permits.acquireUninterruptibly(inFlight);
     if (failure.get() != null) {
       throw new IllegalStateException(failure.get());
     }

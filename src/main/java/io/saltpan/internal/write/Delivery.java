@@ -7,7 +7,6 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Lease;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.schema.Shape;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,13 +45,23 @@ final class Delivery {
   }
 
   CompletableFuture<Void> run() {
-    CompletableFuture<Void> noted = Futures.done();
-    for (Table table : tables) {
-      if (mutations.stream().anyMatch(one -> one.table() == table && Mutations.hidesTtl(one))) {
-        noted = noted.thenCompose(unused -> table.layouts().noteHiddenTtl(call));
+    List<Table> hiding = new ArrayList<>(0);
+    for (Mutation mutation : mutations) {
+      if (Mutations.hidesTtl(mutation) && !hiding.contains(mutation.table())) {
+        hiding.add(mutation.table());
       }
     }
-    return noted.thenCompose(unused -> Lease.under(this::leases, Delivery::hold, this::send));
+    return runAfterNoting(hiding);
+  }
+
+  private CompletableFuture<Void> runAfterNoting(List<Table> hiding) {
+    return hiding.isEmpty()
+        ? Lease.under(this::leases, Delivery::hold, this::send)
+        : hiding
+            .get(0)
+            .layouts()
+            .noteHiddenTtl(call)
+            .thenCompose(unused -> runAfterNoting(hiding.subList(1, hiding.size())));
   }
 
   boolean wasSent() {
@@ -60,8 +69,8 @@ final class Delivery {
   }
 
   private CompletableFuture<List<Lease>> leases() {
-    CompletableFuture<List<Lease>> all = CompletableFuture.completedFuture(List.of());
-    for (Table table : tables) {
+    CompletableFuture<List<Lease>> all = tables.get(0).layouts().lease(call).thenApply(List::of);
+    for (Table table : tables.subList(1, tables.size())) {
       all =
           all.thenCompose(
               held ->
