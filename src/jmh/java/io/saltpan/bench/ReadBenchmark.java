@@ -32,8 +32,8 @@ import org.openjdk.jmh.annotations.Warmup;
  * which matters more here than the JIT's view of each.
  */
 @Fork(0)
-@Warmup(iterations = 1, time = 2)
-@Measurement(iterations = 2, time = 2)
+@Warmup(iterations = 1, time = 1)
+@Measurement(iterations = 1, time = 3)
 public abstract class ReadBenchmark {
 
   /** Gives p50 and p99. */
@@ -50,7 +50,7 @@ public abstract class ReadBenchmark {
   /** The tables, which are loaded once for all trials. */
   @State(Scope.Benchmark)
   public static class Data {
-    private static final Duration JIT_TIME = Duration.ofSeconds(8);
+    private static final Duration JIT_TIME = Duration.ofSeconds(7);
     private static final Map<List<Integer>, String> TABLES = new HashMap<>();
     private static boolean warm;
 

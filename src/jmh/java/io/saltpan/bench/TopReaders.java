@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 
 /** The newest k lines, in the ways that one would read them by hand. Each maps only those k. */
@@ -35,6 +36,10 @@ final class TopReaders {
   }
 
   private final CqlSession session = Logs.session();
+
+  /** Many callers would otherwise overrun the connection, which takes 1,024 requests. */
+  private final Semaphore requests = new Semaphore(512);
+
   private final List<Integer> buckets;
   private final PreparedStatement single;
   private final PreparedStatement each;
@@ -56,6 +61,15 @@ final class TopReaders {
   }
 
   List<Log> limitEachThenSort(int k) {
+    requests.acquireUninterruptibly(buckets.size());
+    try {
+      return scatterAndSort(k);
+    } finally {
+      requests.release(buckets.size());
+    }
+  }
+
+  private List<Log> scatterAndSort(int k) {
     List<CompletableFuture<AsyncResultSet>> answers = new ArrayList<>(buckets.size());
     for (int bucket : buckets) {
       answers.add(session.executeAsync(each.bind(KEY, bucket, k)).toCompletableFuture());

@@ -24,18 +24,28 @@ public sealed interface Request {
   /** Whether another attempt is safe, given that an earlier one may have been applied. */
   boolean mayRepeat();
 
+  /** A query, which is always safe to repeat. */
+  sealed interface Select extends Request {
+    Template.Bound select();
+
+    @Override
+    default List<Template.Bound> statements() {
+      return List.of(select());
+    }
+
+    @Override
+    default boolean mayRepeat() {
+      return true;
+    }
+  }
+
   /** One page of one partition. */
   record Read(int bucket, Template.Bound select, int pageSize, @Nullable ByteBuffer pagingState)
-      implements Request {
+      implements Select {
 
     @Override
     public List<Integer> buckets() {
       return List.of(bucket);
-    }
-
-    @Override
-    public List<Template.Bound> statements() {
-      return List.of(select);
     }
 
     @Override
@@ -46,21 +56,11 @@ public sealed interface Request {
           .setPagingState(pagingState)
           .setIdempotence(true);
     }
-
-    @Override
-    public boolean mayRepeat() {
-      return true;
-    }
   }
 
   /** The first rows of several partitions, whose replicas are those of {@code token}. */
   record ReadGroup(List<Integer> buckets, Template.Bound select, int limit, Token token)
-      implements Request {
-
-    @Override
-    public List<Template.Bound> statements() {
-      return List.of(select);
-    }
+      implements Select {
 
     @Override
     public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
@@ -69,11 +69,6 @@ public sealed interface Request {
           .setPageSize(limit)
           .setRoutingToken(token)
           .setIdempotence(true);
-    }
-
-    @Override
-    public boolean mayRepeat() {
-      return true;
     }
   }
 
