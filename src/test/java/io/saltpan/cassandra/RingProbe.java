@@ -4,17 +4,20 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 
 /** Asks each of some nodes for its own view of the cluster, until their views are complete. */
 final class RingProbe implements AutoCloseable {
   private final List<LocalNode> nodes;
-  private final CqlSession session;
+
+  /** One for each node, since a session ignores the peers whose tokens its own node lacks. */
+  private final Map<LocalNode, CqlSession> sessions = new HashMap<>();
 
   RingProbe(List<LocalNode> nodes) {
     this.nodes = nodes;
-    this.session = ContactPoints.connectToAll(nodes.stream().map(LocalNode::address).toList());
   }
 
   /** Gossip can show a new peer as up before its tokens, and until then writes pass it by. */
@@ -44,6 +47,8 @@ final class RingProbe implements AutoCloseable {
   }
 
   private List<Row> ask(LocalNode node, String cql) {
+    CqlSession session =
+        sessions.computeIfAbsent(node, own -> ContactPoints.connectToAll(List.of(own.address())));
     return session
         .execute(
             SimpleStatement.newInstance(cql)
@@ -54,6 +59,6 @@ final class RingProbe implements AutoCloseable {
 
   @Override
   public void close() {
-    session.close();
+    sessions.values().forEach(CqlSession::close);
   }
 }

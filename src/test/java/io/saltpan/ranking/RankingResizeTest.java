@@ -35,7 +35,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
 /** A resize spends most of its time waiting for leases, so these run side by side. */
-@Execution(CONCURRENT)
 class RankingResizeTest {
   private final String table = Db.table(PLAYERS);
   private final Saltpan pan = quick(SESSION).build();
@@ -59,6 +58,7 @@ class RankingResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void bothTablesMoveAndCursorsAndTtlsSurvive() {
     Ranking<Player> ranking = open(pan, table);
     ranking.putAll(players(500));
@@ -80,6 +80,7 @@ class RankingResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void lateWritesStayAcceptedAndUndoNoDeleteNullOrExpiryOverTwoResizes() {
     Ranking<Player> ranking = open(pan, table);
     Player nameless = new Player(BOARD, 2, null, 20);
@@ -96,6 +97,7 @@ class RankingResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aCancelledResizeLeavesNothingInEitherTable() {
     Ranking<Player> ranking = open(pan, table);
     ranking.putAll(players(100));
@@ -120,6 +122,7 @@ class RankingResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRankingCannotBeginDuringAResizeThatKnowsNothingOfIt() {
     BucketedTable<Player> plain = pan.table(table, Player.class).buckets("bucket", 4).open();
     assertThatThrownBy(() -> plain.resize(2).allKeys().onProgress(crashIn("copying")).run())

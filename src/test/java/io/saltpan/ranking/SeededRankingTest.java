@@ -51,7 +51,6 @@ import org.junit.jupiter.params.provider.ValueSource;
  * loses, delays and repeats, through a rebuild and a resize. Every write is repeated until it is
  * acknowledged, and is then given to an unsalted twin.
  */
-@Execution(CONCURRENT)
 class SeededRankingTest {
   private static final int INSTANCES = 3;
   private static final int TOUCHED = 24;
@@ -61,6 +60,7 @@ class SeededRankingTest {
   private static final int GONE = -1;
 
   @ParameterizedTest
+  @Execution(CONCURRENT)
   @ValueSource(ints = {0, 1, 2})
   void pagesAreSoundThroughoutAndExactAtTheEnd(int trial) {
     Seeds.run(trial, random -> new Run(random).check(/* rebuilds= */ trial == 0));

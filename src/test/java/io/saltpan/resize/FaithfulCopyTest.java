@@ -34,7 +34,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
 /** What a resize keeps of each cell, and what it refuses because it could not. */
-@Execution(CONCURRENT)
 class FaithfulCopyTest {
   record Member(String club, int id) {}
 
@@ -73,6 +72,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void eachCellKeepsItsWriteTimeAndItsExpiry() {
     String name = Db.table(ITEMS + " WITH default_time_to_live = 9000");
     BucketedTable<Item> table = open(name, Item.class);
@@ -98,6 +98,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void rowsWithoutCellsAreCopied() {
     String name = club("", "");
     BucketedTable<Member> table = open(name, Member.class);
@@ -111,6 +112,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void rowsWithoutCellsGetTheirExpiryFromTheRetention() {
     String name =
         Db.table(
@@ -141,6 +143,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRowWhoseTtlCannotBeReadUndoesTheResize() {
     String byCall = club("", "");
     try (Saltpan writer = quick(SESSION).build()) {
@@ -164,6 +167,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void otherClientsRowsWithoutCellsMoveOnlyOnTheUsersWord() {
     String name = club("", "");
     SESSION.execute("INSERT INTO " + name + " (club, bucket, id) VALUES ('c', 0, 1)");
@@ -178,6 +182,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRetentionThatTheWriterLackedDoesNotExpireItsRows() {
     String name =
         Db.table(
@@ -192,6 +197,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aWriteTimeInTheFutureUndoesTheResize() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(name, Item.class);
@@ -213,6 +219,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void setsAndMapsKeepEachElementsWriteTimeWhereTheServerShowsIt() {
     String name = club("tags set<text>, scores map<text, int>,", "");
     BucketedTable<Tagged> table = open(name, Tagged.class);
@@ -239,6 +246,7 @@ class FaithfulCopyTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void whatCannotMoveIsRefusedBeforeAnythingChanges() {
     refused(open(club("names list<text>,", ""), Listed.class), 4, "the list names");
     refused(open(club("", "WITH gc_grace_seconds = 0"), Member.class), 4, "gc_grace_seconds");

@@ -44,7 +44,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
 /** A resize spends most of its time waiting for leases, so these run side by side. */
-@Execution(CONCURRENT)
 class ResizeTest {
   private static final Duration DAY = Duration.ofDays(1);
 
@@ -64,6 +63,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void oneKeyGoesUpAndDownWhileAnotherStays() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(pan, name, 1);
@@ -93,6 +93,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void allKeysMoveAndAStreamThatSpansTheMoveHasNoGap() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table =
@@ -116,6 +117,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void theConfiguredCountsApplyOnlyWhenAskedFor() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> before =
@@ -135,6 +137,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void historyKeepsItsLayoutUnlessItIsAskedToMove() {
     String name =
         Db.table(
@@ -170,6 +173,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anotherInstanceResumesFromTheCheckpointAfterACrash() {
     String name = Db.table(ITEMS);
     open(pan, name, 1).putAll(items("hot", 3000));
@@ -198,6 +202,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void itCanBeCancelledBeforeTheSwitchAndNotAfter() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(pan, name, 2);
@@ -219,6 +224,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aMoveWhoseScanAlwaysFailsCanStillBeCancelled() {
     Script script = new Script(SESSION);
     script.reply(
@@ -241,6 +247,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void writesInEveryPhaseSurviveAndOldTimestampsAreFencedOff() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(pan, name, 1);
@@ -275,6 +282,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aWriteThatOutlivesItsLayoutIsNotAcknowledged() {
     String name = Db.table(ITEMS);
     Script script = new Script(SESSION);
@@ -303,6 +311,7 @@ class ResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aTableBucketedByHandMovesOnceItsOtherClientsAreGone() {
     String name = Db.table(ITEMS);
     for (Item item : items("hot", 100)) {

@@ -40,7 +40,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
-@Execution(CONCURRENT)
 class StoredLayoutTest {
   private static final String EVENTS =
       "(level text, period timestamp, bucket int, at timestamp, id int, PRIMARY KEY ((level, period, bucket), at, id))";
@@ -78,6 +77,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void reopeningWithAnotherCountOrPeriodFindsAllRowsOrIsRefused() {
     String name = Db.table(EVENTS);
     events(name, 8, Duration.ofDays(1)).open().putAll(hundredEvents());
@@ -96,6 +96,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void rowsThatWereThereBeforeAreSampled() {
     String name = Db.table(EVENTS);
     events(name, 8, Duration.ofDays(1)).fixedLayout().open().putAll(hundredEvents());
@@ -117,6 +118,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void instancesThatStartTogetherAgreeOnOneLayout() {
     String name = Cassandra.shared().createKeyspace("together") + ".items";
     SESSION.execute("CREATE TABLE " + name + " " + ITEMS);
@@ -149,6 +151,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aTableThatIsCreatedAnewStartsFromItsConfiguration() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> stale = open(name, 2);
@@ -163,6 +166,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRestoredTableKeepsTheLayoutOfItsRowsOrIsRefused() {
     String name = Db.table(ITEMS);
     open(name, 2).putAll(items("hot", 100));
@@ -186,6 +190,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRestoreFromBeforeOneKeysResizeIsNoticedAmongManyKeys() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(name, 1);
@@ -204,6 +209,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aTableRestoredUnderAMoveDoesNotInheritIt() {
     String name = Db.table(ITEMS);
     open(name, 2).putAll(items("hot", 100));
@@ -219,6 +225,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void readsLookAsFarAheadAsAnyInstanceWrites() {
     String name = Db.table(EVENTS);
     Event nextWeek =
@@ -239,6 +246,7 @@ class StoredLayoutTest {
 
   /** A row as this format's first release wrote it. It must open in every later one. */
   @Test
+  @Execution(CONCURRENT)
   void formatOneOpens() {
     String name = Db.table(ITEMS);
     open(name, 1);
@@ -268,6 +276,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aNewerFormatIsRefusedAndEndsTheLease() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(name, 2);
@@ -283,6 +292,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void withTenThousandRulesCallsMakeNoExtraRequest() {
     String name = Db.table(ITEMS);
     AtomicInteger requests = new AtomicInteger();
@@ -309,6 +319,7 @@ class StoredLayoutTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void withoutTheRightToCreateTablesTheErrorGivesTheCql() {
     String name = Cassandra.shared().createKeyspace("no_rights") + ".items";
     SESSION.execute("CREATE TABLE " + name + " " + ITEMS);
