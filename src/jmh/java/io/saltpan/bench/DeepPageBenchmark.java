@@ -1,11 +1,11 @@
 package io.saltpan.bench;
 
 import io.saltpan.BucketedTable;
-import io.saltpan.Page;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -19,14 +19,27 @@ import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** Page 1,000 beside page 2, of 100 rows from 16 buckets. As {@link ReadBenchmark}, no fork. */
+/**
+ * Page 1,000 beside page 2, of 100 rows from 16 buckets. The two take turns, so that a server that
+ * is still warming up favours neither, and the counters give each one's median.
+ */
 @State(Scope.Benchmark)
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.MILLISECONDS)
+@BenchmarkMode(Mode.SingleShotTime)
+@OutputTimeUnit(TimeUnit.SECONDS)
 @Fork(0)
-@Warmup(iterations = 2, time = 1)
-@Measurement(iterations = 3, time = 1)
+@Warmup(iterations = 1)
+@Measurement(iterations = 1)
 public class DeepPageBenchmark {
+  private static final int TURNS = 1001;
+
+  /** The medians of one run. */
+  @State(Scope.Thread)
+  @AuxCounters(AuxCounters.Type.EVENTS)
+  public static class Millis {
+    public double page2;
+    public double page1000;
+  }
+
   record Score(String board, int score, int player, String note) {}
 
   /** Whether every row has the same score. */
@@ -64,12 +77,22 @@ public class DeepPageBenchmark {
   }
 
   @Benchmark
-  public Page<?> page2() {
-    return shallow.first(100);
+  public void read(Millis medians) {
+    double[] near = new double[TURNS];
+    double[] far = new double[TURNS];
+    for (int turn = 0; turn < TURNS; turn++) {
+      near[turn] = millis(shallow);
+      far[turn] = millis(deep);
+    }
+    medians.page2 = WriteBenchmark.median(near);
+    medians.page1000 = WriteBenchmark.median(far);
   }
 
-  @Benchmark
-  public Page<?> page1000() {
-    return deep.first(100);
+  private static double millis(Query<Score> page) {
+    long start = System.nanoTime();
+    if (page.first(100).items().size() != 100) {
+      throw new IllegalStateException("the page is not full");
+    }
+    return (System.nanoTime() - start) / 1e6;
   }
 }

@@ -121,7 +121,7 @@ public class WriteBenchmark {
     medians.putAll = median(rates[4]);
   }
 
-  private static double median(double[] values) {
+  static double median(double[] values) {
     Arrays.sort(values);
     return values[values.length / 2];
   }
