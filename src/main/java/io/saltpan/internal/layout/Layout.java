@@ -55,20 +55,15 @@ public record Layout(
     if (stamp <= old.fence() && now - old.fence() < gcGrace) {
       throw tooEarly();
     }
-    if (move == null || move.phase() == Phase.CANCELLED) {
-      return List.of(old);
-    }
-    BucketRange next = move.target().at(key, period);
+    BucketRange next = destination(old, key, period, stamp, now);
     if (next.equals(old)) {
       return List.of(old);
     }
-    if (stamp > now + terms.skewMicros()) {
-      throw tooLate();
-    }
+    Phase phase = requireMove().phase();
     if (stamp > next.fence()) {
-      return move.phase() == Phase.RETIRING ? List.of(next) : List.of(old, next);
+      return phase == Phase.RETIRING ? List.of(next) : List.of(old, next);
     }
-    if (move.phase() == Phase.PROPOSED || move.phase() == Phase.ANNOUNCED) {
+    if (phase == Phase.PROPOSED || phase == Phase.ANNOUNCED) {
       return List.of(old);
     }
     throw tooEarly();
@@ -77,25 +72,29 @@ public record Layout(
   /** As {@link #write}, for a table whose deletes leave marks that the mover replays. */
   public List<BucketRange> writeUnfenced(Key key, long period, long stamp, long now) throws Fenced {
     BucketRange old = rules.at(key, period);
-    if (move == null || move.phase() == Phase.CANCELLED) {
-      return List.of(old);
-    }
-    BucketRange next = move.target().at(key, period);
+    BucketRange next = destination(old, key, period, stamp, now);
     if (next.equals(old)) {
       return List.of(old);
     }
-    if (stamp > now + terms.skewMicros()) {
-      throw tooLate();
-    }
-    return switch (move.phase()) {
+    Phase phase = requireMove().phase();
+    return switch (phase) {
       case COPYING, SWITCHED -> List.of(old, next);
       case RETIRING -> List.of(next);
       default -> List.of(old);
     };
   }
 
-  private static Fenced tooLate() {
-    return new Fenced("is in the future, which a resize under way does not allow");
+  /** The range that a row in {@code old} is moving to, or {@code old} if it stays. */
+  private BucketRange destination(BucketRange old, Key key, long period, long stamp, long now)
+      throws Fenced {
+    if (move == null || move.phase() == Phase.CANCELLED) {
+      return old;
+    }
+    BucketRange next = move.target().at(key, period);
+    if (!next.equals(old) && stamp > now + terms.skewMicros()) {
+      throw new Fenced("is in the future, which a resize under way does not allow");
+    }
+    return next;
   }
 
   private static Fenced tooEarly() {
