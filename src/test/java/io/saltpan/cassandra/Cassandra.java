@@ -11,6 +11,7 @@ import com.datastax.oss.driver.api.core.CqlSessionBuilder;
 import com.datastax.oss.driver.api.core.config.ProgrammaticDriverConfigLoaderBuilder;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -45,7 +46,7 @@ public final class Cassandra {
   }
 
   private static Cassandra startNode() {
-    LocalCluster cluster = LocalCluster.startDisposableNode();
+    LocalCluster cluster = LocalCluster.startDisposableNode(Map.of());
     Cassandra cassandra = new Cassandra(cluster.firstDataCentre());
     atExit(
         () -> {

@@ -45,8 +45,8 @@ public final class LocalCluster implements AutoCloseable {
   }
 
   /** One node that is never restarted, and is the quicker for it. */
-  static LocalCluster startDisposableNode() {
-    return start(Durability.DISPOSABLE, Map.of(), Member.ring(1));
+  static LocalCluster startDisposableNode(Map<String, String> settings) {
+    return start(Durability.DISPOSABLE, settings, Member.ring(1));
   }
 
   /** Nodes count from 0, through the data centres in order. */

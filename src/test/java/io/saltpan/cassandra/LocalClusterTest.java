@@ -62,7 +62,7 @@ class LocalClusterTest {
     private Owner() {}
 
     public static void main(String[] args) throws IOException {
-      try (LocalCluster cluster = LocalCluster.startDisposableNode()) {
+      try (LocalCluster cluster = LocalCluster.startDisposableNode(Map.of())) {
         cluster.node(0).freeze();
         System.out.println(cluster.node(0).folder());
         System.in.readAllBytes();
