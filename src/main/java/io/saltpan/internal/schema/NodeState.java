@@ -1,0 +1,82 @@
+package io.saltpan.internal.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.NoNodeAvailableException;
+import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
+import com.datastax.oss.driver.api.core.cql.ResultSet;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one node says of itself in {@code system.local}, which every role may read.
+ *
+ * @param schemaVersion changes with any change of any table's schema
+ * @param truncatedAt by table id, the last TRUNCATE in epoch milliseconds on that node's clock
+ * @param node the node that answered
+ */
+public record NodeState(UUID schemaVersion, Map<UUID, Long> truncatedAt, Node node) {
+  private static final SimpleStatement SELECT =
+      SimpleStatement.newInstance(
+              "SELECT schema_version, truncated_at FROM system.local WHERE key = 'local'")
+          .setIdempotent(true);
+
+  /** A truncation record starts with a position in the commit log: a segment and an offset. */
+  private static final int OFFSET_OF_TIME = Long.BYTES + Integer.BYTES;
+
+  /** Asks any one node. The future completes on a driver thread. */
+  public static CompletableFuture<NodeState> readAsync(CqlSession session) {
+    return session
+        .executeAsync(SELECT)
+        .thenApply(result -> decode(result.one(), result.getExecutionInfo()))
+        .toCompletableFuture();
+  }
+
+  /**
+   * The latest time at which a node that answers truncated the table, or 0 if none did. Blocks, and
+   * fails if no node answers.
+   */
+  public static long lastTruncation(CqlSession session, UUID tableId) {
+    OptionalLong latest = OptionalLong.empty();
+    DriverException failure = new NoNodeAvailableException();
+    for (Node node : session.getMetadata().getNodes().values()) {
+      if (node.getOpenConnections() == 0) {
+        continue;
+      }
+      try {
+        ResultSet result = session.execute(SELECT.setNode(node));
+        NodeState state = decode(result.one(), result.getExecutionInfo());
+        long time = state.truncatedAt.getOrDefault(tableId, 0L);
+        latest = OptionalLong.of(Math.max(time, latest.orElse(0)));
+      } catch (DriverException e) {
+        failure = e;
+      }
+    }
+    if (latest.isEmpty()) {
+      throw failure;
+    }
+    return latest.getAsLong();
+  }
+
+  private static NodeState decode(@Nullable Row row, ExecutionInfo execution) {
+    Row local = requireNonNull(row);
+    Map<UUID, Long> times = new HashMap<>();
+    requireNonNull(local.getMap(1, UUID.class, ByteBuffer.class))
+        .forEach((id, bytes) -> times.put(id, bytes.getLong(bytes.position() + OFFSET_OF_TIME)));
+    return new NodeState(
+        requireNonNull(local.getUuid(0)),
+        Collections.unmodifiableMap(times),
+        requireNonNull(execution.getCoordinator()));
+  }
+}
