@@ -27,6 +27,8 @@
     <saltpan.jdk/>
     <jmh.args/>
 
+    <skipTests>false</skipTests>
+    <maven.test.skip>false</maven.test.skip>
     <excludedGroups>soak</excludedGroups>
     <argLine/>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.* -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
@@ -82,11 +84,11 @@
       <artifactId>jspecify</artifactId>
       <version>1.0.1</version>
     </dependency>
+    <!-- Not optional: Saltpan.Builder names it, so a mock or proxy of the builder needs it. -->
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <version>1.18.0</version>
-      <optional>true</optional>
     </dependency>
 
     <dependency>
@@ -401,6 +403,29 @@
             </goals>
             <configuration>
               <commandlineArgs>-cp "${project.build.directory}/jmh/classes${path.separator}src/jmh/resources${path.separator}${run.classpath}" ${run.args} io.saltpan.bench.Benchmarks ${jmh.args}</commandlineArgs>
+            </configuration>
+          </execution>
+          <!-- A build of its own, because Boot's BOM cannot override the versions declared here. -->
+          <execution>
+            <id>oldest-spring-boot</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <executable>${maven.home}/bin/mvn</executable>
+              <arguments>
+                <argument>--batch-mode</argument>
+                <argument>--no-transfer-progress</argument>
+                <argument>--file=src/test/boot</argument>
+                <argument>-Dmaven.repo.local=${settings.localRepository}</argument>
+                <argument>-Dmaven.test.skip=${maven.test.skip}</argument>
+                <argument>-DargLine=${argLine}</argument>
+                <argument>-Dsaltpan.cassandra=${saltpan.cassandra}</argument>
+                <argument>-Dsaltpan.datacenter=${saltpan.datacenter}</argument>
+                <argument>-Dsaltpan.jdk=${saltpan.jdk}</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

@@ -127,7 +127,7 @@ public interface Saltpan extends AutoCloseable {
     /** Takes the bulkhead named {@code saltpan}, which must not wait, from this registry. */
     Builder bulkheads(BulkheadRegistry registry);
 
-    /** Where metrics go. By default, Micrometer's global registry if it is on the class path. */
+    /** Where metrics go. By default, Micrometer's global registry. */
     Builder metrics(MeterRegistry registry);
 
     /**

@@ -2,7 +2,6 @@ package io.saltpan.internal.cache;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.Expiry;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Scan;
@@ -32,9 +31,7 @@ final class PageCache {
         Caffeine.newBuilder()
             .maximumWeight(maxBytes)
             .weigher((PageRequest request, CachedPage page) -> page.bytes())
-            .expireAfter(
-                Expiry.writing(
-                    (PageRequest request, CachedPage page) -> Duration.ofNanos(page.nanosLeft())))
+            .expireAfter(new PageExpiry())
             .executor(Runnable::run)
             .removalListener(this::removed)
             .build();

@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 
-/** The only class that loads Micrometer, which is an optional dependency. */
+/** The only class that loads Micrometer, which an application may exclude. */
 public final class MicrometerMeters implements Meters {
   private static final AtomicInteger INSTANCES = new AtomicInteger();
 

@@ -167,6 +167,7 @@ public final class PanBuilder implements Saltpan.Builder {
         new Door(session, policies, requests, queued, grouped, meters.get(), executor), settings);
   }
 
+  /** An application that wants no metrics may have excluded Micrometer. */
   private static Meters defaultMeters() {
     try {
       Class.forName("io.micrometer.core.instrument.Metrics");
