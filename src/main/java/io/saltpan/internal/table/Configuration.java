@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Loads the section {@code saltpan}, over the defaults in reference.conf. */
 final class Configuration {
   private static final String ROOT = "saltpan";
+  private static final String BYTE_ORDER_MARK = "\uFEFF";
 
   private Configuration() {}
 
@@ -20,6 +21,7 @@ final class Configuration {
     try {
       Config reference = reference();
       Config own = given == null ? ConfigFactory.load() : given;
+      own.root().forEach(Configuration::refuseMisreadRoot);
       own.root().forEach(Configuration::refuseNearMiss);
       if (given != null && !given.root().containsKey(ROOT)) {
         throw new IllegalArgumentException(
@@ -46,6 +48,22 @@ final class Configuration {
           "Saltpan's reference.conf is not on the class path. When merging jars, append their reference.conf files to one another.");
     }
     return reference;
+  }
+
+  /**
+   * Files are read as UTF-8. A byte-order mark on a .properties file, or the zero bytes of UTF-16,
+   * then become part of the root's name, and the settings under that name would be ignored.
+   */
+  private static void refuseMisreadRoot(String name, ConfigValue value) {
+    Setting root = new Setting(ROOT, value);
+    // If the first line is indented, the mark alone is its name and the rest is its value.
+    boolean indented =
+        name.equals(BYTE_ORDER_MARK) && String.valueOf(value.unwrapped()).startsWith(ROOT + ".");
+    if (indented || name.equals(BYTE_ORDER_MARK + ROOT)) {
+      throw root.refuse("the file starts with a byte-order mark. Save it as UTF-8 without a BOM.");
+    } else if (name.contains("\0") && name.replaceAll("[\\x00\\uFFFD]", "").equals(ROOT)) {
+      throw root.refuse("the file is in UTF-16. Save it as UTF-8 without a BOM.");
+    }
   }
 
   /** Everything under a misspelt root would be ignored. */

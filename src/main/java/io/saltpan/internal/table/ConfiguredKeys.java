@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -60,6 +61,9 @@ final class ConfiguredKeys {
       // The driver would read a time without an offset in this machine's zone.
       return codecs.encodeKeyPart(column, part.instant(ZoneOffset.UTC));
     }
+    if (TEXT.contains(column.type())) {
+      refuseLookalike(part);
+    }
     try {
       Object value =
           TEXT.contains(column.type())
@@ -71,6 +75,15 @@ final class ConfiguredKeys {
       throw part.refuse(
           "is not a valid %s, which is the type of %s. Write it as in CQL."
               .formatted(column.declared(), column));
+    }
+  }
+
+  /** A key that only looks like the intended one would leave that one with the usual count. */
+  private static void refuseLookalike(Setting part) {
+    Optional<String> problem = SuspectText.keyProblem(part.verbatim(), part.hasQuoting());
+    if (problem.isPresent()) {
+      throw part.refuse(
+          problem.get() + ". Correct it, or if the key really is so, use bucketsFor in code.");
     }
   }
 

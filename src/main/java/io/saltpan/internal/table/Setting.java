@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -30,7 +31,8 @@ record Setting(String path, ConfigValue value) {
   private static final String ALONE = "value";
 
   IllegalArgumentException refuse(String problem) {
-    return new IllegalArgumentException(origin() + ": " + path + ": " + problem);
+    return new IllegalArgumentException(
+        origin() + ": " + SuspectText.visible(path + ": " + problem));
   }
 
   IllegalArgumentException unknown(String kind, String typed, Collection<String> valid) {
@@ -64,11 +66,22 @@ record Setting(String path, ConfigValue value) {
 
   /** The value as it was typed: the number 007 keeps its zeros. */
   String verbatim() {
+    String text;
     try {
-      return value.atKey(ALONE).getString(ALONE);
+      text = value.atKey(ALONE).getString(ALONE);
     } catch (ConfigException e) {
       throw refuse(isNull() ? "needs a value." : "needs a single value, not a list or section.");
     }
+    Optional<String> problem = SuspectText.encodingProblem(text);
+    if (problem.isPresent()) {
+      throw refuse(problem.get());
+    }
+    return text;
+  }
+
+  /** Whether the value comes from HOCON or JSON, the only sources that give line numbers. */
+  boolean hasQuoting() {
+    return value.origin().lineNumber() >= 0;
   }
 
   String text() {
