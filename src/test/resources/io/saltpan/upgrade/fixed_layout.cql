@@ -1,0 +1,39 @@
+CREATE TABLE saltpan_released.fixed_layout (
+    severity text,
+    day text,
+    bucket int,
+    at timestamp,
+    id int,
+    message text,
+    PRIMARY KEY ((severity, day, bucket), at, id)
+) WITH ID = 3ccf5080-fda7-11ef-9094-9d1fb39d93df
+    AND CLUSTERING ORDER BY (at DESC, id DESC)
+    AND gc_grace_seconds = 864000
+    AND read_repair = 'BLOCKING';
+
+
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-08', 3, '2025-03-08T16:00:00.000Z', 11, 'line 11') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-08', 3, '2025-03-08T08:00:00.000Z', 13, 'line 13') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-07', 2, '2025-03-07T20:00:00.000Z', 16, 'line 16') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-07', 2, '2025-03-07T16:00:00.000Z', 17, 'line 17') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-09', 0, '2025-03-09T04:00:00.000Z', 8, 'line 8') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-09', 0, '2025-03-09T00:00:00.000Z', 9, 'line 9') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-10', 1, '2025-03-10T12:00:00.000Z', 0, 'line 0') USING TIMESTAMP 1741608019643448;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('INFO', '2025-03-10', 1, '2025-03-10T12:00:00.000Z', 0, 'line 0') USING TIMESTAMP 1741608019585126;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('INFO', '2025-03-09', 0, '2025-03-09T00:00:00.000Z', 9, 'line 9') USING TIMESTAMP 1741608019585126;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('INFO', '2025-03-08', 0, '2025-03-08T12:00:00.000Z', 12, 'line 12') USING TIMESTAMP 1741608019585126;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('INFO', '2025-03-09', 2, '2025-03-09T12:00:00.000Z', 6, 'line 6') USING TIMESTAMP 1741608019585126;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('INFO', '2025-03-08', 2, '2025-03-08T00:00:00.000Z', 15, 'line 15') USING TIMESTAMP 1741608019585126;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-08', 0, '2025-03-08T12:00:00.000Z', 12, 'line 12') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-09', 2, '2025-03-09T16:00:00.000Z', 5, 'line 5') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-09', 2, '2025-03-09T12:00:00.000Z', 6, 'line 6') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('INFO', '2025-03-10', 0, '2025-03-10T00:00:00.000Z', 3, 'line 3') USING TIMESTAMP 1741608019585126;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-09', 1, '2025-03-09T20:00:00.000Z', 4, 'line 4') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-09', 1, '2025-03-09T08:00:00.000Z', 7, 'line 7') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-08', 1, '2025-03-08T04:00:00.000Z', 14, 'line 14') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-10', 2, '2025-03-10T08:00:00.000Z', 1, 'line 1') USING TIMESTAMP 1741608019655326;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-10', 2, '2025-03-10T04:00:00.000Z', 2, 'line 2') USING TIMESTAMP 1741608019668025;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-10', 0, '2025-03-10T00:00:00.000Z', 3, 'line 3') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-08', 2, '2025-03-08T20:00:00.000Z', 10, 'line 10') USING TIMESTAMP 1741608019546002;
+INSERT INTO saltpan_released.fixed_layout (severity, day, bucket, at, id, message) VALUES ('ERROR', '2025-03-08', 2, '2025-03-08T00:00:00.000Z', 15, 'line 15') USING TIMESTAMP 1741608019546002;
+
