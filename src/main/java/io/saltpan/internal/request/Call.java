@@ -169,6 +169,26 @@ public final class Call {
     return onExecutor(source);
   }
 
+  /**
+   * As {@link #await}, for work that is known to take longer than a deadline. Only an abort cuts
+   * the wait short, and the deadline starts anew when it ends.
+   */
+  public <T> CompletableFuture<T> awaitWithoutDeadline(CompletableFuture<T> source) {
+    long never = System.nanoTime() + Long.MAX_VALUE / 2;
+    waits.add(new Waits.Wait(source, never, () -> late("the awaited work"), null));
+    CompletableFuture<T> result = new CompletableFuture<>();
+    Futures.onEnd(
+        onExecutor(source),
+        (value, error) -> {
+          try {
+            restartDeadline();
+          } finally {
+            Futures.settle(result, value, error);
+          }
+        });
+    return result;
+  }
+
   private <T> CompletableFuture<T> onExecutor(CompletableFuture<T> source) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Futures.onEnd(

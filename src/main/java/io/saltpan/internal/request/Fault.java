@@ -80,6 +80,7 @@ public enum Fault {
             || error instanceof BootstrappingException
             || error instanceof ClosedConnectionException
             || error instanceof HeartbeatException
+            || error instanceof FullConsistency.TooFewReplicasException
             || error instanceof IOException;
     return passes ? TRANSIENT : PERMANENT;
   }

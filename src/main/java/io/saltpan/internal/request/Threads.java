@@ -9,24 +9,30 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Saltpan's own threads: a timer, workers that merge and never block, and a pool for callbacks that
- * may. Their queues hold only the steps of admitted calls, which is what bounds them.
+ * Saltpan's own threads: a timer, workers that merge and never block, a pool for callbacks that
+ * may, and one for blocking work on schema and layouts. Their queues hold only the steps of
+ * admitted calls and open tables, which is what bounds them.
  */
 public final class Threads {
   private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
   private static final int CORES = Runtime.getRuntime().availableProcessors();
   private static final int CALLBACK_THREADS = Math.max(32, 2 * CORES);
   private static final int MAX_CALLBACK_THREADS = 2048;
+  private static final String CATALOG = "catalog";
+  private static final int MAX_CATALOG_THREADS = 256;
+  private static final int IDLE_SECONDS = 30;
   private static final Duration EXIT_WAIT = Duration.ofSeconds(2);
   private static final Duration INTERRUPT_EVERY = Duration.ofMillis(5);
 
@@ -34,6 +40,7 @@ public final class Threads {
   private final ScheduledThreadPoolExecutor timer;
   private final ThreadPoolExecutor workers;
   private final ThreadPoolExecutor pool;
+  private final ThreadPoolExecutor catalog;
   private final Executor callbacks;
   private long callbacksAtLastTick;
 
@@ -42,6 +49,7 @@ public final class Threads {
     timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     workers = pool("worker", CORES);
     pool = pool("callback", CALLBACK_THREADS);
+    catalog = catalogPool();
     callbacks = executor == null ? pool : task -> pool.execute(() -> relay(task, executor));
   }
 
@@ -61,6 +69,14 @@ public final class Threads {
   /** Runs a short task on a worker. */
   void work(Runnable task) {
     workers.execute(() -> runLogged(task));
+  }
+
+  /**
+   * Runs Saltpan's own blocking work on schema and layouts. Closing interrupts its tasks, those
+   * still queued too, and from then on it throws {@link RejectedExecutionException}.
+   */
+  public Executor blocking() {
+    return task -> catalog.execute(() -> runLogged(task));
   }
 
   Executor callbacks() {
@@ -107,13 +123,23 @@ public final class Threads {
   /** Lets queued tasks finish, interrupts those that will not, and waits for the threads to end. */
   void close() throws InterruptedException {
     timer.shutdownNow();
-    List.of(workers, pool).forEach(ThreadPoolExecutor::shutdown);
-    boolean ended = joinOthers(EXIT_WAIT);
-    // An interrupted thread goes on to the next callback in the queue, which may block as well.
+    List.of(workers, pool, catalog).forEach(ThreadPoolExecutor::shutdown);
+    if (!interruptAndJoin(thread -> thread.getName().startsWith(namePrefix(CATALOG)))) {
+      interruptAndJoin(thread -> true);
+    }
+  }
+
+  /** Interrupts the chosen threads until all threads have ended, and says whether they have. */
+  private boolean interruptAndJoin(Predicate<Thread> chosen) throws InterruptedException {
+    boolean ended = false;
+    // An interrupted thread goes on to the next task in the queue, which may block as well.
     for (long i = EXIT_WAIT.dividedBy(INTERRUPT_EVERY); i > 0 && !ended; i--) {
-      started.stream().filter(t -> t != Thread.currentThread()).forEach(Thread::interrupt);
+      started.stream()
+          .filter(thread -> thread != Thread.currentThread() && chosen.test(thread))
+          .forEach(Thread::interrupt);
       ended = joinOthers(INTERRUPT_EVERY);
     }
+    return ended;
   }
 
   private boolean joinOthers(Duration patience) throws InterruptedException {
@@ -134,7 +160,7 @@ public final class Threads {
         new ThreadPoolExecutor(
             threads,
             Math.max(threads, MAX_CALLBACK_THREADS),
-            30,
+            IDLE_SECONDS,
             SECONDS,
             new LinkedBlockingQueue<>(),
             factory(role),
@@ -144,11 +170,40 @@ public final class Threads {
     return executor;
   }
 
+  /** Gives a task to an idle thread, or else to a new one, and queues it only at the limit. */
+  private ThreadPoolExecutor catalogPool() {
+    // A pool adds a thread only when its queue declines a task.
+    LinkedTransferQueue<Runnable> queue =
+        new LinkedTransferQueue<>() {
+          @Override
+          public boolean offer(Runnable task) {
+            return tryTransfer(task);
+          }
+        };
+    return new ThreadPoolExecutor(
+        0,
+        MAX_CATALOG_THREADS,
+        IDLE_SECONDS,
+        SECONDS,
+        queue,
+        factory(CATALOG),
+        (task, fullOrClosed) -> {
+          queue.put(task);
+          if (fullOrClosed.isShutdown() && fullOrClosed.remove(task)) {
+            throw new RejectedExecutionException("this Saltpan is closed.");
+          }
+        });
+  }
+
+  private static String namePrefix(String role) {
+    return "saltpan-" + role + "-";
+  }
+
   private ThreadFactory factory(String role) {
     AtomicInteger count = new AtomicInteger();
     return task -> {
       started.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
-      Thread thread = new Thread(task, "saltpan-" + role + "-" + count.getAndIncrement());
+      Thread thread = new Thread(task, namePrefix(role) + count.getAndIncrement());
       thread.setDaemon(true);
       started.add(thread);
       return thread;

@@ -1,0 +1,50 @@
+package io.saltpan.internal.request;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.NodeUnavailableException;
+import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
+import com.datastax.oss.driver.api.core.cql.Statement;
+import io.saltpan.SaltpanException;
+
+/**
+ * Checks that a request at ALL was answered at ALL. The session's retry policy is the user's, and
+ * may turn a failure into a success: it can try again at a lower level, or ignore the error.
+ */
+public final class FullConsistency {
+
+  /** An answer that must not be counted. It is a {@linkplain Fault#TRANSIENT transient} fault. */
+  static final class TooFewReplicasException extends SaltpanException {
+    private TooFewReplicasException(String policyDid) {
+      super(
+          "too few replicas answered, and the driver's retry policy %s. Try again when they are up."
+              .formatted(policyDid));
+    }
+  }
+
+  private FullConsistency() {}
+
+  /**
+   * Throws an error that {@linkplain Fault#mayPass may pass} if a retry policy weakened a reply.
+   */
+  public static void require(ExecutionInfo answer) {
+    requireReply(answer);
+    // A node that the driver skipped is listed as an error, but no policy was asked about it.
+    boolean retried =
+        !answer.getErrors().stream()
+            .allMatch(error -> error.getValue() instanceof NodeUnavailableException);
+    // The request is that of the attempt which was answered, as the policy changed it.
+    boolean atAll =
+        answer.getRequest() instanceof Statement<?> statement
+            && ConsistencyLevel.ALL.equals(statement.getConsistencyLevel());
+    if (retried && !atAll) {
+      throw new TooFewReplicasException("lowered the consistency level");
+    }
+  }
+
+  /** For an ignored error the driver makes up an empty result, which lists no error and no size. */
+  static void requireReply(ExecutionInfo answer) {
+    if (answer.getResponseSizeInBytes() < 0) {
+      throw new TooFewReplicasException("ignored that");
+    }
+  }
+}
