@@ -29,8 +29,8 @@ public final class SecuredNode implements AutoCloseable {
     yaml.put("authenticator", "PasswordAuthenticator");
     yaml.put("authorizer", "CassandraAuthorizer");
     // Without these caches, a GRANT or a REVOKE takes effect at once.
-    yaml.put("permissions_validity", "0ms");
-    yaml.put("roles_validity", "0ms");
+    yaml.putIfAbsent("permissions_validity", "0ms");
+    yaml.putIfAbsent("roles_validity", "0ms");
     if (supportsMasks()) {
       yaml.put("dynamic_data_masking_enabled", "true");
     }

@@ -130,6 +130,34 @@ class PagingTest {
   }
 
   @Test
+  void aReadWhoseErrorTheDriverIgnoredIsRepeatedAndNotTakenForAnEmptyBucket() {
+    put(row(99, "a"), row(1, "bb"));
+    ExecutionInfo noReply = stub(ExecutionInfo.class, Map.of("getResponseSizeInBytes", -1));
+    AsyncResultSet madeUp =
+        stub(
+            AsyncResultSet.class,
+            Map.of(
+                "remaining",
+                0,
+                "currentPage",
+                List.of(),
+                "hasMorePages",
+                false,
+                "getExecutionInfo",
+                noReply));
+    SCRIPT.reply(
+        sent -> {
+          SCRIPT.heal();
+          return CompletableFuture.completedFuture(madeUp);
+        });
+
+    Page<Score> page = query.first(5);
+
+    assertThat(page.items()).containsExactly(row(99, "a"), row(1, "bb"));
+    assertThat(page.cost().retries()).isEqualTo(1);
+  }
+
+  @Test
   void aBucketThatChangesBetweenItsGroupsAnswerAndItsTopUpRepeatsNoRow() {
     put(IntStream.range(0, 40).mapToObj(i -> row(i, "a")).toArray(Score[]::new));
     List<Score> before = twinRows();
@@ -282,7 +310,9 @@ class PagingTest {
 
   private static AsyncResultSet emptyPageMarkedMore() {
     ExecutionInfo info =
-        stub(ExecutionInfo.class, Map.of("getPagingState", ByteBuffer.allocate(1)));
+        stub(
+            ExecutionInfo.class,
+            Map.of("getPagingState", ByteBuffer.allocate(1), "getResponseSizeInBytes", 20));
     return stub(
         AsyncResultSet.class,
         Map.of(

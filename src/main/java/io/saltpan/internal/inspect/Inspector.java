@@ -109,7 +109,7 @@ public final class Inspector {
     long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
     Template select =
         table.templates().of(scan.selection().cql(scan.slice().cql(shape.clustering()), false));
-    List<Request> probes = new ArrayList<>();
+    List<Request.Read> probes = new ArrayList<>();
     LongStream.rangeClosed(first, first + BucketRange.MAX_COUNT)
         .filter(
             bucket -> !range.contains(bucket) && Integers.fits(shape.bucket().get().type(), bucket))
@@ -122,20 +122,33 @@ public final class Inspector {
             });
     return Futures.repeat(
         () -> {
-          List<Request> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<Request> wave = List.copyOf(next);
+          List<Request.Read> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
+          List<Request.Read> wave = List.copyOf(next);
           next.clear();
           call.restartDeadline();
           return call.send(wave)
-              .thenApply(answers -> addStrays(answers, layout) && !probes.isEmpty());
+              .thenApply(
+                  answers -> {
+                    probes.addAll(addStrays(wave, answers, layout));
+                    return !probes.isEmpty();
+                  });
         });
   }
 
-  private boolean addStrays(List<AsyncResultSet> answers, Layout layout) {
-    for (AsyncResultSet answer : answers) {
+  /** Counts the probes' rows, and returns the probes that go on after a short page. */
+  private List<Request.Read> addStrays(
+      List<Request.Read> probes, List<AsyncResultSet> answers, Layout layout) {
+    List<Request.Read> further = new ArrayList<>();
+    for (int i = 0; i < probes.size(); i++) {
+      AsyncResultSet answer = answers.get(i);
+      int rowsLeft = probes.get(i).pageSize() - answer.remaining();
       answer.currentPage().forEach(row -> tally.add(row, layout));
-      complete &= !answer.hasMorePages();
+      if (answer.hasMorePages() && rowsLeft > 0) {
+        further.add(probes.get(i).after(answer, rowsLeft));
+      } else {
+        complete &= !answer.hasMorePages();
+      }
     }
-    return true;
+    return further;
   }
 }

@@ -8,22 +8,36 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.Template;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 
 /** A query on one partition, from where its last page ended. */
 record Ask(Partition partition, Request.Read request) {
 
-  static Ask of(Table table, Partition partition, Template.Bound select, int pageSize) {
+  /** A query whose {@code IN} has {@code listLength} values. */
+  static Ask of(
+      Table table, Partition partition, Template.Bound select, int listLength, int pageSize) {
     int bucket = (int) partition.bucket(table.shape());
-    return new Ask(partition, new Request.Read(bucket, select, pageSize, null));
+    return new Ask(partition, new Request.Read(bucket, select, pageSize, null, listLength));
   }
 
-  /** Reads queries to their ends together, and hands over the pages of each round trip. */
+  /**
+   * Reads queries to their ends together, and hands over the pages of each round trip. If a
+   * guardrail refuses an {@code IN}, it starts again, so a row may be handed over twice.
+   *
+   * @param plan makes the queries, given the most values that an {@code IN} may have
+   */
   static CompletableFuture<Void> all(
+      IntFunction<List<Ask>> plan,
+      Call call,
+      Function<List<PartitionRows>, CompletableFuture<Void>> take) {
+    return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, take));
+  }
+
+  private static CompletableFuture<Void> readToEnds(
       List<Ask> asks, Call call, Function<List<PartitionRows>, CompletableFuture<Void>> take) {
     List<Ask> open = new ArrayList<>(asks);
     return Futures.repeat(
@@ -50,8 +64,6 @@ record Ask(Partition partition, Request.Read request) {
   }
 
   private Ask after(AsyncResultSet answer) {
-    ByteBuffer state = answer.getExecutionInfo().getPagingState();
-    return new Ask(
-        partition, new Request.Read(request.bucket(), request.select(), request.pageSize(), state));
+    return new Ask(partition, request.after(answer, request.pageSize()));
   }
 }

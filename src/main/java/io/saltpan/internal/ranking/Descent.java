@@ -69,18 +69,26 @@ final class Descent {
 
   private CompletableFuture<Void> takeSpanning(ByteBuffer score) {
     List<ByteBuffer> ceilings = index.scale.spanning(score);
-    int[] buckets = index.side.bucketsWith(layout.read(key, 0), key, List.of());
-    List<Ask> asks = new ArrayList<>();
-    for (int i = 0; i < buckets.length && !ceilings.isEmpty(); i++) {
-      Partition partition = new Partition(index.side.partition(key, 0, buckets[i]));
-      Template.Bound select = index.looseEntries(partition, ceilings);
-      asks.add(Ask.of(index.side, partition, select, MAX_STRIDE / buckets.length));
-    }
     return Ask.all(
-        asks,
+        most -> askForLoose(Lookup.chunks(ceilings, most)),
         call,
         pages ->
             take(pages.stream().flatMap(page -> page.rows().stream()).map(this::entry).toList()));
+  }
+
+  /** Asks each bucket for its loose entries under each list of ceilings. */
+  private List<Ask> askForLoose(List<List<ByteBuffer>> lists) {
+    int[] buckets = index.side.bucketsWith(layout.read(key, 0), key, List.of());
+    List<Ask> asks = new ArrayList<>();
+    for (int bucket : buckets) {
+      Partition partition = new Partition(index.side.partition(key, 0, bucket));
+      for (List<ByteBuffer> ceilings : lists) {
+        Template.Bound select = index.looseEntries(partition, ceilings);
+        int pageSize = Math.max(1, MAX_STRIDE / (buckets.length * lists.size()));
+        asks.add(Ask.of(index.side, partition, select, ceilings.size(), pageSize));
+      }
+    }
+    return asks;
   }
 
   /** Takes some more entries, and says whether to go on. */

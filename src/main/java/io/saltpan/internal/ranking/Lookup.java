@@ -50,7 +50,7 @@ final class Lookup {
   CompletableFuture<Map<Member, Row>> find(Collection<Member> members, Call call) {
     Map<Member, Row> found = new HashMap<>();
     return Ask.all(
-            asks(members),
+            most -> asks(members, Math.min(most, MEMBERS_PER_REQUEST)),
             call,
             pages -> {
               for (PartitionRows page : pages) {
@@ -61,7 +61,7 @@ final class Lookup {
         .thenApply(unused -> found);
   }
 
-  private List<Ask> asks(Collection<Member> members) {
+  private List<Ask> asks(Collection<Member> members, int perRequest) {
     Map<Partition, List<ByteBuffer>> partitions = new LinkedHashMap<>();
     for (Member member : new LinkedHashSet<>(members)) {
       partitions
@@ -71,10 +71,10 @@ final class Lookup {
     List<Ask> asks = new ArrayList<>();
     partitions.forEach(
         (partition, all) -> {
-          for (List<ByteBuffer> some : chunks(all, MEMBERS_PER_REQUEST)) {
+          for (List<ByteBuffer> some : chunks(all, perRequest)) {
             List<ByteBuffer> values = Shape.concat(partition.values(), List.of(listOf(some)));
             // A page that is exactly full would be followed by an empty one.
-            asks.add(Ask.of(main, partition, select.bind(values), MEMBERS_PER_REQUEST + 1));
+            asks.add(Ask.of(main, partition, select.bind(values), some.size(), some.size() + 1));
           }
         });
     return asks;
@@ -87,8 +87,9 @@ final class Lookup {
 
   static <E> List<List<E>> chunks(List<E> all, int size) {
     List<List<E>> chunks = new ArrayList<>();
-    for (int start = 0; start < all.size(); start += size) {
-      chunks.add(all.subList(start, Math.min(all.size(), start + size)));
+    for (int start = 0, end; start < all.size(); start = end) {
+      end = start + Math.min(size, all.size() - start);
+      chunks.add(all.subList(start, end));
     }
     return chunks;
   }

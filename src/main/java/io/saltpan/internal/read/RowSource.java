@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * may belong to another call.
  *
  * <p>Answers count only if the layout that they were asked under still holds. When it has changed,
- * a new walk starts after the last row given out.
+ * or a guardrail has refused a group of buckets, a new walk starts after the last row given out.
  */
 public final class RowSource {
   private final Scan scan;
@@ -62,7 +62,7 @@ public final class RowSource {
         () ->
             walk != null && (enough.test(walk) || walk.isFinished())
                 ? CompletableFuture.completedFuture(false)
-                : fetch(demand, call));
+                : call.replanning(() -> fetch(demand, call)));
   }
 
   private CompletableFuture<Boolean> fetch(Demand demand, Call call) {

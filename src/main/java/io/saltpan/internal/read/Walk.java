@@ -113,11 +113,11 @@ final class Walk {
     int most = Math.max(1, demand.room() / Math.max(1, lanes));
     // With ORDER BY, the server would sort a group's rows together. And a long read goes on in
     // every lane, which would repeat them, until its periods prove sparse.
-    boolean alone =
-        scan.reversed() || call.bucketsPerRequest() == 1 || (!demand.isPage() && sharing == 1);
+    int groupSize = call.bucketsPerRequest();
+    boolean alone = scan.reversed() || groupSize == 1 || (!demand.isPage() && sharing == 1);
     Replicas replicas =
         alone ? null : Replicas.of(call.session(), scan.table().shape()).orElse(null);
-    open.forEach(period -> period.scatter(rows, most, replicas, call.bucketsPerRequest(), asks));
+    open.forEach(period -> period.scatter(rows, most, replicas, groupSize, asks));
     openings++;
     rowsSinceOpening = 0;
   }

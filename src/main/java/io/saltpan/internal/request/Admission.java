@@ -6,16 +6,17 @@ import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.saltpan.CircuitOpenException;
 import io.saltpan.OverloadException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call's permits from the bulkhead and the breaker. They are taken just before its first
- * request, so bad input, cache hits and shared reads take none.
+ * One call's permits from the bulkhead and its tables' breakers. They are taken just before its
+ * first request, so bad input, cache hits and shared reads take none.
  */
 final class Admission {
   private final String table;
   private final Bulkhead bulkhead;
-  private final CircuitBreaker breaker;
+  private final List<CircuitBreaker> breakers;
   private boolean admitted;
   private boolean exempt;
   private boolean holdsBulkhead;
@@ -23,10 +24,10 @@ final class Admission {
   private long since;
   private volatile @Nullable Throwable clusterFailure;
 
-  Admission(String table, Bulkhead bulkhead, CircuitBreaker breaker) {
+  Admission(String table, Bulkhead bulkhead, List<CircuitBreaker> breakers) {
     this.table = table;
     this.bulkhead = bulkhead;
-    this.breaker = breaker;
+    this.breakers = breakers;
   }
 
   synchronized void acquire() {
@@ -42,13 +43,24 @@ final class Admission {
             false);
       }
     }
-    if (!breaker.tryAcquirePermission()) {
-      throw new CircuitOpenException(
-          table + ": not tried, since too many recent calls failed. The breaker closes unaided.");
-    }
+    acquireBreakers();
     admitted = true;
     holdsBreaker = true;
     since = System.nanoTime();
+  }
+
+  /** Takes a permit from every breaker, or from none. */
+  private void acquireBreakers() {
+    for (int i = 0; i < breakers.size(); i++) {
+      if (!breakers.get(i).tryAcquirePermission()) {
+        breakers.subList(0, i).forEach(CircuitBreaker::releasePermission);
+        throw new CircuitOpenException(
+            table
+                + ": not tried, since too many recent calls failed. The breaker "
+                + breakers.get(i).getName()
+                + " closes unaided.");
+      }
+    }
   }
 
   /** The bulkhead would mistake an interrupted thread for a lack of permits. */
@@ -84,7 +96,8 @@ final class Admission {
   synchronized void reportSuccess() {
     if (holdsBreaker) {
       holdsBreaker = false;
-      breaker.onSuccess(System.nanoTime() - since, NANOSECONDS);
+      long nanos = System.nanoTime() - since;
+      breakers.forEach(breaker -> breaker.onSuccess(nanos, NANOSECONDS));
     }
   }
 
@@ -98,9 +111,10 @@ final class Admission {
         holdsBreaker = false;
         Throwable failure = clusterFailure;
         if (failure == null) {
-          breaker.releasePermission();
+          breakers.forEach(CircuitBreaker::releasePermission);
         } else {
-          breaker.onError(System.nanoTime() - since, NANOSECONDS, failure);
+          long nanos = System.nanoTime() - since;
+          breakers.forEach(breaker -> breaker.onError(nanos, NANOSECONDS, failure));
         }
       }
     } finally {

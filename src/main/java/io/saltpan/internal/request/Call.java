@@ -1,6 +1,9 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
+import com.datastax.oss.driver.api.core.config.DriverConfig;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
 import io.saltpan.DeadlineExceededException;
@@ -37,6 +40,7 @@ public final class Call {
   private final CallOptions options;
   private final Executor executor;
   private volatile long deadline;
+  private volatile boolean needsFullConsistency;
 
   Call(Door door, Route route, Operation operation, CallOptions options, Executor executor) {
     this.door = door;
@@ -44,7 +48,7 @@ public final class Call {
     this.operation = operation;
     this.options = options;
     this.executor = executor;
-    this.admission = new Admission(route.table(), door.bulkhead(), route.breaker(operation));
+    this.admission = new Admission(route.table(), door.bulkhead(), route.breakers(operation));
     this.line = new Budget.Line(timeout());
     this.deadline = System.nanoTime() + timeout().toNanos();
   }
@@ -61,9 +65,43 @@ public final class Call {
     return door.session();
   }
 
-  /** How many buckets one request may read. */
+  /** How many buckets one request may read. Several are read under {@link #replanning}. */
   public int bucketsPerRequest() {
-    return door.bucketsPerRequest();
+    // The server refuses a serial read of several partitions.
+    return isSerial() ? 1 : Math.min(door.bucketsPerRequest(), limits().bucketsPerList.get());
+  }
+
+  /** How many clustering values an {@code IN} may list, as far as is known. */
+  public int valuesPerList() {
+    return limits().valuesPerList.get();
+  }
+
+  private boolean isSerial() {
+    String level = options.consistency().map(ConsistencyLevel::name).orElseGet(this::profileLevel);
+    return level.equals("SERIAL") || level.equals("LOCAL_SERIAL");
+  }
+
+  private String profileLevel() {
+    DriverConfig config = session().getContext().getConfig();
+    return options
+        .executionProfile()
+        .map(config::getProfile)
+        .orElseGet(config::getDefaultProfile)
+        .getString(DefaultDriverOption.REQUEST_CONSISTENCY);
+  }
+
+  LearnedLimits limits() {
+    return route.limits();
+  }
+
+  /** Makes an answer that fails {@link FullConsistency} a transient error of its request. */
+  public Call requiringFullConsistency() {
+    needsFullConsistency = true;
+    return this;
+  }
+
+  boolean needsFullConsistency() {
+    return needsFullConsistency;
   }
 
   public Executor executor() {
@@ -80,7 +118,9 @@ public final class Call {
 
   /** A call like this one that runs on the workers, and so can outlive this one's caller. */
   public Call detached() {
-    return new Call(door, route, operation, options, door.threads().workers());
+    Call detached = new Call(door, route, operation, options, door.threads().workers());
+    detached.needsFullConsistency = needsFullConsistency;
+    return detached;
   }
 
   /** Does the call's work, and frees all that it holds before the result is seen. */
@@ -155,6 +195,20 @@ public final class Call {
       return wave.answers;
     }
     return onExecutor(wave.answers);
+  }
+
+  /**
+   * Takes a step that plans and sends reads, and takes it again if a guardrail refused the length
+   * of an {@code IN}. By then {@link #bucketsPerRequest} or {@link #valuesPerList} is below that
+   * length, so the step must ask for them each time.
+   */
+  public <T> CompletableFuture<T> replanning(Supplier<CompletableFuture<T>> step) {
+    return Futures.start(step)
+        .exceptionallyCompose(
+            error ->
+                Futures.unwrap(error) instanceof ListTooLongException
+                    ? replanning(step)
+                    : CompletableFuture.failedFuture(error));
   }
 
   /**

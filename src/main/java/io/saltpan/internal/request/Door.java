@@ -4,7 +4,6 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.retry.Retry;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -17,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Door {
   private static final Duration TICK = Duration.ofMillis(10);
+  private static final String JOB_SUFFIX = ":job";
 
   private final CqlSession session;
-  private final Policies policies;
   private final Retry retry;
   private final Bulkhead bulkhead;
   private final Budget budget;
@@ -27,7 +26,7 @@ public final class Door {
   private final Meters meters;
   private final Threads threads;
   private final Orphans orphans = new Orphans();
-  private final Map<String, Route> routes = new ConcurrentHashMap<>();
+  private final Routes routes;
   private final Set<Call> running = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
@@ -40,7 +39,7 @@ public final class Door {
       Meters meters,
       @Nullable Executor executor) {
     this.session = session;
-    this.policies = policies;
+    this.routes = new Routes(policies, meters);
     this.retry = policies.retry();
     this.bulkhead = policies.bulkhead();
     this.budget = new Budget(maxRequests, maxQueued);
@@ -53,14 +52,21 @@ public final class Door {
   }
 
   public Route route(String table) {
-    return routes.computeIfAbsent(
-        table,
-        name ->
-            new Route(
-                name,
-                policies.breaker(name, "read"),
-                policies.breaker(name, "write"),
-                meters.table(name)));
+    return routes.of(table);
+  }
+
+  /** The route of a table's jobs, which have breakers and metrics of their own. */
+  public Route jobRoute(String table) {
+    return routes.of(table + JOB_SUFFIX);
+  }
+
+  /**
+   * Drops the routes of a table that is gone, and removes from their registries the meters and
+   * breakers that were added for it. A route that is still held works on, unseen in the registries.
+   */
+  public void forget(String table) {
+    routes.remove(table);
+    routes.remove(table + JOB_SUFFIX);
   }
 
   public CqlSession session() {

@@ -36,6 +36,19 @@ public final class Guardrail {
         .findFirst();
   }
 
+  /** What to append to the message about an error: nothing, unless a guardrail caused it. */
+  public static String explain(Throwable error) {
+    return violatedBy(error)
+        .map(name -> " The server's guardrail " + name + " refused it. " + remedyFor(name))
+        .orElse("");
+  }
+
+  private static String remedyFor(String name) {
+    return name.equals(READ_SIZE)
+        ? "Raise the fail threshold of local_read_size, coordinator_read_size or row_index_read_size."
+        : "Change the call, or relax that guardrail.";
+  }
+
   private static Optional<String> namedIn(Throwable error) {
     if (error instanceof ReadFailureException failure
         && failure.getReasonMap().containsValue(READ_SIZE_REASON)) {

@@ -1,6 +1,7 @@
 package io.saltpan.internal.request;
 
 import io.saltpan.Page;
+import java.util.List;
 import java.util.function.IntSupplier;
 
 /** Where metrics go. The methods do nothing unless overridden. */
@@ -25,6 +26,27 @@ public interface Meters {
     default void read(Page.Cost cost) {}
 
     default void count(Event event, long times) {}
+
+    /** Takes the meters out of their registry. Whatever is recorded afterwards is lost. */
+    default void remove() {}
+  }
+
+  /** Records everything in the metrics of each of several tables. */
+  record Several(List<Table> tables) implements Table {
+    @Override
+    public void call(Operation operation, String outcome, long nanos) {
+      tables.forEach(table -> table.call(operation, outcome, nanos));
+    }
+
+    @Override
+    public void read(Page.Cost cost) {
+      tables.forEach(table -> table.read(cost));
+    }
+
+    @Override
+    public void count(Event event, long times) {
+      tables.forEach(table -> table.count(event, times));
+    }
   }
 
   default Table table(String name) {

@@ -5,18 +5,23 @@ import static java.util.Objects.requireNonNull;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
 import io.micrometer.core.instrument.Timer;
 import io.saltpan.Page;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The only class that loads Micrometer, which an application may exclude. */
 public final class MicrometerMeters implements Meters {
@@ -73,6 +78,7 @@ public final class MicrometerMeters implements Meters {
     private final Map<Event, Counter> counters = new EnumMap<>(Event.class);
     private final Counter rowsFetched;
     private final DistributionSummary requestsPerRead;
+    private boolean removed;
 
     TableMeters(String table) {
       this.table = table;
@@ -85,9 +91,16 @@ public final class MicrometerMeters implements Meters {
 
     @Override
     public void call(Operation operation, String outcome, long nanos) {
-      timers
-          .computeIfAbsent(new Ending(operation, outcome), this::timer)
-          .record(nanos, TimeUnit.NANOSECONDS);
+      Ending ending = new Ending(operation, outcome);
+      Timer known = timers.get(ending);
+      Timer timer = known != null ? known : addTimer(ending);
+      if (timer != null) {
+        timer.record(nanos, TimeUnit.NANOSECONDS);
+      }
+    }
+
+    private synchronized @Nullable Timer addTimer(Ending ending) {
+      return removed ? null : timers.computeIfAbsent(ending, this::timer);
     }
 
     private Timer timer(Ending ending) {
@@ -105,6 +118,17 @@ public final class MicrometerMeters implements Meters {
     @Override
     public void count(Event event, long times) {
       requireNonNull(counters.get(event)).increment((double) times);
+    }
+
+    @Override
+    public synchronized void remove() {
+      removed = true;
+      // By identity: another instance may since have registered these names for a new table.
+      Set<Meter> own = Collections.newSetFromMap(new IdentityHashMap<>());
+      own.addAll(timers.values());
+      own.addAll(counters.values());
+      own.addAll(List.of(rowsFetched, requestsPerRead));
+      registry.getMeters().stream().filter(own::contains).forEach(registry::remove);
     }
   }
 }

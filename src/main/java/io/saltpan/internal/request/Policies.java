@@ -45,8 +45,12 @@ public record Policies(
     return retries.retry(NAME, configIn(retries));
   }
 
-  CircuitBreaker breaker(String table, String kind) {
-    return breakers.circuitBreaker(NAME + ":" + table + ":" + kind, configIn(breakers));
+  static String breakerName(String table, String kind) {
+    return NAME + ":" + table + ":" + kind;
+  }
+
+  CircuitBreaker breaker(String name) {
+    return breakers.circuitBreaker(name, configIn(breakers));
   }
 
   Bulkhead bulkhead() {

@@ -1,5 +1,6 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.BatchStatement;
 import com.datastax.oss.driver.api.core.cql.BatchStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.BatchType;
@@ -18,7 +19,7 @@ public sealed interface Request {
 
   List<Template.Bound> statements();
 
-  /** The driver's statement for the next attempt, from each of {@link #statements} prepared. */
+  /** The next attempt's statement but for its page size, from {@link #statements} prepared. */
   StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared);
 
   /** Whether another attempt is safe, given that an earlier one may have been applied. */
@@ -27,6 +28,12 @@ public sealed interface Request {
   /** A query, which is always safe to repeat. */
   sealed interface Select extends Request {
     Template.Bound select();
+
+    /** The most rows that its answer may have. A guardrail can make that fewer. */
+    int pageSize();
+
+    /** How many values its {@code IN} lists, or zero if it has none. */
+    int listLength();
 
     @Override
     default List<Template.Bound> statements() {
@@ -39,9 +46,24 @@ public sealed interface Request {
     }
   }
 
-  /** One page of one partition. */
-  record Read(int bucket, Template.Bound select, int pageSize, @Nullable ByteBuffer pagingState)
+  /** One page of one partition. One with an {@code IN} is sent under {@link Call#replanning}. */
+  record Read(
+      int bucket,
+      Template.Bound select,
+      int pageSize,
+      @Nullable ByteBuffer pagingState,
+      int listLength)
       implements Select {
+
+    /** A read without an {@code IN}. */
+    public Read(int bucket, Template.Bound select, int pageSize, @Nullable ByteBuffer pagingState) {
+      this(bucket, select, pageSize, pagingState, 0);
+    }
+
+    /** The read of the page that follows an answer to this one. */
+    public Read after(AsyncResultSet answer, int rows) {
+      return new Read(bucket, select, rows, answer.getExecutionInfo().getPagingState(), listLength);
+    }
 
     @Override
     public List<Integer> buckets() {
@@ -50,25 +72,22 @@ public sealed interface Request {
 
     @Override
     public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
-      return select
-          .builder(prepared.get(0))
-          .setPageSize(pageSize)
-          .setPagingState(pagingState)
-          .setIdempotence(true);
+      return select.builder(prepared.get(0)).setPagingState(pagingState).setIdempotence(true);
     }
   }
 
   /** The first rows of several partitions, whose replicas are those of {@code token}. */
-  record ReadGroup(List<Integer> buckets, Template.Bound select, int limit, Token token)
+  record ReadGroup(List<Integer> buckets, Template.Bound select, int pageSize, Token token)
       implements Select {
 
     @Override
+    public int listLength() {
+      return buckets.size();
+    }
+
+    @Override
     public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
-      return select
-          .builder(prepared.get(0))
-          .setPageSize(limit)
-          .setRoutingToken(token)
-          .setIdempotence(true);
+      return select.builder(prepared.get(0)).setRoutingToken(token).setIdempotence(true);
     }
   }
 

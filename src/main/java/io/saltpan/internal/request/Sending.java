@@ -27,6 +27,9 @@ final class Sending implements Runnable {
   private final Wave wave;
   private final Request request;
 
+  /** Null for a write. */
+  private final @Nullable ReadSizing sizing;
+
   private volatile @Nullable AsyncResultSet answer;
   private volatile @Nullable Throwable error;
 
@@ -45,6 +48,8 @@ final class Sending implements Runnable {
     this.call = call;
     this.wave = wave;
     this.request = request;
+    this.sizing =
+        request instanceof Request.Select select ? new ReadSizing(select, call.limits()) : null;
   }
 
   Request request() {
@@ -100,6 +105,9 @@ final class Sending implements Runnable {
   private void send(StatementBuilder<?, ?> statement) {
     call.options().consistency().ifPresent(statement::setConsistencyLevel);
     call.options().executionProfile().ifPresent(statement::setExecutionProfileName);
+    if (sizing != null) {
+      statement.setPageSize(sizing.nextPageSize());
+    }
     if (!begin()) {
       door.budget().release();
       return;
@@ -133,7 +141,8 @@ final class Sending implements Runnable {
     stopped = true;
   }
 
-  private void ended(AsyncResultSet result, @Nullable Throwable failure) {
+  private void ended(AsyncResultSet result, @Nullable Throwable driverError) {
+    Throwable failure = driverError != null ? driverError : objectionTo(result);
     if (failure == null) {
       answered(result);
       return;
@@ -146,7 +155,25 @@ final class Sending implements Runnable {
     failed(failure);
   }
 
+  /** Why an answer that the driver reports as a success does not count, if it does not. */
+  private @Nullable Throwable objectionTo(AsyncResultSet result) {
+    try {
+      if (call.needsFullConsistency()) {
+        FullConsistency.require(result.getExecutionInfo());
+      } else if (request instanceof Request.Select) {
+        // A read whose error was ignored would pass for an empty bucket.
+        FullConsistency.requireReply(result.getExecutionInfo());
+      }
+      return null;
+    } catch (RuntimeException e) {
+      return e;
+    }
+  }
+
   private void answered(AsyncResultSet result) {
+    if (sizing != null) {
+      sizing.answered(result);
+    }
     answer = result;
     door.budget().release();
     if (retry != null && !wave.answers.isDone()) {
@@ -159,7 +186,28 @@ final class Sending implements Runnable {
     error = failure;
     door.budget().release();
     if (!wave.answers.isDone()) {
-      door.threads().work(() -> retryOrFail(failure));
+      door.threads().work(() -> recover(failure));
+    }
+  }
+
+  private void recover(Throwable failure) {
+    ReadSizing.Remedy remedy =
+        sizing == null
+            ? ReadSizing.Remedy.NONE
+            : Guardrail.violatedBy(failure).map(sizing::refusedBy).orElse(ReadSizing.Remedy.NONE);
+    switch (remedy) {
+      case SHORTER_PAGE -> sendShorterPage();
+      case SHORTER_LIST -> wave.abandon(new ListTooLongException(call.table(), failure));
+      case NONE -> retryOrFail(failure);
+    }
+  }
+
+  /** The cluster is well, so the refusal counts as neither an error nor an attempt. */
+  private void sendShorterPage() {
+    error = null;
+    attempts--;
+    if (!wave.answers.isDone()) {
+      door.budget().requeue(call.line, this);
     }
   }
 

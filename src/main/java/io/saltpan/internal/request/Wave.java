@@ -50,6 +50,12 @@ final class Wave {
     }
   }
 
+  /** Ends the wave so that its caller can send other requests instead. */
+  void abandon(ListTooLongException reason) {
+    stop();
+    answers.completeExceptionally(reason);
+  }
+
   /** Hears that a request will not be tried again. */
   void fail(Throwable error, Fault fault, int attempts) {
     stop();
@@ -59,7 +65,9 @@ final class Wave {
     // The driver's message is left to the cause, since the server may quote values in it.
     String message =
         "%s: %s failed with %s after %d attempt(s)."
-            .formatted(call.table(), describe(buckets), error.getClass().getSimpleName(), attempts);
+                .formatted(
+                    call.table(), describe(buckets), error.getClass().getSimpleName(), attempts)
+            + Guardrail.explain(error);
     SaltpanException failure =
         fault == Fault.BUSY
             ? new OverloadException(message, error, call.mayHaveWritten())

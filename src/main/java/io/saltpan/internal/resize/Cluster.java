@@ -20,6 +20,7 @@ import java.util.function.Function;
 /**
  * A job's way to the cluster. It reads and writes all replicas, so a copy keeps whatever guarantee
  * its row was written with. That fails sooner than users' calls do, so it has a breaker of its own.
+ * The session's retry policy cannot weaken that: a downgraded or ignored request is a failed one.
  */
 public final class Cluster {
 
@@ -34,7 +35,7 @@ public final class Cluster {
   public Cluster(Door door, Calls calls, Table table, CallOptions own) {
     this.session = door.session();
     this.calls = calls;
-    this.route = door.route(table.name() + ":job");
+    this.route = door.jobRoute(table.name().toString());
     CallOptions strict =
         CallOptions.none().withConsistency(ConsistencyLevel.ALL).withDeadline(DEADLINE);
     this.options = own.executionProfile().map(strict::withExecutionProfile).orElse(strict);
@@ -46,7 +47,13 @@ public final class Cluster {
 
   /** Does one step's work. Blocks. */
   public <T> T call(Function<Call, CompletableFuture<T>> work) {
-    return calls.block(new Task<>(route, Operation.JOB, options, work, Function.identity()));
+    return calls.block(
+        new Task<>(
+            route,
+            Operation.JOB,
+            options,
+            call -> work.apply(call.requiringFullConsistency()),
+            Function.identity()));
   }
 
   List<AsyncResultSet> send(List<? extends Request> requests) {

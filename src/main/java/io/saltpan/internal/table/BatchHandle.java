@@ -6,6 +6,7 @@ import io.saltpan.CallOptions;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Route;
 import io.saltpan.internal.request.Task;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.write.BatchLimits;
@@ -16,7 +17,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /**
  * A logged batch. Its rows become mutations when it runs, since a retention's TTL depends on when.
@@ -81,8 +81,7 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
     for (Change change : changes) {
       options = Options.over(options, change.table().options);
     }
-    return new Task<>(
-        pan.door.route(tables()), Operation.BATCH, options, this::write, Function.identity());
+    return new Task<>(route(), Operation.BATCH, options, this::write, Function.identity());
   }
 
   private CompletableFuture<Void> write(Call call) {
@@ -104,11 +103,11 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
     return pan.writer.writeLogged(mutations, call);
   }
 
+  private Route route() {
+    return Route.across(changes.stream().map(change -> change.table().open.route).toList());
+  }
+
   private String tables() {
-    return changes.stream()
-        .map(change -> change.table().open.route.table())
-        .distinct()
-        .sorted()
-        .collect(Collectors.joining(", "));
+    return route().table();
   }
 }

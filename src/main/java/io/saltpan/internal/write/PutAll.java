@@ -3,6 +3,7 @@ package io.saltpan.internal.write;
 import io.saltpan.PutAllException;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.request.Guardrail;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -113,7 +114,8 @@ public final class PutAll<T> {
     if (cause != null) {
       return new PutAllException(
           "%s: putAll stopped with %s. The first %,d rows are written, and the rest are not known to be: put those again."
-              .formatted(call.table(), cause.getClass().getSimpleName(), written),
+                  .formatted(call.table(), cause.getClass().getSimpleName(), written)
+              + Guardrail.explain(cause),
           cause,
           call.mayHaveWritten(),
           written);

@@ -1,0 +1,168 @@
+package io.saltpan.internal.request;
+
+import static io.saltpan.faults.Rig.eventually;
+import static io.saltpan.faults.Rig.failureOf;
+import static io.saltpan.faults.Rig.resultOf;
+import static io.saltpan.faults.Rig.within;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.resilience4j.circuitbreaker.CircuitBreaker;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.saltpan.CallOptions;
+import io.saltpan.DeadlineExceededException;
+import io.saltpan.testing.Db;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class DoorTest {
+  private final Policies policies = Policies.defaults();
+  private final MeterRegistry meters = new SimpleMeterRegistry();
+  private final Door door = newDoor();
+  private final Calls calls = new Calls(door);
+
+  @AfterEach
+  void close() {
+    calls.close();
+  }
+
+  private Door newDoor() {
+    return new Door(Db.SESSION, policies, 8, 64, 8, MicrometerMeters.of(meters), null);
+  }
+
+  private <T> CompletableFuture<T> start(
+      Route route, CallOptions options, Function<Call, CompletableFuture<T>> work) {
+    return calls.async(new Task<>(route, Operation.PUT, options, work, Function.identity()));
+  }
+
+  private void use(Route route) {
+    resultOf(start(route, CallOptions.none(), call -> Futures.done()));
+  }
+
+  private List<String> meteredTables() {
+    return meters.getMeters().stream()
+        .map(meter -> meter.getId().getTag("table"))
+        .filter(table -> table != null)
+        .distinct()
+        .toList();
+  }
+
+  @Test
+  void aForgottenTableLeavesOnlyTheUsersOwnBreakerThoughItsRouteIsStillUsed() {
+    policies.breakers().circuitBreaker("saltpan:ks.gone:read");
+    Route gone = door.route("ks.gone");
+    Route jobs = door.jobRoute("ks.gone");
+    use(gone);
+    use(door.route("ks.kept"));
+    gone.limits().pageSize.refused(100);
+
+    door.forget("ks.gone");
+    use(gone);
+    use(jobs);
+
+    assertThat(meteredTables()).containsExactly("ks.kept");
+    assertThat(policies.breakers().getAllCircuitBreakers())
+        .map(CircuitBreaker::getName)
+        .containsOnly("saltpan:ks.gone:read", "saltpan:ks.kept:read", "saltpan:ks.kept:write");
+    assertThat(door.route("ks.gone").limits().rowsPerPage()).isEqualTo(Integer.MAX_VALUE);
+    assertThat(meteredTables()).contains("ks.gone");
+  }
+
+  @Test
+  void anInstanceThatForgetsLateLeavesTheMetersOfANewTableWithThatName() throws Exception {
+    Door late = newDoor();
+    late.route("ks.t");
+    door.route("ks.t");
+    door.forget("ks.t");
+    door.route("ks.t");
+
+    late.forget("ks.t");
+    late.close();
+
+    assertThat(meteredTables()).containsExactly("ks.t");
+  }
+
+  @Test
+  void aWaitWithoutDeadlineOutlastsItAndThenTheDeadlineStartsAnew() {
+    Route route = door.route("ks.t");
+    CompletableFuture<String> slow = new CompletableFuture<>();
+    CompletableFuture<String> next = new CompletableFuture<>();
+    CompletableFuture<String> result =
+        start(
+            route,
+            within(500),
+            call ->
+                call.awaitWithoutDeadline(slow)
+                    .thenCompose(
+                        first -> {
+                          // Under the old deadline, this wait would fail as it begins.
+                          var waiting = call.await(next, () -> call.late("the next step"));
+                          next.complete(first + " and next");
+                          return waiting;
+                        }));
+    CompletableFuture<String> younger =
+        start(
+            route,
+            within(500),
+            call -> call.await(new CompletableFuture<>(), () -> call.late("nothing")));
+
+    assertThat(failureOf(younger)).isInstanceOf(DeadlineExceededException.class);
+    slow.complete("slow");
+
+    assertThat(resultOf(result)).isEqualTo("slow and next");
+  }
+
+  @Test
+  void cancellingOrClosingEndsAWaitWithoutDeadline() throws InterruptedException {
+    Route route = door.route("ks.t");
+    CompletableFuture<String> source = new CompletableFuture<>();
+    start(route, CallOptions.none(), call -> call.awaitWithoutDeadline(source)).cancel(false);
+    assertThat(failureOf(source)).isInstanceOf(CancellationException.class);
+
+    CompletableFuture<String> running =
+        start(
+            route,
+            CallOptions.none(),
+            call -> call.awaitWithoutDeadline(new CompletableFuture<>()));
+    door.close();
+    assertThat(failureOf(running)).hasMessageContaining("closed");
+  }
+
+  @Test
+  void blockingWorkHasBoundedThreadsAndClosingInterruptsAllOfIt() {
+    Set<Thread> threads = ConcurrentHashMap.newKeySet();
+    AtomicInteger interrupted = new AtomicInteger();
+    Runnable blocked =
+        () -> {
+          threads.add(Thread.currentThread());
+          try {
+            new CountDownLatch(1).await();
+          } catch (InterruptedException e) {
+            interrupted.incrementAndGet();
+          }
+        };
+    for (int i = 0; i < 300; i++) {
+      door.threads().blocking().execute(blocked);
+    }
+    eventually().until(() -> threads.size() == 256);
+
+    calls.close();
+
+    assertThat(interrupted).hasValue(300);
+    assertThat(threads)
+        .hasSize(256)
+        .allMatch(thread -> thread.getName().startsWith("saltpan-catalog-") && !thread.isAlive());
+    assertThatThrownBy(() -> door.threads().blocking().execute(blocked))
+        .isInstanceOf(RejectedExecutionException.class);
+  }
+}
