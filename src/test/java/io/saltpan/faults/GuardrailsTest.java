@@ -81,8 +81,10 @@ class GuardrailsTest {
 
   @AfterAll
   static void stopNode() {
-    try (SecuredNode started = node) {
+    try {
       session.close();
+    } finally {
+      node.close();
     }
   }
 

@@ -67,8 +67,10 @@ class ReplicaDownTest {
 
   @AfterAll
   static void stopCluster() {
-    try (LocalCluster started = cluster) {
+    try {
       session.close();
+    } finally {
+      cluster.close();
     }
   }
 
