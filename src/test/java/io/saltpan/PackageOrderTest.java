@@ -24,6 +24,7 @@ class PackageOrderTest {
           "io.saltpan.internal.layout",
           "io.saltpan.internal.write",
           "io.saltpan.internal.read",
+          "io.saltpan.internal.scan",
           "io.saltpan.internal.cache",
           "io.saltpan.internal.resize",
           "io.saltpan.internal.ranking",

@@ -1,0 +1,44 @@
+package io.saltpan.internal.scan;
+
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Template;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A request for one page, for which too many tombstones are an answer and not an error. */
+final class PageAttempt {
+
+  /** The server's reason code READ_TOO_MANY_TOMBSTONES. */
+  private static final int TOO_MANY_TOMBSTONES = 1;
+
+  private PageAttempt() {}
+
+  /** Gives the page, or nothing if the request met the server's tombstone limit. */
+  static CompletableFuture<Optional<AsyncResultSet>> send(
+      Call call, Template.Bound select, int rows, @Nullable ByteBuffer pagingState) {
+    return call.send(List.of(new Request.Read(0, select, rows, pagingState)))
+        .thenApply(answers -> Optional.of(answers.get(0)))
+        .exceptionallyCompose(
+            error ->
+                isTombstoneLimit(error)
+                    ? CompletableFuture.completedFuture(Optional.empty())
+                    : CompletableFuture.failedFuture(error));
+  }
+
+  private static boolean isTombstoneLimit(Throwable error) {
+    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+      if (cause instanceof ReadFailureException failure) {
+        // Before version 5, the protocol gives no reasons. Tombstones are the usual one.
+        return failure.getReasonMap().isEmpty()
+            || failure.getReasonMap().containsValue(TOO_MANY_TOMBSTONES);
+      }
+    }
+    return false;
+  }
+}

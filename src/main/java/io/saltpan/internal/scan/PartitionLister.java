@@ -1,0 +1,230 @@
+package io.saltpan.internal.scan;
+
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.request.Templates;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.TableSchema;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lists the partitions of a table that have a live row, once each and in token order.
+ *
+ * <p>The server fails a request that passes too many tombstones, in all of its partitions together.
+ * Such a request is replaced by several, each for a part of its tokens. If a narrow span of tokens
+ * still fails, one partition is probably to blame, and the span is read in clustering ranges.
+ */
+public final class PartitionLister {
+  private static final int PAGE = 512;
+
+  /**
+   * A partition that was found.
+   *
+   * @param firstClustering that of one of its live rows, or null if the table has no such column
+   */
+  public record Listed(Partition partition, @Nullable ByteBuffer firstClustering) {}
+
+  /**
+   * What one query covers.
+   *
+   * @param tokens null for all from the starting partition on, which works with any partitioner
+   * @param endsSpan whether no later query has the same tokens
+   */
+  private record Area(@Nullable TokenSpan tokens, ClusteringRange rows, boolean endsSpan) {}
+
+  private final TableSchema schema;
+  private final List<Column> partition;
+  private final Templates templates;
+  private final @Nullable Partition from;
+  private final ClusteringRange allRows;
+
+  /** In order. Each split adds a few, and a key's length limits how deep splits go. */
+  private final List<Area> unread = new ArrayList<>();
+
+  private @Nullable ByteBuffer pagingState;
+
+  /** What the clustering ranges of one narrow span have found so far, in no order. */
+  private final Map<Partition, Listed> held = new LinkedHashMap<>();
+
+  /** A failed query goes on at the last token given out, since partitions can share a token. */
+  private long lastToken;
+
+  private final Set<Partition> givenAtLastToken = new HashSet<>();
+
+  /**
+   * Prepares a listing, and sends nothing yet.
+   *
+   * @param partition the partition key, in the order of a {@link Partition}'s values
+   * @param from the partition to start at, which need not exist, or null for the whole table
+   * @param least if not null, only rows whose first clustering value is at least this count
+   */
+  public PartitionLister(
+      TableSchema schema,
+      List<Column> partition,
+      Templates templates,
+      @Nullable Partition from,
+      @Nullable ByteBuffer least) {
+    this.schema = schema;
+    this.partition = partition;
+    this.templates = templates;
+    this.from = from;
+    this.allRows =
+        ClusteringRange.of(schema.clustering(), List.of())
+            .between(least == null ? null : new ClusteringRange.End(least, true), null);
+    this.lastToken = from == null ? TokenSpan.RING.first() : tokenOf(from);
+    unread.add(new Area(null, allRows, true));
+  }
+
+  public boolean hasNext() {
+    return !unread.isEmpty();
+  }
+
+  /**
+   * Gives some more partitions, or perhaps none this time. It may be called again after a failure,
+   * but not before the last call has ended. Fails with a {@link TombstoneLimitException} where no
+   * request is narrow enough.
+   */
+  public CompletableFuture<List<Listed>> next(Call call) {
+    Area area = unread.get(0);
+    // The server loads the whole first row of each partition, although only keys are selected.
+    int rows = Math.min(PAGE, RowsInFlight.max(schema));
+    return PageAttempt.send(call, select(area), rows, pagingState)
+        .thenCompose(
+            page ->
+                page.isPresent()
+                    ? CompletableFuture.completedFuture(take(area, page.get()))
+                    : narrow(area, call).thenApply(unused -> List.of()));
+  }
+
+  private Template.Bound select(Area area) {
+    String token = "token(" + Column.join(schema.partitionKey(), Column::cql, ", ") + ")";
+    List<String> conditions = new ArrayList<>();
+    List<ByteBuffer> values = new ArrayList<>();
+    TokenSpan tokens = area.tokens();
+    if (tokens != null) {
+      conditions.add(token + " >= ? AND " + token + " <= ?");
+      values.add(Integers.encode(DataTypes.BIGINT, tokens.first()));
+      values.add(Integers.encode(DataTypes.BIGINT, tokens.last()));
+    } else if (from != null) {
+      conditions.add(token + " >= token(" + Column.join(partition, column -> "?", ", ") + ")");
+      values.addAll(keyOf(from));
+    }
+    int onTokens = conditions.size();
+    area.rows().restrict(conditions, values);
+    List<Column> selected = Shape.concat(partition, schema.clustering().stream().limit(1).toList());
+    String cql =
+        "SELECT %s FROM %s%s PER PARTITION LIMIT 1%s"
+            .formatted(
+                Column.join(selected, Column::cql, ", "),
+                schema.name().cql(),
+                conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions),
+                conditions.size() > onTokens ? " ALLOW FILTERING" : "");
+    return templates.of(cql).bind(values);
+  }
+
+  private List<Listed> take(Area area, AsyncResultSet page) {
+    for (Row row : page.currentPage()) {
+      Partition found = Partition.of(row, partition.size());
+      ByteBuffer first = schema.clustering().isEmpty() ? null : row.getBytesUnsafe(row.size() - 1);
+      held.putIfAbsent(found, new Listed(found, first));
+    }
+    pagingState = page.getExecutionInfo().getPagingState();
+    if (!page.hasMorePages()) {
+      unread.remove(0);
+    }
+    boolean inOrder = area.rows().equals(allRows);
+    if (!inOrder && (page.hasMorePages() || !area.endsSpan())) {
+      return List.of();
+    }
+    List<Listed> found = new ArrayList<>(held.values());
+    held.clear();
+    if (!inOrder) {
+      found.sort(Comparator.comparingLong(listed -> tokenOf(listed.partition())));
+    }
+    return withoutRepeats(found);
+  }
+
+  private List<Listed> withoutRepeats(List<Listed> found) {
+    List<Listed> fresh = new ArrayList<>();
+    for (Listed listed : found) {
+      long token = tokenOf(listed.partition());
+      if (token != lastToken) {
+        lastToken = token;
+        givenAtLastToken.clear();
+      }
+      if (givenAtLastToken.add(listed.partition())) {
+        fresh.add(listed);
+      }
+    }
+    return fresh;
+  }
+
+  private CompletableFuture<Void> narrow(Area area, Call call) {
+    TokenSpan tokens = area.tokens();
+    if (tokens == null) {
+      return requireMurmur3(call).thenRun(() -> split(area, TokenSpan.RING));
+    }
+    split(area, tokens);
+    return CompletableFuture.completedFuture(null);
+  }
+
+  private void split(Area area, TokenSpan tokens) {
+    TokenSpan rest = new TokenSpan(Math.max(tokens.first(), lastToken), tokens.last());
+    List<ClusteringRange> ranges = rest.isNarrow() ? area.rows().split() : List.of();
+    List<Area> pieces = new ArrayList<>();
+    for (int i = 0; i < ranges.size(); i++) {
+      pieces.add(new Area(rest, ranges.get(i), area.endsSpan() && i == ranges.size() - 1));
+    }
+    if (ranges.isEmpty() && area.rows().equals(allRows)) {
+      rest.split().forEach(span -> pieces.add(new Area(span, allRows, true)));
+    }
+    if (pieces.isEmpty()) {
+      throw TombstoneLimitException.in(schema.name(), area.rows());
+    }
+    unread.remove(0);
+    unread.addAll(0, pieces);
+    pagingState = null;
+  }
+
+  /** Another partitioner would take the numbers for its own tokens, and rows would be missed. */
+  private CompletableFuture<Void> requireMurmur3(Call call) {
+    Template.Bound select =
+        templates.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
+    return call.send(List.of(new Request.Read(0, select, PAGE, null)))
+        .thenAccept(
+            answers -> {
+              Row local = answers.get(0).one();
+              String name = local == null ? null : local.getString(0);
+              if (name == null || !name.endsWith("Murmur3Partitioner")) {
+                throw TombstoneLimitException.because(
+                    schema.name(), "only the tokens of Murmur3Partitioner can be read in parts");
+              }
+            });
+  }
+
+  private long tokenOf(Partition which) {
+    return Murmur3Token.of(keyOf(which));
+  }
+
+  private List<ByteBuffer> keyOf(Partition which) {
+    return schema.partitionKey().stream()
+        .map(column -> which.values().get(partition.indexOf(column)))
+        .toList();
+  }
+}
