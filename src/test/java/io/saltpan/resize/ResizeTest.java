@@ -229,19 +229,35 @@ class ResizeTest {
     Script script = new Script(SESSION);
     script.reply(
         sent ->
-            sent.cql().startsWith("SELECT DISTINCT")
+            sent.cql().contains("PER PARTITION LIMIT 1")
                 ? CompletableFuture.failedFuture(
-                    new InvalidQueryException(null, "too many tombstones"))
+                    new InvalidQueryException(null, "the listing is refused"))
                 : sent.execute());
     try (Saltpan own = quick(script.session()).build()) {
-      BucketedTable<Item> table = open(own, Db.table(ITEMS), 1);
+      String name = Db.table(ITEMS);
+      BucketedTable<Item> table = open(own, name, 1);
       table.putAll(items("hot", 10));
       Resize resize = table.resize(4).allKeys();
 
       assertThatThrownBy(resize::run).isInstanceOf(SaltpanException.class);
+      Item late = new Item("late", 1, "written to both ranges", 1);
+      table.put(late);
+      assertThat(bucketsIn(name, "shelf = 'late'")).hasSize(2);
+      List<String> phases = new ArrayList<>();
+
+      assertThatThrownBy(resize.onProgress(progress -> phases.add(progress.phase()))::cancel)
+          .isInstanceOf(SaltpanException.class)
+          .hasCauseInstanceOf(InvalidQueryException.class);
+
+      assertThat(phases).contains("cancelled");
+      assertThat(table.pendingResize()).isPresent();
+      assertThat(table.query("late").stream()).containsExactly(late);
+
+      script.heal();
       resize.cancel();
 
       assertThat(table.pendingResize()).isEmpty();
+      assertThat(bucketsIn(name, "id >= 0")).containsExactly(0);
       assertThat(table.query("hot").stream()).isEqualTo(items("hot", 10));
     }
   }

@@ -51,7 +51,9 @@ final class Index {
   /** The condition that selects the states of a partition, whose values it binds. */
   final String statesCql;
 
-  private final List<ByteBuffer> statePrefix;
+  /** The clustering values that come before the member's in a state. */
+  final List<ByteBuffer> statePrefix;
+
   private final Template looseEntries;
   private final int scoreAt;
   private final Template delete;

@@ -8,7 +8,6 @@ import io.saltpan.internal.resize.Companion;
 import io.saltpan.internal.resize.Source;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
-import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.write.Mutation;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -42,26 +41,17 @@ record Moves(Index index) implements Companion {
   @Override
   public Source marks() {
     Shape main = index.main.shape();
-    TableSchema side = index.side.shape().schema();
-    String select =
-        "SELECT %1$s, WRITETIME(%2$s), TTL(%2$s), %3$s FROM %4$s WHERE %5$s"
-            .formatted(
-                Column.join(main.clustering(), Column::cql, ", "),
-                SideSchema.DELETED.cql(),
-                main.clustering().get(0).cql(),
-                side.name().cql(),
-                index.statesCql);
-    // Among themselves, states are clustered as the members are.
-    TableSchema states =
-        new TableSchema(
-            side.name(),
-            side.id(),
-            side.partitionKey(),
-            main.clustering(),
-            side.regular(),
-            0,
-            side.gcGraceSeconds());
-    return new Source(states, main.partition(), index.side.templates(), select);
+    String deleted = SideSchema.DELETED.cql();
+    List<String> selectors =
+        Shape.concat(
+            main.clustering().stream().map(Column::cql).toList(),
+            List.of("WRITETIME(" + deleted + ")", "TTL(" + deleted + ")"));
+    return new Source(
+        index.side.shape().schema(),
+        main.partition(),
+        index.side.templates(),
+        selectors,
+        index.statePrefix);
   }
 
   @Override

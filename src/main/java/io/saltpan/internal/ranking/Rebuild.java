@@ -26,15 +26,11 @@ record Rebuild(Index index, States states) implements Sink {
 
   Source source() {
     Shape shape = index.main.shape();
-    String select =
-        "SELECT %1$s, %2$s, WRITETIME(%2$s), TTL(%2$s), %3$s FROM %4$s WHERE %5$s"
-            .formatted(
-                Column.join(shape.clustering(), Column::cql, ", "),
-                index.score.cql(),
-                shape.clustering().get(0).cql(),
-                shape.name().cql(),
-                shape.partitionCql());
-    return new Source(shape.schema(), shape.partition(), index.main.templates(), select);
+    List<String> selectors =
+        Shape.concat(
+            shape.clustering().stream().map(Column::cql).toList(), Source.cellOf(index.score));
+    return new Source(
+        shape.schema(), shape.partition(), index.main.templates(), selectors, List.of());
   }
 
   @Override

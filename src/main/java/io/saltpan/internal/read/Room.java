@@ -16,6 +16,11 @@ public final class Room {
     return rows;
   }
 
+  /** Starts again from one row, after a request that may have failed for its size. */
+  public void shrinkToOneRow() {
+    rows = 1;
+  }
+
   /** Takes note of some rows, and of their size together. */
   public void saw(int count, long bytes) {
     if (count > 0) {

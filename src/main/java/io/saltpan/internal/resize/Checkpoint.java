@@ -17,7 +17,8 @@ public record Checkpoint(Optional<Notes> notes, String name) {
   /**
    * All before this place has been copied.
    *
-   * @param from a value of the first clustering column, or null for the partition's start
+   * @param from a value of the first clustering column after the source's prefix, or null for the
+   *     partition's start
    */
   record Place(long rows, Partition partition, @Nullable ByteBuffer from) {}
 

@@ -1,17 +1,16 @@
 package io.saltpan.internal.resize;
 
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
-import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.PartitionRows;
-import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.Room;
 import io.saltpan.internal.read.Selection;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Request;
+import io.saltpan.internal.resize.CopyBatch.Unfinished;
+import io.saltpan.internal.scan.PartitionQuery;
+import io.saltpan.internal.scan.RowsInFlight;
+import io.saltpan.internal.scan.TombstoneLimitException;
+import io.saltpan.internal.scan.UnreadRows;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -21,38 +20,30 @@ import org.jspecify.annotations.Nullable;
 /**
  * Copies partitions to a sink in bounded memory.
  *
- * <p>A step reads and writes the first page of many partitions, or a further page of one. The
- * partition at the head of the queue is the checkpoint.
+ * <p>A step lists some partitions, or reads a batch of their rows and writes it. The partition at
+ * the head of the queue is the checkpoint.
  */
 public final class Copier implements Steps {
-  private static final int MAX_PARTITIONS_PER_STEP = 128;
-  private static final int MIN_PAGE = 4;
   private static final long CHECKPOINT_NANOS = Duration.ofMillis(500).toNanos();
 
   /**
-   * A partition that is not finished.
-   *
-   * @param from the first clustering value that its query starts at, when resumed
-   * @param reached the first clustering value of the last row copied
+   * Older rows are read again. With the deadline of their write, this stays below the least
+   * gc_grace_seconds that a resize accepts, so a copy cannot outlast a later delete's tombstone.
    */
-  private record Open(
-      Partition partition,
-      @Nullable ByteBuffer from,
-      @Nullable ByteBuffer pagingState,
-      @Nullable ByteBuffer reached) {}
-
-  /** What one step did. */
-  private record Done(List<Open> unfinished, int rows, long bytes) {}
+  private static final Duration MAX_AGE = Cluster.DEADLINE.dividedBy(2);
 
   private final Cluster cluster;
   private final Source source;
+  private final PartitionQuery query;
   private final Sink sink;
   private final Checkpoint checkpoint;
   private final Partitions partitions;
   private final Optional<Checkpoint.Place> resumed;
   private final int maxRows;
+  private final int maxInFlight;
   private final Room room = new Room();
-  private final List<Open> queue = new ArrayList<>();
+  private List<Unfinished> queue = List.of();
+  private int usualRows = 1;
   private long rows;
   private long savedAt = System.nanoTime();
 
@@ -66,12 +57,14 @@ public final class Copier implements Steps {
       int rowsPerSecond) {
     this.cluster = cluster;
     this.source = source;
+    this.query = source.query();
     this.sink = sink;
     this.checkpoint = checkpoint;
     this.resumed = checkpoint.read(source.partition().size());
     this.partitions = partitionsFrom.apply(resumed.map(Checkpoint.Place::partition).orElse(null));
     this.rows = resumed.map(Checkpoint.Place::rows).orElse(0L);
     this.maxRows = Math.min(rowsPerSecond, Selection.maxPage(source.schema()));
+    this.maxInFlight = RowsInFlight.max(source.schema());
   }
 
   /** Copies a whole table, and clears the checkpoint at the end. Blocks. */
@@ -81,7 +74,7 @@ public final class Copier implements Steps {
         new Copier(
             cluster,
             source,
-            start -> new Partitions.Scanned(cluster, source, partition -> true, start),
+            start -> new Partitions.Scanned(cluster, source, (any, first) -> true, start, null),
             sink,
             checkpoint,
             rowsPerSecond);
@@ -90,74 +83,67 @@ public final class Copier implements Steps {
 
   @Override
   public Optional<Duration> step() {
-    if (queue.isEmpty()) {
-      if (!partitions.hasNext()) {
-        return Optional.empty();
+    if (queue.isEmpty() && !partitions.hasNext()) {
+      return Optional.empty();
+    }
+    try {
+      if (queue.isEmpty()) {
+        queue = partitions.next().stream().map(this::open).toList();
+      } else {
+        saveCheckpointIfDue();
+        copyBatch();
       }
-      partitions.next().forEach(partition -> queue.add(open(partition)));
-      return Steps.goOnIf(true);
+    } catch (TombstoneLimitException e) {
+      throw new Refusal(source.schema().name(), e.problem());
     }
-    if (System.nanoTime() - savedAt > CHECKPOINT_NANOS) {
-      checkpoint.write(
-          new Checkpoint.Place(rows, queue.get(0).partition(), queue.get(0).reached()));
-      savedAt = System.nanoTime();
-    }
-    int budget = Math.max(1, Math.min(room.rows() / 2, maxRows));
-    int most = Math.max(1, Math.min(MAX_PARTITIONS_PER_STEP, budget / MIN_PAGE));
-    List<Open> taken =
-        queue.subList(0, queue.get(0).pagingState() != null ? 1 : Math.min(most, queue.size()));
-    Done done = cluster.call(call -> copy(taken, budget / taken.size(), call));
-    taken.clear();
-    queue.addAll(0, done.unfinished());
-    rows += done.rows();
-    room.saw(done.rows(), done.bytes());
     return Steps.goOnIf(true);
   }
 
-  private Open open(Partition partition) {
+  private Unfinished open(Partition partition) {
     ByteBuffer from =
         resumed
             .filter(place -> place.partition().equals(partition))
             .map(p -> p.from())
             .orElse(null);
-    return new Open(partition, from, null, from);
+    return new Unfinished(query.open(partition, from), 0);
   }
 
-  private CompletableFuture<Done> copy(List<Open> taken, int pageSize, Call call) {
-    List<Request> reads = new ArrayList<>();
-    for (Open open : taken) {
-      reads.add(
-          new Request.Read(
-              0, source.rowsOf(open.partition(), open.from()), pageSize, open.pagingState()));
+  private void saveCheckpointIfDue() {
+    if (System.nanoTime() - savedAt > CHECKPOINT_NANOS) {
+      UnreadRows head = queue.get(0).rows();
+      checkpoint.write(new Checkpoint.Place(rows, head.partition(), head.reached()));
+      savedAt = System.nanoTime();
     }
-    long readAt = System.nanoTime();
-    return call.send(reads).thenCompose(answers -> write(taken, answers, readAt, call));
   }
 
-  private CompletableFuture<Done> write(
-      List<Open> taken, List<AsyncResultSet> answers, long readAt, Call call) {
-    int elapsed = (int) Duration.ofNanos(System.nanoTime() - readAt).toSeconds();
-    List<PartitionRows> pages = new ArrayList<>();
-    List<Open> unfinished = new ArrayList<>();
-    int count = 0;
-    long bytes = 0;
-    for (int i = 0; i < taken.size(); i++) {
-      Open open = taken.get(i);
-      ByteBuffer reached = open.reached();
-      pages.add(PartitionRows.of(open.partition(), answers.get(i)));
-      for (Row row : pages.get(i).rows()) {
-        reached =
-            source.schema().clustering().isEmpty() ? null : row.getBytesUnsafe(row.size() - 1);
-        bytes += Found.bytes(row);
-        count++;
+  private void copyBatch() {
+    int budget = Math.max(1, Math.min(room.rows() / 2, maxRows));
+    CopyBatch batch = new CopyBatch(queue, usualRows, budget, maxInFlight);
+    try {
+      do {
+        cluster.call(batch::readMore);
+      } while (batch.wantsMore());
+      if (batch.rows() > 0) {
+        sink.check();
+        cluster.call(call -> write(batch, call));
       }
-      if (answers.get(i).hasMorePages()) {
-        ByteBuffer pagingState = answers.get(i).getExecutionInfo().getPagingState();
-        unfinished.add(new Open(open.partition(), open.from(), pagingState, reached));
-      }
+    } catch (RuntimeException e) {
+      // Wide rows may be why it timed out, and then the same batch would never succeed.
+      room.shrinkToOneRow();
+      throw e;
     }
-    Done done = new Done(unfinished, count, bytes);
-    return sink.write(pages, elapsed, call).thenApply(unused -> done);
+    queue = batch.remaining();
+    usualRows = batch.usualRows();
+    rows += batch.rows();
+    room.saw(batch.rows(), batch.bytes());
+  }
+
+  private CompletableFuture<Void> write(CopyBatch batch, Call call) {
+    Duration age = batch.age();
+    if (age.compareTo(MAX_AGE) > 0) {
+      throw call.late("a batch of rows fresh enough to copy");
+    }
+    return sink.write(batch.pages(), (int) age.toSeconds(), call);
   }
 
   @Override

@@ -1,16 +1,12 @@
 package io.saltpan.internal.resize;
 
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
-import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.request.Request;
-import io.saltpan.internal.request.Template;
-import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.scan.PartitionLister;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +19,11 @@ interface Partitions {
   /** Some more of them, or perhaps none this time. Blocks. */
   List<Partition> next();
 
-  /** Those of a stream, starting at {@code from} unless that is null. */
-  static Partitions listed(Stream<Partition> all, @Nullable Partition from) {
-    Iterator<Partition> rest = all.dropWhile(next -> from != null && !next.equals(from)).iterator();
+  /** Those of a stream, starting at {@code from} if that is among them, or else at the first. */
+  static Partitions listed(Supplier<Stream<Partition>> all, @Nullable Partition from) {
+    boolean resumes = from != null && all.get().anyMatch(from::equals);
+    Iterator<Partition> rest =
+        all.get().dropWhile(next -> resumes && !next.equals(from)).iterator();
     return new Partitions() {
       @Override
       public boolean hasNext() {
@@ -43,48 +41,54 @@ interface Partitions {
     };
   }
 
-  /** Those of a whole table that pass a test, in token order. */
+  /** Decides which of a table's partitions a job works on. */
+  interface Wanted {
+    /**
+     * Tests a partition that has a live row.
+     *
+     * @param firstClustering that of one of its live rows, or null if the table has no such column
+     */
+    boolean test(Partition partition, @Nullable ByteBuffer firstClustering);
+  }
+
+  /**
+   * Those of a whole table that pass a test, in token order. The source's prefix plays no part,
+   * since a partition without such rows may still have others to delete.
+   */
   final class Scanned implements Partitions {
     private final Cluster cluster;
-    private final Template.Bound select;
-    private final int columns;
-    private final Predicate<Partition> wanted;
-    private @Nullable ByteBuffer pagingState;
-    private boolean more = true;
+    private final PartitionLister lister;
+    private final Wanted wanted;
 
-    Scanned(Cluster cluster, Source source, Predicate<Partition> wanted, @Nullable Partition from) {
+    /**
+     * Sends nothing yet.
+     *
+     * @param from the partition to start at, or null for the first
+     * @param least if not null, only rows whose first clustering value is at least this count
+     */
+    Scanned(
+        Cluster cluster,
+        Source source,
+        Wanted wanted,
+        @Nullable Partition from,
+        @Nullable ByteBuffer least) {
       this.cluster = cluster;
       this.wanted = wanted;
-      this.columns = source.partition().size();
-      String cql = Partition.distinctCql(source.schema().name(), source.partition());
-      List<Column> key = source.schema().partitionKey();
-      List<ByteBuffer> values = new ArrayList<>();
-      if (from != null) {
-        cql +=
-            " WHERE token(%s) >= token(%s)"
-                .formatted(Column.join(key, Column::cql, ", "), Column.join(key, c -> "?", ", "));
-        key.forEach(column -> values.add(from.values().get(source.partition().indexOf(column))));
-      }
-      this.select = source.templates().of(cql).bind(values);
+      this.lister =
+          new PartitionLister(source.schema(), source.partition(), source.templates(), from, least);
     }
 
     @Override
     public boolean hasNext() {
-      return more;
+      return lister.hasNext();
     }
 
     @Override
     public List<Partition> next() {
-      AsyncResultSet answer =
-          cluster.send(List.of(new Request.Read(0, select, PAGE, pagingState))).get(0);
-      more = answer.hasMorePages();
-      pagingState = answer.getExecutionInfo().getPagingState();
-      List<Partition> page = new ArrayList<>();
-      for (Row row : answer.currentPage()) {
-        page.add(Partition.of(row, columns));
-      }
-      page.removeIf(wanted.negate());
-      return page;
+      return cluster.call(lister::next).stream()
+          .filter(listed -> wanted.test(listed.partition(), listed.firstClustering()))
+          .map(PartitionLister.Listed::partition)
+          .toList();
     }
   }
 }

@@ -4,8 +4,8 @@ import io.saltpan.SaltpanException;
 import io.saltpan.internal.schema.TableName;
 
 /** A row cannot be carried over faithfully. */
-final class Refusal extends SaltpanException {
-  Refusal(TableName table, String problem) {
+public final class Refusal extends SaltpanException {
+  public Refusal(TableName table, String problem) {
     super(table + ": " + problem);
   }
 

@@ -67,7 +67,7 @@ final class Scope {
     LongPredicate taken =
         bucket -> own && bucket >= move.firstBucket() && bucket < layout.nextBucket();
     if (periods != null && layout.rules().usual().equals(move.target().usual())) {
-      return Partitions.listed(list(periods, kept, own), from);
+      return Partitions.listed(() -> list(periods, kept, own), from);
     }
     Shape shape = table.shape();
     Map<ByteBuffer, Long> labels = new HashMap<>();
@@ -79,7 +79,7 @@ final class Scope {
     return new Partitions.Scanned(
         cluster,
         source,
-        partition -> {
+        (partition, firstClustering) -> {
           Key key = partition.key(shape);
           long bucket = partition.bucket(shape);
           if (periods == null || shape.period().isEmpty()) {
@@ -91,7 +91,8 @@ final class Scope {
               && (layout.rules().at(key, period).contains(bucket) || taken.test(bucket))
               && !kept.at(key, period).contains(bucket);
         },
-        from);
+        from,
+        null);
   }
 
   /** Period by period, so that a later run, which sees more periods, keeps the order. */

@@ -7,6 +7,12 @@ import java.util.concurrent.CompletableFuture;
 
 /** What a {@link Copier} does with the rows that it reads. It may be given a row twice. */
 public interface Sink {
+  /**
+   * Runs on the job's own thread, after some rows were read and before they are written. It may
+   * block. If it throws, the rows are not written.
+   */
+  default void check() {}
+
   /** Takes rows whose read was sent {@code elapsed} seconds ago. */
   CompletableFuture<Void> write(List<PartitionRows> pages, int elapsed, Call call);
 }

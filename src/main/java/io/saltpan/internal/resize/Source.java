@@ -4,24 +4,27 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.request.Template;
 import io.saltpan.internal.request.Templates;
+import io.saltpan.internal.scan.PartitionQuery;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableSchema;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The table that rows are copied from. A row that it gives ends with its own first clustering
- * value, if any.
+ * The rows that are copied from a table.
  *
  * @param partition its partition key, in the order of a {@link Partition}'s values
+ * @param selectors the CQL of the values that each row starts with
+ * @param prefix the values of the first clustering columns in those rows; empty for all rows
  */
 public record Source(
-    TableSchema schema, List<Column> partition, Templates templates, String select) {
+    TableSchema schema,
+    List<Column> partition,
+    Templates templates,
+    List<String> selectors,
+    List<ByteBuffer> prefix) {
 
   /**
    * Selects the target's primary key, then the value, write time and TTL of each regular column.
@@ -38,17 +41,11 @@ public record Source(
                 "the list %s cannot be copied, since a repeated copy would double its elements. Copy the rows to a table where it is frozen."
                     .formatted(column));
       }
-      selectors.add("%1$s, WRITETIME(%1$s), TTL(%1$s)".formatted(column.cql()));
+      selectors.addAll(cellOf(column));
     }
-    schema.clustering().stream().limit(1).forEach(column -> selectors.add(column.cql()));
-    String select =
-        "SELECT %s FROM %s WHERE %s"
-            .formatted(
-                String.join(", ", selectors),
-                schema.name().cql(),
-                Column.join(partition, column -> column.cql() + " = ?", " AND "));
+    Source source = new Source(schema, partition, new Templates(schema.id()), selectors, List.of());
     try {
-      session.prepare(TableSchema.tagged(select, schema.id()));
+      session.prepare(TableSchema.tagged(source.query().cql(), schema.id()));
     } catch (InvalidQueryException e) {
       throw schema
           .name()
@@ -56,17 +53,15 @@ public record Source(
               "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
                   .formatted(e.getMessage()));
     }
-    return new Source(schema, partition, new Templates(schema.id()), select);
+    return source;
   }
 
-  /** Selects a partition, from this value of its first clustering column unless that is null. */
-  Template.Bound rowsOf(Partition where, @Nullable ByteBuffer from) {
-    if (from == null) {
-      return templates.of(select).bind(where.values());
-    }
-    Column first = schema.clustering().get(0);
-    return templates
-        .of(select + " AND " + first.cql() + (first.descending() ? " <= ?" : " >= ?"))
-        .bind(Shape.concat(where.values(), List.of(from)));
+  /** The selectors of a column's value, write time and TTL. */
+  public static List<String> cellOf(Column column) {
+    return List.of(column.cql(), "WRITETIME(" + column.cql() + ")", "TTL(" + column.cql() + ")");
+  }
+
+  PartitionQuery query() {
+    return new PartitionQuery(schema, partition, templates, selectors, prefix);
   }
 }

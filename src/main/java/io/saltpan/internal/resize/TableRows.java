@@ -3,7 +3,6 @@ package io.saltpan.internal.resize;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.ALL;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 
-import io.saltpan.RequestFailedException;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Clocks;
 import io.saltpan.internal.layout.Integers;
@@ -15,7 +14,6 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Schedule;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Fault;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.Stamp;
 import io.saltpan.internal.request.Template;
@@ -33,12 +31,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A resize's work on a real table. */
 public final class TableRows implements Mover.Rows {
-  private static final Logger LOG = LoggerFactory.getLogger(TableRows.class);
   private static final int MAX_PERIODS = 100_000;
 
   // How the names of the two checkpoints start.
@@ -121,7 +116,8 @@ public final class TableRows implements Mover.Rows {
   public Steps drop(Layout layout) {
     Shape shape = table.shape();
     long last = lastPeriod(notes.read(ALL).keySet());
-    Source source = new Source(shape.schema(), shape.partition(), table.templates(), "");
+    Source source =
+        new Source(shape.schema(), shape.partition(), table.templates(), List.of(), List.of());
     Steps rows = drop(source, ROWS, layout, last);
     return companion == null
         ? rows
@@ -219,17 +215,7 @@ public final class TableRows implements Mover.Rows {
     @Override
     public Optional<Duration> step() {
       if (page.isEmpty() && partitions.hasNext()) {
-        try {
-          page = partitions.next();
-        } catch (RequestFailedException e) {
-          if (Fault.mayPass(e)) {
-            throw e;
-          }
-          // No read looks there again, and a move that cannot end would block all others.
-          LOG.warn(
-              "{}: some unused partitions are left undeleted: {}", table.name(), e.getMessage());
-          return Optional.empty();
-        }
+        page = partitions.next();
       }
       Shape shape = table.shape();
       Template delete =

@@ -1,0 +1,88 @@
+package io.saltpan.internal.resize;
+
+import static io.saltpan.testing.Db.SESSION;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.saltpan.CallOptions;
+import io.saltpan.internal.layout.PartitionRows;
+import io.saltpan.internal.layout.Salt;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Door;
+import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.request.Meters;
+import io.saltpan.internal.request.Policies;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.testing.Db;
+import io.saltpan.testing.Script;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class CopierTest {
+  private final Script script = new Script(SESSION);
+  private final Door door =
+      new Door(script.session(), Policies.defaults(), 64, 1024, 1, Meters.NONE, null);
+  private final Calls calls = new Calls(door);
+  private final List<String> events = new ArrayList<>();
+
+  @AfterEach
+  void close() {
+    calls.close();
+  }
+
+  /** Its first check fails. */
+  private final class DoubtfulSink implements Sink {
+    private final Thread jobThread = Thread.currentThread();
+
+    @Override
+    public void check() {
+      assertThat(Thread.currentThread()).isSameAs(jobThread);
+      events.add("check after " + script.takeRequests() + " read");
+      if (events.size() == 1) {
+        throw new IllegalStateException("the schema has changed");
+      }
+    }
+
+    @Override
+    public CompletableFuture<Void> write(List<PartitionRows> pages, int elapsed, Call call) {
+      pages.forEach(page -> page.rows().forEach(row -> events.add("write " + row.getInt(0))));
+      return Futures.done();
+    }
+  }
+
+  @Test
+  void rowsAreCheckedBeforeTheyAreWrittenAndReadAgainIfThatFails() {
+    String name = Db.table("(k int, c int, PRIMARY KEY (k, c))");
+    SESSION.execute("INSERT INTO " + name + " (k, c) VALUES (1, 7)");
+    Steps copier = copier(name, new DoubtfulSink());
+    copier.step();
+    assertThat(script.takeRequests()).as("the listing").isOne();
+
+    assertThatThrownBy(copier::step).hasMessage("the schema has changed");
+    while (copier.step().isPresent()) {}
+
+    assertThat(events).containsExactly("check after 1 read", "check after 1 read", "write 7");
+    assertThat(copier.rows()).isOne();
+  }
+
+  private Steps copier(String name, Sink sink) {
+    TableSchema schema = SchemaReader.read(SESSION, TableName.parse(name, Optional.empty()));
+    Shape shape = Shape.of(schema, Optional.empty(), Optional.empty());
+    Table table = new Table(shape, new Salt.Hash(List.of()), null, null);
+    return Copier.ofAll(
+        new Cluster(door, calls, table, CallOptions.none()),
+        new Source(schema, shape.partition(), table.templates(), List.of("c"), List.of()),
+        sink,
+        new Checkpoint(Optional.empty(), "unused"),
+        1000);
+  }
+}
