@@ -14,7 +14,7 @@ import java.util.concurrent.CompletionStage;
  */
 public interface BucketedTable<T> {
 
-  /** Writes a row, replacing all of its columns: a null clears a value. */
+  /** Writes a row, replacing the columns that it maps: a null clears a value. */
   void put(T row);
 
   /** Like {@link #put}, without blocking. */
@@ -69,6 +69,20 @@ public interface BucketedTable<T> {
    * write times and TTLs, so it never overwrites a newer write or brings back a row deleted here.
    */
   Job copyFrom(String table);
+
+  /**
+   * Raises the format in which the table's definition is stored, if an earlier version of Saltpan
+   * stored it. Instances of that version stop. It blocks for about one layout lease.
+   */
+  void upgrade();
+
+  /**
+   * Describes a scan that sets the table's stored bounds in time to this handle's {@code earliest},
+   * {@code retention} and {@code maxAhead}, and wide enough for every row that it finds. It narrows
+   * bounds that have become too wide, and vouches for those of a table that other clients or an
+   * earlier version wrote. It upgrades the table. Without periods, it does nothing.
+   */
+  Job fitBounds();
 
   /** A view of this table whose calls use the given options in place of its own. */
   BucketedTable<T> with(CallOptions options);

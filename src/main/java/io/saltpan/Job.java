@@ -27,8 +27,9 @@ public interface Job {
   /**
    * How far a job is.
    *
-   * @param phase {@code copying}, or for a resize also {@code announced}, {@code switched}, {@code
-   *     retiring} or {@code cancelled}; and {@code done} in the last report
+   * @param phase {@code copying} or {@code scanning}, or for a resize also {@code announced},
+   *     {@code switched}, {@code retiring} or {@code cancelled}; and {@code done} in the last
+   *     report
    * @param rows how many rows have been copied
    * @param stalled whether the last step failed, and the job is waiting for the cluster
    */

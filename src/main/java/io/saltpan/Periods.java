@@ -1,12 +1,12 @@
 package io.saltpan;
 
+import io.saltpan.internal.schema.PatternLabel;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -70,7 +70,7 @@ public record Periods(
 
   /** Stores each period in a {@link DateTimeFormatter} pattern, as text or as an integer. */
   public Periods formatted(String pattern) {
-    return labelled(DateTimeFormatter.ofPattern(given("pattern", pattern), Locale.US)::format);
+    return labelled(new PatternLabel(given("pattern", pattern)));
   }
 
   /** Stores the function's value, which must be the same throughout a period and unique to it. */

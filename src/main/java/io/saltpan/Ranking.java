@@ -18,7 +18,7 @@ import java.util.function.Function;
  * }</pre>
  *
  * <p>Any number of instances may write one member at once, and the latest write timestamp wins. A
- * write that does not go through a ranking needs a {@link #rebuild}.
+ * write that does not go through Saltpan needs a {@link #rebuild}.
  *
  * @param <T> the type of a row
  */
@@ -78,6 +78,9 @@ public interface Ranking<T> {
 
   /** As {@link BucketedTable#pendingResize}. */
   Optional<Resize> pendingResize();
+
+  /** As {@link BucketedTable#upgrade}. */
+  void upgrade();
 
   /** A view of this ranking whose calls use the given options in place of its own. */
   Ranking<T> with(CallOptions options);

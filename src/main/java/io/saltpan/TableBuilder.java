@@ -10,6 +10,8 @@ import java.util.function.ToIntFunction;
  * is the partition key without the bucket and period columns, which callers never pass or map.
  *
  * <p>The builder starts from the table's entry in the configuration, and each call overrides that.
+ * The first open stores the table's definition, and a salt or periods that a later one leaves out
+ * come from there.
  *
  * @param <T> the type of a row
  */
@@ -57,16 +59,19 @@ public interface TableBuilder<T> {
   /** Splits each key into the given periods. */
   TableBuilder<T> timeBuckets(String column, String timeColumn, Periods periods);
 
-  /** Declares that no row is older than this. Reads stop there, and older rows are refused. */
+  /**
+   * Refuses older rows, and gives queries a lower bound. They still cover what another instance has
+   * written before it.
+   */
   TableBuilder<T> earliest(Instant time);
 
   /**
-   * Declares that no row is dated further ahead than this, 10 minutes by default. Reads over
-   * periods stop there, and later rows are refused.
+   * Refuses rows that are dated further ahead than this, 10 minutes by default. Reads over periods
+   * start there, or wherever another instance has written.
    */
   TableBuilder<T> maxAhead(Duration duration);
 
-  /** Expires each row this long after its own time. A row already past that is not written. */
+  /** Expires each new row this long after its own time. A row already past that is not written. */
   TableBuilder<T> retention(Duration duration);
 
   /**
@@ -80,10 +85,7 @@ public interface TableBuilder<T> {
    */
   TableBuilder<T> oneRowPerInstant();
 
-  /**
-   * Does without the stored layout, its lease and {@code resize}. Every instance must then declare
-   * the same buckets, which is checked against a sample of rows.
-   */
+  /** Makes this handle refuse to resize. It still follows a resize by another. */
   TableBuilder<T> fixedLayout();
 
   /** The options of every call on this table, unless {@link BucketedTable#with} overrides them. */

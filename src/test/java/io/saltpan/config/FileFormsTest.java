@@ -32,7 +32,7 @@ import org.springframework.core.io.FileSystemResource;
 
 /** However a file was typed or saved, a key gets its count, or the refusal names the cause. */
 class FileFormsTest {
-  private static final String TABLE =
+  private final String table =
       Db.table("(site text, bucket int, id int, PRIMARY KEY ((site, bucket), id))");
   private static final int OWN_COUNT = 9;
   private static final String BOM = "\uFEFF";
@@ -119,10 +119,10 @@ class FileFormsTest {
 
   @Test
   void aRefusalShowsCharactersThatCannotBeSeen() {
-    assertRefused(entry(TABLE, "bucket-column = bucket, buckets = \"4\u200B\""), "4\\u200B is not");
+    assertRefused(entry(table, "bucket-column = bucket, buckets = \"4\u200B\""), "4\\u200B is not");
   }
 
-  private static String properties(String key) {
+  private String properties(String key) {
     return """
         %1$s.bucket-column=bucket
         %1$s.buckets=2
@@ -130,17 +130,17 @@ class FileFormsTest {
         %1$s.buckets-for.0.key=%2$s
         %1$s.buckets-for.0.buckets=%3$d
         """
-        .formatted("saltpan.tables." + TABLE, key, OWN_COUNT);
+        .formatted("saltpan.tables." + table, key, OWN_COUNT);
   }
 
-  private static String hocon(String key) {
+  private String hocon(String key) {
     return """
         saltpan.tables.%s {
           bucket-column = bucket, buckets = 2, fixed-layout = true
           buckets-for = [ { key = "%s", buckets = %d } ]
         }
         """
-        .formatted(TABLE, key, OWN_COUNT);
+        .formatted(table, key, OWN_COUNT);
   }
 
   private Config saved(String name, String text, Charset charset) throws IOException {
@@ -158,13 +158,13 @@ class FileFormsTest {
     return ConfigFactory.parseMap(settings).atKey("saltpan");
   }
 
-  private static int bucketsOf(String key, Config config) {
+  private int bucketsOf(String key, Config config) {
     try (Saltpan pan = build(config)) {
-      return pan.table(TABLE, Item.class).open().inspect(key).buckets().size();
+      return pan.table(table, Item.class).open().inspect(key).buckets().size();
     }
   }
 
-  private static void assertRefused(Config config, String... words) {
+  private void assertRefused(Config config, String... words) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> bucketsOf("Nord", config))
         .withMessageContainingAll(words)

@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each setting takes effect, however it is spelt and wherever it comes from. */
 class SettingsTest {
-  private static final String TABLE = Db.table(LOGS);
+  private final String table = Db.table(LOGS);
   private static final String SALT = "bucket-column = bucket, buckets = 4, fixed-layout = true\n";
   private static final String DAYS = "period-column = day, time-column = at, period = 1 day\n";
 
@@ -70,7 +70,7 @@ class SettingsTest {
         }"""
       })
   void filesAsPeopleTypeThem(String text) {
-    assertTheUsualTable(file(TABLE, text));
+    assertTheUsualTable(file(table, text));
   }
 
   @ParameterizedTest
@@ -90,23 +90,23 @@ class SettingsTest {
         """
             .formatted(first, only);
     Properties properties = new Properties();
-    properties.load(new StringReader(fill(TABLE, text.replace("@", "saltpan.tables.KS.TABLE."))));
+    properties.load(new StringReader(fill(table, text.replace("@", "saltpan.tables.KS.TABLE."))));
 
     assertTheUsualTable(ConfigFactory.parseProperties(properties));
   }
 
   /** Writes by the configuration, and reads by the same description in code. */
   private void assertTheUsualTable(Config config) {
-    Config fixed = file(TABLE, "saltpan.table-defaults.fixed-layout = yes").withFallback(config);
+    Config fixed = file(table, "saltpan.table-defaults.fixed-layout = yes").withFallback(config);
     try (Saltpan configured = build(fixed);
         Saltpan plain = Saltpan.builder(SESSION).build()) {
-      BucketedTable<Log> logs = configured.table(TABLE, Log.class).open();
+      BucketedTable<Log> logs = configured.table(table, Log.class).open();
       logs.putAll(logs("ERROR"));
       logs.putAll(logs("INFO"));
 
       BucketedTable<Log> inCode =
           plain
-              .table(TABLE, Log.class)
+              .table(table, Log.class)
               .buckets("bucket", 2)
               .bucketsFor(5, "ERROR")
               .spreadBy("id")
@@ -116,9 +116,9 @@ class SettingsTest {
       for (Log log : logs("ERROR")) {
         assertThat(inCode.get("ERROR", log.at(), log.id())).contains(log);
       }
-      assertThat(stored(TABLE, "bucket", "severity = 'ERROR'")).hasSize(5);
-      assertThat(stored(TABLE, "bucket", "severity = 'INFO'")).hasSize(2);
-      assertThat(stored(TABLE, "TTL(message)", ""))
+      assertThat(stored(table, "bucket", "severity = 'ERROR'")).hasSize(5);
+      assertThat(stored(table, "bucket", "severity = 'INFO'")).hasSize(2);
+      assertThat(stored(table, "TTL(message)", ""))
           .allSatisfy(ttl -> assertThat(Long.parseLong(ttl)).isBetween(1_200_000L, 1_209_601L));
       logs.query("ERROR").deleteAll();
       logs.query("INFO").deleteAll();
@@ -143,13 +143,13 @@ class SettingsTest {
           """)
   void periods(String settings, String label) {
     Instant time = Instant.parse("2026-03-31T23:30:00Z");
-    Config config = entry(TABLE, SALT + "period-column = day, time-column = at\n" + settings);
+    Config config = entry(table, SALT + "period-column = day, time-column = at\n" + settings);
     try (Saltpan pan =
         Saltpan.builder(SESSION).config(config).clock(Clock.fixed(time, ZoneOffset.UTC)).build()) {
-      BucketedTable<Log> logs = pan.table(TABLE, Log.class).open();
+      BucketedTable<Log> logs = pan.table(table, Log.class).open();
       logs.put(new Log("WARN", time, 1, "line"));
 
-      assertThat(stored(TABLE, "day", "")).containsExactly(label);
+      assertThat(stored(table, "day", "")).containsExactly(label);
       logs.delete("WARN", time, 1);
     }
   }
@@ -158,8 +158,8 @@ class SettingsTest {
   void theBoundsOfTimeAndTheCache() {
     String limits =
         "earliest = 2020-01-01, period-zone = Asia/Tokyo, max-ahead = 1m, cache-for = 1h";
-    try (Saltpan pan = build(entry(TABLE, SALT + DAYS + limits))) {
-      BucketedTable<Log> logs = pan.table(TABLE, Log.class).open();
+    try (Saltpan pan = build(entry(table, SALT + DAYS + limits))) {
+      BucketedTable<Log> logs = pan.table(table, Log.class).open();
       Instant earliest = Instant.parse("2019-12-31T15:00:00Z");
 
       assertThatThrownBy(() -> logs.put(new Log("WARN", earliest.minusMillis(1), 1, "")))
@@ -183,19 +183,19 @@ class SettingsTest {
           return sent.execute();
         });
     Config config =
-        entry(TABLE, SALT + DAYS + "ttl = 1 hour, nulls-unset = on")
-            .withFallback(file(TABLE, "saltpan.table-defaults.consistency = local-quorum"));
+        entry(table, SALT + DAYS + "ttl = 1 hour, nulls-unset = on")
+            .withFallback(file(table, "saltpan.table-defaults.consistency = local-quorum"));
     try (Saltpan pan = Saltpan.builder(script.session()).config(config).build()) {
       BucketedTable<Log> logs =
-          pan.table(TABLE, Log.class)
+          pan.table(table, Log.class)
               .options(CallOptions.none().withTtl(Duration.ofHours(2)))
               .open();
       logs.put(new Log("WARN", now, 1, "kept"));
       logs.put(new Log("WARN", now, 1, null));
 
       assertThat(levels).containsOnly(ConsistencyLevel.LOCAL_QUORUM);
-      assertThat(stored(TABLE, "message", "")).containsExactly("kept");
-      assertThat(Integer.parseInt(stored(TABLE, "TTL(message)", "").iterator().next()))
+      assertThat(stored(table, "message", "")).containsExactly("kept");
+      assertThat(Integer.parseInt(stored(table, "TTL(message)", "").iterator().next()))
           .isBetween(3601, 7200);
       logs.delete("WARN", now, 1);
     }
@@ -221,11 +221,11 @@ class SettingsTest {
   @Test
   void buildersOverrideTheConfiguration() {
     Config config =
-        entry(TABLE, SALT + DAYS + "buckets-for = [{key = A, buckets = 7}, {key = B, buckets = 8}]")
-            .withFallback(file(TABLE, "saltpan.max-empty-partitions = 5"));
+        entry(table, SALT + DAYS + "buckets-for = [{key = A, buckets = 7}, {key = B, buckets = 8}]")
+            .withFallback(file(table, "saltpan.max-empty-partitions = 5"));
     try (Saltpan pan = Saltpan.builder(SESSION).config(config).maxEmptyPartitions(55).build()) {
       BucketedTable<Log> logs =
-          pan.table(TABLE, Log.class).buckets("bucket", 3).bucketsFor(9, "B").open();
+          pan.table(table, Log.class).buckets("bucket", 3).bucketsFor(9, "B").open();
 
       assertThat(List.of("A", "B", "C"))
           .map(key -> logs.query(key).eq("at", now).inspect(1, rows -> {}).buckets().size())
@@ -237,13 +237,17 @@ class SettingsTest {
 
   @Test
   void systemPropertiesOverrideTheFileUnderEitherSpelling() {
-    String property = "saltpan.tables." + TABLE + ".buckets";
-    Config quoted = file(TABLE, "saltpan.tables.\"KS.TABLE\" {" + SALT + DAYS + "}");
+    String property = "saltpan.tables." + table + ".buckets";
+    Config quoted = file(table, "saltpan.tables.\"KS.TABLE\" {" + SALT + DAYS + "}");
     System.setProperty(property, "6");
     ConfigFactory.invalidateCaches();
     try (Saltpan pan = build(ConfigFactory.load(quoted));
         Saltpan replaced = build(quoted)) {
       assertThat(bucketsOf(pan)).isEqualTo(6);
+      // The first count is the stored one now, and the second applies only to a new definition.
+      SESSION.execute(
+          "DELETE FROM " + Db.KEYSPACE + ".saltpan_layouts WHERE table_name = ? IF EXISTS",
+          table.substring(table.indexOf('.') + 1));
       assertThat(bucketsOf(replaced)).isEqualTo(4);
       assertThatThrownBy(() -> Saltpan.builder(SESSION).build())
           .hasMessage("system properties: " + property + ": needs bucket-column as well.");
@@ -254,7 +258,7 @@ class SettingsTest {
   }
 
   private int bucketsOf(Saltpan pan) {
-    return pan.table(TABLE, Log.class)
+    return pan.table(table, Log.class)
         .open()
         .query("C")
         .eq("at", now)
@@ -313,7 +317,7 @@ class SettingsTest {
         }
         """;
     try (CqlSession session = Cassandra.shared().sessionBuilder().withKeyspace(KEYSPACE).build();
-        Saltpan pan = Saltpan.builder(session).config(file(TABLE, text)).build()) {
+        Saltpan pan = Saltpan.builder(session).config(file(table, text)).build()) {
       assertThat(List.of("\"MixedCase\"", "FoldedCase"))
           .map(
               name ->
@@ -327,7 +331,7 @@ class SettingsTest {
     }
 
     SESSION.execute("CREATE TABLE " + KEYSPACE + ".mixedcase" + columns);
-    assertThatThrownBy(() -> build(file(TABLE, "saltpan.tables.KS.MixedCase.retention = 1d")))
+    assertThatThrownBy(() -> build(file(table, "saltpan.tables.KS.MixedCase.retention = 1d")))
         .hasMessageContaining("could mean any of");
   }
 }

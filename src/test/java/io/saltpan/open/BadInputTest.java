@@ -113,10 +113,6 @@ class BadInputTest {
             "Remove it",
             () -> logs().randomBuckets("bucket", 0, 3).spreadBy("id").open()),
         mistake(
-            "spreadBy has no buckets",
-            "Add buckets",
-            () -> PAN.table(NAME, Log.class).spreadBy("id").open()),
-        mistake(
             "periods cannot come from id",
             "Name the first",
             () -> logs().timeBuckets("day", "id", DAY).open()),
@@ -191,6 +187,17 @@ class BadInputTest {
   void aMistakeIsRefusedWithoutQuotingValues(String culprit, String remedy, ThrowingCallable call) {
     assertRefused(NAME, call, culprit, remedy);
     assertThatThrownBy(call).hasMessageNotContaining("secret");
+  }
+
+  @Test
+  void spreadColumnsNeedBuckets() {
+    String unsalted = Twin.table("k text", "k", "");
+
+    assertRefused(
+        unsalted,
+        PAN.table(unsalted, Key.class).spreadBy("k")::open,
+        "spreadBy has no buckets",
+        "Add buckets");
   }
 
   @Test

@@ -120,8 +120,10 @@ class RankingFormatTest {
                     + table
                     + "_ranking"))
         .containsExactly(
+            // The slot of the column "name".
+            "false 11486412 true 2 null null null null 20",
             "false 0 false 1 1008 44 8 18 null",
-            "false 0 false 2 1010 0 0 20 19",
+            "false 0 false 2 1010 0 0 20 null",
             "false 0 false 3 null null null null 31",
             "true 1010 false 2 null 0 null 20 null",
             "true 1010 true 1 null 44 null 18 null");

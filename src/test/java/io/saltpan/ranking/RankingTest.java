@@ -362,7 +362,6 @@ class RankingTest {
 
     players.openRanking("score");
     assertRefused(() -> players.openRankingLowestFirst("score"), "only one ranking");
-    assertRefused(() -> players.open().resize(8).allKeys().run(), "ranking would be left behind");
   }
 
   private static void assertRefused(ThrowingCallable call, String reason) {

@@ -27,17 +27,19 @@ import io.saltpan.SaltpanException;
 import io.saltpan.ranking.Boards.Player;
 import io.saltpan.testing.Db;
 import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.codec.digest.MurmurHash3;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Rows that the ranking did not write. */
 class RebuildTest {
   private final String table = Db.table(PLAYERS);
-  private final Saltpan pan = Saltpan.builder(SESSION).build();
-  private final Saltpan other = Saltpan.builder(SESSION).build();
+  private final Saltpan pan = Boards.quick(SESSION).build();
+  private final Saltpan other = Boards.quick(SESSION).build();
   private final BucketedTable<Player> plain =
       pan.table(table, Player.class).buckets("bucket", 4).open();
 
@@ -91,9 +93,13 @@ class RebuildTest {
     Ranking<Player> ranking = open(pan, table);
     ranking.putAll(players(200));
     ranking.with(CallOptions.none().withTtl(Duration.ofSeconds(1))).put(player(300, 700));
-    plain.putAll(List.of(player(0, 900), player(201, 800), player(300, 700), player(32, -5)));
-    plain.with(CallOptions.none().withTtl(Duration.ofHours(1))).put(player(202, 600));
-    plain.delete(BOARD, 64);
+    putByCql(player(0, 900), 0);
+    putByCql(player(201, 800), 0);
+    putByCql(player(300, 700), 0);
+    putByCql(player(32, -5), 0);
+    putByCql(player(202, 600), 3600);
+    SESSION.execute(
+        "DELETE FROM " + table + " WHERE board = ? AND bucket IN (0, 1, 2, 3) AND id = 64", BOARD);
     await().until(() -> entries(table, "AND id = 300") == 0);
     assertThat(ranking.query(BOARD).first(4).items()).isNotEqualTo(sorted(table).subList(0, 4));
 
@@ -103,6 +109,20 @@ class RebuildTest {
     String ttl =
         "SELECT TTL(saltpan_level) FROM %s_ranking WHERE score_ceiling = 600 ALLOW FILTERING";
     assertThat(SESSION.execute(ttl.formatted(table)).one().getInt(0)).isBetween(3000, 3601);
+  }
+
+  private void putByCql(Player player, int ttl) {
+    byte[] input = ByteBuffer.allocate(8).putInt(4).putInt(player.id()).array();
+    SESSION.execute(
+        "INSERT INTO "
+            + table
+            + " (board, bucket, id, name, score) VALUES (?, ?, ?, ?, ?) USING TTL ?",
+        BOARD,
+        Integer.remainderUnsigned(MurmurHash3.hash32x86(input), 4),
+        player.id(),
+        player.name(),
+        player.score(),
+        ttl);
   }
 
   @Test

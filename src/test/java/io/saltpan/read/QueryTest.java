@@ -189,7 +189,7 @@ class QueryTest {
     assertRefused(
         TWIN.salted(),
         () -> briefs.put(new Brief(1, "s")),
-        "lacks the columns (site, floor, at, note)",
+        "lacks the columns (site, floor, at)",
         "reading only");
   }
 

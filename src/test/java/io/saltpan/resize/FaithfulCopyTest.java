@@ -191,9 +191,12 @@ class FaithfulCopyTest {
     BucketedTable<Visit> table =
         pan.table(name, Visit.class).buckets("bucket", 1).retention(Duration.ofDays(1)).open();
 
-    assertThatThrownBy(table.resize(2).allKeys()::run).hasMessageContaining("may have a TTL");
-
+    table.resize(2).allKeys().run();
     assertThat(table.query("c").count()).isOne();
+
+    table.put(new Visit("c", Instant.now(), 2));
+    assertThatThrownBy(table.resize(3).allKeys()::run).hasMessageContaining("may have a TTL");
+    assertThat(table.query("c").count()).isEqualTo(2);
   }
 
   @Test
@@ -204,7 +207,10 @@ class FaithfulCopyTest {
     table.putAll(items("hot", 500));
     BucketedTable<Item> ahead =
         table.with(CallOptions.none().withTimestamp(Instant.now().plusSeconds(3600)));
-    ahead.put(items("hot", 500).get(499));
+    // Saltpan would have noted its own write, and refused before it began.
+    SESSION.execute(
+        "UPDATE %s USING TIMESTAMP %d SET size = 499 WHERE shelf = 'hot' AND bucket = 0 AND id = 499"
+            .formatted(name, 1000 * (System.currentTimeMillis() + 3_600_000)));
     Runnable writeAhead =
         () ->
             assertThatIllegalArgumentException()
@@ -260,19 +266,16 @@ class FaithfulCopyTest {
         pan.table(club("", ""), Member.class).buckets("bucket", 2).fixedLayout().open(),
         8,
         "fixedLayout()");
-    String altered = club("", "");
-    BucketedTable<Member> stale = open(altered, Member.class);
-    SESSION.execute("ALTER TABLE " + altered + " ADD note text");
-    refused(stale, 4, "altered");
+    BucketedTable<Member> table = open(club("", ""), Member.class);
 
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> stale.resize(1025))
+        .isThrownBy(() -> table.resize(1025))
         .withMessageContaining("1,024");
     assertThatIllegalArgumentException()
-        .isThrownBy(stale.resize(2)::run)
+        .isThrownBy(table.resize(2)::run)
         .withMessageContaining("forKey");
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> stale.resize(2).from(Instant.EPOCH))
+        .isThrownBy(() -> table.resize(2).from(Instant.EPOCH))
         .withMessageContaining("no periods");
   }
 

@@ -19,30 +19,30 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** What the tests of layouts share. */
-final class Resizing {
-  static final String ITEMS =
+public final class Resizing {
+  public static final String ITEMS =
       "(shelf text, bucket int, id int, name text, size int, PRIMARY KEY ((shelf, bucket), id))";
 
-  record Item(String shelf, int id, String name, Integer size) {}
+  public record Item(String shelf, int id, String name, Integer size) {}
 
   /** Stands for the death of the process that runs a job. */
-  static final class Crash extends RuntimeException {}
+  public static final class Crash extends RuntimeException {}
 
   private Resizing() {}
 
   /** An instance with the shortest lease, so that a resize takes about three seconds. */
-  static Saltpan.Builder quick(CqlSession session) {
+  public static Saltpan.Builder quick(CqlSession session) {
     return Saltpan.builder(session)
         .layoutLease(Duration.ofMillis(500))
         .maxClockSkew(Duration.ofMillis(50));
   }
 
-  static List<Item> items(String shelf, int count) {
+  public static List<Item> items(String shelf, int count) {
     return IntStream.range(0, count).mapToObj(i -> new Item(shelf, i, "item " + i, i)).toList();
   }
 
   /** The buckets that hold rows, among those that a condition selects. */
-  static Set<Integer> bucketsIn(String table, String condition) {
+  public static Set<Integer> bucketsIn(String table, String condition) {
     return new TreeSet<>(
         SESSION
             .execute("SELECT bucket FROM " + table + " WHERE " + condition + " ALLOW FILTERING")
@@ -51,19 +51,19 @@ final class Resizing {
   }
 
   /** Whether some buckets are {@code count} consecutive ones, none below {@code least}. */
-  static Predicate<Collection<? extends Integer>> aRangeOf(int count, int least) {
+  public static Predicate<Collection<? extends Integer>> aRangeOf(int count, int least) {
     return buckets -> {
       int first = buckets.stream().mapToInt(Integer::intValue).min().orElse(-1);
       return first >= least && range(first, count).equals(Set.copyOf(buckets));
     };
   }
 
-  static Set<Integer> range(int first, int count) {
+  public static Set<Integer> range(int first, int count) {
     return IntStream.range(first, first + count).boxed().collect(Collectors.toSet());
   }
 
   /** A session that shows each statement to a hook first, those for stored layouts too. */
-  static CqlSession intercept(CqlSession server, Consumer<Object> hook) {
+  public static CqlSession intercept(CqlSession server, Consumer<Object> hook) {
     return (CqlSession)
         Proxy.newProxyInstance(
             CqlSession.class.getClassLoader(),
@@ -81,7 +81,7 @@ final class Resizing {
   }
 
   /** A listener that acts once, at the first report that passes a test. */
-  static Consumer<Job.Progress> once(Predicate<Job.Progress> when, Runnable action) {
+  public static Consumer<Job.Progress> once(Predicate<Job.Progress> when, Runnable action) {
     AtomicBoolean done = new AtomicBoolean();
     return progress -> {
       if (when.test(progress) && !done.getAndSet(true)) {
@@ -90,7 +90,7 @@ final class Resizing {
     };
   }
 
-  static Consumer<Job.Progress> crashWhen(Predicate<Job.Progress> when) {
+  public static Consumer<Job.Progress> crashWhen(Predicate<Job.Progress> when) {
     return once(
         when,
         () -> {
@@ -98,7 +98,7 @@ final class Resizing {
         });
   }
 
-  static Predicate<Job.Progress> in(String phase) {
+  public static Predicate<Job.Progress> in(String phase) {
     return progress -> progress.phase().equals(phase);
   }
 }

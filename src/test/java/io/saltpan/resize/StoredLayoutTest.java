@@ -90,16 +90,16 @@ class StoredLayoutTest {
     assertThatIllegalArgumentException()
         .isThrownBy(events(name, 8, Duration.ofDays(1)).spreadBy("id")::open)
         .withMessageContaining("spread-by");
-    assertThatIllegalArgumentException()
-        .isThrownBy(events(name, 8, Duration.ofDays(1)).fixedLayout()::open)
-        .withMessageContaining("without fixedLayout()");
+    assertThat(events(name, 4, Duration.ofDays(1)).fixedLayout().open().query("E").count())
+        .isEqualTo(100);
   }
 
   @Test
   @Execution(CONCURRENT)
   void rowsThatWereThereBeforeAreSampled() {
     String name = Db.table(EVENTS);
-    events(name, 8, Duration.ofDays(1)).fixedLayout().open().putAll(hundredEvents());
+    events(name, 8, Duration.ofDays(1)).open().putAll(hundredEvents());
+    SESSION.execute("DELETE FROM " + LAYOUTS + where(name) + " IF EXISTS");
 
     for (boolean fixed : List.of(true, false)) {
       for (TableBuilder<Event> wrong :
@@ -254,7 +254,7 @@ class StoredLayoutTest {
         """
         UPDATE %s SET format = 1, revision = 7c3f1f0e-52c4-4a3a-9d55-0d6c9a1b2c3d,
           bucketing = {'bucket-column': 'bucket', 'salt': 'murmur3', 'spread-by': '"id"'},
-          lease_ms = 500, skew_ms = 50, adopted = false, next_bucket = 9,
+          table_id = %s, lease_ms = 500, skew_ms = 50, adopted = false, next_bucket = 9,
           rules = [(null, -9223372036854775808, 0, 2, -9223372036854775808),
                    ([0x686f74], -9223372036854775808, 2, 3, 1700000000000000)],
           target = [(null, -9223372036854775808, 0, 2, -9223372036854775808),
@@ -263,7 +263,17 @@ class StoredLayoutTest {
           from_period = -9223372036854775808
         %s IF EXISTS
         """
-            .formatted(LAYOUTS, where(name)));
+            .formatted(
+                LAYOUTS,
+                SESSION
+                    .execute(
+                        "SELECT id FROM system_schema.tables"
+                            + where(name)
+                            + " AND keyspace_name = ?",
+                        Db.KEYSPACE)
+                    .one()
+                    .getUuid(0),
+                where(name)));
 
     BucketedTable<Item> table = open(name, 1);
     table.putAll(items("hot", 100));
@@ -281,14 +291,14 @@ class StoredLayoutTest {
     String name = Db.table(ITEMS);
     BucketedTable<Item> table = open(name, 2);
     SESSION.execute(
-        "UPDATE " + LAYOUTS + " SET format = 2, revision = uuid()" + where(name) + " IF EXISTS");
+        "UPDATE " + LAYOUTS + " SET format = 3, revision = uuid()" + where(name) + " IF EXISTS");
 
-    assertThatThrownBy(() -> open(name, 2)).hasMessageContainingAll(name, "format 2", "Upgrade");
+    assertThatThrownBy(() -> open(name, 2)).hasMessageContainingAll(name, "format 3", "Upgrade");
     await()
         .untilAsserted(
             () ->
                 assertThatThrownBy(() -> table.get("hot", 1))
-                    .hasMessageContainingAll("lease", "format 2"));
+                    .hasMessageContainingAll("lease", "format 3"));
   }
 
   @Test
@@ -337,7 +347,7 @@ class StoredLayoutTest {
     try (Saltpan own = Saltpan.builder(limited).build()) {
       TableBuilder<Item> builder = own.table(name, Item.class).buckets("bucket", 2);
       String message = catchThrowable(builder::open).getMessage();
-      assertThat(message).contains(name, "fixedLayout()");
+      assertThat(message).contains(name, "SELECT and MODIFY");
 
       SESSION.execute(message.substring(message.indexOf("CREATE TABLE")));
 

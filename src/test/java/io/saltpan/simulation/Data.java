@@ -1,21 +1,25 @@
 package io.saltpan.simulation;
 
-import io.saltpan.internal.layout.BucketRange;
-import java.util.HashMap;
+import io.saltpan.internal.layout.Partition;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 
-/** A table with one regular column, under Cassandra's rules for timestamps and tombstones. */
+/**
+ * A table with one regular column on three replicas, under Cassandra's rules for timestamps and
+ * tombstones. Instances write and read two replicas, and the third may lag for long.
+ */
 final class Data {
+  static final int REPLICAS = 3;
 
   /** What a read shows of a row. Tombstones, and a row marker's timestamp, are not among it. */
   record Visible(Integer value, long written) {}
 
-  record Place(int key, int bucket) {}
-
   private static final long NEVER = Long.MIN_VALUE;
 
+  /** One replica's copy of a row. A range tombstone is kept in each row that it covers. */
   private static final class Row {
     long deleted = NEVER;
     long marker = NEVER;
@@ -23,58 +27,67 @@ final class Data {
     Integer value;
   }
 
-  private final Map<Place, Map<Integer, Row>> partitions = new HashMap<>();
-  private final Map<Place, Long> dropped = new HashMap<>();
+  /** By replica, and then by the row's number. */
+  private final Map<Partition, Row[][]> partitions = new LinkedHashMap<>();
 
-  static Place placeOf(int key, int id, BucketRange range) {
-    return new Place(key, range.first() + id % range.count());
-  }
-
-  private Row row(Place place, int id) {
-    return partitions
-        .computeIfAbsent(place, p -> new TreeMap<>())
-        .computeIfAbsent(id, i -> new Row());
+  private Row row(Partition partition, int replica, int id) {
+    Row[] rows =
+        partitions.computeIfAbsent(partition, p -> new Row[REPLICAS][Events.ROWS])[replica];
+    rows[id] = rows[id] == null ? new Row() : rows[id];
+    return rows[id];
   }
 
   /** Writes a row, where a null clears its value. */
-  void put(Place place, int id, Integer value, long stamp) {
-    mark(place, id, stamp);
-    Row row = row(place, id);
+  void put(Partition partition, int replica, int id, Integer value, long stamp) {
+    mark(partition, replica, id, stamp);
+    Row row = row(partition, replica, id);
     if (stamp > row.written) {
       row.written = stamp;
       row.value = value;
     }
   }
 
-  void mark(Place place, int id, long stamp) {
-    Row row = row(place, id);
+  void mark(Partition partition, int replica, int id, long stamp) {
+    Row row = row(partition, replica, id);
     row.marker = Math.max(row.marker, stamp);
   }
 
-  void delete(Place place, int id, long stamp) {
-    Row row = row(place, id);
-    row.deleted = Math.max(row.deleted, stamp);
+  void delete(Partition partition, int replica, IntPredicate ids, long stamp) {
+    for (int id = 0; id < Events.ROWS; id++) {
+      if (ids.test(id)) {
+        Row row = row(partition, replica, id);
+        row.deleted = Math.max(row.deleted, stamp);
+      }
+    }
   }
 
-  void drop(Place place, long stamp) {
-    dropped.merge(place, stamp, Math::max);
+  List<Partition> partitions() {
+    return List.copyOf(partitions.keySet());
   }
 
-  Set<Place> places() {
-    return Set.copyOf(partitions.keySet());
-  }
-
-  Map<Integer, Visible> read(Place place) {
+  /** The live rows of a partition, as some replicas together have them. */
+  Map<Integer, Visible> read(Partition partition, IntPredicate replicas) {
+    Row[][] copies = partitions.get(partition);
+    if (copies == null) {
+      return Map.of();
+    }
     Map<Integer, Visible> rows = new TreeMap<>();
-    partitions
-        .getOrDefault(place, Map.of())
-        .forEach(
-            (id, row) -> {
-              long deleted = Math.max(row.deleted, dropped.getOrDefault(place, NEVER));
-              if (row.marker > deleted) {
-                rows.put(id, new Visible(row.written > deleted ? row.value : null, row.written));
-              }
-            });
+    for (int id = 0; id < Events.ROWS; id++) {
+      Row merged = new Row();
+      for (int replica = 0; replica < REPLICAS; replica++) {
+        Row row = copies[replica][id];
+        if (row != null && replicas.test(replica)) {
+          merged.deleted = Math.max(merged.deleted, row.deleted);
+          merged.marker = Math.max(merged.marker, row.marker);
+          merged.value = row.written > merged.written ? row.value : merged.value;
+          merged.written = Math.max(merged.written, row.written);
+        }
+      }
+      if (merged.marker > merged.deleted) {
+        rows.put(
+            id, new Visible(merged.written > merged.deleted ? merged.value : null, merged.written));
+      }
+    }
     return rows;
   }
 }

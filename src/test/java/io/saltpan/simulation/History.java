@@ -10,11 +10,9 @@ import java.util.Objects;
  * it, or as a write with a later timestamp did, which may have failed or be under way.
  */
 final class History {
-  static final int KEYS = 2;
-  static final int IDS = 4;
 
   /** A put of a value, a put that clears it, or a delete. */
-  static final class Write {
+  static final class Attempt {
     final int key;
     final int id;
     final boolean deletes;
@@ -22,7 +20,7 @@ final class History {
     long stamp;
     long acknowledgedAt = Long.MAX_VALUE;
 
-    Write(int key, int id, boolean deletes, Integer value) {
+    Attempt(int key, int id, boolean deletes, Integer value) {
       this.key = key;
       this.id = id;
       this.deletes = deletes;
@@ -37,10 +35,20 @@ final class History {
   final List<String> violations = new ArrayList<>();
   int reads;
 
-  private final List<Write> sent = new ArrayList<>();
+  private final List<Attempt> sent = new ArrayList<>();
 
-  void sent(Write write) {
+  void sent(Attempt write) {
     sent.add(write);
+  }
+
+  boolean hasAcknowledgedPut(int key, int id, long before) {
+    return sent.stream()
+        .anyMatch(
+            write ->
+                write.key == key
+                    && write.id == id
+                    && !write.deletes
+                    && write.acknowledgedAt < before);
   }
 
   long acknowledged() {
@@ -49,7 +57,7 @@ final class History {
 
   void check(int key, long begunAt, List<Map<Integer, Data.Visible>> buckets) {
     reads++;
-    for (int id = 0; id < IDS; id++) {
+    for (int id = 0; id < Events.ROWS; id++) {
       Data.Visible row = null;
       for (Map<Integer, Data.Visible> bucket : buckets) {
         if (row != null && bucket.containsKey(id)) {
@@ -66,7 +74,7 @@ final class History {
   private boolean isExplained(int key, int id, long begunAt, Data.Visible row) {
     long newestAcknowledged = Long.MIN_VALUE;
     long newestExplanation = Long.MIN_VALUE;
-    for (Write write : sent) {
+    for (Attempt write : sent) {
       if (write.key == key && write.id == id) {
         if (write.acknowledgedAt < begunAt) {
           newestAcknowledged = Math.max(newestAcknowledged, write.stamp);

@@ -1,36 +1,48 @@
 package io.saltpan.simulation;
 
-import static java.util.concurrent.CompletableFuture.allOf;
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
-import io.saltpan.internal.layout.BucketRange;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.CallOptions;
+import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Lease;
-import io.saltpan.internal.layout.LeaseKeeper;
-import io.saltpan.internal.layout.Move;
-import io.saltpan.internal.layout.Rules;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.DeleteAll;
+import io.saltpan.internal.write.PlacedWrite;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.WriteChannel;
+import io.saltpan.internal.write.WriteOperation;
+import io.saltpan.internal.write.WrittenColumns;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
-/** A service that writes and reads through Saltpan's own lease keeper and layout. */
+/**
+ * A service with settings of its own. It uses Saltpan's catalog, write operation and choice of
+ * periods and buckets, and only the requests that they come to are simulated.
+ */
 final class Instance {
-  private static final long GC_GRACE = 1000 * World.LEASE;
-
   private final Schedule run;
   private final World world;
   private final World.Host process;
-  private final LeaseKeeper keeper;
+  private final Table table;
+  private final WrittenColumns columns;
 
-  Instance(Schedule run) {
+  Instance(Schedule run, int definition) {
     this.run = run;
     this.world = run.world;
     this.process = world.new Host();
-    this.keeper = new LeaseKeeper(run.layout.seenBy(process), process, run.layout.decided);
+    this.table = run.events.open(process, definition, run.layout);
+    this.columns = Events.columnsOf(table);
   }
 
   void start() {
@@ -41,17 +53,23 @@ final class Instance {
   private void renew() {
     // Any delay is safe, and one near the whole lease keeps old layouts in use for longest.
     long delay = world.random.nextLong(World.LEASE);
-    Futures.onEnd(keeper.renew(), (lease, error) -> process.run(delay, this::renew));
+    Futures.onEnd(table.catalog().renew(), (lease, error) -> process.run(delay, this::renew));
   }
 
   private void work() {
-    int key = world.random.nextInt(History.KEYS);
-    int kind = world.random.nextInt(10);
-    if (kind < 3) {
+    int key = world.random.nextInt(Events.KEYS);
+    int id = world.random.nextInt(Events.ROWS);
+    int kind = world.random.nextInt(20);
+    if (kind < 5) {
       read(key);
+    } else if (kind < 16) {
+      put(key, id, kind < 14 ? Integer.valueOf(run.nextValue()) : null);
+    } else if (kind < 19) {
+      Write delete =
+          Write.delete(table, List.of(Events.key(key).values().get(0), Events.clusteringOf(id)));
+      write(List.of(delete), List.of(new History.Attempt(key, id, true, null)), stamp());
     } else {
-      Integer value = kind < 7 ? Integer.valueOf(run.nextValue()) : null;
-      write(new History.Write(key, world.random.nextInt(History.IDS), kind >= 8, value));
+      deleteUpTo(key, id);
     }
     if (world.faulty) {
       process.run(world.random.nextLong(World.LEASE / 2), this::work);
@@ -61,7 +79,10 @@ final class Instance {
   void read(int key) {
     long begunAt = world.now;
     Futures.onEnd(
-        under(layout -> scatter(key, layout.read(Schedule.key(key), 0))),
+        Lease.under(
+            () -> resumed(table.catalog().lease()),
+            Lease::isValid,
+            lease -> scatter(key, lease.layout())),
         (buckets, error) -> {
           if (error == null) {
             run.history.check(key, begunAt, buckets);
@@ -71,93 +92,181 @@ final class Instance {
         });
   }
 
-  private CompletableFuture<List<Map<Integer, Data.Visible>>> scatter(int key, BucketRange range) {
-    List<CompletableFuture<Map<Integer, Data.Visible>>> answers = new ArrayList<>();
-    for (int bucket : range.all()) {
-      answers.add(process.request(() -> run.data.read(new Data.Place(key, bucket))));
+  /** One request for each period, to keep runs short. Its buckets are read at one moment. */
+  private CompletableFuture<List<Map<Integer, Data.Visible>>> scatter(int number, Layout layout) {
+    Key key = Events.key(number);
+    Timeline.Span periods = table.bounds().periodsOf(Slice.ALL, layout);
+    List<Map<Integer, Data.Visible>> buckets = new ArrayList<>();
+    List<CompletableFuture<?>> answers = new ArrayList<>();
+    for (long next = periods.first(); next <= periods.last(); next++) {
+      long period = next;
+      int skipped = world.random.nextInt(Data.REPLICAS);
+      answers.add(
+          process.request(
+              () -> {
+                for (int bucket : table.bucketsWith(layout.read(key, period), key, List.of())) {
+                  buckets.add(
+                      run.data.read(
+                          new Partition(table.partition(key, period, bucket)),
+                          replica -> replica != skipped));
+                }
+                return true;
+              }));
     }
-    return allOf(answers.toArray(CompletableFuture<?>[]::new))
-        .thenApply(unused -> answers.stream().map(CompletableFuture::join).toList());
+    return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+        .thenApply(unused -> buckets);
   }
 
-  private void write(History.Write write) {
+  private void put(int key, int id, Integer value) {
+    long date = Events.dateOf(id);
+    if (date < table.timeline().earliestMillis()
+        || table.bounds().declared(date).ahead() < date - table.timeline().now()) {
+      return;
+    }
+    ByteBuffer[] row = {
+      Events.key(key).values().get(0),
+      Events.clusteringOf(id),
+      value == null ? null : Integers.encode(DataTypes.INT, value)
+    };
+    Write put = Write.put(columns, row, CallOptions.none()).orElseThrow();
+    write(List.of(put), List.of(new History.Attempt(key, id, false, value)), stamp());
+  }
+
+  /**
+   * It must reach every row that was there before it. One that comes later may be in a period that
+   * it skips.
+   */
+  private void deleteUpTo(int key, int lastId) {
+    long begunAt = world.now;
+    long stamp = stamp();
+    Slice slice = new Slice(List.of(), null, new Slice.Bound(Events.clusteringOf(lastId), true));
     Futures.onEnd(
-        under(layout -> send(write, layout)),
+        resumed(table.catalog().lease()),
+        (lease, error) -> {
+          if (error != null) {
+            run.expectLoss(error);
+            return;
+          }
+          List<Write> deletes =
+              DeleteAll.plan(table, List.of(Events.key(key)), slice, lease.layout()).get(0);
+          List<History.Attempt> attempts = new ArrayList<>();
+          for (int id = 0; id <= lastId; id++) {
+            long period = table.timeline().periodAt(Events.dateOf(id));
+            if (run.history.hasAcknowledgedPut(key, id, begunAt)
+                || deletes.stream().anyMatch(delete -> delete.period() == period)) {
+              attempts.add(new History.Attempt(key, id, true, null));
+            }
+          }
+          if (!deletes.isEmpty()) {
+            write(deletes, attempts, stamp);
+          }
+        });
+  }
+
+  /** Now and then, a caller gives an older timestamp of its own. */
+  private long stamp() {
+    return run.uniqueStamp(
+        process.micros() - (world.fault(0.05) ? world.random.nextLong(3 * World.LEASE) : 0));
+  }
+
+  private void write(List<Write> writes, List<History.Attempt> attempts, long stamp) {
+    attempts.forEach(attempt -> attempt.stamp = stamp);
+    WriteOperation operation =
+        new WriteOperation(writes, false, stamp, false, new Network(attempts));
+    Futures.onEnd(
+        Futures.start(operation::run),
         (unused, error) -> {
           if (error == null) {
-            write.acknowledgedAt = world.now;
-          } else if (!(error instanceof Layout.Fenced)) {
+            attempts.forEach(attempt -> attempt.acknowledgedAt = world.now);
+          } else if (!String.valueOf(error.getMessage()).contains("the write's timestamp")) {
             run.expectLoss(error);
           }
         });
   }
 
-  private CompletableFuture<Boolean> send(History.Write write, Layout layout) {
-    boolean first = write.stamp == 0;
-    if (first) {
-      // Now and then, a caller gives an older timestamp of its own.
-      long backdated = world.fault(0.05) ? world.random.nextLong(3 * World.LEASE) : 0;
-      write.stamp = run.uniqueStamp(process.micros() - backdated);
-    }
-    List<BucketRange> ranges;
-    try {
-      ranges = layout.write(Schedule.key(write.key), 0, write.stamp, process.micros(), GC_GRACE);
-    } catch (Layout.Fenced e) {
-      return failedFuture(e);
-    }
-    if (first) {
-      run.history.sent(write);
-    }
-    CompletableFuture<Boolean> done = completedFuture(true);
-    for (BucketRange range : ranges) {
-      done = done.thenCompose(unused -> process.request(() -> apply(write, range)));
-    }
-    return done;
+  /** The process may be paused between taking a lease and using it. */
+  @SuppressWarnings("unchecked") // A lease is replaced by a lease.
+  private <T> CompletableFuture<T> resumed(CompletableFuture<T> awaited) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    Futures.onEnd(
+        awaited,
+        (value, error) ->
+            process.run(
+                0,
+                () ->
+                    Futures.settle(
+                        result,
+                        value instanceof Lease lease ? (T) run.without.weaken(lease) : value,
+                        error)));
+    return result;
   }
 
-  private boolean apply(History.Write write, BucketRange range) {
-    Data.Place place = Data.placeOf(write.key, write.id, range);
-    if (write.deletes) {
-      run.data.delete(place, write.id, write.stamp);
-    } else {
-      run.data.put(place, write.id, write.value, write.stamp);
+  private final class Network implements WriteChannel {
+    private final List<History.Attempt> attempts;
+    private boolean sent;
+
+    Network(List<History.Attempt> attempts) {
+      this.attempts = attempts;
+    }
+
+    @Override
+    public <T> CompletableFuture<T> await(CompletableFuture<T> shared, String what) {
+      return resumed(shared);
+    }
+
+    @Override
+    public CompletableFuture<Void> awaitWithoutDeadline(CompletableFuture<Void> shared) {
+      return resumed(shared);
+    }
+
+    @Override
+    public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Void> send(List<PlacedWrite> placed, boolean logged, long timestamp) {
+      if (!sent) {
+        attempts.forEach(run.history::sent);
+      }
+      sent = true;
+      return CompletableFuture.allOf(
+          placed.stream()
+              .map(one -> process.request(() -> replicate(one, timestamp)))
+              .toArray(CompletableFuture<?>[]::new));
+    }
+
+    @Override
+    public boolean mayHaveWritten() {
+      return sent;
+    }
+  }
+
+  /** Two replicas take the write at once. The third may get it late, or never. */
+  private boolean replicate(PlacedWrite placed, long stamp) {
+    int lagging = world.fault(0.3) ? world.random.nextInt(Data.REPLICAS) : -1;
+    for (int replica = 0; replica < Data.REPLICAS; replica++) {
+      if (replica != lagging) {
+        apply(placed, replica, stamp);
+      }
+    }
+    if (lagging >= 0 && world.random.nextBoolean()) {
+      world.after(world.random.nextLong(8 * World.LEASE), () -> apply(placed, lagging, stamp));
     }
     return true;
   }
 
-  /** The process may be paused between taking the layout and using it. */
-  private <T> CompletableFuture<T> under(Function<Layout, CompletableFuture<T>> work) {
-    return Lease.under(
-        keeper::acquire,
-        lease -> run.without == Schedule.Without.LEASE_CHECK || lease.isValid(),
-        lease -> {
-          CompletableFuture<Layout> resumed = new CompletableFuture<>();
-          process.run(0, () -> resumed.complete(seen(lease.layout())));
-          return resumed.thenCompose(work);
-        });
-  }
-
-  private Layout seen(Layout layout) {
-    if (run.without != Schedule.Without.FENCE) {
-      return layout;
+  private void apply(PlacedWrite placed, int replica, long stamp) {
+    Write write = placed.write();
+    Partition partition =
+        new Partition(table.partition(write.key(), write.period(), placed.bucket()));
+    IntPredicate ids = id -> Events.isIn(table, write.rows(), id);
+    if (write.change() instanceof Change.Put put) {
+      ByteBuffer value = put.values().get(0);
+      int id = IntStream.range(0, Events.ROWS).filter(ids).findAny().orElseThrow();
+      run.data.put(partition, replica, id, value == null ? null : value.getInt(0), stamp);
+    } else {
+      run.data.delete(partition, replica, ids, stamp);
     }
-    Move move = layout.move();
-    return new Layout(
-        layout.revision(),
-        layout.terms(),
-        unfenced(layout.rules()),
-        layout.nextBucket(),
-        move == null
-            ? null
-            : new Move(
-                move.phase(),
-                unfenced(move.target()),
-                move.fence(),
-                move.firstBucket(),
-                move.from()));
-  }
-
-  private static Rules unfenced(Rules rules) {
-    return rules.map(range -> new BucketRange(range.first(), range.count()));
   }
 }

@@ -1,47 +1,63 @@
 package io.saltpan.simulation;
 
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Move;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Rules;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.resize.AffectedPartitions;
 import io.saltpan.internal.resize.Mover;
+import io.saltpan.internal.resize.Partitions;
 import io.saltpan.internal.resize.Steps;
-import io.saltpan.internal.schema.TableName;
+import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Comparator;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
-/** A process that runs Saltpan's own mover, and may crash after any of its steps. */
+/**
+ * A process that runs Saltpan's own mover on its own choice of partitions, and may crash after any
+ * step. What the mover reports at its end is checked against what happened to the layout.
+ */
 final class Operator implements Mover.Rows {
   private final Schedule run;
   private final World world;
   private final World.Host process;
+  private final Table table;
+  private final Mover.Goal goal;
   private final Mover mover;
+  private final int firstRevision;
   boolean finished;
 
   Operator(Schedule run, Mover.Goal goal) {
     this.run = run;
     this.world = run.world;
     this.process = world.new Host();
-    this.mover =
-        new Mover(new TableName("ks", "t"), run.layout.seenBy(process), process, this, goal);
+    this.table = run.events.open(process, 0, run.layout);
+    this.goal = goal;
+    this.mover = new Mover(table.name(), table.catalog().store(), process, this, goal);
+    this.firstRevision = run.layout.history.size() - 1;
   }
 
   void step() {
     long pause = World.LEASE / 10;
     try {
       Optional<Duration> next = mover.step();
-      finished = next.isEmpty();
       pause = next.orElse(Duration.ZERO).toNanos() / 1000;
-    } catch (World.Lost e) {
+      if (next.isEmpty()) {
+        finish(null);
+      }
+    } catch (DriverTimeoutException e) {
       run.lostSteps++;
     } catch (SaltpanException e) {
-      // Another resize was in its way, or this one was cancelled, or was past cancelling.
-      finished = true;
+      finish(e.getMessage());
     }
     if (!finished && world.fault(0.02)) {
       run.crashedIn.add(mover.phase());
@@ -52,79 +68,149 @@ final class Operator implements Mover.Rows {
     }
   }
 
+  private void finish(String failure) {
+    finished = true;
+    String report =
+        (goal.cancel() ? "cancel" : "run") + (failure == null ? " returned" : " failed");
+    run.reports.add(report);
+    if (!isTrue(failure)) {
+      run.history.violations.add(report + " wrongly: " + failure);
+    }
+    Layout pending = goal.pending();
+    if (goal.cancel() && failure == null && pending != null) {
+      run.reportedCancelled.add(pending.move().firstBucket());
+    }
+  }
+
+  private boolean isTrue(String failure) {
+    List<Layout> since = run.layout.history.subList(firstRevision, run.layout.history.size());
+    Layout pending = goal.pending();
+    if (failure == null && goal.cancel()) {
+      return pending == null || !hasMove(run.layout.decided, pending);
+    } else if (failure == null && pending == null) {
+      return since.stream().anyMatch(layout -> layout.rules().has(goal.counts()));
+    } else if (failure == null) {
+      Rules wanted = pending.move().target().counts();
+      return since.stream().anyMatch(layout -> layout.rules().counts().equals(wanted));
+    } else if (failure.contains("cannot be cancelled")) {
+      return goal.cancel()
+          && (pending == null
+              || since.stream().anyMatch(layout -> !layout.reading().equals(pending.rules())));
+    } else if (failure.contains("another resize is under way")) {
+      return pending == null && since.stream().anyMatch(layout -> layout.move() != null);
+    }
+    // It was cancelled, or else another resize came before this mover saw its end.
+    return failure.contains("was cancelled")
+        && (since.stream()
+                .anyMatch(
+                    layout ->
+                        layout.move() != null && layout.move().phase() == Move.Phase.CANCELLED)
+            || since.stream().map(Layout::rules).distinct().count() > 2
+            || (pending == null && since.stream().map(Layout::rules).distinct().count() > 1));
+  }
+
+  private static boolean hasMove(Layout layout, Layout of) {
+    return layout.move() != null && layout.move().firstBucket() == of.move().firstBucket();
+  }
+
   @Override
   public long maxBucket() {
     return Integer.MAX_VALUE;
   }
 
   @Override
+  public void check(Layout layout) {}
+
+  @Override
   public Steps copy(Layout layout) {
-    Move move = layout.requireMove();
-    Script script = new Script();
-    for (int k = 0; k < History.KEYS; k++) {
-      int key = k;
-      BucketRange old = layout.rules().at(Schedule.key(key), 0);
-      BucketRange next = move.target().at(Schedule.key(key), 0);
-      for (int bucket : old.equals(next) ? new int[0] : old.all()) {
-        script.steps.add(
-            () -> {
-              var rows = process.call(() -> run.data.read(new Data.Place(key, bucket)));
-              script.next = () -> process.call(() -> write(key, rows, next));
-            });
-      }
-    }
-    return script;
+    int only =
+        run.without == Schedule.Without.ALL_REPLICAS ? world.random.nextInt(Data.REPLICAS) : -1;
+    return new Script(
+        new AffectedPartitions(table, layout).leaving(this::scan, null),
+        page -> {
+          Map<Partition, Map<Integer, Data.Visible>> rows = new LinkedHashMap<>();
+          process.call(
+              () ->
+                  page.forEach(
+                      partition ->
+                          rows.put(
+                              partition,
+                              run.data.read(partition, replica -> only < 0 || replica == only))));
+          return () -> process.call(() -> rows.forEach((from, some) -> write(from, some, layout)));
+        });
   }
 
-  private boolean write(int key, Map<Integer, Data.Visible> rows, BucketRange range) {
+  private void write(Partition from, Map<Integer, Data.Visible> rows, Layout layout) {
+    Key key = from.key(table.shape());
     rows.forEach(
         (id, row) -> {
-          if (row.value() == null) {
-            run.data.mark(Data.placeOf(key, id, range), id, range.fence());
-          } else {
-            run.data.put(Data.placeOf(key, id, range), id, row.value(), row.written());
+          List<ByteBuffer> clustering = List.of(Events.clusteringOf(id));
+          long period = table.timeline().periodOf(clustering);
+          BucketRange range = layout.requireMove().target().at(key, period);
+          Partition to =
+              new Partition(table.partition(key, period, table.bucketFor(range, key, clustering)));
+          for (int replica = 0; replica < Data.REPLICAS; replica++) {
+            if (row.value() == null) {
+              run.data.mark(to, replica, id, layout.requireMove().fence());
+            } else {
+              run.data.put(to, replica, id, row.value(), row.written());
+            }
           }
         });
-    return true;
   }
 
   @Override
   public Steps drop(Layout layout) {
-    Move move = layout.requireMove();
-    Script script = new Script();
-    List<Data.Place> places =
-        run.data.places().stream()
-            .sorted(Comparator.comparingInt(Data.Place::key).thenComparingInt(Data.Place::bucket))
-            .toList();
-    for (Data.Place place : places) {
-      boolean own = place.bucket() >= move.firstBucket() && place.bucket() < layout.nextBucket();
-      if ((own || layout.rules().at(Schedule.key(place.key()), 0).contains(place.bucket()))
-          && !layout.read(Schedule.key(place.key()), 0).contains(place.bucket())) {
-        script.steps.add(() -> process.call(() -> drop(place)));
-      }
+    return new Script(
+        new AffectedPartitions(table, layout).unused(this::scan),
+        page -> () -> process.call(() -> page.forEach(this::drop)));
+  }
+
+  private void drop(Partition partition) {
+    for (int replica = 0; replica < Data.REPLICAS; replica++) {
+      run.data.delete(partition, replica, id -> true, process.micros() + 2 * World.SKEW);
     }
-    return script;
   }
 
-  private boolean drop(Data.Place place) {
-    run.data.drop(place, process.micros() + 2 * World.SKEW);
-    return true;
+  private Partitions scan(Partitions.Wanted wanted, Partition from, ByteBuffer least) {
+    List<Partition> found = new ArrayList<>();
+    for (Partition partition : run.data.partitions()) {
+      run.data.read(partition, replica -> true).keySet().stream()
+          .filter(id -> least == null || Events.dateOf(id) >= least.getLong(0))
+          .findFirst()
+          .filter(id -> wanted.test(partition, Events.clusteringOf(id)))
+          .ifPresent(id -> found.add(partition));
+    }
+    return Partitions.listed(found::stream, from);
   }
 
-  /** Steps that are each tried until they pass. A read leaves its write as a step of its own. */
+  /** Works on a few partitions at a time. A read leaves its write as a step of its own. */
   private static final class Script implements Steps {
-    final Deque<Runnable> steps = new ArrayDeque<>();
-    Runnable next;
+    private static final int PARTITIONS_PER_STEP = 6;
+
+    private final Partitions partitions;
+    private final Function<List<Partition>, Runnable> read;
+    private final List<Partition> queue = new ArrayList<>();
+    private Runnable write;
+
+    Script(Partitions partitions, Function<List<Partition>, Runnable> read) {
+      this.partitions = partitions;
+      this.read = read;
+    }
 
     @Override
     public Optional<Duration> step() {
-      if (!steps.isEmpty()) {
-        steps.element().run();
-        steps.remove();
-        Optional.ofNullable(next).ifPresent(steps::push);
-        next = null;
+      if (write != null) {
+        write.run();
+        write = null;
+      } else if (!queue.isEmpty()) {
+        List<Partition> page = queue.subList(0, Math.min(PARTITIONS_PER_STEP, queue.size()));
+        write = read.apply(List.copyOf(page));
+        page.clear();
+      } else if (partitions.hasNext()) {
+        queue.addAll(partitions.next());
       }
-      return Steps.goOnIf(!steps.isEmpty());
+      return Steps.goOnIf(write != null || !queue.isEmpty() || partitions.hasNext());
     }
 
     @Override

@@ -11,8 +11,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
- * Runs the real layout, lease keeper and mover on a model of Cassandra, through pauses of several
- * leases, skewed clocks, lost requests and replies, a data centre that is cut off, and crashes.
+ * Runs the real write path, leases, widening, choice of partitions and mover on a model of
+ * Cassandra, through pauses of several leases, skewed clocks, lost requests and replies, replicas
+ * that lag, a data centre that is cut off, and crashes.
  */
 class ResizeSimulationTest {
 
@@ -23,39 +24,44 @@ class ResizeSimulationTest {
 
   @Test
   @Tag("soak")
-  void norDoManyMore() {
-    run(10_000, 300_000);
+  void norDoAMillionMore() {
+    run(10_000, 1_010_000);
   }
 
   private static void run(int from, int to) {
     Set<String> crashedIn = new HashSet<>();
+    Set<String> reports = new HashSet<>();
     long resized = 0;
+    long widened = 0;
     long acknowledged = 0;
     long lostSteps = 0;
     for (int seed = from; seed < to; seed++) {
       Schedule schedule = new Schedule(seed, Schedule.Without.NOTHING).run();
       assertThat(schedule.history.violations).as("seed %d", seed).isEmpty();
       crashedIn.addAll(schedule.crashedIn);
+      reports.addAll(schedule.reports);
       resized += schedule.resized() ? 1 : 0;
+      widened += schedule.widened() ? 1 : 0;
       acknowledged += schedule.history.acknowledged();
       lostSteps += schedule.lostSteps;
     }
+
     // The schedules have to be worth running.
     assertThat(crashedIn).contains("announced", "copying", "switched", "retiring", "cancelled");
+    assertThat(reports).contains("run returned", "run failed", "cancel returned", "cancel failed");
     assertThat(resized).isGreaterThan((to - from) * 8L / 10);
+    assertThat(widened).isGreaterThan((to - from) * 8L / 10);
     assertThat(acknowledged).isGreaterThan((to - from) * 50L);
     assertThat(lostSteps).isGreaterThan(to - from);
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"LEASE_CHECK", "FENCE"})
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "NOTHING")
   void itFailsWithout(Schedule.Without safeguard) {
-    long failing =
-        LongStream.range(0, 1000)
-            .filter(seed -> !new Schedule(seed, safeguard).run().history.violations.isEmpty())
-            .count();
-    System.out.println("Without the " + safeguard + ", " + failing + " of 1,000 schedules fail");
+    boolean fails =
+        LongStream.range(0, 5000)
+            .anyMatch(seed -> !new Schedule(seed, safeguard).run().history.violations.isEmpty());
 
-    assertThat(failing).isPositive();
+    assertThat(fails).isTrue();
   }
 }

@@ -1,42 +1,66 @@
 package io.saltpan.simulation;
 
+import io.saltpan.OverloadException;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Counts;
-import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Lease;
+import io.saltpan.internal.layout.Move;
 import io.saltpan.internal.layout.Rules;
-import io.saltpan.internal.layout.Terms;
 import io.saltpan.internal.resize.Mover;
-import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.UUID;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 
 /** One seeded run: three instances at work, while operators start, resume and cancel resizes. */
 final class Schedule {
-
   /** A safeguard to take out, to show that the oracle notices. */
   enum Without {
     NOTHING,
     LEASE_CHECK,
-    FENCE
+    FENCE,
+    /** The read of the layout from all replicas, after each change. */
+    CONFIRMATION,
+    /** The wait between widening where reads look and writing there. */
+    WIDENING_WAIT,
+    /** The mover's read of rows from all replicas. */
+    ALL_REPLICAS;
+
+    Lease weaken(Lease lease) {
+      return switch (this) {
+        case LEASE_CHECK -> new Weakened(lease.layout(), () -> true);
+        case FENCE -> new Weakened(unfenced(lease.layout()), lease::isValid);
+        default -> lease;
+      };
+    }
+  }
+
+  private record Weakened(Layout layout, BooleanSupplier validity) implements Lease {
+    @Override
+    public boolean isValid() {
+      return validity.getAsBoolean();
+    }
   }
 
   private static final long LENGTH = 20 * World.LEASE;
   private static final long ALWAYS = Long.MIN_VALUE;
-  private static final List<Key> KEYS =
-      List.of(new Key(List.of(ByteBuffer.allocate(1))), new Key(List.of(ByteBuffer.allocate(2))));
 
   final World world;
   final Without without;
   final StoredLayout layout;
+  final Events events = new Events();
   final Data data = new Data();
   final History history = new History();
   final Set<String> crashedIn = new HashSet<>();
+  final Set<String> reports = new HashSet<>();
+
+  /** The first buckets of the moves whose {@code cancel} returned. */
+  final Set<Integer> reportedCancelled = new HashSet<>();
+
   int lostSteps;
 
   private final Set<Long> stamps = new HashSet<>();
@@ -45,43 +69,49 @@ final class Schedule {
   Schedule(long seed, Without without) {
     this.world = new World(seed);
     this.without = without;
-    Duration lease = Duration.ofMillis(World.LEASE / 1000);
-    Terms terms =
-        new Terms(new UUID(0, 0), Map.of(), lease, Duration.ofMillis(World.SKEW / 1000), false);
-    BucketRange first = new BucketRange(0, 1 + world.random.nextInt(3));
-    this.layout = new StoredLayout(world, Layout.seed(terms, Rules.seed(first, Map.of())));
-  }
-
-  static Key key(int number) {
-    return KEYS.get(number);
+    this.layout = new StoredLayout(this, Events.seed(1 + world.random.nextInt(3)));
+    world.patient = without != Without.WIDENING_WAIT;
   }
 
   Schedule run() {
     for (int i = 0; i < 3; i++) {
-      new Instance(this).start();
+      new Instance(this, world.random.nextInt(Events.DEFINITIONS.size())).start();
     }
     world.after(World.LEASE, this::operate);
     world.runFor(LENGTH);
-
     world.faulty = false;
-    Operator last = new Operator(this, new Mover.Goal(null, false));
-    last.step();
-    world.runFor(12 * World.LEASE);
-    for (int i = 0; i < 40 && !last.finished; i++) {
+    for (int i = 0; i < 60 && (i < 8 || layout.decided.move() != null); i++) {
+      if (i % 8 == 0 && layout.decided.move() != null) {
+        new Operator(this, new Mover.Goal(null, layout.decided, false)).step();
+      }
       world.runFor(World.LEASE);
     }
-    if (!last.finished) {
+    if (layout.decided.move() != null) {
       history.violations.add("the resize did not end once the faults had");
     }
+    readEverything();
+    for (Layout revision : layout.history) {
+      Move move = revision.move();
+      if (move != null
+          && move.phase().hasSwitched()
+          && reportedCancelled.contains(move.firstBucket())) {
+        history.violations.add("a resize switched although its cancel returned");
+      }
+    }
+    events.close();
+    return this;
+  }
+
+  private void readEverything() {
     int reads = history.reads;
-    for (int key = 0; key < History.KEYS; key++) {
-      new Instance(this).read(key);
+    Instance reader = new Instance(this, 0);
+    for (int key = 0; key < Events.KEYS; key++) {
+      reader.read(key);
     }
     world.runFor(World.LEASE);
-    if (history.reads < reads + History.KEYS) {
+    if (history.reads < reads + Events.KEYS) {
       history.violations.add("the last reads failed");
     }
-    return this;
   }
 
   /** Operators know nothing of each other, so several often drive one move. */
@@ -90,22 +120,36 @@ final class Schedule {
       world.after(world.random.nextLong(3 * World.LEASE), this::operate);
       boolean moving = layout.decided.move() != null;
       boolean cancel = moving && world.random.nextInt(10) == 0;
-      Counts counts = moving && (cancel || world.random.nextInt(5) > 0) ? null : someCounts();
-      new Operator(this, new Mover.Goal(counts, cancel)).step();
+      boolean pending = moving && (cancel || world.random.nextInt(5) > 0);
+      new Operator(
+              this,
+              pending
+                  ? new Mover.Goal(null, layout.decided, cancel)
+                  : new Mover.Goal(someCounts(), null, false))
+          .step();
     }
   }
 
+  /** For one key or all, and for all periods or from about the present one. */
   private Counts someCounts() {
     int count = 1 + world.random.nextInt(4);
+    long from =
+        world.random.nextBoolean() ? ALWAYS : world.now / 8_000_000 - 1 + world.random.nextInt(3);
     return world.random.nextBoolean()
-        ? new Counts(Map.of(), OptionalInt.of(count), ALWAYS)
+        ? new Counts(Map.of(), OptionalInt.of(count), from)
         : new Counts(
-            Map.of(key(world.random.nextInt(History.KEYS)), count), OptionalInt.empty(), ALWAYS);
+            Map.of(Events.key(world.random.nextInt(Events.KEYS)), count),
+            OptionalInt.empty(),
+            from);
   }
 
   /** Whether any resize ran to its end. */
   boolean resized() {
     return layout.decided.rules().ranges().anyMatch(range -> range.fence() != BucketRange.NO_FENCE);
+  }
+
+  boolean widened() {
+    return !layout.decided.bounds().writable().equals(layout.history.get(0).bounds().writable());
   }
 
   int nextValue() {
@@ -121,9 +165,37 @@ final class Schedule {
     return stamp;
   }
 
+  /** A call may fail only because a request was lost, or took longer than a lease. */
   void expectLoss(Throwable error) {
-    if (!(error instanceof World.Lost)) {
+    Throwable cause = error instanceof SaltpanException ? error.getCause() : error;
+    if (!World.LOST.equals(cause)
+        && !(cause instanceof TimeoutException)
+        && !(cause instanceof OverloadException)) {
       history.violations.add("a call failed with " + error);
     }
+  }
+
+  private static Layout unfenced(Layout layout) {
+    Move move = layout.move();
+    return new Layout(
+        layout.revision(),
+        layout.format(),
+        layout.terms(),
+        layout.bounds(),
+        null,
+        unfenced(layout.rules()),
+        layout.nextBucket(),
+        move == null
+            ? null
+            : new Move(
+                move.phase(),
+                unfenced(move.target()),
+                move.fence(),
+                move.firstBucket(),
+                move.from()));
+  }
+
+  private static Rules unfenced(Rules rules) {
+    return rules.map(range -> new BucketRange(range.first(), range.count()));
   }
 }

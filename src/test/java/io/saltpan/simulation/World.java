@@ -1,6 +1,8 @@
 package io.saltpan.simulation;
 
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import io.saltpan.internal.layout.Clocks;
+import java.time.Duration;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -11,12 +13,10 @@ final class World {
   static final long LEASE = 1_000_000;
   static final long SKEW = 100_000;
 
+  static final long START = 1_000 * LEASE;
+
   /** A request or its reply was lost. */
-  static final class Lost extends RuntimeException {
-    Lost() {
-      super("lost", null, false, false);
-    }
-  }
+  static final DriverTimeoutException LOST = new DriverTimeoutException("lost");
 
   private record Event(long time, long order, Runnable action) implements Comparable<Event> {
     @Override
@@ -26,8 +26,11 @@ final class World {
   }
 
   final SplittableRandom random;
-  long now = 1_000 * LEASE;
+  long now = START;
   boolean faulty = true;
+
+  /** Whether a process that should wait for other instances really does. */
+  boolean patient = true;
 
   private final PriorityQueue<Event> events = new PriorityQueue<>();
   private long order;
@@ -78,6 +81,16 @@ final class World {
       return now + offset;
     }
 
+    @Override
+    public void sleep(Duration time) {
+      runFor(patient ? (long) (time.toNanos() / 1000.0 / rate) + 1 : 0);
+    }
+
+    @Override
+    public void sleepUpTo(Duration most) {
+      runFor(random.nextLong(most.toNanos() / 1000));
+    }
+
     /** Runs an action in this process, which may be paused first. */
     void run(long delay, Runnable action) {
       after(
@@ -100,7 +113,7 @@ final class World {
       boolean arrives = !fault(0.01);
       boolean answered = arrives && !fault(0.01);
       if (!answered) {
-        run(latency(), () -> reply.completeExceptionally(new Lost()));
+        run(latency(), () -> reply.completeExceptionally(LOST));
       }
       if (arrives) {
         after(
@@ -115,16 +128,24 @@ final class World {
       return reply;
     }
 
+    void call(Runnable server) {
+      call(
+          () -> {
+            server.run();
+            return true;
+          });
+    }
+
     /** As {@link #request}, for code that blocks. */
     <T> T call(Supplier<T> server) {
       runFor(latency());
       if (fault(0.02)) {
-        throw new Lost();
+        throw LOST;
       }
       T result = server.get();
       runFor(latency());
       if (fault(0.02)) {
-        throw new Lost();
+        throw LOST;
       }
       return result;
     }

@@ -4,7 +4,7 @@ import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Scan;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -85,9 +85,9 @@ final class CachedPage {
   }
 
   /** Hears of a write to one of the page's keys, and says whether the page still stands. */
-  synchronized boolean survives(Mutation mutation) {
-    if (!dropped && scan.slice().overlaps(mutation.rows(), scan.order())) {
-      Change change = new Change(mutation.rows(), mutation instanceof Mutation.Delete);
+  synchronized boolean survives(Write write) {
+    if (!dropped && scan.slice().overlaps(write.rows(), scan.order())) {
+      Change change = new Change(write.rows(), write.change().deletes());
       RawPage loaded = page;
       if (loaded == null) {
         missed.add(change);

@@ -6,7 +6,7 @@ import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Scan;
 import io.saltpan.internal.request.Futures;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Write;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -59,10 +59,10 @@ final class PageCache {
             });
   }
 
-  void written(Mutation mutation) {
+  void written(Write write) {
     if (used) {
-      for (CachedPage page : index.near(mutation)) {
-        if (!page.survives(mutation)) {
+      for (CachedPage page : index.near(write)) {
+        if (!page.survives(write)) {
           drop(page);
         }
       }

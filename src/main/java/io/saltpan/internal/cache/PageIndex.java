@@ -2,7 +2,7 @@ package io.saltpan.internal.cache;
 
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,15 +52,15 @@ final class PageIndex {
     }
   }
 
-  synchronized List<CachedPage> near(Mutation mutation) {
+  synchronized List<CachedPage> near(Write write) {
     Map<List<ByteBuffer>, Set<CachedPage>> slots =
-        keys.get(new TableKey(mutation.table().name(), mutation.key()));
+        keys.get(new TableKey(write.table().name(), write.key()));
     List<CachedPage> pages = new ArrayList<>();
     if (slots == null) {
       return pages;
     }
-    List<ByteBuffer> row = mutation.table().canonical(mutation.rows().fixed());
-    if (row.size() < mutation.table().shape().clustering().size()) {
+    List<ByteBuffer> row = write.table().canonical(write.rows().fixed());
+    if (row.size() < write.table().shape().clustering().size()) {
       slots.values().forEach(pages::addAll);
     } else {
       for (int length = 0; length <= row.size(); length++) {

@@ -5,7 +5,7 @@ import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Scan;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Meters;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Write;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -53,8 +53,8 @@ public final class Pages {
   }
 
   /** Drops the cached pages that a write could have changed. */
-  public void written(Mutation mutation) {
-    cache.written(mutation);
+  public void written(Write write) {
+    cache.written(write);
   }
 
   public void clear() {

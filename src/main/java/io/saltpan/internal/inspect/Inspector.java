@@ -22,6 +22,7 @@ import io.saltpan.internal.schema.Shape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +56,8 @@ public final class Inspector {
     this.maxRows = maxRows;
     this.progress = progress;
     this.scan = scanOf(read);
-    long last = Math.min(scan.periods().last(), table.timeline().currentPeriod());
+    long last =
+        Math.min(scan.periods().apply(table.layout()).last(), table.timeline().currentPeriod());
     this.tally = new Tally(table, key, last);
     this.ring = new Ring(session, table.shape());
   }
@@ -64,8 +66,8 @@ public final class Inspector {
   private Scan scanOf(Read read) {
     Timeline timeline = table.timeline();
     var slice = read.restrictions().slice(table);
-    Timeline.Span periods =
-        timeline.isBounded(slice) ? timeline.periodsOf(slice) : timeline.lastPeriodsOf(slice);
+    Function<Layout, Timeline.Span> periods =
+        layout -> table.bounds().periodsOrLastTwo(slice, layout);
     boolean newestLast = timeline.hasTimes() && !table.order(false).descending(0);
     return new Scan(Tally.selection(table), read.keys(), slice, periods, newestLast, null);
   }

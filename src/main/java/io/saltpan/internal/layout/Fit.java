@@ -2,10 +2,9 @@ package io.saltpan.internal.layout;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
-import java.util.Map;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,11 +18,20 @@ final class Fit {
 
   /** For a table with no stored layout. Blocks. */
   static Sample sample(CqlSession session, Table table) {
+    SchemaSnapshot schema = table.catalog().schema().snapshot();
+    Optional<Column> hidden = schema.firstHidden(table.shape().key());
+    if (hidden.isPresent()) {
+      throw table
+          .name()
+          .refuse(
+              "%s is masked for this role, so a first open cannot check the rows. %s"
+                  .formatted(hidden.get(), schema.unmaskAdvice()));
+    }
     return new Sample(session, table, FIRST_SAMPLE);
   }
 
-  static void ofDescription(Table table, Sample sample) {
-    Optional<String> misfit = sample.misfit(table.layout());
+  static void ofDescription(Table table, Layout described, Sample sample) {
+    Optional<String> misfit = sample.misfit(described);
     if (misfit.isPresent()) {
       throw table
           .name()
@@ -33,28 +41,37 @@ final class Fit {
     }
   }
 
-  static void ofBucketing(Table table, Terms stored) {
-    Map<String, String> given = table.layout().terms().bucketing();
-    Set<String> settings = new TreeSet<>(given.keySet());
-    settings.addAll(stored.bucketing().keySet());
-    for (String setting : settings) {
-      String was = stored.bucketing().getOrDefault(setting, "none");
-      String is = given.getOrDefault(setting, "none");
-      if (!was.equals(is)) {
-        throw table
-            .name()
-            .refuse(
-                "its rows were written with %s = %s, so %s would hide them. Declare it as it was, or copy the rows to a new table."
-                    .formatted(setting, was, is));
-      }
+  static void ofBucketing(TableName table, Terms given, Terms stored, LayoutTable row) {
+    Optional<String> setting = given.difference(stored);
+    if (setting.isEmpty()) {
+      return;
     }
+    throw table.refuse(
+        stored.bucketing().isEmpty()
+            ? "it was first opened with neither buckets nor periods, and instances may still use it so. If that was a mistake, stop them and run: "
+                + row.deleteCql()
+            : "its rows were written with %s = %s, so %s would hide them. Declare it as it was, or copy the rows to a new table."
+                .formatted(
+                    setting.get(),
+                    stored.bucketing().getOrDefault(setting.get(), "none"),
+                    given.bucketing().getOrDefault(setting.get(), "none")));
   }
 
-  /** Catches rows that were restored without the layout that they were written under. Blocks. */
-  static void ofStored(CqlSession session, Table table, Layout stored) {
+  /**
+   * Catches rows that were restored without the layout that they were written under, and makes the
+   * table search for rows that other clients wrote outside its bounds. Blocks.
+   */
+  static void ofStored(CqlSession session, Table table, int firstBucket) {
+    if (table.shape().hidden().isEmpty()
+        || table.catalog().schema().snapshot().firstHidden(table.shape().key()).isPresent()) {
+      return;
+    }
+    Layout stored = table.layout();
+    Sample sample;
     Optional<String> lost;
     try {
-      lost = new Sample(session, table, LATER_SAMPLE).withResizedKeys(stored).lostKey(stored);
+      sample = new Sample(session, table, LATER_SAMPLE).withResizedKeys(stored, firstBucket);
+      lost = sample.lostKey(stored);
     } catch (DriverException e) {
       // A role that only writes, or one range that is down, must not keep a service from starting.
       LOG.info("{}: its rows were not sampled: {}", table.name(), e.getClass().getSimpleName());
@@ -67,5 +84,31 @@ final class Fit {
               "its rows do not match its stored layout: %s. After a restore, restore its row of saltpan_layouts from the same backup. If another client wrote them, move or delete them."
                   .formatted(lost.get()));
     }
+    if (!sample.outside(stored.bounds().searched()).equals(RowBounds.EMPTY)) {
+      // Another instance may have widened the bounds, and written a row, while they were sampled.
+      table.catalog().refresh();
+      coverStrays(table, sample.outside(table.layout().bounds().searched()));
+    }
+    if (table.layout().bounds().isUnbounded()
+        && table.timeline().earliestMillis() != RowBounds.ANY_AGE) {
+      coverStrays(
+          table,
+          sample.outside(
+              RowBounds.kept(
+                  table.timeline().earliestMillis(), table.layout().bounds().searched().ahead())));
+    }
+  }
+
+  private static void coverStrays(Table table, RowBounds strays) {
+    if (!strays.equals(RowBounds.EMPTY)) {
+      warnOfStrays(table);
+      table.bounds().alsoSearch(strays);
+    }
+  }
+
+  static void warnOfStrays(Table table) {
+    LOG.warn(
+        "{}: a sample has rows outside its earliest time, retention or maxAhead. Reads cover those, but there may be others. Run fitBounds() to cover them all.",
+        table.name());
   }
 }

@@ -4,11 +4,13 @@ import io.saltpan.internal.layout.Move.Phase;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable snapshot of which buckets hold a table's rows.
+ * An immutable snapshot of a table's stored definition: which periods and buckets hold its rows,
+ * and whether it has a ranking.
  *
  * <p>A resize fills a fresh range of bucket numbers, so a read always uses exactly one range.
  * Instances learn of it at different moments, and the mover cannot read tombstones: a delete that
@@ -20,7 +22,24 @@ import org.jspecify.annotations.Nullable;
  * @param nextBucket the lowest number that no range has had
  */
 public record Layout(
-    UUID revision, Terms terms, Rules rules, long nextBucket, @Nullable Move move) {
+    UUID revision,
+    Format format,
+    Terms terms,
+    StoredBounds bounds,
+    @Nullable StoredRanking ranking,
+    Rules rules,
+    long nextBucket,
+    @Nullable Move move) {
+
+  /** How the layout is stored, which decides who else may be using the table. */
+  public enum Format {
+    /** Format 1. Its bounds and ranking are worked out from notes and the schema. */
+    FIRST,
+    /** Format 2, but instances that know only format 1 may still hold a lease. */
+    UPGRADING,
+    /** Format 2. */
+    CURRENT
+  }
 
   /** Why a write's timestamp cannot be used. */
   public static final class Fenced extends Exception {
@@ -29,9 +48,19 @@ public record Layout(
     }
   }
 
-  public static Layout seed(Terms terms, Rules rules) {
+  public static Layout seed(Terms terms, StoredBounds bounds, Rules rules) {
     long next = rules.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
-    return new Layout(UUID.randomUUID(), terms, rules, next, null);
+    return new Layout(UUID.randomUUID(), Format.CURRENT, terms, bounds, null, rules, next, null);
+  }
+
+  /** Whether no row is dated further ahead than the bounds say. */
+  public boolean knowsLatestRow() {
+    return bounds.complete() || !terms.adopted();
+  }
+
+  /** Whether the lower bound may be used, and no row is older than it. */
+  public boolean knowsOldestRow() {
+    return bounds.complete() && bounds.reliedOn() && !bounds.isUnbounded();
   }
 
   /** The rules that reads follow. */
@@ -47,12 +76,17 @@ public record Layout(
   /**
    * The ranges that a write must reach, each after the one before it. Times are in microseconds.
    *
+   * <p>The new range comes first. A write that fails half way may then show up at the switch, as a
+   * failed write always may, but it cannot be seen and then vanish.
+   *
    * @param gcGrace how long the table keeps tombstones, after which a fence protects nothing
    */
   public List<BucketRange> write(Key key, long period, long stamp, long now, long gcGrace)
       throws Fenced {
+    // The mover replays the marks that a ranking keeps of deletes, so those need no fence.
+    boolean marked = ranking != null && ranking.marksDeletesAfter(stamp, now, gcGrace);
     BucketRange old = rules.at(key, period);
-    if (stamp <= old.fence() && now - old.fence() < gcGrace) {
+    if (!marked && stamp <= old.fence() && now - old.fence() < gcGrace) {
       throw tooEarly();
     }
     BucketRange next = destination(old, key, period, stamp, now);
@@ -60,28 +94,14 @@ public record Layout(
       return List.of(old);
     }
     Phase phase = requireMove().phase();
-    if (stamp > next.fence()) {
-      return phase == Phase.RETIRING ? List.of(next) : List.of(old, next);
-    }
-    if (phase == Phase.PROPOSED || phase == Phase.ANNOUNCED) {
+    boolean beforeCopy = phase == Phase.PROPOSED || phase == Phase.ANNOUNCED;
+    if (beforeCopy && (marked || stamp <= next.fence())) {
       return List.of(old);
     }
-    throw tooEarly();
-  }
-
-  /** As {@link #write}, for a table whose deletes leave marks that the mover replays. */
-  public List<BucketRange> writeUnfenced(Key key, long period, long stamp, long now) throws Fenced {
-    BucketRange old = rules.at(key, period);
-    BucketRange next = destination(old, key, period, stamp, now);
-    if (next.equals(old)) {
-      return List.of(old);
+    if (!marked && stamp <= next.fence()) {
+      throw tooEarly();
     }
-    Phase phase = requireMove().phase();
-    return switch (phase) {
-      case COPYING, SWITCHED -> List.of(old, next);
-      case RETIRING -> List.of(next);
-      default -> List.of(old);
-    };
+    return phase == Phase.RETIRING ? List.of(next) : List.of(next, old);
   }
 
   /** The range that a row in {@code old} is moving to, or {@code old} if it stays. */
@@ -116,7 +136,7 @@ public record Layout(
                       return new BucketRange((int) (next[0] - count), count, fence);
                     }));
     Move proposed = new Move(Phase.PROPOSED, target, fence, (int) nextBucket, wanted.from());
-    return new Layout(UUID.randomUUID(), terms, rules, next[0], proposed);
+    return withBuckets(rules, next[0], proposed);
   }
 
   /** The same move with a later fence, and so with other ranges: its own may have been spoilt. */
@@ -137,20 +157,50 @@ public record Layout(
                         ? range
                         : new BucketRange((int) (range.first() + shift), range.count(), fence));
     Move proposed = new Move(Phase.PROPOSED, target, fence, late.firstBucket(), late.from());
-    return new Layout(UUID.randomUUID(), terms, rules, nextBucket + shift, proposed);
-  }
-
-  Layout withTerms(Terms other) {
-    return new Layout(UUID.randomUUID(), other, rules, nextBucket, move);
+    return withBuckets(rules, nextBucket + shift, proposed);
   }
 
   public Layout in(Phase phase) {
-    return new Layout(UUID.randomUUID(), terms, rules, nextBucket, requireMove().in(phase));
+    return withBuckets(rules, nextBucket, requireMove().in(phase));
   }
 
   /** This layout once its move, retiring or cancelled, has been cleared up. */
   public Layout settled() {
-    return new Layout(UUID.randomUUID(), terms, reading(), nextBucket, null);
+    return withBuckets(reading(), nextBucket, null);
+  }
+
+  private Layout withBuckets(Rules otherRules, long otherNext, @Nullable Move otherMove) {
+    return new Layout(
+        UUID.randomUUID(), format, terms, bounds, ranking, otherRules, otherNext, otherMove);
+  }
+
+  Layout withTerms(Terms other) {
+    return other.equals(terms) ? this : revised(format, other, bounds, ranking);
+  }
+
+  Layout withFormat(Format other) {
+    return other == format ? this : revised(other, terms, bounds, ranking);
+  }
+
+  public Layout withBounds(StoredBounds other) {
+    return other.equals(bounds) ? this : revised(format, terms, other, ranking);
+  }
+
+  Layout withRanking(@Nullable StoredRanking other) {
+    return Objects.equals(other, ranking) ? this : revised(format, terms, bounds, other);
+  }
+
+  private Layout revised(
+      Format inFormat, Terms withTerms, StoredBounds withBounds, @Nullable StoredRanking ranked) {
+    return new Layout(
+        UUID.randomUUID(), inFormat, withTerms, withBounds, ranked, rules, nextBucket, move);
+  }
+
+  /** The same revision, with what format 1 keeps outside of its conditional columns. */
+  Layout deriving(StoredBounds fromNotes, @Nullable StoredRanking fromSchema) {
+    return fromNotes.equals(bounds) && Objects.equals(fromSchema, ranking)
+        ? this
+        : new Layout(revision, format, terms, fromNotes, fromSchema, rules, nextBucket, move);
   }
 
   public Move requireMove() {

@@ -11,11 +11,13 @@ public interface LayoutStore {
   /** The layout after every change that was decided, anywhere. Blocks. */
   Layout latest();
 
+  /** Compares and sets, and returns false if the layout was no longer {@code expected}. Blocks. */
+  boolean replace(Layout expected, Layout next);
+
   /**
-   * Compares and sets. Blocks.
-   *
-   * @return true once {@code next}, which may be {@code expected} again, has reached a quorum in
-   *     every data centre; false if the layout was no longer {@code expected}
+   * Reads the layout from all replicas, which repairs those that lag. Any lease that is taken
+   * afterwards is on this revision or a later one. A compare-and-set promises less: under Paxos v2
+   * it can succeed while a whole data centre is cut off. Blocks.
    */
-  boolean publish(Layout expected, Layout next);
+  Layout confirm();
 }

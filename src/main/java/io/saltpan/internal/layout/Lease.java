@@ -13,17 +13,6 @@ public interface Lease {
 
   boolean isValid();
 
-  /** A lease on a layout that cannot change. */
-  static Lease forEver(Layout layout) {
-    record Endless(Layout layout) implements Lease {
-      @Override
-      public boolean isValid() {
-        return true;
-      }
-    }
-    return new Endless(layout);
-  }
-
   /**
    * Does some work under a lease, or several. What counts is that they hold <em>after</em> the
    * server has answered, since the process may have been paused at any point before. If the layout

@@ -1,11 +1,18 @@
 package io.saltpan.internal.layout;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import io.saltpan.internal.request.Futures;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Holds an instance's lease on a stored layout. At most one renewal is out at a time. */
 public final class LeaseKeeper {
+  /** One or two may come too late because this process was paused. More mean slow reads. */
+  private static final int MAX_RENEWALS = 4;
+
   private final LayoutStore store;
   private final Clocks clocks;
   private volatile Held current;
@@ -25,12 +32,35 @@ public final class LeaseKeeper {
 
   /** A lease that was valid a moment ago. Only the end of a renewal completes it late. */
   public CompletableFuture<Lease> acquire() {
-    Lease lease = current;
-    return lease.isValid()
-        ? CompletableFuture.completedFuture(lease)
-        : renew().thenCompose(renewed -> acquire());
+    return acquire(MAX_RENEWALS);
   }
 
+  private CompletableFuture<Lease> acquire(int renewalsLeft) {
+    Lease lease = current;
+    if (lease.isValid()) {
+      return completedFuture(lease);
+    }
+    if (renewalsLeft == 0) {
+      return failedFuture(
+          new TimeoutException(
+              "reading the layout takes longer than its lease of %d ms"
+                  .formatted(lease.layout().terms().lease().toMillis())));
+    }
+    return renew().thenCompose(renewed -> acquire(renewalsLeft - 1));
+  }
+
+  /** A renewal that began after this call, and so has seen any change made before it. */
+  public CompletableFuture<Lease> renewAnew() {
+    CompletableFuture<Lease> underWay;
+    synchronized (this) {
+      underWay = renewal;
+    }
+    return underWay == null
+        ? renew()
+        : underWay.handle((lease, error) -> true).thenCompose(unused -> renew());
+  }
+
+  /** Joins the renewal that is under way, or starts one. */
   public CompletableFuture<Lease> renew() {
     CompletableFuture<Lease> result = new CompletableFuture<>();
     synchronized (this) {
@@ -47,7 +77,7 @@ public final class LeaseKeeper {
         (layout, error) -> {
           Held held = known;
           if (error == null) {
-            held = layout.revision().equals(known.layout.revision()) ? known : new Held(layout);
+            held = layout.equals(known.layout) ? known : new Held(layout);
             held.since = sent;
             current = held;
           }
@@ -57,11 +87,6 @@ public final class LeaseKeeper {
           Futures.settle(result, held, error);
         });
     return result;
-  }
-
-  /** Ends the lease early, so that the next call has to renew it. */
-  void revoke() {
-    current.since = null;
   }
 
   private record Moment(long nanos, long micros) {}

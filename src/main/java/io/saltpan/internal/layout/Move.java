@@ -31,6 +31,10 @@ public record Move(Phase phase, Rules target, long fence, int firstBucket, long 
       return this == SWITCHED || this == RETIRING;
     }
 
+    static Phase labelled(String label) {
+      return valueOf(label.toUpperCase(Locale.ROOT));
+    }
+
     public String label() {
       return name().toLowerCase(Locale.ROOT);
     }

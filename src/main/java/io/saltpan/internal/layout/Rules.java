@@ -1,13 +1,16 @@
 package io.saltpan.internal.layout;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The bucket range of every key and period: a usual schedule, and the keys that differ from it. */
 public record Rules(Schedule usual, Map<Key, Schedule> keys) {
@@ -27,6 +30,34 @@ public record Rules(Schedule usual, Map<Key, Schedule> keys) {
     counts.forEach(
         (key, count) -> keys.put(key, Schedule.of(new BucketRange(range.first(), count))));
     return new Rules(Schedule.of(range), keys);
+  }
+
+  /**
+   * One entry of a schedule, as it is stored.
+   *
+   * @param key null for the usual schedule
+   */
+  record Rule(@Nullable Key key, long fromPeriod, BucketRange range) {}
+
+  static Rules of(List<Rule> rules) {
+    Map<Long, BucketRange> usual = new HashMap<>();
+    Map<Key, Map<Long, BucketRange>> keys = new HashMap<>();
+    for (Rule rule : rules) {
+      Key key = rule.key();
+      (key == null ? usual : keys.computeIfAbsent(key, unused -> new HashMap<>()))
+          .put(rule.fromPeriod(), rule.range());
+    }
+    Map<Key, Schedule> schedules = new HashMap<>();
+    keys.forEach((key, ranges) -> schedules.put(key, Schedule.of(ranges)));
+    return new Rules(Schedule.of(usual), schedules);
+  }
+
+  List<Rule> list() {
+    List<Rule> rules = new ArrayList<>();
+    usual.ranges().forEach((from, range) -> rules.add(new Rule(null, from, range)));
+    keys.forEach(
+        (key, own) -> own.ranges().forEach((from, range) -> rules.add(new Rule(key, from, range))));
+    return rules;
   }
 
   public Schedule of(Key key) {

@@ -24,6 +24,7 @@ public sealed interface Salt {
 
   /** Saltpan's own salt. It is a stored format: see docs/formats.md. */
   record Hash(List<Column> spread) implements Salt {
+    static final String NAME = "murmur3";
 
     @Override
     public int bucket(List<ByteBuffer> values, BucketRange range) {
@@ -32,7 +33,7 @@ public sealed interface Salt {
 
     @Override
     public String describe(BucketRange range) {
-      return "murmur3";
+      return NAME;
     }
 
     int hash(List<ByteBuffer> values) {

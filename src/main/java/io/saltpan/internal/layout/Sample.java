@@ -9,6 +9,7 @@ import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -27,17 +28,32 @@ final class Sample {
   private static final int ROWS_PER_END = 4;
   private static final int REQUESTS_AT_ONCE = 32;
 
-  /** A row, and the partition that it was found in. */
-  private record Found(Partition partition, List<ByteBuffer> clustering) {}
+  /** A TTL starts when its write arrives, which may be a while after it was worked out. */
+  private static final long TTL_SLACK = Duration.ofMinutes(1).toMillis();
+
+  /**
+   * A row, and the partition that it was found in.
+   *
+   * @param expiresAt as far as its cells show, in epoch milliseconds
+   */
+  private record Found(Partition partition, List<ByteBuffer> clustering, long expiresAt) {}
 
   private final CqlSession session;
   private final Table table;
+
+  /** The columns whose TTLs are read. */
+  private final List<Column> timed;
+
   private final List<Found> rows = new ArrayList<>();
 
   /** Reads a sample. Blocks. */
   Sample(CqlSession session, Table table, int partitions) {
     this.session = session;
     this.table = table;
+    this.timed =
+        table.shape().period().isEmpty()
+            ? List.of()
+            : table.shape().schema().regular().stream().filter(Column::isOneCell).toList();
     add(firstPartitions(partitions));
   }
 
@@ -59,10 +75,10 @@ final class Sample {
   }
 
   /** Adds the first bucket that resized keys once had, which a random choice would seldom hit. */
-  Sample withResizedKeys(Layout layout) {
+  Sample withResizedKeys(Layout layout, int first) {
     Rules rules = layout.rules();
     List<Partition> former = new ArrayList<>();
-    int first = table.layout().rules().usual().at(Schedule.ALWAYS).first();
+
     for (Key key : rules.keys().keySet()) {
       var latest = rules.of(key).ranges().lastEntry();
       if (former.size() < REQUESTS_AT_ONCE && latest.getValue().fence() != BucketRange.NO_FENCE) {
@@ -88,17 +104,54 @@ final class Sample {
     int columns = table.shape().clustering().size();
     for (int i = 0; i < partitions.size(); i++) {
       for (Row row : answers.get(i)) {
-        rows.add(new Found(partitions.get(i), Partition.of(row, columns).values()));
+        rows.add(new Found(partitions.get(i), Partition.of(row, columns).values(), expiry(row)));
       }
     }
+  }
+
+  private long expiry(Row row) {
+    long expiresAt = Long.MIN_VALUE;
+    for (int at = row.size() - 2 * timed.size(); at < row.size(); at += 2) {
+      if (!row.isNull(at)) {
+        long own =
+            row.isNull(at + 1)
+                ? Long.MAX_VALUE
+                : table.timeline().now() + 1000L * row.getInt(at + 1) - TTL_SLACK;
+        expiresAt = Math.max(expiresAt, own);
+      }
+    }
+    return expiresAt;
+  }
+
+  /** The least that has to be added to some bounds for them to cover the sample. */
+  RowBounds outside(RowBounds bounds) {
+    Timeline timeline = table.timeline();
+    RowBounds missing = RowBounds.EMPTY;
+    long now = timeline.now();
+    for (Found row : timeline.hasPeriods() ? rows : List.<Found>of()) {
+      long dated = timeline.timeOf(row.clustering());
+      if (!row.partition().isIn(table, timeline.periodAt(dated))) {
+        continue;
+      }
+      // A row that is still there has not expired yet, whatever its cells show.
+      if (!bounds.reachBackTo(dated, Math.max(row.expiresAt(), now - TTL_SLACK))) {
+        missing = missing.union(RowBounds.kept(Math.min(dated, bounds.oldestAt(now)), 0));
+      }
+      if (dated > now + bounds.ahead() + table.layout().terms().skew().toMillis()) {
+        missing = missing.union(RowBounds.kept(RowBounds.NO_ROWS, dated - now));
+      }
+    }
+    return missing;
   }
 
   private SimpleStatement select(Partition partition, String order) {
     Shape shape = table.shape();
     String cql =
-        "SELECT %s FROM %s WHERE %s%s LIMIT %d"
+        "SELECT %s%s FROM %s WHERE %s%s LIMIT %d"
             .formatted(
                 Column.join(Shape.concat(shape.clustering(), shape.partition()), Column::cql, ", "),
+                Column.join(
+                    timed, column -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(column.cql()), ""),
                 shape.name().cql(),
                 shape.partitionCql(),
                 order,
@@ -144,7 +197,7 @@ final class Sample {
         lost.computeIfAbsent(
                 List.of(row.partition().key(table.shape()), period),
                 unused -> new LinkedHashSet<>())
-            .add(row);
+            .add(new Found(row.partition(), row.clustering(), 0));
       }
     }
     // Keys with one row each are lost too, if there are many of them.

@@ -2,11 +2,11 @@ package io.saltpan.internal.layout;
 
 import io.saltpan.internal.merge.Canonical;
 import io.saltpan.internal.merge.RowOrder;
-import io.saltpan.internal.request.Template;
 import io.saltpan.internal.request.Templates;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,24 +20,22 @@ public final class Table {
   private final Shape shape;
   private final Salt salt;
   private final Timeline timeline;
-  private final Layouts layouts;
+  private final PeriodBounds bounds;
+  private final TableCatalog catalog;
   private final Templates templates;
-  private final Template insert;
-  private final Template stampedInsert;
   private final RowOrder order;
   private final RowOrder reversedOrder;
 
   /** Where each spread column is in the primary key, in ascending order. */
   private final int[] spreadAt;
 
-  public Table(Shape shape, Salt salt, Timeline timeline, Layouts layouts) {
+  public Table(Shape shape, Salt salt, Timeline timeline, TableCatalog catalog) {
     this.shape = shape;
     this.salt = salt;
     this.timeline = timeline;
-    this.layouts = layouts;
+    this.bounds = new PeriodBounds(shape.name(), timeline);
+    this.catalog = catalog;
     this.templates = new Templates(shape.schema().id());
-    this.insert = templates.of(shape.insertCql() + " USING TTL ?");
-    this.stampedInsert = templates.of(shape.insertCql() + " USING TTL ? AND TIMESTAMP ?");
     this.order = orderOf(shape);
     this.reversedOrder = order.reversed();
     this.spreadAt = salt.spread().stream().mapToInt(shape.primaryKey()::indexOf).toArray();
@@ -70,32 +68,32 @@ public final class Table {
     return templates;
   }
 
-  /** Binds {@link Shape#columns}, then {@link Shape#hidden}, then the TTL. */
-  public Template insert() {
-    return insert;
+  public PeriodBounds bounds() {
+    return bounds;
   }
 
-  /** As {@link #insert}, and then binds the write timestamp. */
-  public Template stampedInsert() {
-    return stampedInsert;
-  }
-
-  public Layouts layouts() {
-    return layouts;
+  public TableCatalog catalog() {
+    return catalog;
   }
 
   /** The layout last seen, for estimates. Only one under a lease may place rows. */
   public Layout layout() {
-    return layouts.latest();
+    return catalog.layout();
   }
 
-  public Table withLayouts(Layouts other) {
-    return new Table(shape, salt, timeline, other);
+  /** The schema as it was last read. That of {@link #shape} is from when the table was opened. */
+  public TableSchema currentSchema() {
+    return catalog.schema().snapshot().table();
   }
 
   /** A table that has this one's partition key and spread columns, and follows its layout. */
   public Table sibling(Shape other) {
-    return new Table(other, salt, timeline, layouts);
+    return new Table(other, salt, timeline, catalog);
+  }
+
+  /** Whether its rows have a bucket that a resize could change. */
+  public boolean isResizable() {
+    return shape.bucket().isPresent() && !isRandom();
   }
 
   public RowOrder order(boolean reversed) {
@@ -149,7 +147,8 @@ public final class Table {
   }
 
   /** Refuses a row that has no partition, before it is grouped with others that have. */
-  public void checkPlace(Key key, long period, List<ByteBuffer> clustering) {
+  public void checkPlace(Key key, long period, List<ByteBuffer> clustering, long expiresAt) {
+    bounds.refuseTooOld(clustering, expiresAt, layout());
     var unusedLabel = timeline.label(period);
     if (salt instanceof Salt.Custom) {
       int unusedBucket = bucketFor(layout().read(key, period), key, clustering);

@@ -2,12 +2,14 @@ package io.saltpan.internal.layout;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
- * The part of a layout that no resize changes.
+ * The part of a layout that is fixed when the table is first opened.
  *
- * @param bucketing the columns, salt and periods, which every instance must agree on
+ * @param bucketing the columns, salt and periods, as {@link TableDefinition} writes and reads them
  * @param skew how far any two instances' clocks may differ
  * @param adopted whether the table had rows before Saltpan first opened it
  */
@@ -16,6 +18,21 @@ public record Terms(
 
   Terms withAdopted(boolean other) {
     return new Terms(tableId, bucketing, lease, skew, other);
+  }
+
+  Terms withBucketing(Map<String, String> other) {
+    return new Terms(tableId, other, lease, skew, adopted);
+  }
+
+  /** The first setting in which two would place a row differently. */
+  Optional<String> difference(Terms other) {
+    return TableDefinition.PLACING_SETTINGS.stream()
+        .filter(setting -> !Objects.equals(bucketing.get(setting), other.bucketing.get(setting)))
+        .findFirst();
+  }
+
+  boolean describeSameTable(Terms other) {
+    return tableId.equals(other.tableId) && difference(other).isEmpty();
   }
 
   public long skewMicros() {

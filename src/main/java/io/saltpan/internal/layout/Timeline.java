@@ -1,5 +1,7 @@
 package io.saltpan.internal.layout;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
 import io.saltpan.Periods;
@@ -25,21 +27,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Timeline {
 
-  /** A reader looks this much further ahead than a writer may write, since their clocks differ. */
-  private static final long CLOCK_SLACK = Duration.ofSeconds(5).toMillis();
-
   /** No zone has set its clocks back across midnight since then. */
   private static final Instant MODERN_TIMES = Instant.parse("2012-01-01T00:00:00Z");
 
   private static final Instant LABELLED = Instant.parse("2030-11-23T14:35:46Z");
-
-  /** What a table's builder was told about time. */
-  public record Settings(
-      Optional<Periods> periods,
-      Optional<Instant> earliest,
-      Optional<Duration> retention,
-      Duration maxAhead,
-      Clock clock) {}
 
   /** The periods from {@code first} to {@code last}: none if the first is the greater. */
   public record Span(long first, long last) {}
@@ -47,25 +38,31 @@ public final class Timeline {
   private record Cuts(PeriodGrid grid, PeriodLabels labels) {}
 
   private final TableName table;
-  private final Settings settings;
+  private final Clock clock;
+  private final @Nullable Periods periods;
+  private final @Nullable Instant earliest;
+  private final @Nullable Duration retention;
+  private final Duration maxAhead;
   private final List<Column> clustering;
   private final ToLongFunction<ByteBuffer> time;
   private final @Nullable Cuts cuts;
-  private volatile long othersAhead;
 
-  public Timeline(Shape shape, Codecs codecs, Settings settings) {
+  public Timeline(Shape shape, Codecs codecs, TableDefinition definition, Clock clock) {
+    TableDefinition.PeriodDefinition defined = definition.periods();
     this.table = shape.name();
-    this.settings = settings;
+    this.clock = clock;
+    this.periods = defined == null ? null : defined.cuts();
+    this.earliest = definition.earliest();
+    this.retention = definition.retention();
+    this.maxAhead = definition.maxAhead();
     this.clustering = shape.clustering();
     this.time = timeOfRows(codecs);
-    this.cuts =
-        settings.periods().map(p -> cuts(p, shape.period().orElseThrow(), codecs)).orElse(null);
+    this.cuts = periods == null ? null : cuts(periods, shape.period().orElseThrow(), codecs);
   }
 
   private ToLongFunction<ByteBuffer> timeOfRows(Codecs codecs) {
-    Optional<Periods.RowTime<?>> custom = settings.periods().flatMap(Periods::time);
-    if (custom.isPresent()) {
-      return decoding(custom.get(), codecs);
+    if (periods != null && periods.time().isPresent()) {
+      return decoding(periods.time().get(), codecs);
     }
     if (isDated() && (clustering.isEmpty() || !clustering.get(0).isTime())) {
       throw table.refuse(
@@ -84,62 +81,49 @@ public final class Timeline {
     };
   }
 
-  private Cuts cuts(Periods periods, Column column, Codecs codecs) {
-    PeriodGrid grid = new PeriodGrid(periods);
-    Instant now = settings.clock().instant();
-    Instant from = settings.earliest().orElse(MODERN_TIMES);
-    if (!grid.runsForward(from, now.plus(Duration.ofDays(2 * 366)))) {
+  private Cuts cuts(Periods given, Column column, Codecs codecs) {
+    PeriodGrid grid = new PeriodGrid(given);
+    Instant now = clock.instant();
+    if (!grid.runsForward(
+        requireNonNullElse(earliest, MODERN_TIMES), now.plus(Duration.ofDays(2 * 366)))) {
       throw table.refuse(
           "when the clocks go back in %s, an earlier period would begin again. Use UTC, or wider periods."
-              .formatted(periods.zone()));
+              .formatted(given.zone()));
     }
-    PeriodLabels labels = new PeriodLabels(table, column, codecs, grid, periods);
+    PeriodLabels labels = new PeriodLabels(table, column, codecs, grid, given);
     labels.check(now);
-    if (settings.retention().isEmpty()) {
-      labels.checkSince(settings.earliest().orElse(Instant.MIN), now);
+    if (retention == null) {
+      labels.checkSince(requireNonNullElse(earliest, Instant.MIN), now);
     }
     return new Cuts(grid, labels);
   }
 
   private boolean isDated() {
-    return settings.periods().isPresent()
-        || settings.earliest().isPresent()
-        || settings.retention().isPresent();
+    return periods != null || earliest != null || retention != null;
+  }
+
+  public boolean hasPeriods() {
+    return cuts != null;
   }
 
   public long now() {
-    return settings.clock().millis();
+    return clock.millis();
   }
 
   public long currentPeriod() {
-    return cuts == null ? 0 : cuts.grid().periodAt(now());
+    return periodAt(now());
   }
 
-  public long periodAt(Instant instant) {
-    return cuts == null ? 0 : cuts.grid().periodAt(Times.millis(instant));
-  }
-
-  /** The period that a writer's clock may have reached after a while. */
-  public long periodIn(Duration ahead) {
-    return periodAt(Instant.ofEpochMilli(now() + CLOCK_SLACK).plus(ahead));
-  }
-
-  /** Makes reads look as far ahead as another instance may write. */
-  synchronized void lookAhead(long millis) {
-    othersAhead = Math.max(othersAhead, millis);
-  }
-
-  public Duration maxAhead() {
-    return settings.maxAhead();
+  public long periodAt(long millis) {
+    return cuts == null ? 0 : cuts.grid().periodAt(millis);
   }
 
   /** The periods, as the stored layout names them. A label stands in for a user's function. */
-  public Map<String, String> describe() {
-    Periods periods = settings.periods().orElse(null);
+  Map<String, String> describe() {
     if (periods == null || cuts == null) {
       return Map.of();
     }
-    byte[] label = Codecs.array(cuts.labels().of(periodAt(LABELLED)));
+    byte[] label = Codecs.array(cuts.labels().of(periodAt(LABELLED.toEpochMilli())));
     return Map.of(
         "period", periods.width().map(Duration::toString).orElse("month"),
         "period-origin", cuts.grid().start(0).toInstant().toString(),
@@ -149,52 +133,7 @@ public final class Timeline {
 
   /** The period of the row with these clustering values. */
   public long periodOf(List<ByteBuffer> row) {
-    return cuts == null ? 0 : cuts.grid().periodAt(time.applyAsLong(row.get(0)));
-  }
-
-  /** The periods that may hold rows of a slice. */
-  public Span periodsOf(Slice slice) {
-    if (cuts == null || !slice.fixed().isEmpty()) {
-      long only = periodOf(slice.fixed());
-      return new Span(only, only);
-    }
-    long now = now();
-    long from = settings.earliest().map(Times::millis).orElse(Long.MIN_VALUE);
-    if (settings.retention().isPresent()) {
-      from = Math.max(from, now - settings.retention().get().toMillis() - CLOCK_SLACK);
-    }
-    if (slice.lower() != null) {
-      from = Math.max(from, time.applyAsLong(slice.lower().value()));
-    } else if (from == Long.MIN_VALUE) {
-      throw table.refuse(
-          "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or open the table with earliest(…) or retention(…)."
-              .formatted(clustering.get(0).name()));
-    }
-    long to = horizon(slice);
-    return from > to
-        ? new Span(1, 0)
-        : new Span(cuts.grid().periodAt(from), cuts.grid().periodAt(to));
-  }
-
-  /** Whether a slice's periods have a first. */
-  public boolean isBounded(Slice slice) {
-    return cuts == null
-        || !slice.fixed().isEmpty()
-        || slice.lower() != null
-        || settings.earliest().isPresent()
-        || settings.retention().isPresent();
-  }
-
-  /** The periods of a slice that is not bounded, from the one before its latest that has begun. */
-  public Span lastPeriodsOf(Slice slice) {
-    long to = horizon(slice);
-    long begun = periodAt(Instant.ofEpochMilli(Math.min(to, now())));
-    return new Span(begun - 1, periodAt(Instant.ofEpochMilli(to)));
-  }
-
-  private long horizon(Slice slice) {
-    long to = now() + Math.max(Times.millis(settings.maxAhead()), othersAhead) + CLOCK_SLACK;
-    return slice.upper() == null ? to : Math.min(to, latest(slice.upper()));
+    return cuts == null ? 0 : cuts.grid().periodAt(timeOf(row));
   }
 
   /** Whether the first clustering column tells a row's time. */
@@ -206,10 +145,26 @@ public final class Timeline {
     return time.applyAsLong(row.get(0));
   }
 
-  private long latest(Slice.Bound upper) {
-    return settings.periods().flatMap(Periods::time).isPresent()
-        ? time.applyAsLong(upper.value())
-        : Times.latest(clustering.get(0), upper);
+  private boolean hasTimeColumn() {
+    return periods == null || periods.time().isEmpty();
+  }
+
+  /** The latest time of a row below an upper bound on the first clustering column. */
+  long latestBelow(Slice.Bound upper) {
+    return hasTimeColumn()
+        ? Times.latest(clustering.get(0), upper)
+        : time.applyAsLong(upper.value());
+  }
+
+  /**
+   * The least first clustering value in a period, or null where a user's function gives the time.
+   */
+  public @Nullable ByteBuffer firstValueIn(long period) {
+    return hasTimeColumn() ? Times.startOf(clustering.get(0), startMillis(period)) : null;
+  }
+
+  String timeColumn() {
+    return clustering.get(0).name();
   }
 
   public boolean exists(long period) {
@@ -220,44 +175,57 @@ public final class Timeline {
     return cuts == null ? Instant.MIN : cuts.grid().start(period).toInstant();
   }
 
+  public long startMillis(long period) {
+    return Times.millis(startOf(period));
+  }
+
   /** The value of the period column, or null if there is none. */
   public @Nullable ByteBuffer label(long period) {
     return cuts == null ? null : cuts.labels().of(period);
   }
 
   public Optional<Duration> retention() {
-    return settings.retention();
+    return Optional.ofNullable(retention);
+  }
+
+  /** This instance's earliest time, or {@link RowBounds#ANY_AGE}. */
+  public long earliestMillis() {
+    return earliest == null ? RowBounds.ANY_AGE : Times.millis(earliest);
+  }
+
+  /** This instance's retention, or zero for none. */
+  public long retentionMillis() {
+    return retention == null ? 0 : retention.toMillis();
+  }
+
+  long maxAheadMillis() {
+    return maxAhead.toMillis();
   }
 
   /**
-   * Refuses a row that reads would not find.
+   * Refuses a row that is outside what this instance has declared.
    *
-   * @return the milliseconds for which the retention keeps it, if there is one
+   * @return when the retention ends the row, or {@code Long.MAX_VALUE} if there is none
    */
   public long admit(List<ByteBuffer> row) {
     if (!isDated()) {
       return Long.MAX_VALUE;
     }
-    long dated = time.applyAsLong(row.get(0));
-    long now = now();
-    if (cuts != null && dated > now + Times.millis(settings.maxAhead())) {
+    long dated = timeOf(row);
+    if (cuts != null && dated > now() + maxAheadMillis()) {
       throw table.refuse(
           "the row's %s is more than %s ahead of the clock, where reads do not look. Correct it, or raise maxAhead."
-              .formatted(clustering.get(0), settings.maxAhead()));
+              .formatted(clustering.get(0), maxAhead));
     }
-    if (settings.earliest().isPresent() && dated < Times.millis(settings.earliest().get())) {
-      throw table.refuse(
-          "the row's %s is before %s, where reads stop. Correct it, or lower earliest."
-              .formatted(clustering.get(0), settings.earliest().get()));
+    if (dated < earliestMillis()) {
+      throw tooOld(earliestMillis());
     }
-    return keptMillis(row);
+    return retention == null ? Long.MAX_VALUE : dated + retention.toMillis();
   }
 
-  /** The milliseconds for which the retention keeps a row; without one, {@code Long.MAX_VALUE}. */
-  public long keptMillis(List<ByteBuffer> row) {
-    return settings
-        .retention()
-        .map(kept -> time.applyAsLong(row.get(0)) + kept.toMillis() - now())
-        .orElse(Long.MAX_VALUE);
+  IllegalArgumentException tooOld(long earliestMillis) {
+    return table.refuse(
+        "the row's %s is before %s, where reads stop. Correct it, or lower earliest."
+            .formatted(clustering.get(0), Instant.ofEpochMilli(earliestMillis)));
   }
 }

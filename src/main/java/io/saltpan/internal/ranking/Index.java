@@ -13,7 +13,8 @@ import io.saltpan.internal.request.Template;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.Unset;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Index {
   private static final ByteBuffer UNSET = Unset.VALUE;
-  private static final ByteBuffer FALSE = ByteBuffer.wrap(new byte[] {0});
+  static final ByteBuffer FALSE = ByteBuffer.wrap(new byte[] {0});
   static final ByteBuffer TRUE = ByteBuffer.wrap(new byte[] {1});
 
   /** How many clustering columns come before the member's. */
@@ -40,10 +41,14 @@ final class Index {
 
   private static final int MAX_TTL = 20 * 365 * 24 * 60 * 60;
 
+  /** A day before January 2038, where some servers' times of expiry end. */
+  private static final long LAST_EXPIRY = Integer.MAX_VALUE - 24 * 60 * 60;
+
   final Table main;
   final Table side;
   final Column score;
   final Scale scale;
+  final Marks marks;
 
   /** Selects what {@link #entry} takes. */
   final Selection entries;
@@ -55,7 +60,7 @@ final class Index {
   final List<ByteBuffer> statePrefix;
 
   private final Template looseEntries;
-  private final int scoreAt;
+  private final WrittenColumns cells;
   private final Template delete;
 
   Index(Table main, Table side, Column score, Scale scale) {
@@ -64,8 +69,9 @@ final class Index {
     this.side = side;
     this.score = score;
     this.scale = scale;
-    this.scoreAt = main.shape().schema().regular().indexOf(score);
-    this.statePrefix = List.of(FALSE, scale.zero(), FALSE);
+    this.marks = new Marks(this, score);
+    this.cells = new WrittenColumns(side, shape.schema().regular());
+    this.statePrefix = List.of(FALSE, scale.whole(0), FALSE);
     List<Column> columns = Shape.concat(shape.clustering(), shape.hidden());
     String written = ", WRITETIME(" + SideSchema.LEVEL.cql() + ")";
     this.entries = new Selection(side, Column.join(columns, Column::cql, ", ") + written, columns);
@@ -98,8 +104,8 @@ final class Index {
   }
 
   /** The score among a put's values. */
-  @Nullable ByteBuffer scoreOf(Mutation.Put put) {
-    return put.values().get(scoreAt);
+  @Nullable ByteBuffer scoreOf(Change.Put put) {
+    return put.valueOf(score.name());
   }
 
   /** The clustering key of an entry. Under an exact ceiling, it is also the member's rank. */
@@ -154,29 +160,44 @@ final class Index {
     return writes;
   }
 
-  /** What goes with a delete. */
-  List<Template.Bound> unrank(Member member, @Nullable State before, long timestamp) {
-    Template.Bound mark =
-        insert(member, state(member), timestamp, markTtl(0), null, null, null, TRUE);
+  /** What goes with a delete, or else with a put that clears the score. */
+  List<Template.Bound> unrank(
+      Member member, @Nullable State before, long timestamp, boolean deleted) {
+    Template.Bound state =
+        insert(
+            member,
+            state(member),
+            timestamp,
+            marks.lifeOf(0),
+            null,
+            null,
+            null,
+            deleted ? TRUE : UNSET);
     return before == null
-        ? List.of(mark)
-        : List.of(mark, remove(member, before.ceiling(scale), timestamp - 1));
+        ? List.of(state)
+        : List.of(state, remove(member, before.ceiling(scale), timestamp - 1));
+  }
+
+  /** Sets the mark in a member's row under a prefix: see {@link Marks}. */
+  Template.Bound mark(Member member, List<ByteBuffer> prefix, long timestamp, int ttl) {
+    return insert(
+        member,
+        Shape.concat(prefix, member.clustering()),
+        timestamp,
+        ttl,
+        UNSET,
+        UNSET,
+        UNSET,
+        TRUE);
   }
 
   /**
-   * Records, for a resize to replay, that nothing written up to a timestamp is left of a member.
+   * A TTL for a row that has to last at least so much longer. It is none if a server may refuse it.
    */
-  Template.Bound mark(Member member, long timestamp, int ttl) {
-    return insert(member, state(member), timestamp, ttl, UNSET, UNSET, UNSET, TRUE);
-  }
-
-  /** A mark lasts as long as the tombstones of cells that die after {@code ttl}. */
-  int markTtl(int ttl) {
-    return longer(ttl, 1L + main.shape().schema().gcGraceSeconds());
-  }
-
   static int longer(int ttl, long seconds) {
-    return (int) Math.min(MAX_TTL, ttl + seconds);
+    long now = System.currentTimeMillis() / 1000;
+    long sum = ttl + seconds;
+    return sum > MAX_TTL || (now < LAST_EXPIRY && now + sum > LAST_EXPIRY) ? 0 : (int) sum;
   }
 
   /** Deletes an entry, unless it is written after the timestamp. */
@@ -194,16 +215,12 @@ final class Index {
 
   /** The cells are the score, the level, the moves and the mark. */
   private Template.Bound insert(
-      Member member, List<ByteBuffer> row, long timestamp, int ttl, @Nullable ByteBuffer... cells) {
-    List<ByteBuffer> partition = member.partition().values();
-    int keySize = side.shape().key().size();
-    List<@Nullable ByteBuffer> values = new ArrayList<>(partition.subList(0, keySize));
-    values.addAll(row);
-    values.addAll(Arrays.asList(cells));
-    values.addAll(partition.subList(keySize, partition.size()));
-    values.add(Integers.encode(DataTypes.INT, ttl));
-    values.add(Integers.encode(DataTypes.BIGINT, timestamp));
-    return side.stampedInsert().bind(values);
+      Member member,
+      List<ByteBuffer> row,
+      long timestamp,
+      int ttl,
+      @Nullable ByteBuffer... values) {
+    return cells.insert(member.partition().values(), row, Arrays.asList(values), ttl, timestamp);
   }
 
   /** Sends statements that carry their own timestamps to one partition, as one batch. */

@@ -1,107 +1,106 @@
 package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.CqlSession;
-import io.saltpan.internal.layout.LayoutOpener;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.layout.RankingDefinition;
+import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Route;
 import io.saltpan.internal.resize.Cluster;
-import io.saltpan.internal.resize.Companion;
 import io.saltpan.internal.resize.Copier;
+import io.saltpan.internal.resize.CopyChecks;
 import io.saltpan.internal.resize.Steps;
 import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.OwnTables;
 import io.saltpan.internal.schema.Shape;
-import io.saltpan.internal.write.Writer;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Write;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The parts of an open ranking. */
+/** The parts of one table's ranking. */
 public final class Ranked {
-  private final Index index;
+  final Index index;
+  final Updates updates;
+  final Coverage coverage;
+  private final StoredRanking ranking;
   private final States states;
-  private final Coverage coverage;
 
-  /**
-   * What a table is ranked by.
-   *
-   * @param column the name of the score's column
-   */
-  public record Order(String column, boolean lowestFirst) {
-
-    /** The score's column, if the table can be ranked by it. */
-    public Column scoreIn(Table table) {
-      Shape shape = table.shape();
-      Column score = shape.schema().column(column);
-      if (!shape.schema().regular().contains(score) || !Scale.isNumeric(score.type())) {
-        throw table
-            .name()
-            .refuse(
-                "cannot rank by %s (%s). Choose a number that is outside the primary key."
-                    .formatted(score, score.declared()));
-      }
-      if (shape.clustering().isEmpty()) {
-        throw table
-            .name()
-            .refuse(
-                "it has no clustering column, so a key has only one member to rank. Identify members by one.");
-      }
-      if (shape.period().isPresent() || table.isRandom()) {
-        throw table
-            .name()
-            .refuse(
-                "a ranking cannot have periods or random buckets. Use buckets, and for a ranking per day, make the day a part of the key.");
-      }
-      for (Column other : shape.schema().regular()) {
-        if (other.isOpenList()) {
-          throw table
-              .name()
-              .refuse(
-                  "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
-                      .formatted(other));
-        }
-      }
-      return score;
-    }
-  }
-
-  /** Opens a table's ranking, and creates its side table if there is none. Blocks. */
-  public Ranked(CqlSession session, LayoutOpener layouts, Table main, Codecs codecs, Order order) {
-    Column score = order.scoreIn(main);
-    SideSchema schema = new SideSchema(main.shape(), score, order.lowestFirst());
-    if (!OwnTables.exists(session, schema.name())) {
-      if (main.layout().move() != null) {
-        throw main.name()
-            .refuse(
-                "a resize is under way that would leave a ranking behind. Run or cancel pendingResize() first.");
-      }
-      schema.create(session);
-    }
-    OwnTables.awaitOnEveryNode(session, schema.name());
-    Scale scale = new Scale(score, codecs, order.lowestFirst());
-    this.index = new Index(main, main.sibling(schema.read(session)), score, scale);
+  Ranked(
+      CqlSession session, Table main, StoredRanking ranking, TableSchema schema, TableSchema side) {
+    RankingDefinition definition = ranking.definition();
+    Column score = schema.column(definition.column());
+    Scale scale =
+        new Scale(score, new Codecs(main.name(), session.getContext()), definition.lowestFirst());
+    Shape shape = new SideSchema(main.shape(), score, definition.lowestFirst()).shapeOf(side);
+    this.ranking = ranking;
+    this.index = new Index(main, main.sibling(shape), score, scale);
     this.states = new States(index);
-    this.coverage = new Coverage(session, index, layouts.notesOn(schema.name(), main));
+    this.updates = new Updates(index, states);
+    this.coverage = new Coverage(session, index, states, ranking.addedAt());
   }
 
-  public Updates updates(Writer writer) {
-    return new Updates(index, states, writer);
+  static SaltpanException removed(Table table) {
+    return new SaltpanException(
+        table.name() + ": its ranking's side table was dropped. Open the ranking again.");
+  }
+
+  public RankingDefinition definition() {
+    return ranking.definition();
+  }
+
+  boolean isFor(@Nullable StoredRanking other) {
+    return other != null
+        && other.addedAt() == ranking.addedAt()
+        && other.definition().equals(definition());
+  }
+
+  /** Refuses a put without a score. */
+  public Write requireScore(Write write) {
+    if (write.change() instanceof Change.Put put && !index.scale.isScore(index.scoreOf(put))) {
+      throw write
+          .table()
+          .name()
+          .refuse(
+              "the score %s is null or NaN, which has no rank. Give it a number, or delete the member."
+                  .formatted(index.score));
+    }
+    return write;
   }
 
   /** A reader of these columns, whose sweeps take the given route. */
   public Reader reader(List<Column> selected, Calls calls, Route sweeps) {
-    return new Reader(index, selected, coverage, new Sweeper(index, states, calls, sweeps));
-  }
-
-  public Companion companion() {
-    return new Moves(index);
+    return new Reader(this, selected, new Sweeper(index, states, calls, sweeps));
   }
 
   /** Prepares a rebuild, which goes on from where the last one stopped. Blocks. */
   public Steps rebuild(Cluster cluster, int rowsPerSecond) {
+    CopyChecks checks = new CopyChecks(cluster.session());
+    CopyChecks.upFront(
+        () -> {
+          RankingOpener.refuseMasks(index.main, index.score);
+          checks.requireReadableAtAll(index.main.currentSchema());
+          checks.requireWritable(index.side.shape().schema());
+          return true;
+        });
+    awaitFollowed();
+    long truncatedAt = coverage.lastTruncation();
     Rebuild rebuild = new Rebuild(index, states);
     return Steps.finishing(
-        Copier.ofAll(cluster, rebuild.source(), rebuild, coverage.checkpoint(), rowsPerSecond),
-        coverage::noteComplete);
+        Copier.ofAll(
+            cluster, rebuild.source(), rebuild, coverage.checkpoint(truncatedAt), rowsPerSecond),
+        () -> coverage.noteComplete(truncatedAt));
+  }
+
+  /** Waits until every instance ranks what it writes, so that a scan finds all that is unranked. */
+  void awaitFollowed() {
+    Table main = index.main;
+    StoredRanking stored = main.layout().ranking();
+    if (stored != null && !stored.isFollowed()) {
+      main.catalog().apply(new LayoutEdit.AddRanking(main.name(), definition(), ranking.addedAt()));
+    }
   }
 }

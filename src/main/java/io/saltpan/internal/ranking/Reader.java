@@ -1,20 +1,28 @@
 package io.saltpan.internal.ranking;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.InvalidCursorException;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.cache.PageRequest;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Lease;
+import io.saltpan.internal.layout.SchemaSnapshot;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.read.Selection;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.NodeState;
 import io.saltpan.internal.schema.Shape;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +35,7 @@ public final class Reader {
   final Lookup members;
 
   final int scoreAt;
-  private final Coverage coverage;
+  private final Ranked ranked;
 
   /** The page below a cursor, or at the top. A cursor is a rank's position in the index. */
   private record Below(Reader reader, Read entries) implements PageRequest.Arrangement {
@@ -37,7 +45,8 @@ public final class Reader {
     }
   }
 
-  Reader(Index index, List<Column> selected, Coverage coverage, Sweeper sweeper) {
+  Reader(Ranked ranked, List<Column> selected, Sweeper sweeper) {
+    Index index = ranked.index;
     List<Column> columns =
         selected.contains(index.score) ? selected : Shape.concat(selected, List.of(index.score));
     String selectors =
@@ -47,7 +56,7 @@ public final class Reader {
     this.sweeper = sweeper;
     this.members = new Lookup(index.main, index.main.templates(), head);
     this.scoreAt = columns.indexOf(index.score);
-    this.coverage = coverage;
+    this.ranked = ranked;
   }
 
   /** The order of a key's members, from a cursor unless that is null. Refuses a foreign cursor. */
@@ -64,14 +73,64 @@ public final class Reader {
     return new Below(this, rest);
   }
 
+  /** Asks a node about truncations beside the page's own requests, so that this costs no time. */
   private CompletableFuture<RawPage> read(Read entries, int size, Call call) {
-    return coverage
-        .require(call)
+    Coverage coverage = ranked.coverage;
+    CompletableFuture<NodeState> checking = index.main.catalog().schema().check();
+    long completeSince = coverage.completeSince();
+    CompletableFuture<Optional<RawPage>> early =
+        completeSince == Coverage.INCOMPLETE
+            ? completedFuture(Optional.empty())
+            : descend(entries, size, call)
+                .thenApply(Optional::of)
+                .exceptionallyCompose(error -> explain(error, checking, call));
+    return early.thenCompose(
+        page ->
+            call.awaitShared(checking, "the schema")
+                .thenCompose(
+                    node -> {
+                      refuseHiddenScore();
+                      return page.isPresent() && completeSince >= coverage.lastTruncation(node)
+                          ? completedFuture(page.get())
+                          : coverage
+                              .require(node, call)
+                              .thenCompose(unused -> descend(entries, size, call));
+                    }));
+  }
+
+  /** The server does not say why it finds a query invalid in a way that could be passed on. */
+  private <T> CompletableFuture<T> explain(
+      Throwable error, CompletableFuture<NodeState> checking, Call call) {
+    if (!(Futures.unwrap(error).getCause() instanceof InvalidQueryException)) {
+      return failedFuture(error);
+    }
+    return call.awaitShared(checking, "the schema")
         .thenCompose(
-            unused ->
-                Lease.under(
-                    () -> index.main.layouts().lease(call),
-                    Lease::isValid,
-                    lease -> new Descent(this, entries, size, lease.layout(), call).run()));
+            node ->
+                failedFuture(
+                    index.main.catalog().schema().snapshot().ranking().isEmpty()
+                        ? Ranked.removed(index.main)
+                        : error));
+  }
+
+  private void refuseHiddenScore() {
+    SchemaSnapshot schema = index.main.catalog().schema().snapshot();
+    if (schema.firstHidden(List.of(index.score)).isPresent()) {
+      throw new SaltpanException(
+          "%s: %s is masked for this role, so members could not be ranked. %s"
+              .formatted(index.main.name(), index.score, schema.unmaskAdvice()));
+    }
+  }
+
+  private CompletableFuture<RawPage> descend(Read entries, int size, Call call) {
+    return Lease.under(
+        () -> index.main.catalog().lease(call),
+        Lease::isValid,
+        lease -> {
+          if (!ranked.isFor(lease.layout().ranking())) {
+            throw Ranked.removed(index.main);
+          }
+          return new Descent(this, entries, size, lease.layout(), call).run();
+        });
   }
 }

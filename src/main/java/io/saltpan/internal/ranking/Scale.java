@@ -106,8 +106,13 @@ final class Scale {
     return value != null && sign * ascending.compare(value, score) > 0 ? value : null;
   }
 
-  ByteBuffer zero() {
-    return encode(sign * 0.0);
+  /** A whole number as a value of the column, which must be able to hold it. */
+  ByteBuffer whole(int number) {
+    return encode(sign * (double) number);
+  }
+
+  int wholeNumberIn(ByteBuffer value) {
+    return (int) (sign * height(value));
   }
 
   /** The first value of the column at or above a height, or else the best that it can hold. */

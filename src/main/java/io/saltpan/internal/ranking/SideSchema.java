@@ -3,29 +3,22 @@ package io.saltpan.internal.ranking;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.OwnTables;
-import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import org.apache.commons.codec.digest.MurmurHash3;
 
 /** The shape of a ranking's side table. It is a stored format: see docs/formats.md. */
-public final class SideSchema {
-  private static final String SUFFIX = "_ranking";
-
-  /** The longest name that every version of Cassandra takes. */
-  private static final int MAX_NAME = 48;
-
+final class SideSchema {
   /** False for states. They come first, so that listing partitions passes no index tombstones. */
-  static final Column INDEXED = column("saltpan_indexed", DataTypes.BOOLEAN);
+  static final Column INDEXED = column(RankingDefinition.INDEXED_COLUMN, DataTypes.BOOLEAN);
 
   static final Column LOOSE = column("saltpan_loose", DataTypes.BOOLEAN);
   static final String SCORE = "saltpan_score";
@@ -40,9 +33,13 @@ public final class SideSchema {
 
   SideSchema(Shape main, Column score, boolean lowestFirst) {
     Column ceiling =
-        new Column(score.name() + "_ceiling", score.type(), score.declared(), !lowestFirst);
+        new Column(
+            score.name() + RankingDefinition.CEILING_SUFFIX,
+            score.type(),
+            score.declared(),
+            !lowestFirst);
     this.main = main;
-    this.name = nameFor(main.name());
+    this.name = RankingDefinition.sideTableOf(main.name());
     this.clustering = Shape.concat(List.of(INDEXED, ceiling, LOOSE), main.clustering());
     this.regular = List.of(column(SCORE, score.type()), LEVEL, MOVES, DELETED);
   }
@@ -51,32 +48,13 @@ public final class SideSchema {
     return new Column(name, type, type.asCql(false, true), false);
   }
 
-  public static TableName nameFor(TableName main) {
-    String stem = main.table();
-    if (stem.length() + SUFFIX.length() > MAX_NAME) {
-      String hash = "_%08x".formatted(MurmurHash3.hash32x86(stem.getBytes(UTF_8)));
-      stem = stem.substring(0, MAX_NAME - SUFFIX.length() - hash.length()) + hash;
-    }
-    return new TableName(main.keyspace(), stem + SUFFIX);
-  }
-
-  /** Whether a table has a ranking. A user's own table may just have that name. Blocks. */
-  public static boolean exists(CqlSession session, TableName main) {
-    TableName side = nameFor(main);
-    String cql =
-        "SELECT kind FROM system_schema.columns WHERE keyspace_name = ? AND table_name = ? AND column_name = ?";
-    SimpleStatement select =
-        SimpleStatement.newInstance(cql, side.keyspace(), side.table(), INDEXED.name());
-    return session.execute(select.setIdempotent(true)).one() != null;
-  }
-
   TableName name() {
     return name;
   }
 
   /** Blocks. */
   void create(CqlSession session) {
-    OwnTables.create(session, main.name(), name, definition(), "use open() for no ranking");
+    OwnTables.create(session, main.name(), name, definition());
   }
 
   /**
@@ -99,9 +77,8 @@ public final class SideSchema {
     return definition + " AND ID = " + UUID.nameUUIDFromBytes(identity);
   }
 
-  /** The side table on the server, which must be that of this ranking. Blocks. */
-  Shape read(CqlSession session) {
-    TableSchema found = SchemaReader.read(session, name);
+  /** The shape of the side table on the server, which must be that of this ranking. */
+  Shape shapeOf(TableSchema found) {
     if (!found.partitionKey().equals(main.schema().partitionKey())
         || !found.clustering().equals(clustering)
         || !found.regular().containsAll(regular)) {

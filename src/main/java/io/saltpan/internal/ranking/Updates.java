@@ -2,144 +2,162 @@ package io.saltpan.internal.ranking;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.Unset;
-import io.saltpan.internal.write.LastWins;
-import io.saltpan.internal.write.Mutation;
-import io.saltpan.internal.write.Writer;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Lifetime;
+import io.saltpan.internal.write.SideTable;
+import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Writes puts and deletes, each together with its changes to the index. */
-public final class Updates {
+/** Gives each write to a ranked table its changes to the side table. */
+final class Updates implements SideTable {
   private final Index index;
   private final States states;
   private final Headroom headroom;
-  private final Writer writer;
 
-  Updates(Index index, States states, Writer writer) {
+  Updates(Index index, States states) {
     this.index = index;
     this.states = states;
     this.headroom = new Headroom(index.scale);
-    this.writer = writer;
   }
 
-  /**
-   * Refuses a put without a score, and spells out its TTL: were the table's default raised, a
-   * member would outlive its entry.
-   */
-  public Mutation.Put checked(Mutation.Put put) {
-    if (!index.scale.isScore(index.scoreOf(put))) {
-      throw put.table()
-          .name()
-          .refuse(
-              "the score %s is null or NaN, which has no rank. Give it a number, or delete the member."
-                  .formatted(index.score));
+  static IllegalArgumentException listRefusal(Table table, Column list) {
+    return table
+        .name()
+        .refuse(
+            "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
+                .formatted(list));
+  }
+
+  @Override
+  public CompletableFuture<List<Write>> accompany(List<Write> writes, Layout layout, Call call) {
+    List<Write> ordered = new ArrayList<>(writes);
+    ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
+    Map<Write, Member> members = new IdentityHashMap<>(ordered.size());
+    for (Write write : ordered) {
+      if (write.change() instanceof Change.Put put && put.addsToList()) {
+        throw listRefusal(
+            write.table(),
+            put.columns().list().stream().filter(Column::isOpenList).findFirst().orElseThrow());
+      } else if (!write.isRange()) {
+        members.put(write, memberOf(write, layout));
+      }
     }
-    return new Mutation.Put(
-        put.table(), put.key(), put.period(), put.rows(), put.values(), ttl(put));
-  }
-
-  /**
-   * Writes deletes and {@linkplain #checked checked} puts under one timestamp, or such puts as
-   * copies with timestamps of their own.
-   */
-  public CompletableFuture<Void> write(List<Mutation> changes, Call call) {
-    // Taken before anything is awaited, so that calls win in the order in which they were made.
-    long timestamp = writer.timestamp(call);
-    List<Mutation> ordered =
-        changes.stream().anyMatch(Mutation.Copy.class::isInstance)
-            ? changes.stream()
-                .sorted(Comparator.comparingLong(c -> c.timestamp(timestamp)))
-                .toList()
-            : LastWins.of(changes);
-    List<Member> members = ordered.stream().map(this::memberOf).toList();
-    return statesOf(members, ordered, call)
-        .thenCompose(
+    return statesOf(members.values(), ordered, call)
+        .thenApply(
             known -> {
-              List<Mutation> writes = new ArrayList<>(ordered.size());
-              for (int i = 0; i < ordered.size(); i++) {
-                Mutation change = ordered.get(i);
-                Mutation own = change instanceof Mutation.Copy copy ? copy.cells() : change;
-                writes.add(compound(own, change.timestamp(timestamp), members.get(i), known));
-                headroom.note(members.get(i), known.get(members.get(i)));
+              List<Write> accompanied = new ArrayList<>(ordered.size());
+              for (Write write : ordered) {
+                Member member = members.get(write);
+                accompanied.add(
+                    member == null ? ofRange(write) : ofMember(write, member, known, layout));
               }
-              return writer.writeCopies(writes, call);
+              return accompanied;
             });
   }
 
   /** Only a lone put is spared its read, since many share theirs. */
   private CompletableFuture<Map<Member, State>> statesOf(
-      List<Member> members, List<Mutation> changes, Call call) {
-    State state =
-        changes.size() == 1 && changes.get(0) instanceof Mutation.Put put
-            ? headroom.holding(members.get(0), requireNonNull(index.scoreOf(put)))
-            : null;
-    return state == null
-        ? states.current(members, call)
-        : CompletableFuture.completedFuture(new HashMap<>(Map.of(members.get(0), state)));
-  }
-
-  /** Writes the windows of a {@code putAll} in turn, so that each sees the states of the last. */
-  public Function<List<Mutation>, CompletableFuture<Void>> inTurn(Call call) {
-    return new Function<>() {
-      private CompletableFuture<Void> last = Futures.done();
-
-      @Override
-      public CompletableFuture<Void> apply(List<Mutation> window) {
-        last = last.thenCompose(unused -> write(window, call));
-        return last;
+      Collection<Member> members, List<Write> writes, Call call) {
+    if (writes.size() == 1
+        && writes.get(0).change() instanceof Change.Put put
+        && index.scale.isScore(index.scoreOf(put))) {
+      Member member = members.iterator().next();
+      State state = headroom.holding(member, requireNonNull(index.scoreOf(put)));
+      if (state != null) {
+        return completedFuture(new HashMap<>(Map.of(member, state)));
       }
-    };
+    }
+    return states.current(members, call);
   }
 
-  /** Needs no lease: a state from the wrong range only leaves an entry behind. */
-  private Member memberOf(Mutation change) {
+  private Member memberOf(Write write, Layout layout) {
     Table main = index.main;
-    List<ByteBuffer> clustering = change.rows().fixed();
-    int bucket = main.bucketFor(main.layout().read(change.key(), 0), change.key(), clustering);
-    return Member.of(main, new Partition(main.partition(change.key(), 0, bucket)), clustering);
+    List<ByteBuffer> clustering = write.rows().fixed();
+    int bucket = main.bucketFor(layout.read(write.key(), 0), write.key(), clustering);
+    return Member.of(main, new Partition(main.partition(write.key(), 0, bucket)), clustering);
+  }
+
+  /**
+   * The side table is in the order of scores, so only the delete of a whole key has a range there.
+   */
+  private Write ofRange(Write write) {
+    return write.rows().equals(Slice.ALL)
+        ? write.beside(
+            partition ->
+                write.change().statements(index.side, partition.values(), write.ownTimestamp()))
+        : write;
   }
 
   /** Also brings {@code known} up to date, for a later change to the same member. */
-  private Mutation compound(
-      Mutation change, long timestamp, Member member, Map<Member, State> known) {
-    State before = known.remove(member);
-    if (!(change instanceof Mutation.Put put)) {
-      return new Mutation.Compound(
-          change, timestamp, partition -> index.unrank(member.in(partition), before, timestamp));
+  private Write ofMember(Write write, Member member, Map<Member, State> known, Layout layout) {
+    long timestamp = write.ownTimestamp();
+    State before = known.get(member);
+    if (write.change().deletes()) {
+      remember(member, null, known);
+      return write.beside(partition -> index.unrank(member.in(partition), before, timestamp, true));
     }
-    State after = State.next(before, requireNonNull(index.scoreOf(put)), index.scale);
-    known.put(member, after);
-    return new Mutation.Compound(
-        put, timestamp, partition -> beside(put, timestamp, member.in(partition), before, after));
+    if (!(write.change() instanceof Change.Put put)) {
+      return write;
+    }
+    ByteBuffer score = index.scoreOf(put);
+    boolean scored = score != null && index.scale.isScore(score);
+    State after = score != null && scored ? State.next(before, score, index.scale) : null;
+    if (!Unset.is(score)) {
+      remember(member, after, known);
+    }
+    Change.Put fixed = withFixedTtl(put, write.table());
+    int ttl = requireNonNullElse(fixed.lifetime().ttl(), 0);
+    return write
+        .with(fixed)
+        .beside(
+            partition -> {
+              Member there = member.in(partition);
+              List<Template.Bound> marks = index.marks.of(fixed, there, timestamp, ttl, layout);
+              if (Unset.is(score)) {
+                return marks;
+              }
+              return Shape.concat(
+                  after == null
+                      ? index.unrank(there, before, timestamp, false)
+                      : index.rank(there, before, after, timestamp, ttl),
+                  marks);
+            });
   }
 
-  private List<Template.Bound> beside(
-      Mutation.Put put, long timestamp, Member member, @Nullable State before, State after) {
-    List<Template.Bound> writes = index.rank(member, before, after, timestamp, ttl(put));
-    // A resize cannot read a null or an expired cell, and an older put may come late to undo it.
-    boolean leavesTombstones = ttl(put) > 0 || put.values().stream().anyMatch(Objects::isNull);
-    return leavesTombstones && put.values().stream().noneMatch(Unset::is)
-        ? Shape.concat(writes, List.of(index.mark(member, timestamp - 1, index.markTtl(ttl(put)))))
-        : writes;
+  private void remember(Member member, @Nullable State state, Map<Member, State> known) {
+    known.compute(member, (same, before) -> state);
+    headroom.note(member, state);
   }
 
-  static int ttl(Mutation.Put put) {
-    return requireNonNullElse(put.ttl(), put.table().shape().schema().defaultTtl());
+  /**
+   * Spells out a put's TTL, since a member must not outlive its entry. Where the table has no
+   * default TTL that is left to the server: the entry then never expires, which is harmless.
+   */
+  static Change.Put withFixedTtl(Change.Put put, Table table) {
+    Integer ttl = put.lifetime().seconds(table);
+    int byDefault = table.currentSchema().defaultTtl();
+    Integer fixed = ttl == null && byDefault > 0 ? Integer.valueOf(byDefault) : ttl;
+    return new Change.Put(
+        put.rows(), put.columns(), put.values(), new Lifetime(fixed, Long.MAX_VALUE));
   }
 }

@@ -30,7 +30,7 @@ final class Plan {
     this.scan = scan;
     this.table = scan.table();
     this.layout = layout;
-    Timeline.Span span = scan.periods();
+    Timeline.Span span = scan.periods().apply(layout);
     step = table.shape().period().isPresent() && scan.order().descending(0) ? -1 : 1;
     last = step > 0 ? span.last() : span.first();
     next = step > 0 ? span.first() : span.last();

@@ -1,13 +1,16 @@
 package io.saltpan.internal.read;
 
 import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.merge.ValueOrder;
 import io.saltpan.internal.schema.Column;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,8 +88,8 @@ public record Read(
   public Scan scan() {
     Slice slice = restrictions.slice(table());
     Position from = cursor == null ? null : cursor.positionIn(table(), keys, reversed);
-    return new Scan(
-        selection, keys, slice, table().timeline().periodsOf(slice), reversed != before, from);
+    Function<Layout, Timeline.Span> periods = layout -> table().bounds().periodsOf(slice, layout);
+    return new Scan(selection, keys, slice, periods, reversed != before, from);
   }
 
   public String cursorAt(Position position) {

@@ -67,7 +67,7 @@ public final class RowSource {
 
   private CompletableFuture<Boolean> fetch(Demand demand, Call call) {
     return Lease.under(
-            () -> scan.table().layouts().lease(call),
+            () -> scan.table().catalog().lease(call),
             Lease::isValid,
             lease -> {
               Walk current = walkUnder(lease);

@@ -2,16 +2,19 @@ package io.saltpan.internal.read;
 
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.merge.RowOrder;
 import io.saltpan.internal.merge.Slice;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One pass over a slice of some keys.
  *
+ * @param periods those that may hold its rows under a layout
  * @param reversed whether it runs against the table's own order
  * @param from where it starts, or null for the start of the slice
  */
@@ -19,7 +22,7 @@ public record Scan(
     Selection selection,
     List<Key> keys,
     Slice slice,
-    Timeline.Span periods,
+    Function<Layout, Timeline.Span> periods,
     boolean reversed,
     @Nullable Position from) {
 
@@ -34,7 +37,7 @@ public record Scan(
   /** About how many requests it starts with. */
   public int width() {
     Key key = keys.get(0);
-    BucketRange range = table().layout().read(key, periods.last());
+    BucketRange range = table().layout().read(key, periods.apply(table().layout()).last());
     return keys.size() * (table().decides(slice.fixed().size()) ? 1 : range.count());
   }
 

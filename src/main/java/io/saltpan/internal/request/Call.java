@@ -223,6 +223,36 @@ public final class Call {
     return onExecutor(source);
   }
 
+  /** As {@link #await}, for work that other calls wait for too. {@code what} names it in errors. */
+  public <T> CompletableFuture<T> awaitShared(CompletableFuture<T> shared, String what) {
+    return shared.isDone() && !shared.isCompletedExceptionally()
+        ? shared
+        : await(own(shared), () -> late(what));
+  }
+
+  /** A view of shared work that may be cut short, and whose error tells of this call's writes. */
+  public <T> CompletableFuture<T> own(CompletableFuture<T> shared) {
+    CompletableFuture<T> own = new CompletableFuture<>();
+    Futures.onEnd(
+        shared,
+        (value, error) -> Futures.settle(own, value, error == null ? null : ownError(error)));
+    return own;
+  }
+
+  private Throwable ownError(Throwable error) {
+    if (error instanceof SaltpanException) {
+      return new SaltpanException(
+          String.valueOf(error.getMessage()), error.getCause(), mayHaveWritten());
+    }
+    return error instanceof IllegalArgumentException
+        ? error
+        : new SaltpanException(
+            "%s: cannot read its schema or layout (%s)."
+                .formatted(table(), error.getClass().getSimpleName()),
+            error,
+            mayHaveWritten());
+  }
+
   /**
    * As {@link #await}, for work that is known to take longer than a deadline. Only an abort cuts
    * the wait short, and the deadline starts anew when it ends.

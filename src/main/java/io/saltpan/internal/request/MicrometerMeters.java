@@ -10,6 +10,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Metrics;
 import io.micrometer.core.instrument.Timer;
 import io.saltpan.Page;
+import io.saltpan.internal.layout.Table;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;

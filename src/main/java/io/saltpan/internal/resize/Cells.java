@@ -7,9 +7,9 @@ import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.MapType;
 import com.datastax.oss.driver.api.core.type.SetType;
-import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.merge.Parts;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.Unset;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -26,32 +26,27 @@ final class Cells {
    * Cells that were written together.
    *
    * @param ttl the seconds that they have left, or zero if they do not expire
-   * @param values for the target's regular columns; the others are unset
+   * @param values for the copied columns; those of other groups are unset
    * @param adds whether the one value is some elements of a set or map, and not all of it
    */
   record Group(long timestamp, int ttl, List<@Nullable ByteBuffer> values, boolean adds) {}
 
   private record Life(long timestamp, int ttl) {}
 
-  private final Source source;
+  private final TableName source;
   private final List<Column> targets;
   private final int first;
 
-  /** Where each of the source's regular columns is among the target's. */
-  private final int[] places;
-
-  Cells(Source source, Table target) {
+  /** Cells of these columns, whose selectors in a row begin at {@code first}. */
+  Cells(TableName source, List<Column> targets, int first) {
     this.source = source;
-    this.targets = target.shape().schema().regular();
-    this.first = target.shape().primaryKey().size();
-    List<String> names = targets.stream().map(Column::name).toList();
-    this.places =
-        source.schema().regular().stream().mapToInt(c -> names.indexOf(c.name())).toArray();
+    this.targets = targets;
+    this.first = first;
   }
 
   List<Group> of(Row row) {
     List<Group> groups = new ArrayList<>(1);
-    for (int i = 0; i < places.length; i++) {
+    for (int i = 0; i < targets.size(); i++) {
       int at = first + 3 * i;
       ByteBuffer value = row.getBytesUnsafe(at);
       if (value == null) {
@@ -61,7 +56,7 @@ final class Cells {
         addElements(row, i, value, groups);
       } else {
         Life life = life(row.getBytesUnsafe(at + 1), row.getBytesUnsafe(at + 2));
-        group(life, false, groups).values().set(places[i], value);
+        group(life, false, groups).values().set(i, value);
       }
     }
     return groups;
@@ -80,14 +75,14 @@ final class Cells {
       }
     }
     if (lives.size() == 1) {
-      group(lives.keySet().iterator().next(), false, groups).values().set(places[index], value);
+      group(lives.keySet().iterator().next(), false, groups).values().set(index, value);
       return;
     }
-    Column column = targets.get(places[index]);
+    Column column = targets.get(index);
     DataType type = column.type();
     if (column.isFrozen() || !(type instanceof SetType || type instanceof MapType)) {
       throw new Refusal(
-          source.schema().name(),
+          source,
           "in some row, the parts of %s were written at different times, which a copy cannot keep. Write that value again as a whole."
               .formatted(column));
     }
@@ -97,7 +92,7 @@ final class Cells {
         (life, elements) -> {
           List<@Nullable ByteBuffer> some = new ArrayList<>();
           elements.forEach(i -> some.addAll(parts.subList(i * width, (i + 1) * width)));
-          group(life, true, groups).values().set(places[index], Parts.join(type, some));
+          group(life, true, groups).values().set(index, Parts.join(type, some));
         });
   }
 

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A job's note of how far it got. A table without a stored layout keeps none. */
-public record Checkpoint(Optional<Notes> notes, String name) {
+/** A job's note of how far it got. */
+public record Checkpoint(Notes notes, String name) {
 
   /**
    * All before this place has been copied.
@@ -23,8 +23,7 @@ public record Checkpoint(Optional<Notes> notes, String name) {
   record Place(long rows, Partition partition, @Nullable ByteBuffer from) {}
 
   Optional<Place> read(int partitionColumns) {
-    return notes
-        .map(all -> all.read(LOCAL_QUORUM).get(name))
+    return Optional.ofNullable(notes.read(LOCAL_QUORUM).get(name))
         .map(
             note ->
                 new Place(
@@ -38,10 +37,10 @@ public record Checkpoint(Optional<Notes> notes, String name) {
     note.add(ByteBuffer.allocate(Long.BYTES).putLong(0, place.rows()));
     note.addAll(place.partition().values());
     Optional.ofNullable(place.from()).ifPresent(note::add);
-    notes.ifPresent(all -> Futures.await(all.put(name, note)));
+    Futures.await(notes.put(name, note));
   }
 
   void clear() {
-    notes.ifPresent(all -> Futures.await(all.remove(name)));
+    Futures.await(notes.remove(name));
   }
 }

@@ -24,7 +24,7 @@ import java.util.function.Function;
  */
 public final class Cluster {
 
-  /** Also bounds how old a row can be when its copy is sent. */
+  /** A row's copy is sent within half of this after its read, and arrives within this. */
   static final Duration DEADLINE = Duration.ofSeconds(30);
 
   private final CqlSession session;
@@ -41,7 +41,7 @@ public final class Cluster {
     this.options = own.executionProfile().map(strict::withExecutionProfile).orElse(strict);
   }
 
-  CqlSession session() {
+  public CqlSession session() {
     return session;
   }
 

@@ -1,7 +1,7 @@
 package io.saltpan.internal.resize;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.internal.layout.Key;
-import io.saltpan.internal.layout.LayoutTable;
 import io.saltpan.internal.layout.Notes;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
@@ -11,11 +11,10 @@ import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The copy of an unbucketed table into a bucketed one. Its rows go the way of any other write. */
@@ -40,22 +39,46 @@ public final class Import implements Destination {
 
   /** Checks that the rows of the table {@code from} fit, and prepares their copy. Blocks. */
   public static Steps of(Cluster cluster, Writer writer, Table table, TableName from, Runner job) {
-    TableSchema schema = SchemaReader.read(cluster.session(), from);
-    check(schema, table);
-    Source source = Source.of(cluster.session(), schema, schema.partitionKey(), table);
-    Optional<Notes> notes = table.layouts().stored().map(LayoutTable::notes);
+    CqlSession session = cluster.session();
+    TableSchema schema = SchemaReader.read(session, from);
+    TableSchema target = SchemaReader.read(session, table.name());
+    check(schema, table, target);
+    CopyChecks checks = new CopyChecks(session);
+    Source source =
+        CopyChecks.upFront(
+            () -> {
+              checks.requireReadable(schema);
+              checks.requireWritable(target);
+              return Source.of(session, schema, schema.partitionKey(), table, target);
+            });
+    Notes notes = table.catalog().notes();
     Checkpoint checkpoint = new Checkpoint(notes, "copy:" + schema.id());
     Witness witness = new Witness(notes, "copied:" + schema.id());
     if (!witness.isIn(table, cluster)) {
       checkpoint.clear();
     }
+    Runnable recheck =
+        () -> {
+          try {
+            checks.requireUnchanged(schema);
+          } catch (CopyChecks.Altered e) {
+            // The rows before the checkpoint were copied without the new column.
+            checkpoint.clear();
+            throw e;
+          }
+        };
     Sink copies =
-        new Copies(source, table, new Import(table, schema, writer, job.noTtls(), witness));
+        new Copies(
+            source,
+            table,
+            target,
+            new Import(table, schema, writer, job.noTtls(), witness),
+            recheck);
     return Steps.finishing(
         Copier.ofAll(cluster, source, copies, checkpoint, job.rowsPerSecond()), witness::clear);
   }
 
-  private static void check(TableSchema source, Table table) {
+  private static void check(TableSchema source, Table table, TableSchema target) {
     Shape shape = table.shape();
     if (source.name().equals(table.name())) {
       throw table
@@ -77,7 +100,7 @@ public final class Import implements Destination {
       }
     }
     for (Column column : source.regular()) {
-      require(table, source, column, shape.schema().regular(), "would be lost");
+      require(table, source, column, target.regular(), "would be lost");
     }
   }
 
@@ -107,7 +130,7 @@ public final class Import implements Destination {
   }
 
   @Override
-  public CompletableFuture<Void> write(List<Mutation> copies, Call call) {
+  public CompletableFuture<Void> write(List<Write> copies, Call call) {
     return writer.writeCopies(copies, call).thenRun(() -> witness.choose(copies));
   }
 }

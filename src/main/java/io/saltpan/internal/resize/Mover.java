@@ -1,5 +1,8 @@
 package io.saltpan.internal.resize;
 
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.DriverException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.Clocks;
 import io.saltpan.internal.layout.Counts;
@@ -9,34 +12,41 @@ import io.saltpan.internal.layout.Move;
 import io.saltpan.internal.layout.Move.Phase;
 import io.saltpan.internal.layout.Rules;
 import io.saltpan.internal.layout.Terms;
+import io.saltpan.internal.request.Fault;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a resize through its phases.
  *
  * <p>Each phase is entered by compare-and-set, and left no sooner than one lease after this mover
- * saw it reach every data centre; by then no instance acts on the phase before. So movers need no
- * lock. One that was paused repeats work that is harmless: copies keep their write times, and the
- * ranges that it drops are never used again.
+ * saw it on every replica; by then no instance acts on the phase before. So movers need no lock.
+ * One that was paused repeats work that is harmless: copies keep their write times, and the ranges
+ * that it drops are never used again.
+ *
+ * <p>Cancelling is a compare-and-set alone, so it takes effect while replicas are down. Only the
+ * removal of the copies waits for them.
  */
 public final class Mover implements Steps {
-
   private static final Duration MAX_POLL = Duration.ofSeconds(1);
   private static final Duration MIN_GRACE = Duration.ofMillis(500);
 
   /** The work on a table's rows. */
   public interface Rows {
-
     /** The highest number that the bucket column can hold. */
     long maxBucket();
 
-    /** Copies the rows that move into their new ranges. */
+    /** Refuses to start a move that could not be faithful. */
+    void check(Layout layout);
+
+    /** Copies the rows that move into their new ranges. A {@link Refusal} undoes the move. */
     Steps copy(Layout layout);
 
     /** Deletes the ranges that a retiring or cancelled move leaves unused. */
@@ -46,12 +56,12 @@ public final class Mover implements Steps {
   /**
    * What the caller wants.
    *
-   * @param counts the counts to move to, or null for whatever move is under way
+   * @param counts the counts to move to, or null for the move in {@code pending}
    */
-  public record Goal(@Nullable Counts counts, boolean cancel) {}
+  public record Goal(@Nullable Counts counts, @Nullable Layout pending, boolean cancel) {}
 
-  /** A revision, and when it was first known to be everywhere. */
-  private record Published(Layout layout, long nanos, long micros) {}
+  /** When the present phase was first known to be on every replica. */
+  private record Confirmed(long nanos, long micros) {}
 
   private final TableName table;
   private final LayoutStore store;
@@ -59,12 +69,19 @@ public final class Mover implements Steps {
   private final Rows rows;
   private final Goal goal;
 
-  private @Nullable Published published;
-  private @Nullable Move followed;
-  private @Nullable Steps work;
-  private @Nullable SaltpanException refusal;
+  private @Nullable Layout known;
   private boolean doubtful = true;
   private long polledAt;
+  private @Nullable Confirmed confirmed;
+  private @Nullable Steps work;
+
+  /** The last layout seen that had the caller's move. */
+  private @Nullable Layout followed;
+
+  /** A proposal of this mover's whose reply was lost. */
+  private @Nullable Layout maybeProposed;
+
+  private @Nullable SaltpanException refusal;
   private int proposals;
   private long copied;
   private Phase phase = Phase.ANNOUNCED;
@@ -75,62 +92,85 @@ public final class Mover implements Steps {
     this.clocks = clocks;
     this.rows = rows;
     this.goal = goal;
+    this.followed = goal.pending();
   }
 
   @Override
   public Optional<Duration> step() {
-    Published now = published;
-    if (now == null || doubtful || clocks.nanos() - polledAt >= poll(now.layout()).toNanos()) {
+    Layout layout = known;
+    if (layout == null || doubtful || clocks.nanos() - polledAt >= poll(layout).toNanos()) {
       // Learns of other movers' changes, and of how an attempt whose reply was lost ended.
-      Layout latest = store.latest();
-      if (now == null || !latest.revision().equals(now.layout().revision())) {
-        return publish(latest, latest);
-      }
-      doubtful = false;
-      polledAt = clocks.nanos();
+      layout = store.latest();
+      learn(layout);
     }
-    Layout layout = now.layout();
     Move move = layout.move();
-    if (followed != null && (move == null || move.firstBucket() != followed.firstBucket())) {
-      return conclude(layout, followed);
+    if (followed == null && maybeProposed != null && wasStored(maybeProposed, layout)) {
+      followed = maybeProposed;
     }
-    if (followed == null && (move == null || move.phase() != Phase.CANCELLED || joins(layout))) {
+    if (followed != null) {
+      if (move == null || move.firstBucket() != followed.requireMove().firstBucket()) {
+        return conclude(layout, followed);
+      }
+      followed = layout;
+    } else if (move == null || move.phase() != Phase.CANCELLED || goal.cancel()) {
       return begin(layout);
     }
-    return advance(now, layout.requireMove());
+    // A move that was cancelled is cleared out of a new one's way.
+    return advance(layout, layout.requireMove());
   }
 
-  private Optional<Duration> publish(Layout expected, Layout next) {
-    doubtful = true;
-    if (store.publish(expected, next)) {
-      published = new Published(next, clocks.nanos(), clocks.micros());
-      polledAt = clocks.nanos();
-      doubtful = false;
+  /** A change of the bounds alone leaves the wait and the work of a phase as they are. */
+  private void learn(Layout layout) {
+    if (known == null
+        || !Objects.equals(known.move(), layout.move())
+        || !Objects.equals(known.ranking(), layout.ranking())) {
+      confirmed = null;
       work = null;
     }
+    known = layout;
+    doubtful = false;
+    polledAt = clocks.nanos();
+  }
+
+  private boolean replace(Layout expected, Layout next) {
+    doubtful = true;
+    boolean replaced = store.replace(expected, next);
+    if (replaced) {
+      learn(next);
+      if (followed != null && next.move() != null) {
+        followed = next;
+      }
+    }
+    return replaced;
+  }
+
+  private Optional<Duration> enter(Layout expected, Layout next) {
+    boolean unused = replace(expected, next);
     return Steps.goOnIf(true);
   }
 
-  /** Whether the move under way is the caller's. A cancelled one is only in a new resize's way. */
-  private boolean joins(Layout layout) {
-    Move move = layout.requireMove();
-    Counts counts = goal.counts();
-    return counts == null
-        || ((goal.cancel() || move.phase() != Phase.CANCELLED)
-            && move.target().has(counts)
-            && !layout.rules().has(counts));
+  /**
+   * Its numbers were taken, and not by a move to other counts. It may have been cancelled since.
+   */
+  private boolean wasStored(Layout proposal, Layout layout) {
+    Move own = proposal.requireMove();
+    Move move = layout.move();
+    return layout.nextBucket() > own.firstBucket()
+        && (move == null
+            || move.firstBucket() != own.firstBucket()
+            || move.target().has(requireNonNull(goal.counts())));
   }
 
   private Optional<Duration> begin(Layout layout) {
     Move move = layout.move();
-    Counts counts = goal.counts();
-    if (move != null && joins(layout)) {
-      followed = move;
+    Counts counts = requireNonNull(goal.counts());
+    boolean has = layout.rules().has(counts);
+    if (move != null && !has && move.target().has(counts)) {
+      followed = layout;
       return Steps.goOnIf(true);
     }
-    if (counts == null
-        || (layout.rules().has(counts) && (move == null || move.target().has(counts)))) {
-      if (goal.cancel() && counts != null) {
+    if (has && (move == null || move.target().has(counts))) {
+      if (goal.cancel()) {
         throw tooLateToCancel();
       }
       return Optional.empty();
@@ -142,12 +182,20 @@ public final class Mover implements Steps {
       throw new SaltpanException(
           table + ": another resize is under way. Run or cancel pendingResize() first.");
     }
+    rows.check(layout);
     Layout proposal = layout.proposing(counts, nextFence(layout.terms()));
     Optional<String> excess = excess(proposal);
     if (excess.isPresent()) {
       throw table.refuse(excess.get());
     }
-    return publish(layout, proposal);
+    // Followed from here on, or a cancel that came at once would be answered by a new proposal.
+    Layout earlier = maybeProposed;
+    maybeProposed = proposal;
+    if (replace(layout, proposal)) {
+      followed = proposal;
+    }
+    maybeProposed = earlier;
+    return Steps.goOnIf(true);
   }
 
   private Optional<String> excess(Layout proposal) {
@@ -168,69 +216,99 @@ public final class Mover implements Steps {
     return clocks.micros() + grace.toNanos() / 1000 + unawareMicros(terms);
   }
 
-  /** For how long after a change is published an instance can stamp writes without knowing it. */
+  /** For how long after a change is confirmed an instance can stamp writes without knowing it. */
   private static long unawareMicros(Terms terms) {
     return terms.outlastingLease().toNanos() / 1000 + terms.skewMicros();
   }
 
-  private Optional<Duration> advance(Published now, Move move) {
-    Layout layout = now.layout();
+  private Optional<Duration> advance(Layout layout, Move move) {
     phase = move.phase() == Phase.PROPOSED ? Phase.ANNOUNCED : move.phase();
     if (goal.cancel() && move.phase().hasSwitched()) {
       throw tooLateToCancel();
     }
     boolean givesUp = goal.cancel() || refusal != null;
     if (givesUp && move.phase() != Phase.CANCELLED && !move.phase().hasSwitched()) {
-      return publish(layout, layout.in(Phase.CANCELLED));
+      return enter(layout, layout.in(Phase.CANCELLED));
+    }
+    try {
+      return confirmed == null ? confirm(move) : advance(layout, move, confirmed);
+    } catch (DriverException | SaltpanException e) {
+      throw Fault.mayPass(e) ? e : stopped(move, e);
+    }
+  }
+
+  private Optional<Duration> confirm(Move move) {
+    if (move.equals(store.confirm().move())) {
+      confirmed = new Confirmed(clocks.nanos(), clocks.micros());
+    } else {
+      doubtful = true;
+    }
+    return Steps.goOnIf(true);
+  }
+
+  private Optional<Duration> advance(Layout layout, Move move, Confirmed since) {
+    if (move.phase() == Phase.PROPOSED) {
+      return announce(layout, move, since);
+    }
+    Duration left =
+        move.phase() == Phase.ANNOUNCED
+            ? Duration.of(
+                move.fence() + layout.terms().skewMicros() + 1000 - clocks.micros(),
+                ChronoUnit.MICROS)
+            : layout.terms().outlastingLease().minusNanos(clocks.nanos() - since.nanos());
+    if (left.compareTo(Duration.ZERO) > 0) {
+      return Optional.of(Collections.min(List.of(left, poll(layout))));
     }
     return switch (move.phase()) {
-      case PROPOSED -> confirm(now, move);
-      case ANNOUNCED -> {
-        long early = move.fence() + layout.terms().skewMicros() - clocks.micros();
-        yield early >= 0
-            ? pause(Duration.of(early + 1000, ChronoUnit.MICROS), layout)
-            : publish(layout, layout.in(Phase.COPYING));
-      }
-      case COPYING -> afterLease(now, () -> perform(layout, rows::copy, layout.in(Phase.SWITCHED)));
-      case SWITCHED -> afterLease(now, () -> publish(layout, layout.in(Phase.RETIRING)));
-      case RETIRING, CANCELLED ->
-          afterLease(now, () -> perform(layout, rows::drop, layout.settled()));
+      case PROPOSED, ANNOUNCED -> enter(layout, layout.in(Phase.COPYING));
+      case COPYING -> perform(layout, rows::copy, layout.in(Phase.SWITCHED));
+      case SWITCHED -> enter(layout, layout.in(Phase.RETIRING));
+      case RETIRING, CANCELLED -> perform(layout, rows::drop, layout.settled());
     };
   }
 
   /** A fence is sound only if the proposal was everywhere in time, which a stall can prevent. */
-  private Optional<Duration> confirm(Published now, Move move) {
-    Layout layout = now.layout();
-    if (now.micros() + unawareMicros(layout.terms()) <= move.fence()) {
-      return publish(layout, layout.in(Phase.ANNOUNCED));
+  private Optional<Duration> announce(Layout layout, Move move, Confirmed since) {
+    if (since.micros() + unawareMicros(layout.terms()) <= move.fence()) {
+      return enter(layout, layout.in(Phase.ANNOUNCED));
     }
     Layout again = layout.proposingAgain(move, nextFence(layout.terms()));
     refusal = excess(again).map(problem -> new Refusal(table, problem)).orElse(null);
-    return refusal == null ? publish(layout, again) : Steps.goOnIf(true);
-  }
-
-  private Optional<Duration> afterLease(Published now, Supplier<Optional<Duration>> then) {
-    Duration left = now.layout().terms().outlastingLease().minusNanos(clocks.nanos() - now.nanos());
-    return left.isNegative() || left.isZero() ? then.get() : pause(left, now.layout());
+    return refusal == null ? enter(layout, again) : Steps.goOnIf(true);
   }
 
   private Optional<Duration> perform(Layout layout, Function<Layout, Steps> start, Layout next) {
     try {
-      work = work == null ? start.apply(layout) : work;
+      if (work == null) {
+        // Under format 1 the bounds are in notes, which only a read of all replicas has in full.
+        Layout everywhere = store.confirm();
+        doubtful = !Objects.equals(everywhere.move(), layout.move());
+        work = doubtful ? null : start.apply(everywhere);
+        return Steps.goOnIf(true);
+      }
       Optional<Duration> pause = work.step();
       copied = Math.max(copied, work.rows());
-      return pause.isPresent() ? pause : publish(layout, next);
+      return pause.isPresent() ? pause : enter(layout, next);
     } catch (Refusal e) {
+      if (layout.requireMove().phase() != Phase.COPYING) {
+        throw e;
+      }
       refusal = e;
       return Steps.goOnIf(true);
     }
   }
 
-  private Optional<Duration> conclude(Layout layout, Move move) {
-    boolean arrived = layout.rules().counts().equals(move.target().counts());
-    if (arrived && goal.cancel()) {
+  /** Reports on a move that is no longer in the layout. {@code last} is how it was last seen. */
+  private Optional<Duration> conclude(Layout layout, Layout last) {
+    Move move = last.requireMove();
+    // Ranges are never used twice, so the rules from before a switch cannot come back.
+    boolean cancelled = move.phase() == Phase.CANCELLED || layout.rules().equals(last.rules());
+    if (goal.cancel() && !cancelled) {
       throw tooLateToCancel();
-    } else if (arrived || goal.cancel()) {
+    }
+    if (goal.cancel()
+        || move.phase().hasSwitched()
+        || (!cancelled && layout.rules().counts().equals(move.target().counts()))) {
       return Optional.empty();
     }
     throw new SaltpanException(
@@ -239,20 +317,34 @@ public final class Mover implements Steps {
             : refusal.getMessage() + " The resize was undone.");
   }
 
+  private SaltpanException stopped(Move move, RuntimeException cause) {
+    String state;
+    if (move.phase() == Phase.CANCELLED) {
+      state =
+          "%sThe resize is cancelled, but its copies are not removed yet. Once this is mended, call pendingResize().cancel()."
+              .formatted(refusal == null ? "" : refusal.getMessage() + " ");
+    } else if (move.phase().hasSwitched()) {
+      state =
+          "Reads have switched. Once this is mended, finish the resize with pendingResize().run().";
+    } else {
+      state = "Once this is mended, go on with pendingResize().run(), or else cancel that.";
+    }
+    String problem =
+        cause instanceof SaltpanException
+            ? cause.getMessage()
+            : table + ": the resize was stopped by " + cause.getClass().getSimpleName() + ".";
+    return new SaltpanException(
+        problem + " " + state, cause instanceof SaltpanException ? cause.getCause() : cause, false);
+  }
+
   private SaltpanException tooLateToCancel() {
     return new SaltpanException(
         table + ": reads have switched, so the resize cannot be cancelled. Resize back instead.");
   }
 
-  private static Optional<Duration> pause(Duration wanted, Layout layout) {
-    Duration poll = poll(layout);
-    return Optional.of(wanted.compareTo(poll) < 0 ? wanted : poll);
-  }
-
   /** Short enough that a mover stops copying before a cancelled range is dropped. */
   private static Duration poll(Layout layout) {
-    Duration half = layout.terms().lease().dividedBy(2);
-    return half.compareTo(MAX_POLL) < 0 ? half : MAX_POLL;
+    return Collections.min(List.of(layout.terms().lease().dividedBy(2), MAX_POLL));
   }
 
   private static Duration max(Duration a, Duration b) {

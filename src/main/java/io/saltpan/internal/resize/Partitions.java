@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The partitions that a job works through, always in the same order. */
-interface Partitions {
+public interface Partitions {
   int PAGE = 512;
 
   boolean hasNext();

@@ -9,6 +9,11 @@ public final class Refusal extends SaltpanException {
     super(table + ": " + problem);
   }
 
+  /** What a caller would have been told before the job began. */
+  Refusal(IllegalArgumentException problem) {
+    super(String.valueOf(problem.getMessage()));
+  }
+
   static Refusal ofHiddenTtl(TableName table) {
     return new Refusal(
         table,

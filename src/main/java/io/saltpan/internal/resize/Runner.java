@@ -5,6 +5,7 @@ import io.saltpan.Job;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Fault;
+import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Optional;
@@ -50,7 +51,7 @@ public record Runner(
     try {
       run(prepare.get());
     } catch (DriverException e) {
-      throw stopped(e.getClass().getSimpleName(), e);
+      throw stopped(e.getClass().getSimpleName() + "." + Guardrail.explain(e), e);
     }
   }
 
@@ -69,7 +70,10 @@ public record Runner(
           throw e;
         }
         if (!stalled) {
-          LOG.warn("{}: waiting for the cluster after {}", table, e.getClass().getSimpleName());
+          LOG.warn(
+              "{}: waiting for the cluster after {}",
+              table,
+              e instanceof SaltpanException ? e.getMessage() : e.getClass().getSimpleName());
         }
         pause = Optional.of(STALL_PAUSE);
         stalled = true;
@@ -94,12 +98,12 @@ public record Runner(
       TimeUnit.NANOSECONDS.sleep(nanos);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw stopped("an interrupt", e);
+      throw stopped("an interrupt.", e);
     }
   }
 
   private SaltpanException stopped(String why, Throwable cause) {
     return new SaltpanException(
-        table + ": the job was stopped by " + why + ". Run it again to go on.", cause, false);
+        table + ": the job was stopped by " + why + " Run it again to go on.", cause, false);
   }
 }

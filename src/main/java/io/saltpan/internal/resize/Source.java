@@ -30,11 +30,16 @@ public record Source(
    * Selects the target's primary key, then the value, write time and TTL of each regular column.
    * Checks that each cell can be read so, and written twice with no harm.
    */
-  static Source of(CqlSession session, TableSchema schema, List<Column> partition, Table target) {
+  static Source of(
+      CqlSession session,
+      TableSchema schema,
+      List<Column> partition,
+      Table target,
+      TableSchema targetSchema) {
     List<String> selectors = new ArrayList<>();
     target.shape().primaryKey().forEach(column -> selectors.add(column.cql()));
     for (Column column : schema.regular()) {
-      if (target.shape().schema().column(column.name()).isOpenList()) {
+      if (targetSchema.column(column.name()).isOpenList()) {
         throw target
             .name()
             .refuse(
@@ -59,6 +64,16 @@ public record Source(
   /** The selectors of a column's value, write time and TTL. */
   public static List<String> cellOf(Column column) {
     return List.of(column.cql(), "WRITETIME(" + column.cql() + ")", "TTL(" + column.cql() + ")");
+  }
+
+  /** A table's partitions, for work that reads none of their rows. */
+  static Source keysOf(Table table) {
+    return new Source(
+        table.shape().schema(), table.shape().partition(), table.templates(), List.of(), List.of());
+  }
+
+  AffectedPartitions.Scanner scanner(Cluster cluster) {
+    return (wanted, from, least) -> new Partitions.Scanned(cluster, this, wanted, from, least);
   }
 
   PartitionQuery query() {

@@ -37,6 +37,11 @@ public record Column(String name, DataType type, String declared, boolean descen
         && !isFrozen();
   }
 
+  /** Whether its value is one cell, whose write time and TTL every server can show. */
+  public boolean isOneCell() {
+    return !isOpenCollection() && (isFrozen() || !(type instanceof UserDefinedType));
+  }
+
   /** Whether writing the same value twice at one timestamp doubles it. */
   public boolean isOpenList() {
     return type instanceof ListType && !isFrozen();

@@ -36,12 +36,28 @@ public final class FunctionMapping<T> implements Mapping<T> {
     this.selected =
         Shape.concat(schema.clustering(), Shape.concat(schema.partitionKey(), schema.regular()));
     this.holdsBlobs = selected.stream().anyMatch(Column::holdsBlob);
-    this.insert = session.prepare(TableSchema.tagged(shape.insertCql(), schema.id()));
+    this.insert =
+        session.prepare(TableSchema.tagged(shape.insertCql(schema.regular()), schema.id()));
   }
 
   @Override
   public List<Column> selected() {
     return selected;
+  }
+
+  @Override
+  public List<Column> written() {
+    return shape.schema().regular();
+  }
+
+  @Override
+  public boolean followsColumns() {
+    return true;
+  }
+
+  @Override
+  public boolean awaitsColumns() {
+    return false;
   }
 
   @Override

@@ -14,6 +14,17 @@ public interface Mapping<T> {
   /** Maps a row of {@link #selected}. The result shares nothing mutable with the row. */
   T read(Row row);
 
-  /** The values of {@link Shape#columns}, in a new array. Some may be {@link Unset}. */
+  /** The regular columns that it writes. */
+  List<Column> written();
+
+  /**
+   * The values of the primary key and {@link #written}, in a new array. Some may be {@link Unset}.
+   */
   @Nullable ByteBuffer[] write(T object);
+
+  /** Whether it maps all columns, and so has to be made again when the table's columns change. */
+  boolean followsColumns();
+
+  /** Whether it has a use for a column that the table does not have yet. */
+  boolean awaitsColumns();
 }

@@ -11,6 +11,7 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -36,9 +37,9 @@ public record NodeState(UUID schemaVersion, Map<UUID, Long> truncatedAt, Node no
   private static final int OFFSET_OF_TIME = Long.BYTES + Integer.BYTES;
 
   /** Asks any one node. The future completes on a driver thread. */
-  public static CompletableFuture<NodeState> readAsync(CqlSession session) {
+  public static CompletableFuture<NodeState> readAsync(CqlSession session, Duration timeout) {
     return session
-        .executeAsync(SELECT)
+        .executeAsync(SELECT.setTimeout(timeout))
         .thenApply(result -> decode(result.one(), result.getExecutionInfo()))
         .toCompletableFuture();
   }

@@ -2,10 +2,10 @@ package io.saltpan.internal.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
@@ -26,9 +26,24 @@ public final class OwnTables {
   private OwnTables() {}
 
   public static boolean exists(CqlSession session, TableName name) {
+    return session.execute(selectId(name)).one() != null;
+  }
+
+  /** Asks every node that the driver is connected to. */
+  public static boolean existsOnAnyNode(CqlSession session, TableName name) {
+    return connectedNodes(session).stream()
+        .anyMatch(node -> session.execute(selectId(name).setNode(node)).one() != null);
+  }
+
+  private static SimpleStatement selectId(TableName name) {
     String cql = "SELECT id FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?";
-    SimpleStatement select = SimpleStatement.newInstance(cql, name.keyspace(), name.table());
-    return session.execute(select.setIdempotent(true)).one() != null;
+    return SimpleStatement.newInstance(cql, name.keyspace(), name.table()).setIdempotent(true);
+  }
+
+  private static List<Node> connectedNodes(CqlSession session) {
+    return session.getMetadata().getNodes().values().stream()
+        .filter(node -> node.getOpenConnections() > 0 && node.getDistance() != NodeDistance.IGNORED)
+        .toList();
   }
 
   /**
@@ -37,13 +52,12 @@ public final class OwnTables {
    *
    * @param user the table that is being opened
    * @param definition what follows the name in CQL, without options
-   * @param alternative what a user can do who does not want the table
    */
   public static void createIfMissing(
-      CqlSession session, TableName user, TableName name, String definition, String alternative) {
+      CqlSession session, TableName user, TableName name, String definition) {
     if (!exists(session, name)) {
       UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
-      create(session, user, name, definition + " WITH ID = " + id, alternative);
+      create(session, user, name, definition + " WITH ID = " + id);
     }
     awaitOnEveryNode(session, name);
   }
@@ -52,10 +66,8 @@ public final class OwnTables {
   public static void awaitOnEveryNode(CqlSession session, TableName name) {
     SimpleStatement probe =
         SimpleStatement.newInstance("SELECT * FROM " + name.cql() + " LIMIT 1")
-            .setConsistencyLevel(ConsistencyLevel.LOCAL_ONE)
             .setTimeout(PROBE_TIMEOUT);
-    List<Node> lacking = new ArrayList<>(session.getMetadata().getNodes().values());
-    lacking.removeIf(node -> node.getOpenConnections() == 0);
+    List<Node> lacking = new ArrayList<>(connectedNodes(session));
     long end = System.nanoTime() + DDL_TIMEOUT.toNanos();
     while (true) {
       lacking.removeIf(node -> !lacks(session, probe.setNode(node)));
@@ -74,20 +86,21 @@ public final class OwnTables {
       session.execute(probe);
       return false;
     } catch (DriverException e) {
-      return e instanceof InvalidQueryException;
+      // A guardrail refuses with the same exception, and waiting would not change its mind.
+      return e instanceof InvalidQueryException
+          && !String.valueOf(e.getMessage()).contains("Guardrail");
     }
   }
 
   /** Creates a table whose definition has its options, and among them an id. */
-  public static void create(
-      CqlSession session, TableName user, TableName name, String definition, String alternative) {
+  public static void create(CqlSession session, TableName user, TableName name, String definition) {
     String cql = "CREATE TABLE IF NOT EXISTS " + name.cql() + " " + definition;
     try {
       session.execute(SimpleStatement.newInstance(cql).setTimeout(DDL_TIMEOUT));
     } catch (UnauthorizedException e) {
       throw new SaltpanException(
-          "%s: this role may not create %s. Have this run, and SELECT and MODIFY on it granted, or %s:%n%s;"
-              .formatted(user, name, alternative, cql),
+          "%s: this role may not create %s. Have this run, and SELECT and MODIFY on it granted:%n%s;"
+              .formatted(user, name, cql),
           e,
           false);
     }

@@ -12,15 +12,23 @@ import java.lang.reflect.RecordComponent;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Maps a record's components to the columns of the same names. */
+/**
+ * Maps a record's components to the columns of the same names.
+ *
+ * <p>Code and schema are deployed at different times, so the two need not agree. A column that the
+ * record lacks is left alone. A component that the table lacks is null until its column is added.
+ */
 public final class RecordMapping<T> implements Mapping<T> {
 
   /** One component, with its column's index in a selected row and in a row's raw values. */
   private record Field(
+      int component,
       Column column,
       Method accessor,
       TypeCodec<Object> codec,
@@ -32,11 +40,22 @@ public final class RecordMapping<T> implements Mapping<T> {
   private final Class<T> type;
   private final Codecs codecs;
   private final List<Column> selected;
+  private final List<Column> written = new ArrayList<>();
   private final List<Column> unmapped;
+  private final List<Column> unmappedKey;
   private final List<Field> fields = new ArrayList<>();
+
+  /** The accessors of the components that have no column yet. */
+  private final List<Method> awaiting = new ArrayList<>();
+
   private final Constructor<T> constructor;
 
-  public RecordMapping(Shape shape, Class<T> type, Codecs codecs) {
+  /**
+   * Maps a record.
+   *
+   * @param first whether the table is being opened, and a misspelt name is still to be caught
+   */
+  public RecordMapping(Shape shape, Class<T> type, Codecs codecs, boolean first) {
     this.shape = shape;
     this.type = type;
     this.codecs = codecs;
@@ -47,8 +66,8 @@ public final class RecordMapping<T> implements Mapping<T> {
       throw refuse("is not a record with components. Use a record, or a two-function mapping.");
     }
     try {
-      for (RecordComponent component : components) {
-        fields.add(field(component));
+      for (int i = 0; i < components.length; i++) {
+        add(i, components[i]);
       }
       constructor =
           type.getDeclaredConstructor(
@@ -57,46 +76,63 @@ public final class RecordMapping<T> implements Mapping<T> {
     } catch (NoSuchMethodException | InaccessibleObjectException e) {
       throw refuse("is not accessible. Open its package to the module io.saltpan.");
     }
+    // While some column has no component, a component without a column may be a misspelling of it.
+    for (Method accessor : awaiting) {
+      if ((first && !unmapped.isEmpty()) || accessor.getReturnType().isPrimitive()) {
+        throw refuse(
+            "has a component %s that matches no column. Name it after one of %s, or remove it."
+                .formatted(accessor.getName(), Column.names(shape.columns())));
+      }
+    }
+    this.unmappedKey = shape.primaryKey().stream().filter(unmapped::contains).toList();
   }
 
-  private Field field(RecordComponent component) {
+  private void add(int index, RecordComponent component) {
+    Method accessor = component.getAccessor();
+    accessor.setAccessible(true);
     Column column = columnFor(component.getName());
+    if (column == null) {
+      awaiting.add(accessor);
+      return;
+    }
     if (!unmapped.remove(column)) {
       throw refuse("has two components for the column " + column + ". Remove one.");
     }
     if (!selected.contains(column)) {
       selected.add(column);
     }
-    Method accessor = component.getAccessor();
-    accessor.setAccessible(true);
-    return new Field(
-        column,
-        accessor,
-        codecs.codec(column, GenericType.of(component.getGenericType()).wrap()),
-        selected.indexOf(column),
-        shape.columns().indexOf(column),
-        column.holdsBlob());
+    int writtenAt = shape.primaryKey().indexOf(column);
+    if (writtenAt < 0) {
+      writtenAt = shape.primaryKey().size() + written.size();
+      written.add(column);
+    }
+    TypeCodec<Object> codec =
+        codecs.codec(column, GenericType.of(component.getGenericType()).wrap());
+    fields.add(
+        new Field(
+            index,
+            column,
+            accessor,
+            codec,
+            selected.indexOf(column),
+            writtenAt,
+            column.holdsBlob()));
   }
 
-  private Column columnFor(String component) {
+  private @Nullable Column columnFor(String component) {
     List<Column> matches =
         shape.schema().columns().stream()
             .filter(column -> fold(column.name()).equals(fold(component)))
             .toList();
-    if (matches.isEmpty()) {
-      throw refuse(
-          "has a component %s that matches no column. Name it after one of %s, or remove it."
-              .formatted(component, Column.names(shape.columns())));
-    }
     if (matches.size() > 1) {
       throw refuse(
           "has a component %s that matches each of %s. Use a two-function mapping."
               .formatted(component, Column.names(matches)));
     }
-    if (shape.hidden().contains(matches.get(0))) {
+    if (!matches.isEmpty() && shape.hidden().contains(matches.get(0))) {
       throw refuse("maps " + matches.get(0) + ", which Saltpan computes. Remove that component.");
     }
-    return matches.get(0);
+    return matches.isEmpty() ? null : matches.get(0);
   }
 
   private static String fold(String name) {
@@ -109,10 +145,26 @@ public final class RecordMapping<T> implements Mapping<T> {
   }
 
   @Override
+  public List<Column> written() {
+    return written;
+  }
+
+  @Override
+  public boolean followsColumns() {
+    return false;
+  }
+
+  @Override
+  public boolean awaitsColumns() {
+    return !awaiting.isEmpty();
+  }
+
+  @Override
   public T read(Row row) {
-    @Nullable Object[] values = new Object[fields.size()];
-    for (int i = 0; i < values.length; i++) {
-      values[i] = decode(fields.get(i), row);
+    @Nullable Object[] values = new Object[fields.size() + awaiting.size()];
+    for (int i = 0; i < fields.size(); i++) {
+      Field field = fields.get(i);
+      values[field.component()] = decode(field, row);
     }
     try {
       return constructor.newInstance(values);
@@ -144,10 +196,10 @@ public final class RecordMapping<T> implements Mapping<T> {
 
   @Override
   public @Nullable ByteBuffer[] write(T object) {
-    if (!unmapped.isEmpty()) {
+    if (!unmappedKey.isEmpty()) {
       throw refuse(
-          "lacks the columns %s, so it is for reading only. Write a record that has them all."
-              .formatted(Column.names(unmapped)));
+          "lacks the columns %s of the primary key, so it is for reading only. Write a record that has them."
+              .formatted(Column.names(unmappedKey)));
     }
     if (!type.isInstance(object)) {
       throw refuse("is the type of its rows, not " + object.getClass().getSimpleName() + ".");
@@ -158,10 +210,25 @@ public final class RecordMapping<T> implements Mapping<T> {
         Object value = field.accessor().invoke(object);
         values[field.writtenAt()] = codecs.encode(field.column(), field.codec(), value);
       }
+      for (Method accessor : awaiting) {
+        refuseToLose(accessor, accessor.invoke(object));
+      }
     } catch (ReflectiveOperationException e) {
       throw thrownBy(e);
     }
     return values;
+  }
+
+  private void refuseToLose(Method accessor, @Nullable Object value) {
+    boolean empty =
+        value == null
+            || (value instanceof Collection<?> collection && collection.isEmpty())
+            || (value instanceof Map<?, ?> map && map.isEmpty());
+    if (!empty) {
+      throw refuse(
+          "has a value for %s, which matches no column and would be lost. Add the column first."
+              .formatted(accessor.getName()));
+    }
   }
 
   /** What the record's own code threw, as if it had been called directly. */

@@ -6,13 +6,16 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.ColumnDefinitions;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a table's schema from {@code system_schema}, since the driver's own metadata may be stale,
@@ -23,15 +26,28 @@ public final class SchemaReader {
 
   private final CqlSession session;
   private final TableName name;
+  private final @Nullable Node node;
 
-  private SchemaReader(CqlSession session, TableName name) {
+  private SchemaReader(CqlSession session, TableName name, @Nullable Node node) {
     this.session = session;
     this.name = name;
+    this.node = node;
   }
 
   /** Reads the schema, and refuses a table that cannot be bucketed exactly. */
   public static TableSchema read(CqlSession session, TableName name) {
-    return new SchemaReader(session, name).read();
+    SchemaReader reader = new SchemaReader(session, name, null);
+    return reader.read(true).orElseThrow(reader::missing);
+  }
+
+  /** Reads the schema of any kind of table, as one node has it or, if that is null, as any does. */
+  public static Optional<TableSchema> find(
+      CqlSession session, TableName name, @Nullable Node node) {
+    return new SchemaReader(session, name, node).read(false);
+  }
+
+  public static boolean hasDroppedColumns(CqlSession session, TableName name) {
+    return !new SchemaReader(session, name, null).rowsOf("dropped_columns", "table_name").isEmpty();
   }
 
   /** A keyspace's replication options, with its strategy under {@code class}. */
@@ -41,22 +57,28 @@ public final class SchemaReader {
     return row == null ? Map.of() : requireNonNull(row.getMap(0, String.class, String.class));
   }
 
-  private TableSchema read() {
-    Row table = rowsOf("tables", "table_name").stream().findAny().orElseThrow(this::missing);
-    List<Row> columns = new ArrayList<>(rowsOf("columns", "table_name"));
+  private Optional<TableSchema> read(boolean refuseUnsupported) {
+    Row table = rowsOf("tables", "table_name").stream().findAny().orElse(null);
+    List<Row> columns =
+        new ArrayList<>(table == null ? List.of() : rowsOf("columns", "table_name"));
+    if (table == null || columns.isEmpty()) {
+      return Optional.empty();
+    }
     columns.sort(Comparator.comparingInt(column -> column.getInt("position")));
-    refuseUnsupported(requireNonNull(table.getSet("flags", String.class)), columns);
-
+    if (refuseUnsupported) {
+      refuseUnsupported(requireNonNull(table.getSet("flags", String.class)), columns);
+    }
     UUID id = requireNonNull(table.getUuid("id"));
     ColumnDefinitions types = typesOf(columns, id);
-    return new TableSchema(
-        name,
-        id,
-        ofKind("partition_key", columns, types),
-        ofKind("clustering", columns, types),
-        ofKind("regular", columns, types),
-        table.getInt("default_time_to_live"),
-        table.getInt("gc_grace_seconds"));
+    return Optional.of(
+        new TableSchema(
+            name,
+            id,
+            ofKind("partition_key", columns, types),
+            ofKind("clustering", columns, types),
+            ofKind("regular", columns, types),
+            table.getInt("default_time_to_live"),
+            table.getInt("gc_grace_seconds")));
   }
 
   private void refuseUnsupported(Set<String> flags, List<Row> columns) {
@@ -134,7 +156,9 @@ public final class SchemaReader {
   }
 
   private List<Row> query(String cql, Object... values) {
-    return session.execute(SimpleStatement.newInstance(cql, values).setIdempotent(true)).all();
+    return session
+        .execute(SimpleStatement.newInstance(cql, values).setIdempotent(true).setNode(node))
+        .all();
   }
 
   private static String text(Row row, String column) {

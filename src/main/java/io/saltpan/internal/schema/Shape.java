@@ -10,7 +10,7 @@ import java.util.stream.Stream;
  *
  * @param key the partition key without those two
  * @param primaryKey the key, then the clustering columns
- * @param columns the primary key, then the regular columns: the order of a row's raw values
+ * @param columns the primary key, then the regular columns
  * @param partition the key, then the period and bucket columns: the order of a partition's values
  */
 public record Shape(
@@ -55,6 +55,11 @@ public record Shape(
     return column;
   }
 
+  /** This shape once columns outside the primary key have been added or dropped. */
+  public Shape withSchema(TableSchema altered) {
+    return of(altered, bucket.map(Column::name), period.map(Column::name));
+  }
+
   public TableName name() {
     return schema.name();
   }
@@ -68,9 +73,9 @@ public record Shape(
     return partition.subList(key.size(), partition.size());
   }
 
-  /** The start of an insert that binds {@link #columns}, then {@link #hidden}. */
-  public String insertCql() {
-    List<Column> all = concat(columns, hidden());
+  /** The start of an insert that binds {@link #primaryKey}, these columns, then {@link #hidden}. */
+  public String insertCql(List<Column> regular) {
+    List<Column> all = concat(concat(primaryKey, regular), hidden());
     return "INSERT INTO %s (%s) VALUES (%s)"
         .formatted(
             name().cql(), Column.join(all, Column::cql, ", "), Column.join(all, c -> "?", ", "));

@@ -10,34 +10,39 @@ import io.saltpan.internal.request.Route;
 import io.saltpan.internal.request.Task;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.write.BatchLimits;
-import io.saltpan.internal.write.Mutation;
+import io.saltpan.internal.write.Write;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 
-/**
- * A logged batch. Its rows become mutations when it runs, since a retention's TTL depends on when.
- */
-record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) implements Batch {
+/** A logged batch. Its rows become writes when it runs, since a retention's TTL depends on when. */
+record BatchHandle(Pan pan, List<Item> changes, CallOptions overrides) implements Batch {
 
   /** A put or a delete, as it would be made with given options. */
-  record Change(TableHandle<?> table, Function<CallOptions, Optional<Mutation>> mutation) {}
+  record Item(TableHandle<?> table, Function<CallOptions, Optional<Write>> write) {}
 
   @Override
   public <T> Batch put(BucketedTable<T> table, T row) {
     TableHandle<T> handle = own(table);
-    var values = handle.open.encode(row);
-    return and(new Change(handle, options -> handle.open.put(values.clone(), options)));
+    OpenTable<T> open = handle.open;
+    // A mapping that waits for a column cannot encode the row until it has looked for that.
+    OpenTable.Mapped<T> known = open.mayBeOutdated() ? null : open.mapped();
+    if (known == null) {
+      return and(new Item(handle, options -> open.mapped().put(row, options)));
+    }
+    var values = known.encode(row);
+    return and(new Item(handle, options -> Write.put(known.written(), values.clone(), options)));
   }
 
   @Override
   public Batch delete(BucketedTable<?> table, Object... primaryKey) {
     TableHandle<?> handle = own(table);
-    Mutation delete = handle.open.delete(primaryKey);
-    return and(new Change(handle, options -> Optional.of(delete)));
+    Write delete = handle.open.delete(primaryKey);
+    return and(new Item(handle, options -> Optional.of(delete)));
   }
 
   private <T> TableHandle<T> own(BucketedTable<T> table) {
@@ -47,7 +52,7 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
     throw new IllegalArgumentException("a batch takes only tables opened by its own Saltpan.");
   }
 
-  private Batch and(Change change) {
+  private Batch and(Item change) {
     if (changes.size() == BatchLimits.MAX_CHANGES) {
       throw new IllegalArgumentException(
           "%s: a batch holds at most %d changes. Split it, or use putAll where rows need not succeed together."
@@ -78,15 +83,28 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
 
   private Task<Void, Void> task() {
     CallOptions options = overrides;
-    for (Change change : changes) {
+    for (Item change : changes) {
       options = Options.over(options, change.table().options);
     }
     return new Task<>(route(), Operation.BATCH, options, this::write, Function.identity());
   }
 
   private CompletableFuture<Void> write(Call call) {
-    List<Mutation> mutations = new ArrayList<>();
-    for (Change change : changes) {
+    CompletableFuture<?>[] following =
+        changes.stream()
+            .map(change -> change.table().open)
+            .distinct()
+            .map(open -> open.followSchema(call))
+            .filter(Objects::nonNull)
+            .toArray(CompletableFuture<?>[]::new);
+    long reserved = following.length == 0 ? Write.UNSTAMPED : pan.writer.reserve(call);
+    return CompletableFuture.allOf(following)
+        .thenCompose(unused -> pan.writer.write(writes(call), true, reserved, call));
+  }
+
+  private List<Write> writes(Call call) {
+    List<Write> writes = new ArrayList<>();
+    for (Item change : changes) {
       CallOptions own =
           change.table().open.checked(Options.over(overrides, change.table().options));
       CallOptions shared = call.options();
@@ -98,9 +116,9 @@ record BatchHandle(Pan pan, List<Change> changes, CallOptions overrides) impleme
                 + ": the batch's tables differ in timestamp, consistency level or execution"
                 + " profile, and a batch has one of each. Choose with Batch.with.");
       }
-      change.mutation().apply(own).ifPresent(mutations::add);
+      change.write().apply(own).ifPresent(writes::add);
     }
-    return pan.writer.writeLogged(mutations, call);
+    return writes;
   }
 
   private Route route() {

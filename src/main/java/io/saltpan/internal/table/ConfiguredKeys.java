@@ -4,6 +4,7 @@ import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.typesafe.config.ConfigObject;
 import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.TableDefinition;
 import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
 import java.nio.ByteBuffer;
@@ -25,11 +26,11 @@ final class ConfiguredKeys {
 
   private ConfiguredKeys() {}
 
-  static List<Seed.KeyCount> counts(Setting list) {
+  static List<TableDefinition.KeyCount> counts(Setting list) {
     return list.isBlank() ? List.of() : list.list().stream().map(ConfiguredKeys::count).toList();
   }
 
-  private static Seed.KeyCount count(Setting item) {
+  private static TableDefinition.KeyCount count(Setting item) {
     if (!(item.value() instanceof ConfigObject object)
         || NAMES.stream().noneMatch(object::containsKey)) {
       throw item.refuse("needs the form [ { key = ERROR, buckets = 64 } ].");
@@ -39,7 +40,8 @@ final class ConfiguredKeys {
     List<Setting> parts = key.list();
     parts.forEach(Setting::verbatim);
     int count = rule.neededBy(item, "buckets").count(BucketRange.MAX_COUNT);
-    return new Seed.KeyCount((columns, codecs) -> encode(key, parts, columns, codecs), count);
+    return new TableDefinition.KeyCount(
+        (columns, codecs) -> encode(key, parts, columns, codecs), count);
   }
 
   private static List<ByteBuffer> encode(

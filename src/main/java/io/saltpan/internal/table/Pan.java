@@ -11,14 +11,16 @@ import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.cache.Pages;
 import io.saltpan.internal.inspect.HotKeys;
-import io.saltpan.internal.layout.LayoutOpener;
+import io.saltpan.internal.layout.RankingDefinition;
+import io.saltpan.internal.layout.TableOpener;
+import io.saltpan.internal.ranking.Rankings;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Door;
 import io.saltpan.internal.schema.FunctionMapping;
 import io.saltpan.internal.schema.RecordMapping;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Mutation;
 import io.saltpan.internal.write.Timestamps;
+import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +36,8 @@ final class Pan implements Saltpan {
   final Calls calls;
   final Pages pages;
   final Writer writer;
-  final LayoutOpener layouts;
+  final TableOpener opener;
+  final Rankings rankings;
   final Settings settings;
   private final Map<TableName, HotKeys> hotKeys = new ConcurrentHashMap<>();
 
@@ -43,17 +46,30 @@ final class Pan implements Saltpan {
     this.door = door;
     this.calls = new Calls(door);
     this.pages = new Pages(settings.cacheBytes(), settings.maxEmptyPartitions());
+    this.rankings = new Rankings(session);
     this.writer =
-        new Writer(new Timestamps(session.getContext().getTimestampGenerator()), this::written);
-    this.layouts = new LayoutOpener(door);
+        new Writer(
+            new Timestamps(session.getContext().getTimestampGenerator()), rankings, this::written);
+    this.opener =
+        new TableOpener(
+            door, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
     this.settings = settings;
   }
 
-  private void written(Mutation mutation) {
-    pages.written(mutation);
-    if (!(mutation instanceof Mutation.Copy)) {
-      hotKeys(mutation.table().name()).written(mutation.key());
+  private void written(Write write, boolean copy) {
+    pages.written(write);
+    if (!copy) {
+      hotKeys(write.table().name()).written(write.key());
     }
+  }
+
+  /** Lets go of all that is kept for a table that was dropped. */
+  private void forget(TableName table) {
+    door.forget(table.toString());
+    door.forget(RankingDefinition.sideTableOf(table).toString());
+    rankings.forget(table);
+    hotKeys.remove(table);
+    pages.clear();
   }
 
   HotKeys hotKeys(TableName table) {
@@ -80,7 +96,7 @@ final class Pan implements Saltpan {
     TableName table = TableName.parse(name, session.getKeyspace());
     table.given("the record type", type);
     return new TableSpec<>(
-        this, table, (shape, codecs) -> new RecordMapping<>(shape, type, codecs));
+        this, table, (shape, codecs, first) -> new RecordMapping<>(shape, type, codecs, first));
   }
 
   @Override
@@ -90,7 +106,9 @@ final class Pan implements Saltpan {
     table.given("the reader", reader);
     table.given("the writer", binder);
     return new TableSpec<>(
-        this, table, (shape, codecs) -> new FunctionMapping<>(session, shape, reader, binder));
+        this,
+        table,
+        (shape, codecs, first) -> new FunctionMapping<>(session, shape, reader, binder));
   }
 
   @Override

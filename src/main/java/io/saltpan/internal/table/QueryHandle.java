@@ -5,22 +5,29 @@ import io.saltpan.Inspection;
 import io.saltpan.Page;
 import io.saltpan.Query;
 import io.saltpan.internal.inspect.Inspector;
+import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Times;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.read.Chunks;
 import io.saltpan.internal.read.Cursor;
-import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Restrictions;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Task;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.DeleteAll;
+import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -151,7 +158,7 @@ final class QueryHandle<T> implements Query<T> {
     return open.pan.calls.async(paging(k));
   }
 
-  private Task<RawPage, Page<T>> paging(int k) {
+  private Task<OpenTable.MappedPage<T>, Page<T>> paging(int k) {
     return new Task<>(
         open.route,
         Operation.PAGE,
@@ -166,8 +173,7 @@ final class QueryHandle<T> implements Query<T> {
           }
           return open.page(read, k, call);
         },
-        raw ->
-            new Page<>(open.map(raw.rows()), raw.nextCursor(), raw.previousCursor(), raw.cost()));
+        open::toPage);
   }
 
   @Override
@@ -225,7 +231,37 @@ final class QueryHandle<T> implements Query<T> {
             throw table.name().refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
           Slice slice = read.restrictions().slice(table);
-          return DeleteAll.run(open.pan.writer, table, read.keys(), slice, call);
+          long timestamp = open.pan.writer.reserve(call);
+          CompletableFuture<Void> members =
+              table.layout().ranking() == null || slice.equals(Slice.ALL)
+                  ? Futures.done()
+                  : deleteMembers(timestamp, call);
+          return members.thenCompose(
+              unused -> DeleteAll.run(open.pan.writer, table, read.keys(), slice, timestamp, call));
         });
+  }
+
+  /** A range tombstone cannot reach a ranking's side table, which is in the order of scores. */
+  private CompletableFuture<Void> deleteMembers(long timestamp, Call call) {
+    Chunks chunks = new Chunks(read.selecting(open.keysOnly).scan(), Integer.MAX_VALUE);
+    int columns = table.shape().clustering().size();
+    return Futures.repeat(
+        () ->
+            chunks
+                .next(call)
+                .thenCompose(
+                    rows -> {
+                      List<Write> deletes = new ArrayList<>();
+                      for (Found row : rows) {
+                        Slice member = Slice.of(Partition.of(row.row(), columns).values());
+                        deletes.add(
+                            new Write(
+                                table, read.keys().get(row.key()), 0, new Change.Delete(member)));
+                      }
+                      return open.pan
+                          .writer
+                          .write(deletes, false, timestamp, call)
+                          .thenApply(unused -> !rows.isEmpty());
+                    }));
   }
 }

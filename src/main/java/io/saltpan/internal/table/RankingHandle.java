@@ -6,41 +6,21 @@ import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Ranking;
 import io.saltpan.Resize;
-import io.saltpan.internal.ranking.Ranked;
-import io.saltpan.internal.ranking.Reader;
-import io.saltpan.internal.ranking.SideSchema;
-import io.saltpan.internal.ranking.Updates;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Operation;
-import io.saltpan.internal.request.Route;
 import io.saltpan.internal.request.Task;
 import io.saltpan.internal.resize.Steps;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Mutation;
-import io.saltpan.internal.write.PutAll;
 import io.saltpan.internal.write.Timestamps;
+import io.saltpan.internal.write.Write;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
-/** An open ranking with a set of options. What needs no index is left to the table's handle. */
-record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Reader reader)
-    implements Ranking<T> {
-
-  /** Blocks. */
-  static <T> Ranking<T> open(OpenTable<T> open, Ranked.Order order, CallOptions options) {
-    Pan pan = open.pan;
-    Ranked ranked = new Ranked(pan.session, pan.layouts, open.table, open.codecs, order);
-    Route sweeps = pan.door.route(SideSchema.nameFor(open.table.name()).toString());
-    return new RankingHandle<>(
-        new TableHandle<>(open, options, ranked.companion()),
-        ranked,
-        ranked.updates(pan.writer),
-        ranked.reader(open.mapping.selected(), pan.calls, sweeps));
-  }
+/** An open ranking with a set of options. Any handle ranks its writes, so those are the table's. */
+record RankingHandle<T>(TableHandle<T> table, OpenRanking<T> ranking) implements Ranking<T> {
 
   private Calls calls() {
     return table.open.pan.calls;
@@ -61,23 +41,11 @@ record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Re
   }
 
   private Task<Void, Void> putting(T row) {
-    return table.task(Operation.PUT, call -> updates.write(change(row).stream().toList(), call));
+    return table.task(Operation.PUT, call -> table.open.put(mapped -> write(mapped, row), call));
   }
 
-  private Optional<Mutation> change(T row) {
-    return checked(row).map(Mutation.class::cast);
-  }
-
-  private Optional<Mutation> change(T row, Function<? super T, Instant> timestamp) {
-    return checked(row)
-        .map(put -> new Mutation.Copy(put, micros(timestamp.apply(row)), /* adds= */ false));
-  }
-
-  private Optional<Mutation.Put> checked(T row) {
-    return table
-        .open
-        .put(table.open.encode(row), table.options)
-        .map(put -> updates.checked((Mutation.Put) put));
+  private Optional<Write> write(OpenTable.Mapped<T> mapped, T row) {
+    return table.write(mapped, row).map(ranking.ranked()::requireScore);
   }
 
   /** Holds a row's timestamp to the limits of a call's. */
@@ -92,39 +60,37 @@ record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Re
 
   @Override
   public void putAll(Iterable<? extends T> rows) {
-    calls().block(puttingAll(rows, () -> this::change));
+    calls().block(table.puttingAll(rows, this::write));
   }
 
   @Override
   public void putAll(Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    calls().block(puttingAll(rows, () -> stamping(timestamp)));
+    calls().block(puttingAll(rows, timestamp));
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
-    return calls().async(puttingAll(rows, () -> this::change));
+    return calls().async(table.puttingAll(rows, this::write));
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(
       Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    return calls().async(puttingAll(rows, () -> stamping(timestamp)));
+    return calls().async(puttingAll(rows, timestamp));
   }
 
-  private Function<T, Optional<Mutation>> stamping(Function<? super T, Instant> timestamp) {
-    name().given("the timestamp function", timestamp);
-    return row -> change(row, timestamp);
-  }
-
-  /** The conversion is made within the task, which reports a refusal as it does any failure. */
   private Task<Void, Void> puttingAll(
-      Iterable<? extends T> rows, Supplier<Function<T, Optional<Mutation>>> conversion) {
+      Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
+    Task<Void, Void> stamped =
+        table.puttingAll(
+            rows,
+            (mapped, row) -> write(mapped, row).map(put -> put.at(micros(timestamp.apply(row)))));
     return table.task(
         Operation.PUT_ALL,
-        call ->
-            new PutAll<T>(
-                    updates.inTurn(call), name().given("the input", rows), conversion.get(), call)
-                .run());
+        call -> {
+          name().given("the timestamp function", timestamp);
+          return stamped.work().apply(call);
+        });
   }
 
   @Override
@@ -139,22 +105,17 @@ record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Re
 
   @Override
   public void delete(Object... primaryKey) {
-    calls().block(deleting(primaryKey));
+    table.delete(primaryKey);
   }
 
   @Override
   public CompletionStage<Void> deleteAsync(Object... primaryKey) {
-    return calls().async(deleting(primaryKey));
-  }
-
-  private Task<Void, Void> deleting(Object[] primaryKey) {
-    return table.task(
-        Operation.DELETE, call -> updates.write(List.of(table.open.delete(primaryKey)), call));
+    return table.deleteAsync(primaryKey);
   }
 
   @Override
   public Standings<T> query(Object... key) {
-    return new StandingsHandle<>(table, reader, table.open.key(key), null);
+    return new StandingsHandle<>(table, ranking, table.open.key(key), null);
   }
 
   @Override
@@ -164,7 +125,8 @@ record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Re
         table.runner(),
         job ->
             Steps.finishing(
-                ranked.rebuild(table.cluster(), job.rowsPerSecond()), table.open.pan.pages::clear));
+                ranking.ranked().rebuild(table.cluster(), job.rowsPerSecond()),
+                table.open.pan.pages::clear));
   }
 
   @Override
@@ -193,7 +155,12 @@ record RankingHandle<T>(TableHandle<T> table, Ranked ranked, Updates updates, Re
   }
 
   @Override
+  public void upgrade() {
+    table.upgrade();
+  }
+
+  @Override
   public Ranking<T> with(CallOptions overrides) {
-    return new RankingHandle<>(table.with(overrides), ranked, updates, reader);
+    return new RankingHandle<>(table.with(overrides), ranking);
   }
 }

@@ -5,14 +5,17 @@ import io.saltpan.Resize;
 import io.saltpan.internal.layout.Clocks;
 import io.saltpan.internal.layout.Counts;
 import io.saltpan.internal.layout.Key;
-import io.saltpan.internal.layout.LayoutTable;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.SaltDefinition;
 import io.saltpan.internal.layout.Schedule;
 import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.ranking.SideSchema;
+import io.saltpan.internal.layout.TableCatalog;
+import io.saltpan.internal.layout.Times;
+import io.saltpan.internal.ranking.Rankings;
+import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.resize.Mover;
 import io.saltpan.internal.resize.Runner;
 import io.saltpan.internal.resize.TableRows;
-import io.saltpan.internal.schema.TableName;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -25,41 +28,57 @@ import org.jspecify.annotations.Nullable;
  * A resize as its caller describes it.
  *
  * @param count the number of buckets, for as long as the keys have yet to be chosen
- * @param counts what is wanted from the first period on, or null for the move under way
+ * @param counts what is wanted from the first period on
+ * @param pending the layout in which this resize was found under way, if it has no counts
  * @param from the first period, if it is not the current one
  */
 record ResizeHandle(
     TableHandle<?> handle,
     OptionalInt count,
     @Nullable Counts counts,
+    @Nullable Layout pending,
     OptionalLong from,
     boolean alone,
     Runner runner)
     implements Resize {
 
   static Resize to(TableHandle<?> handle, int count) {
-    SaltSpec.range(handle.open.table.name(), 0, count);
-    return of(handle, OptionalInt.of(count), null);
+    SaltDefinition.range(handle.open.table.name(), 0, count);
+    return new ResizeHandle(
+        handle, OptionalInt.of(count), null, null, OptionalLong.empty(), false, handle.runner());
   }
 
   static Resize asConfigured(TableHandle<?> handle) {
-    return of(handle, OptionalInt.empty(), handle.open.configured);
+    Counts configured = handle.open.described.counts();
+    return new ResizeHandle(
+        handle,
+        OptionalInt.empty(),
+        configured,
+        null,
+        OptionalLong.empty(),
+        false,
+        handle.runner());
   }
 
   static Optional<Resize> pending(TableHandle<?> handle) {
     Table table = handle.open.table;
     return handle.open.pan.administer(
         table.name(),
-        () ->
-            table
-                .layouts()
-                .stored()
-                .filter(store -> store.current().move() != null)
-                .map(store -> of(handle, OptionalInt.empty(), null).noOtherClients()));
-  }
-
-  private static Resize of(TableHandle<?> handle, OptionalInt count, @Nullable Counts counts) {
-    return new ResizeHandle(handle, count, counts, OptionalLong.empty(), false, handle.runner());
+        () -> {
+          table.catalog().refresh();
+          return Optional.of(table.layout())
+              .filter(layout -> layout.move() != null)
+              .map(
+                  layout ->
+                      new ResizeHandle(
+                          handle,
+                          OptionalInt.empty(),
+                          null,
+                          layout,
+                          OptionalLong.empty(),
+                          true,
+                          handle.runner()));
+        });
   }
 
   private Table table() {
@@ -85,7 +104,7 @@ record ResizeHandle(
   }
 
   private Resize wanting(Counts wanted) {
-    return new ResizeHandle(handle, OptionalInt.empty(), wanted, from, alone, runner);
+    return new ResizeHandle(handle, OptionalInt.empty(), wanted, pending, from, alone, runner);
   }
 
   @Override
@@ -93,7 +112,8 @@ record ResizeHandle(
     if (table().shape().period().isEmpty()) {
       throw table().name().refuse("it has no periods, so a resize moves all rows. Remove from(…).");
     }
-    return starting(table().timeline().periodAt(table().name().given("the time", time)));
+    return starting(
+        table().timeline().periodAt(Times.millis(table().name().given("the time", time))));
   }
 
   @Override
@@ -102,30 +122,31 @@ record ResizeHandle(
   }
 
   private Resize starting(long period) {
-    if (count.isEmpty() && counts == null) {
+    if (pending != null) {
       throw table().name().refuse("a resize under way keeps its periods. Run it, or cancel it.");
     }
-    return new ResizeHandle(handle, count, counts, OptionalLong.of(period), alone, runner);
+    return new ResizeHandle(handle, count, counts, pending, OptionalLong.of(period), alone, runner);
   }
 
   @Override
   public Resize noOtherClients() {
-    return new ResizeHandle(handle, count, counts, from, true, runner);
+    return new ResizeHandle(handle, count, counts, pending, from, true, runner);
   }
 
   @Override
   public Resize rowsPerSecond(int rows) {
-    return new ResizeHandle(handle, count, counts, from, alone, runner.atRate(rows));
+    return new ResizeHandle(handle, count, counts, pending, from, alone, runner.atRate(rows));
   }
 
   @Override
   public Resize onProgress(Consumer<Job.Progress> listener) {
-    return new ResizeHandle(handle, count, counts, from, alone, runner.reportingTo(listener));
+    return new ResizeHandle(
+        handle, count, counts, pending, from, alone, runner.reportingTo(listener));
   }
 
   @Override
   public Resize assumeNoTtls() {
-    return new ResizeHandle(handle, count, counts, from, alone, runner.assumingNoTtls());
+    return new ResizeHandle(handle, count, counts, pending, from, alone, runner.assumingNoTtls());
   }
 
   @Override
@@ -140,9 +161,14 @@ record ResizeHandle(
 
   private void move(boolean cancel) {
     Table table = table();
-    LayoutTable store = store();
+    refuseUnresizable();
     if (count.isPresent()) {
       throw table.name().refuse("the resize has no keys. Add forKey(…) or allKeys().");
+    }
+    if (counts == null && pending == null) {
+      throw table
+          .name()
+          .refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
     }
     if (!cancel && !alone && table.layout().terms().adopted()) {
       throw table
@@ -152,27 +178,20 @@ record ResizeHandle(
     }
     Counts wanted =
         counts == null ? null : new Counts(counts.keys(), counts.others(), firstPeriod());
+    Rankings rankings = handle.open.pan.rankings;
     TableRows rows =
-        new TableRows(handle.cluster(), table, handle.companion, store.notes(), runner);
+        new TableRows(handle.cluster(), table, layout -> rankings.moving(table, layout), runner);
+    TableCatalog catalog = table.catalog();
     runner.run(
-        () -> {
-          refuseToLeaveRanking();
-          if (!cancel && wanted != null) {
-            rows.check(wanted.from());
-          }
-          return new Mover(
-              table.name(), store, Clocks.SYSTEM, rows, new Mover.Goal(wanted, cancel));
-        });
-    table.layouts().refresh();
-  }
-
-  private void refuseToLeaveRanking() {
-    TableName side = SideSchema.nameFor(table().name());
-    if (handle.companion == null && SideSchema.exists(handle.open.pan.session, table().name())) {
-      throw table()
-          .name()
-          .refuse("its ranking would be left behind. Resize the Ranking, or drop " + side + ".");
-    }
+        () ->
+            new Mover(
+                table.name(),
+                catalog.store(),
+                Clocks.SYSTEM,
+                rows,
+                new Mover.Goal(wanted, pending, cancel)));
+    // So that this instance sees the end at once. If the renewal fails, the next one will do.
+    Futures.await(catalog.renewAnew().handle((lease, error) -> true));
   }
 
   private long firstPeriod() {
@@ -181,7 +200,7 @@ record ResizeHandle(
         : from.orElseGet(table().timeline()::currentPeriod);
   }
 
-  private LayoutTable store() {
+  private void refuseUnresizable() {
     Table table = table();
     if (table.shape().bucket().isEmpty()) {
       throw table
@@ -193,13 +212,10 @@ record ResizeHandle(
           .name()
           .refuse("with random buckets, rows have no home to move to. Write them to a new table.");
     }
-    return table
-        .layouts()
-        .stored()
-        .orElseThrow(
-            () ->
-                table
-                    .name()
-                    .refuse("its layout is fixed. Open it everywhere without fixedLayout()."));
+    if (handle.open.settings.fixedLayout()) {
+      throw table
+          .name()
+          .refuse("its layout is fixed for this handle. Open it without fixedLayout().");
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.saltpan.internal.table;
 
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.read.Chunks;
 import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.Position;
@@ -10,6 +11,7 @@ import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.schema.Mapping;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class RowStream<T> implements Spliterator<T> {
   private final TableHandle<T> handle;
   private final OpenTable<T> open;
+  private final Mapping<T> mapping;
   private final Scan scan;
   private final @Nullable Position until;
   private final Chunks chunks;
@@ -37,17 +40,29 @@ final class RowStream<T> implements Spliterator<T> {
   private volatile boolean closed;
   private boolean ended;
 
-  private RowStream(TableHandle<T> handle, Read read) {
+  private RowStream(TableHandle<T> handle, Read read, Mapping<T> mapping) {
+    this.mapping = mapping;
     this.handle = handle;
     this.open = handle.open;
     Scan away = read.scan();
+    // A query with no lower bound is refused now, and not at its first row.
+    Timeline.Span unused = away.periods().apply(open.table.layout());
     this.scan = read.before() ? away.turned().startingAt(null) : away;
     this.until = read.before() ? away.from() : null;
     this.chunks = new Chunks(scan, open.pan.settings.maxEmptyPartitions());
   }
 
   static <T> Stream<T> of(TableHandle<T> handle, Read read) {
-    RowStream<T> rows = new RowStream<>(handle, read);
+    OpenTable<T> open = handle.open;
+    OpenTable.Mapped<T> mapped =
+        open.mayBeOutdated()
+            ? open.pan.calls.block(
+                handle.task(
+                    Operation.STREAM,
+                    call -> open.withMapping(call, CompletableFuture::completedFuture)))
+            : open.mapped();
+    RowStream<T> rows =
+        new RowStream<>(handle, read.selecting(mapped.selection()), mapped.mapping());
     return StreamSupport.stream(rows, false).onClose(rows::close);
   }
 
@@ -66,7 +81,7 @@ final class RowStream<T> implements Spliterator<T> {
       return false;
     }
     open.route.meters().count(Meters.Event.ROW_RETURNED, 1);
-    action.accept(open.mapping.read(row.row()));
+    action.accept(mapping.read(row.row()));
     return true;
   }
 

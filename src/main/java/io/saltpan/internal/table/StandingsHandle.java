@@ -4,9 +4,7 @@ import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.internal.cache.PageRequest;
 import io.saltpan.internal.layout.Key;
-import io.saltpan.internal.ranking.Reader;
 import io.saltpan.internal.read.Cursor;
-import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Task;
@@ -14,12 +12,13 @@ import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** A key's members, below a cursor unless that is null. */
-record StandingsHandle<T>(TableHandle<T> table, Reader reader, Key key, @Nullable Cursor cursor)
+record StandingsHandle<T>(
+    TableHandle<T> table, OpenRanking<T> ranking, Key key, @Nullable Cursor cursor)
     implements Ranking.Standings<T> {
 
   @Override
   public Ranking.Standings<T> after(String text) {
-    return new StandingsHandle<>(table, reader, key, Cursor.decode(table.open.table.name(), text));
+    return new StandingsHandle<>(table, ranking, key, Cursor.decode(table.open.table.name(), text));
   }
 
   @Override
@@ -32,7 +31,7 @@ record StandingsHandle<T>(TableHandle<T> table, Reader reader, Key key, @Nullabl
     return table.open.pan.calls.async(paging(k));
   }
 
-  private Task<RawPage, Page<T>> paging(int k) {
+  private Task<OpenTable.MappedPage<T>, Page<T>> paging(int k) {
     OpenTable<T> open = table.open;
     return new Task<>(
         open.route,
@@ -46,11 +45,15 @@ record StandingsHandle<T>(TableHandle<T> table, Reader reader, Key key, @Nullabl
                     "a page cannot have %d members. Choose k from 1 to %,d."
                         .formatted(k, QueryHandle.MAX_PAGE));
           }
-          Read members = Read.of(open.selection, key);
           return open.page(
-              new PageRequest(members, k, call.options(), reader.below(key, cursor)), call);
+              mapped ->
+                  new PageRequest(
+                      Read.of(mapped.selection(), key),
+                      k,
+                      call.options(),
+                      ranking.reader(mapped).below(key, cursor)),
+              call);
         },
-        raw ->
-            new Page<>(open.map(raw.rows()), raw.nextCursor(), raw.previousCursor(), raw.cost()));
+        open::toPage);
   }
 }

@@ -8,28 +8,28 @@ import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Query;
 import io.saltpan.Resize;
-import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Task;
+import io.saltpan.internal.resize.BoundsFitter;
 import io.saltpan.internal.resize.Cluster;
-import io.saltpan.internal.resize.Companion;
 import io.saltpan.internal.resize.Import;
 import io.saltpan.internal.resize.Runner;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Mutation;
 import io.saltpan.internal.write.PutAll;
+import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** An open table with a set of options. */
 final class TableHandle<T> implements BucketedTable<T> {
@@ -38,15 +38,11 @@ final class TableHandle<T> implements BucketedTable<T> {
   final OpenTable<T> open;
   final CallOptions options;
 
-  /** What a resize has to take along, if this handle serves a ranking. */
-  final @Nullable Companion companion;
-
   private final Calls calls;
   private final Writer writer;
 
-  TableHandle(OpenTable<T> open, CallOptions options, @Nullable Companion companion) {
+  TableHandle(OpenTable<T> open, CallOptions options) {
     this.open = open;
-    this.companion = companion;
     this.options = open.checked(options);
     this.calls = open.pan.calls;
     this.writer = open.pan.writer;
@@ -63,31 +59,35 @@ final class TableHandle<T> implements BucketedTable<T> {
   }
 
   private Task<Void, Void> putting(T row) {
-    return task(
-        Operation.PUT, call -> writer.write(mutation(row).map(List::of).orElse(List.of()), call));
+    return task(Operation.PUT, call -> open.put(mapped -> write(mapped, row), call));
   }
 
-  private Optional<Mutation> mutation(T row) {
-    return open.put(open.encode(row), options);
+  /** The put of a row, unless it is past the retention. */
+  Optional<Write> write(OpenTable.Mapped<T> mapped, T row) {
+    return mapped.put(row, options);
   }
 
   @Override
   public void putAll(Iterable<? extends T> rows) {
-    calls.block(puttingAll(rows));
+    calls.block(puttingAll(rows, this::write));
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
-    return calls.async(puttingAll(rows));
+    return calls.async(puttingAll(rows, this::write));
   }
 
-  private Task<Void, Void> puttingAll(Iterable<? extends T> rows) {
+  Task<Void, Void> puttingAll(
+      Iterable<? extends T> rows, BiFunction<OpenTable.Mapped<T>, T, Optional<Write>> toWrite) {
     return task(
         Operation.PUT_ALL,
         call -> {
           open.table.name().given("the input", rows);
-          return new PutAll<T>(window -> writer.write(window, call), rows, this::mutation, call)
-              .run();
+          return open.withMapping(
+              call,
+              mapped ->
+                  new PutAll<T>(writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
+                      .run());
         });
   }
 
@@ -101,17 +101,17 @@ final class TableHandle<T> implements BucketedTable<T> {
     return calls.async(getting(primaryKey));
   }
 
-  private Task<RawPage, Optional<T>> getting(Object[] primaryKey) {
+  private Task<OpenTable.MappedPage<T>, Optional<T>> getting(Object[] primaryKey) {
     return new Task<>(
         open.route,
         Operation.GET,
         options,
         call -> open.page(rowAt(open.primaryKey(primaryKey)), 1, call),
-        page -> open.map(page.rows()).stream().findFirst());
+        page -> open.toPage(page).items().stream().findFirst());
   }
 
   private Read rowAt(List<ByteBuffer> primaryKey) {
-    Read read = Read.of(open.selection, open.table.key(primaryKey));
+    Read read = Read.of(open.mapped().selection(), open.table.key(primaryKey));
     List<ByteBuffer> clustering = open.table.clustering(primaryKey);
     for (int i = 0; i < clustering.size(); i++) {
       read = read.where(new Restrictions.Equal(i, clustering.get(i)));
@@ -135,7 +135,7 @@ final class TableHandle<T> implements BucketedTable<T> {
 
   @Override
   public Query<T> query(Object... key) {
-    return new QueryHandle<>(this, Read.of(open.selection, open.key(key)));
+    return new QueryHandle<>(this, Read.of(open.mapped().selection(), open.key(key)));
   }
 
   @Override
@@ -177,6 +177,21 @@ final class TableHandle<T> implements BucketedTable<T> {
     return new JobHandle(runner(), job -> Import.of(cluster(), writer, open.table, source, job));
   }
 
+  @Override
+  public void upgrade() {
+    open.pan.administer(
+        open.table.name(),
+        () -> {
+          open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing()));
+          return true;
+        });
+  }
+
+  @Override
+  public Job fitBounds() {
+    return new JobHandle(runner(), job -> new BoundsFitter(cluster(), open.table));
+  }
+
   Runner runner() {
     return new Runner(open.table.name(), calls);
   }
@@ -188,7 +203,7 @@ final class TableHandle<T> implements BucketedTable<T> {
   @Override
   public TableHandle<T> with(CallOptions overrides) {
     return new TableHandle<>(
-        open, Options.over(open.table.name().given("the options", overrides), options), companion);
+        open, Options.over(open.table.name().given("the options", overrides), options));
   }
 
   /** A task whose result needs no mapping. */

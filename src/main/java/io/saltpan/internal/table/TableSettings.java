@@ -4,6 +4,8 @@ import com.datastax.oss.driver.api.core.DefaultConsistencyLevel;
 import io.saltpan.CallOptions;
 import io.saltpan.Periods;
 import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.SaltDefinition;
+import io.saltpan.internal.layout.TableDefinition;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableSchema;
@@ -17,15 +19,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One table's settings, read and checked once, as calls to make on its builder. They come before
- * the caller's own, which thus override them.
+ * One table's settings in the configuration, read and checked once. Its builder starts from them.
  */
 final class TableSettings {
   static final List<String> SHARED =
@@ -52,7 +52,10 @@ final class TableSettings {
       Stream.of(SHARED, SALT, PERIOD, OTHER).flatMap(List::stream).toList();
 
   private final Section section;
-  private final List<Consumer<TableSpec<?>>> calls = new ArrayList<>();
+  private TableDefinition definition = TableDefinition.PLAIN;
+  private @Nullable Duration cacheFor;
+  private boolean fixedLayout;
+  private boolean oneRowPerInstant;
   private CallOptions options = CallOptions.none();
 
   private TableSettings(Section section) {
@@ -74,25 +77,25 @@ final class TableSettings {
     return settings;
   }
 
-  void applyTo(TableSpec<?> table) {
-    calls.forEach(call -> call.accept(table));
+  TableDefinition definition() {
+    return definition;
   }
 
-  CallOptions options() {
-    return options;
+  HandleSettings handle() {
+    return new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
   }
 
   private void readLimits() {
     Duration most = TableSpec.MAX_DURATION;
-    Duration maxAhead = section.get("max-ahead").duration(Duration.ZERO, most);
-    calls.add(table -> table.maxAhead(maxAhead));
-    call("cache-for", age -> age.duration(Duration.ofMillis(1), most), TableSpec::cacheFor);
-    call(
+    definition = definition.withMaxAhead(section.get("max-ahead").duration(Duration.ZERO, most));
+    define(
         "retention",
         kept -> kept.unambiguous().duration(Duration.ofSeconds(1), most),
-        TableSpec::retention);
-    callIf("fixed-layout", TableSpec::fixedLayout);
-    callIf("one-row-per-instant", TableSpec::oneRowPerInstant);
+        TableDefinition::withRetention);
+    cacheFor =
+        section.find("cache-for").map(age -> age.duration(Duration.ofMillis(1), most)).orElse(null);
+    fixedLayout = section.find("fixed-layout").filter(Setting::flag).isPresent();
+    oneRowPerInstant = section.find("one-row-per-instant").filter(Setting::flag).isPresent();
   }
 
   private void readOptions() {
@@ -119,16 +122,13 @@ final class TableSettings {
               String column =
                   column(section.neededBy(salt, "bucket-column"), schema, schema.partitionKey());
               int count = section.neededBy(salt, "buckets").count(BucketRange.MAX_COUNT);
-              calls.add(table -> table.buckets(column, count));
+              definition = definition.withSalt(SaltDefinition.hashed(schema.name(), column, count));
             });
-    call("spread-by", names -> spread(names, schema), TableSpec::spreadBy);
-    call(
-        "buckets-for",
-        ConfiguredKeys::counts,
-        (table, counts) -> counts.forEach(table::bucketsFor));
+    define("spread-by", names -> spread(names, schema), TableDefinition::withSpreadBy);
+    define("buckets-for", ConfiguredKeys::counts, TableDefinition::withKeyCounts);
   }
 
-  private static String[] spread(Setting names, TableSchema schema) {
+  private static List<String> spread(Setting names, TableSchema schema) {
     List<Column> primaryKey = Shape.concat(schema.partitionKey(), schema.clustering());
     List<String> columns = new ArrayList<>();
     for (Setting item : names.list()) {
@@ -140,12 +140,12 @@ final class TableSettings {
     if (columns.isEmpty()) {
       throw names.refuse("has no columns, so it would spread nothing. Name at least one.");
     }
-    return columns.toArray(String[]::new);
+    return columns;
   }
 
   private void readTime(TableSchema schema) {
     ZoneId zone = section.find("period-zone").map(TableSettings::zone).orElse(ZoneOffset.UTC);
-    call("earliest", time -> time.instant(zone), TableSpec::earliest);
+    define("earliest", time -> time.instant(zone), TableDefinition::withEarliest);
     firstOf(PERIOD)
         .ifPresent(
             any -> {
@@ -154,7 +154,9 @@ final class TableSettings {
                   column(section.neededBy(any, "period-column"), schema, schema.partitionKey());
               List<Column> first = schema.clustering().stream().limit(1).toList();
               String time = column(section.neededBy(any, "time-column"), schema, first);
-              calls.add(table -> table.timeBuckets(column, time, periods));
+              definition =
+                  definition.withPeriods(
+                      new TableDefinition.PeriodDefinition(column, time, periods));
             });
   }
 
@@ -206,16 +208,11 @@ final class TableSettings {
     return names.stream().flatMap(name -> section.find(name).stream()).findFirst();
   }
 
-  private <V> void call(
-      String name, Function<Setting, V> read, BiConsumer<TableSpec<?>, V> method) {
-    section
-        .find(name)
-        .map(read)
-        .ifPresent(value -> calls.add(table -> method.accept(table, value)));
-  }
-
-  private void callIf(String name, Consumer<TableSpec<?>> method) {
-    section.find(name).filter(Setting::flag).ifPresent(on -> calls.add(method));
+  private <V> void define(
+      String name,
+      Function<Setting, V> read,
+      BiFunction<TableDefinition, V, TableDefinition> with) {
+    section.find(name).map(read).ifPresent(value -> definition = with.apply(definition, value));
   }
 
   private <V> void option(

@@ -7,25 +7,20 @@ import io.saltpan.Periods;
 import io.saltpan.Ranking;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.layout.BucketRange;
-import io.saltpan.internal.layout.Counts;
-import io.saltpan.internal.layout.Salt;
+import io.saltpan.internal.layout.SaltDefinition;
 import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Timeline;
-import io.saltpan.internal.ranking.Ranked;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.layout.TableDefinition;
+import io.saltpan.internal.ranking.RankingOpener;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Mapping;
-import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.ServerPermits;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Mutations;
+import io.saltpan.internal.write.Lifetime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -36,71 +31,71 @@ final class TableSpec<T> implements TableBuilder<T> {
   /** Cassandra's limit on a TTL, and more than any other duration here needs. */
   static final Duration MAX_DURATION = Duration.ofDays(20 * 365);
 
-  private record PeriodSpec(String column, String timeColumn, Periods periods) {}
-
   private final Pan pan;
   private final TableName name;
-  private final BiFunction<Shape, Codecs, Mapping<T>> mapping;
-  private final TableSettings configured;
-  private @Nullable SaltSpec salt;
-  private final List<Seed.KeyCount> keyCounts = new ArrayList<>();
-  private List<String> spreadBy = List.of();
-  private @Nullable PeriodSpec period;
-  private @Nullable Instant earliest;
-  private @Nullable Duration retention;
+  private final OpenTable.MappingFactory<T> mapping;
+  private final CallOptions configuredOptions;
+  private final List<TableDefinition.KeyCount> keyCounts;
+
+  private TableDefinition definition;
   private @Nullable Duration cacheFor;
-  private Duration maxAhead = Duration.ZERO;
   private boolean oneRowPerInstant;
   private boolean fixedLayout;
   private CallOptions options;
 
-  TableSpec(Pan pan, TableName name, BiFunction<Shape, Codecs, Mapping<T>> mapping) {
+  TableSpec(Pan pan, TableName name, OpenTable.MappingFactory<T> mapping) {
+    TableSettings configured = pan.settings.tables().of(name);
+    HandleSettings handle = configured.handle();
     this.pan = pan;
     this.name = name;
     this.mapping = mapping;
-    this.configured = pan.settings.tables().of(name);
-    this.options = configured.options();
-    configured.applyTo(this);
+    this.definition = configured.definition();
+    this.keyCounts = new ArrayList<>(definition.keyCounts());
+    this.cacheFor = handle.cacheFor();
+    this.oneRowPerInstant = handle.oneRowPerInstant();
+    this.fixedLayout = handle.fixedLayout();
+    this.options = handle.options();
+    this.configuredOptions = handle.options();
   }
 
   @Override
   public TableBuilder<T> buckets(String column, int count) {
-    return salted(column, 0, count, (spread, codecs) -> new Salt.Hash(spread));
+    return salted(column, 0, count, false, null);
   }
 
   @Override
   public TableBuilder<T> buckets(
       String column, int first, int last, String id, ToIntFunction<List<Object>> function) {
-    name.given("the function's name", id);
-    name.given("the bucket function", function);
-    return salted(
-        column,
-        first,
-        1L + last - first,
-        (spread, codecs) -> new Salt.Custom(name, id, spread, codecs, function));
+    SaltDefinition.NamedFunction own =
+        new SaltDefinition.NamedFunction(
+            name.given("the function's name", id), name.given("the bucket function", function));
+    return salted(column, first, 1L + last - first, false, own);
   }
 
   @Override
   public TableBuilder<T> bucketsFor(int count, Object... key) {
-    SaltSpec.range(name, 0, count);
-    return bucketsFor(
-        new Seed.KeyCount((columns, codecs) -> codecs.encodeKey("key", columns, key), count));
-  }
-
-  TableBuilder<T> bucketsFor(Seed.KeyCount count) {
-    keyCounts.add(count);
+    SaltDefinition.range(name, 0, count);
+    keyCounts.add(
+        new TableDefinition.KeyCount(
+            (columns, codecs) -> codecs.encodeKey("key", columns, key), count));
     return this;
   }
 
   @Override
   public TableBuilder<T> randomBuckets(String column, int first, int last) {
-    return salted(column, first, 1L + last - first, (spread, codecs) -> new Salt.Random());
+    return salted(column, first, 1L + last - first, true, null);
   }
 
   private TableBuilder<T> salted(
-      String column, int first, long count, BiFunction<List<Column>, Codecs, Salt> kind) {
-    BucketRange range = SaltSpec.range(name, first, count);
-    salt = new SaltSpec(name.given("the bucket column", column), range, kind);
+      String column,
+      int first,
+      long count,
+      boolean random,
+      SaltDefinition.@Nullable NamedFunction function) {
+    BucketRange range = SaltDefinition.range(name, first, count);
+    definition =
+        definition.withSalt(
+            new SaltDefinition(name.given("the bucket column", column), range, random, function));
     return this;
   }
 
@@ -109,7 +104,7 @@ final class TableSpec<T> implements TableBuilder<T> {
     if (name.given("spreadBy", columns).length == 0) {
       throw name.refuse("spreadBy has no columns, so it would spread nothing. Name at least one.");
     }
-    spreadBy = Arrays.asList(columns.clone());
+    definition = definition.withSpreadBy(Arrays.asList(columns.clone()));
     return this;
   }
 
@@ -126,29 +121,30 @@ final class TableSpec<T> implements TableBuilder<T> {
 
   @Override
   public TableBuilder<T> timeBuckets(String column, String timeColumn, Periods periods) {
-    period =
-        new PeriodSpec(
-            name.given("the period column", column),
-            name.given("the time column", timeColumn),
-            name.given("the periods", periods));
+    definition =
+        definition.withPeriods(
+            new TableDefinition.PeriodDefinition(
+                name.given("the period column", column),
+                name.given("the time column", timeColumn),
+                name.given("the periods", periods)));
     return this;
   }
 
   @Override
   public TableBuilder<T> earliest(Instant time) {
-    earliest = name.given("earliest", time);
+    definition = definition.withEarliest(name.given("earliest", time));
     return this;
   }
 
   @Override
   public TableBuilder<T> maxAhead(Duration duration) {
-    maxAhead = within("maxAhead", duration, Duration.ZERO);
+    definition = definition.withMaxAhead(within("maxAhead", duration, Duration.ZERO));
     return this;
   }
 
   @Override
   public TableBuilder<T> retention(Duration duration) {
-    retention = within("retention", duration, Duration.ofSeconds(1));
+    definition = definition.withRetention(within("retention", duration, Duration.ofSeconds(1)));
     return this;
   }
 
@@ -181,57 +177,56 @@ final class TableSpec<T> implements TableBuilder<T> {
 
   @Override
   public TableBuilder<T> options(CallOptions callOptions) {
-    options = Options.over(name.given("the options", callOptions), configured.options());
+    options = Options.over(name.given("the options", callOptions), configuredOptions);
     return this;
   }
 
   @Override
   public BucketedTable<T> open() {
-    return pan.administer(name, () -> new TableHandle<>(openTable(table -> {}), options, null));
+    return pan.administer(name, () -> openTable(handle -> {}, table -> {}));
   }
 
   @Override
   public Ranking<T> openRanking(String scoreColumn) {
-    return openRanking(new Ranked.Order(scoreColumn, /* lowestFirst= */ false));
+    return openRanking(scoreColumn, /* lowestFirst= */ false);
   }
 
   @Override
   public Ranking<T> openRankingLowestFirst(String scoreColumn) {
-    return openRanking(new Ranked.Order(scoreColumn, /* lowestFirst= */ true));
+    return openRanking(scoreColumn, /* lowestFirst= */ true);
   }
 
-  private Ranking<T> openRanking(Ranked.Order order) {
+  private Ranking<T> openRanking(String scoreColumn, boolean lowestFirst) {
+    RankingOpener opener = new RankingOpener(pan.session, pan.rankings, scoreColumn, lowestFirst);
     return pan.administer(
-        name, () -> RankingHandle.open(openTable(order::scoreIn), order, options));
+        name,
+        () -> {
+          TableHandle<T> handle =
+              openTable(
+                  open -> opener.check(open.table, open.mapped().mapping().written()),
+                  opener::createSideTable);
+          return new RankingHandle<>(
+              handle, new OpenRanking<>(handle.open, opener.open(handle.open.table)));
+        });
   }
 
-  private OpenTable<T> openTable(Consumer<Table> check) {
-    Shape shape =
-        Shape.of(
-            SchemaReader.read(pan.session, name),
-            Optional.ofNullable(salt).map(SaltSpec::column),
-            Optional.ofNullable(period).map(PeriodSpec::column));
-    checkClustering(shape);
-    Codecs codecs = new Codecs(name, pan.session.getContext());
-    Mapping<T> rows = mapping.apply(shape, codecs);
-    Seed seed =
-        new Seed(
-            shape,
-            salt(shape, codecs),
-            salt == null ? BucketRange.UNSALTED : salt.range(),
-            timeline(shape, codecs),
-            pan.settings);
-    Counts counts = seed.counts(keyCounts, codecs);
-    Table declared = seed.table(counts);
-    // Before anything is stored.
-    Mutations.checkTtl(declared, options);
-    check.accept(declared);
-    Table table = declared.withLayouts(pan.layouts.open(declared, fixedLayout));
-    seed.logDifferences(table, counts);
-    return new OpenTable<>(pan, table, codecs, rows, counts, cacheFor);
+  private TableHandle<T> openTable(Consumer<OpenTable<T>> check, Consumer<Table> beforeSeeding) {
+    HandleSettings settings = new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
+    return pan.opener.open(
+        name,
+        definition.withKeyCounts(List.copyOf(keyCounts)),
+        described -> {
+          refuseLoneTimestamp(described.table().shape());
+          TableHandle<T> handle =
+              new TableHandle<>(new OpenTable<>(pan, described, mapping, settings), options);
+          refuseLateExpiry(described.table());
+          check.accept(handle.open);
+          return handle;
+        },
+        beforeSeeding);
   }
 
-  private void checkClustering(Shape shape) {
+  private void refuseLoneTimestamp(Shape shape) {
     List<Column> clustering = shape.clustering();
     if (clustering.size() == 1
         && clustering.get(0).type().equals(DataTypes.TIMESTAMP)
@@ -240,32 +235,18 @@ final class TableSpec<T> implements TableBuilder<T> {
           "%s is the only clustering column, so rows of the same millisecond overwrite each other. Add a unique clustering column, or call oneRowPerInstant() if that is meant."
               .formatted(clustering.get(0)));
     }
-    if (period != null && clustering.indexOf(shape.schema().column(period.timeColumn())) != 0) {
+  }
+
+  private void refuseLateExpiry(Table table) {
+    Duration longest =
+        options
+            .ttl()
+            .or(() -> table.timeline().retention().map(definition.maxAhead()::plus))
+            .orElse(Duration.ZERO);
+    if (!ServerPermits.acceptsTtl(pan.session, table.shape().schema(), Lifetime.seconds(longest))) {
       throw name.refuse(
-          "periods cannot come from %s, since they would not follow the order of rows. Name the first of the clustering columns %s."
-              .formatted(period.timeColumn(), Column.names(clustering)));
+          "its rows would need a TTL of %d days, which this server refuses. TTLs end in January 2038 until it leaves storage_compatibility_mode CASSANDRA_4, and last 20 years at most. Shorten the retention or TTL."
+              .formatted(longest.toDays()));
     }
-  }
-
-  private Salt salt(Shape shape, Codecs codecs) {
-    if (salt != null) {
-      return salt.resolve(shape, codecs, spreadBy);
-    }
-    if (!spreadBy.isEmpty()) {
-      throw name.refuse("spreadBy has no buckets to spread over. Add buckets(column, count).");
-    }
-    return new Salt.Hash(List.of());
-  }
-
-  private Timeline timeline(Shape shape, Codecs codecs) {
-    return new Timeline(
-        shape,
-        codecs,
-        new Timeline.Settings(
-            Optional.ofNullable(period).map(PeriodSpec::periods),
-            Optional.ofNullable(earliest),
-            Optional.ofNullable(retention),
-            maxAhead,
-            pan.settings.clock()));
   }
 }

@@ -5,8 +5,12 @@ import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.MapType;
 import com.datastax.oss.driver.api.core.type.SetType;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Template;
 import io.saltpan.internal.schema.Column;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Keeps a logged batch under the size at which the server, by default, refuses it: 50 KiB. */
 public final class BatchLimits {
@@ -21,19 +25,33 @@ public final class BatchLimits {
 
   private BatchLimits() {}
 
-  static void check(List<Placed> batch, String tables) {
-    long bytes = batch.stream().mapToLong(placed -> weigh(placed.mutation())).sum();
+  static void check(List<PlacedWrite> batch, List<Table> in) {
+    long bytes = batch.stream().mapToLong(BatchLimits::weigh).sum();
     if (bytes > MAX_BYTES) {
+      String tables =
+          in.stream()
+              .map(table -> table.name().toString())
+              .distinct()
+              .sorted()
+              .collect(Collectors.joining(", "));
       throw new IllegalArgumentException(
           "%s: the batch takes about %,d bytes, and the limit is %,d. Split it, or use putAll where rows need not succeed together."
               .formatted(tables, bytes, MAX_BYTES));
     }
   }
 
-  private static long weigh(Mutation mutation) {
-    long bytes = ROW_OVERHEAD + mutation.bytes();
-    if (mutation instanceof Mutation.Put put) {
-      List<Column> columns = put.table().shape().schema().regular();
+  private static long weigh(PlacedWrite placed) {
+    Write write = placed.write();
+    long bytes = ROW_OVERHEAD + write.bytes();
+    if (write.sideWrites() != null) {
+      Partition partition =
+          new Partition(write.table().partition(write.key(), write.period(), placed.bucket()));
+      for (Template.Bound beside : write.sideWrites().apply(partition)) {
+        bytes += ROW_OVERHEAD + CELL_OVERHEAD + Change.bytesOf(beside.values());
+      }
+    }
+    if (write.change() instanceof Change.Put put) {
+      List<Column> columns = put.columns().list();
       for (int i = 0; i < columns.size(); i++) {
         Column column = columns.get(i);
         DataType type = column.type();
@@ -42,9 +60,9 @@ public final class BatchLimits {
           elements = udt.getFieldTypes().size();
         } else if (type instanceof ListType) {
           // Under a caller's timestamp, each may come with a tombstone for its earlier copy.
-          elements = 2L * Statements.elementsIn(put.values().get(i));
+          elements = 2L * Change.elementsIn(put.values().get(i));
         } else if (type instanceof SetType || type instanceof MapType) {
-          elements = Statements.elementsIn(put.values().get(i));
+          elements = Change.elementsIn(put.values().get(i));
         }
         bytes += CELL_OVERHEAD + (column.isFrozen() ? 0 : elements * ELEMENT_OVERHEAD);
       }

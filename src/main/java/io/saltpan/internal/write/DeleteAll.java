@@ -1,6 +1,7 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.merge.Slice;
@@ -18,32 +19,42 @@ public final class DeleteAll {
 
   private DeleteAll() {}
 
+  /** Deletes what was written up to a timestamp from {@link Writer#reserve}. */
   public static CompletableFuture<Void> run(
-      Writer writer, Table table, List<Key> keys, Slice slice, Call call) {
-    Iterator<List<Mutation>> waves = plan(table, keys, slice).iterator();
-    return Futures.repeat(
-        () -> {
-          call.restartDeadline();
-          return writer.write(waves.next(), call).thenApply(unused -> waves.hasNext());
-        });
+      Writer writer, Table table, List<Key> keys, Slice slice, long timestamp, Call call) {
+    // Any lease that holds now has bounds that cover every row acknowledged so far.
+    return table
+        .catalog()
+        .lease(call)
+        .thenCompose(
+            lease -> {
+              Iterator<List<Write>> groups = plan(table, keys, slice, lease.layout()).iterator();
+              return Futures.repeat(
+                  () -> {
+                    call.restartDeadline();
+                    return writer
+                        .write(groups.next(), false, timestamp, call)
+                        .thenApply(unused -> groups.hasNext());
+                  });
+            });
   }
 
-  private static List<List<Mutation>> plan(Table table, List<Key> keys, Slice slice) {
-    Timeline.Span periods = table.timeline().periodsOf(slice);
-    List<List<Mutation>> waves = new ArrayList<>();
-    waves.add(new ArrayList<>());
+  /** The deletes, in groups that are sent one after another. There is at least one group. */
+  public static List<List<Write>> plan(Table table, List<Key> keys, Slice slice, Layout layout) {
+    Timeline.Span periods = table.bounds().periodsToDelete(slice, layout);
+    List<List<Write>> groups = new ArrayList<>();
+    groups.add(new ArrayList<>());
     int partitions = 0;
     for (long period = periods.first(); period <= periods.last(); period++) {
       if (!table.timeline().exists(period)) {
         continue;
       }
       for (Key key : keys) {
-        if (partitions >= waves.size() * PARTITIONS_AT_ONCE) {
-          waves.add(new ArrayList<>());
+        if (partitions >= groups.size() * PARTITIONS_AT_ONCE) {
+          groups.add(new ArrayList<>());
         }
-        waves.get(waves.size() - 1).add(new Mutation.Delete(table, key, period, slice));
-        partitions +=
-            table.bucketsWith(table.layout().read(key, period), key, slice.fixed()).length;
+        groups.get(groups.size() - 1).add(new Write(table, key, period, new Change.Delete(slice)));
+        partitions += table.bucketsWith(layout.read(key, period), key, slice.fixed()).length;
       }
       if (partitions > MAX_PARTITIONS) {
         throw table
@@ -53,6 +64,6 @@ public final class DeleteAll {
                     .formatted(MAX_PARTITIONS));
       }
     }
-    return waves;
+    return groups;
   }
 }

@@ -23,9 +23,9 @@ public final class PutAll<T> {
   private static final int WINDOW_ROWS = 4096;
   private static final int WINDOW_BYTES = 2 * 1024 * 1024;
 
-  private final Function<List<Mutation>, CompletableFuture<Void>> writer;
+  private final Function<List<Write>, CompletableFuture<Void>> writer;
   private final Iterable<? extends T> input;
-  private final Function<T, Optional<Mutation>> toMutation;
+  private final Function<T, Optional<Write>> toWrite;
   private final Call call;
 
   private @Nullable Iterator<? extends T> rows;
@@ -37,13 +37,13 @@ public final class PutAll<T> {
   private @Nullable RuntimeException inputFailure;
 
   public PutAll(
-      Function<List<Mutation>, CompletableFuture<Void>> writer,
+      Function<List<Write>, CompletableFuture<Void>> writer,
       Iterable<? extends T> input,
-      Function<T, Optional<Mutation>> toMutation,
+      Function<T, Optional<Write>> toWrite,
       Call call) {
     this.writer = writer;
     this.input = input;
-    this.toMutation = toMutation;
+    this.toWrite = toWrite;
     this.call = call;
   }
 
@@ -67,7 +67,7 @@ public final class PutAll<T> {
 
   /** Reads and sends a window, and returns the writes before it. */
   private CompletableFuture<Void> sendWindow() {
-    List<Mutation> window = readWindow();
+    List<Write> window = readWindow();
     long end = taken;
     call.restartDeadline();
     CompletableFuture<Void> previous = sent;
@@ -76,21 +76,21 @@ public final class PutAll<T> {
     return previous;
   }
 
-  private List<Mutation> readWindow() {
-    List<Mutation> window = new ArrayList<>();
+  private List<Write> readWindow() {
+    List<Write> window = new ArrayList<>();
     long bytes = 0;
     try {
       rows = rows == null ? input.iterator() : rows;
       for (int i = 0; i < WINDOW_ROWS && bytes < WINDOW_BYTES; i++) {
         call.checkNotAborted();
         exhausted = !rows.hasNext();
-        Optional<Mutation> mutation = exhausted ? Optional.empty() : convert(rows.next());
+        Optional<Write> write = exhausted ? Optional.empty() : convert(rows.next());
         if (exhausted) {
           break;
         }
         taken++;
-        mutation.ifPresent(window::add);
-        bytes += mutation.map(Mutation::bytes).orElse(0L);
+        write.ifPresent(window::add);
+        bytes += write.map(Write::bytes).orElse(0L);
       }
     } catch (RuntimeException e) {
       inputFailure = e;
@@ -99,9 +99,9 @@ public final class PutAll<T> {
     return window;
   }
 
-  private Optional<Mutation> convert(T row) {
+  private Optional<Write> convert(T row) {
     try {
-      return toMutation.apply(row);
+      return toWrite.apply(row);
     } catch (IllegalArgumentException e) {
       refusal = e;
       exhausted = true;

@@ -1,68 +1,156 @@
 package io.saltpan.internal.write;
 
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Rules;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Sends mutations to their buckets. */
+/** Gives writes their timestamp, and runs each {@link WriteOperation} within its call. */
 public final class Writer {
   private final Timestamps timestamps;
-  private final Consumer<Mutation> listener;
+  private final SideTable.Finder sideTables;
+  private final Listener listener;
 
-  /** The listener hears of each mutation when its write ends, well or not, before the caller. */
-  public Writer(Timestamps timestamps, Consumer<Mutation> listener) {
+  /** Hears of each write when it ends, well or not, before the caller does. */
+  public interface Listener {
+    void written(Write write, boolean copy);
+  }
+
+  public Writer(Timestamps timestamps, SideTable.Finder sideTables, Listener listener) {
     this.timestamps = timestamps;
+    this.sideTables = sideTables;
     this.listener = listener;
   }
 
-  /** Writes the mutations independently, under one timestamp. */
-  public CompletableFuture<Void> write(List<Mutation> mutations, Call call) {
-    return deliver(LastWins.of(mutations), false, call);
+  /** Makes the writes independently, under a timestamp that is taken now. */
+  public CompletableFuture<Void> write(List<Write> writes, Call call) {
+    return write(writes, false, Write.UNSTAMPED, call);
   }
 
-  /** The timestamp that the call was given, or else a new one. */
-  public long timestamp(Call call) {
-    return call.options().timestamp().map(Timestamps::micros).orElseGet(() -> timestamps.next(1));
+  /**
+   * As {@link #write(List, Call)}, or as one logged batch.
+   *
+   * @param reserved from {@link #reserve}, or else {@link Write#UNSTAMPED}
+   */
+  public CompletableFuture<Void> write(
+      List<Write> writes, boolean logged, long reserved, Call call) {
+    return run(writes, logged, reserved, new CallChannel(call, null), false);
   }
 
-  /** Writes the mutations as one logged batch. */
-  public CompletableFuture<Void> writeLogged(List<Mutation> mutations, Call call) {
-    return deliver(LastWins.of(mutations), true, call);
+  /** The timestamp for writes that their caller has made, but that are not ready to be sent yet. */
+  public long reserve(Call call) {
+    return timestamp(call, BatchLimits.MAX_CHANGES, true);
   }
 
-  /** Writes mutations that have timestamps of their own. */
-  public CompletableFuture<Void> writeCopies(List<Mutation> copies, Call call) {
-    return deliver(copies, false, call);
+  /**
+   * Writes the windows of a {@code putAll}. Each reads a side table only once the window before it
+   * is written, or it would leave that one's rows behind there.
+   */
+  public Function<List<Write>, CompletableFuture<Void>> windows(Call call) {
+    AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
+    return window -> {
+      last.set(run(window, false, Write.UNSTAMPED, new CallChannel(call, last.get()), false));
+      return last.get();
+    };
+  }
+
+  /** Writes cells that were read elsewhere, with the timestamps that they had. */
+  public CompletableFuture<Void> writeCopies(List<Write> copies, Call call) {
+    return run(copies, false, Write.UNSTAMPED, new CallChannel(call, null), true);
   }
 
   /** Writes copies where some rules put them, though no read may look there yet. */
-  public static CompletableFuture<Void> writeTo(Rules rules, List<Mutation> copies, Call call) {
-    List<Placed> placed = new ArrayList<>(copies.size());
-    copies.forEach(copy -> Placed.addAll(placed, copy, rules.at(copy.key(), copy.period())));
-    return call.send(Requests.of(placed, false, 0, false)).thenAccept(answers -> {});
+  public static CompletableFuture<Void> writeTo(Rules rules, List<Write> copies, Call call) {
+    List<PlacedWrite> placed = new ArrayList<>(copies.size());
+    copies.forEach(copy -> WritePlanner.place(copy, rules.at(copy.key(), copy.period()), placed));
+    return call.send(WritePlanner.requests(placed, false, 0, false)).thenAccept(answers -> {});
   }
 
-  private CompletableFuture<Void> deliver(List<Mutation> mutations, boolean logged, Call call) {
-    if (mutations.isEmpty()) {
+  private long timestamp(Call call, int lead, boolean lists) {
+    Optional<Instant> given = call.options().timestamp();
+    return given.isPresent()
+        ? Timestamps.micros(given.get())
+        : timestamps.next(lead + (lists ? WritePlanner.LIST_ATTEMPTS : 1)) + lead;
+  }
+
+  private CompletableFuture<Void> run(
+      List<Write> writes, boolean logged, long reserved, CallChannel channel, boolean copies) {
+    if (writes.isEmpty()) {
       return Futures.done();
     }
-    Delivery delivery = new Delivery(mutations, logged, timestamps, call);
+    WriteOrder order = WriteOrder.of(writes);
+    boolean lists = false;
+    for (Write write : writes) {
+      lists |= write.change().addsToList();
+    }
+    long timestamp =
+        reserved != Write.UNSTAMPED ? reserved : timestamp(channel.call, order.lead(), lists);
+    List<Write> ordered = order.writes(timestamp);
+    WriteOperation operation =
+        new WriteOperation(ordered, logged, timestamp, channel.isGiven(), channel);
     CompletableFuture<Void> written = new CompletableFuture<>();
     Futures.onEnd(
-        Futures.start(delivery::run),
+        Futures.start(operation::run),
         (unused, error) -> {
           try {
-            if (delivery.wasSent()) {
-              mutations.forEach(listener);
+            if (operation.wasSent()) {
+              ordered.forEach(write -> listener.written(write, copies));
             }
           } finally {
             Futures.settle(written, error);
           }
         });
     return written;
+  }
+
+  private final class CallChannel implements WriteChannel {
+    private final Call call;
+    private final @Nullable CompletableFuture<Void> previous;
+
+    CallChannel(Call call, @Nullable CompletableFuture<Void> previous) {
+      this.call = call;
+      this.previous = previous;
+    }
+
+    boolean isGiven() {
+      return call.options().timestamp().isPresent();
+    }
+
+    @Override
+    public <T> CompletableFuture<T> await(CompletableFuture<T> shared, String what) {
+      return call.awaitShared(shared, what);
+    }
+
+    @Override
+    public CompletableFuture<Void> awaitWithoutDeadline(CompletableFuture<Void> shared) {
+      return call.awaitWithoutDeadline(call.own(shared));
+    }
+
+    @Override
+    public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
+      SideTable side = sideTables.of(writes.get(0).table(), layout);
+      return previous == null
+          ? side.accompany(writes, layout, call)
+          : previous.thenCompose(unused -> side.accompany(writes, layout, call));
+    }
+
+    @Override
+    public CompletableFuture<Void> send(List<PlacedWrite> placed, boolean logged, long timestamp) {
+      return call.send(WritePlanner.requests(placed, logged, timestamp, isGiven()))
+          .thenAccept(answers -> {});
+    }
+
+    @Override
+    public boolean mayHaveWritten() {
+      return call.mayHaveWritten();
+    }
   }
 }

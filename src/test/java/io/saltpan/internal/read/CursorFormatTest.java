@@ -8,6 +8,7 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.TableDefinition;
 import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
@@ -17,7 +18,6 @@ import io.saltpan.internal.schema.TableSchema;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -52,13 +52,14 @@ class CursorFormatTest {
             new TableSchema(name, new UUID(0, 0), key, clustering, List.of(), 0, 0),
             Optional.empty(),
             Optional.empty());
-    var undated =
-        new Timeline.Settings(
-            Optional.empty(), Optional.empty(), Optional.empty(), Duration.ZERO, Clock.systemUTC());
     return new Table(
         shape,
         new Salt.Hash(List.of()),
-        new Timeline(shape, new Codecs(name, AttachmentPoint.NONE), undated),
+        new Timeline(
+            shape,
+            new Codecs(name, AttachmentPoint.NONE),
+            TableDefinition.PLAIN,
+            Clock.systemUTC()),
         null);
   }
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.saltpan.CallOptions;
+import io.saltpan.Saltpan;
+import io.saltpan.internal.layout.LayoutTable;
 import io.saltpan.internal.layout.PartitionRows;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.Table;
@@ -75,6 +77,11 @@ class CopierTest {
   }
 
   private Steps copier(String name, Sink sink) {
+    record Key(int k) {}
+    try (Saltpan pan = Saltpan.builder(SESSION).build()) {
+      // It creates the table in which the checkpoint is kept.
+      pan.table(name, Key.class).open();
+    }
     TableSchema schema = SchemaReader.read(SESSION, TableName.parse(name, Optional.empty()));
     Shape shape = Shape.of(schema, Optional.empty(), Optional.empty());
     Table table = new Table(shape, new Salt.Hash(List.of()), null, null);
@@ -82,7 +89,7 @@ class CopierTest {
         new Cluster(door, calls, table, CallOptions.none()),
         new Source(schema, shape.partition(), table.templates(), List.of("c"), List.of()),
         sink,
-        new Checkpoint(Optional.empty(), "unused"),
+        new Checkpoint(new LayoutTable(SESSION, schema.name()), "copy"),
         1000);
   }
 }

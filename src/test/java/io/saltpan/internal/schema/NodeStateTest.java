@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.cassandra.SecuredNode;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -32,7 +33,7 @@ class NodeStateTest {
   }
 
   private static NodeState state() {
-    return NodeState.readAsync(withoutGrants).join();
+    return NodeState.readAsync(withoutGrants, Duration.ofSeconds(20)).join();
   }
 
   @Test

@@ -1,0 +1,135 @@
+package io.saltpan.internal.layout;
+
+import io.saltpan.internal.schema.TableName;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A change of the stored definition that is safe to act on only once every instance knows of it.
+ * {@link LayoutEditor} announces it, waits a lease, and then settles it.
+ */
+public interface LayoutEdit {
+
+  /** The layout with this change announced, or the same object if it is. */
+  Layout announce(Layout layout);
+
+  /** Whether nothing is left to wait for. */
+  boolean isSettled(Layout layout);
+
+  /**
+   * Records that the change may be acted on.
+   *
+   * @param known a layout that every instance has had a whole lease to learn
+   * @param now in microseconds
+   */
+  default Layout settle(Layout latest, Layout known, long now) {
+    return latest;
+  }
+
+  /** Only raises the format, as every edit does, and adds what format 1 left undescribed. */
+  record Upgrade(Map<String, String> bucketing) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      Map<String, String> both = new TreeMap<>(bucketing);
+      both.putAll(layout.terms().bucketing());
+      return layout.withTerms(layout.terms().withBucketing(both));
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      return true;
+    }
+  }
+
+  /** Lets rows be written within some more bounds. */
+  record Widen(RowBounds wanted) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      return layout.withBounds(layout.bounds().searching(wanted));
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      return layout.bounds().writable().contain(wanted);
+    }
+
+    @Override
+    public Layout settle(Layout latest, Layout known, long now) {
+      return latest.withBounds(latest.bounds().writing(wanted, known.bounds()));
+    }
+  }
+
+  /** Makes every instance keep a ranking up to date. Its side table must exist. */
+  record AddRanking(TableName table, RankingDefinition definition, long now) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      StoredRanking stored = layout.ranking();
+      if (stored != null && stored.definition().equals(definition)) {
+        return layout;
+      }
+      refuseDuringResize(table, layout);
+      return layout.withRanking(StoredRanking.added(definition, now));
+    }
+
+    public static void refuseDuringResize(TableName table, Layout layout) {
+      if (layout.move() != null) {
+        throw table.refuse(
+            "a resize is under way that would leave a ranking behind. Run or cancel pendingResize() first.");
+      }
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      StoredRanking stored = layout.ranking();
+      return stored != null && stored.isFollowed();
+    }
+
+    @Override
+    public Layout settle(Layout latest, Layout known, long now) {
+      StoredRanking stored = latest.ranking();
+      return stored == null || stored.isFollowed() || !stored.equals(known.ranking())
+          ? latest
+          : latest.withRanking(stored.withUnmarkedUntil(now + latest.terms().skewMicros()));
+    }
+  }
+
+  /** Forgets a ranking whose side table was dropped. */
+  record RemoveRanking(long addedAt) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      if (isSettled(layout)) {
+        return layout;
+      }
+      // A copy needs the marks of the deletes that were made since the resize began.
+      Move move = layout.move();
+      boolean undo = move != null && !move.phase().hasSwitched();
+      return (undo ? layout.in(Move.Phase.CANCELLED) : layout).withRanking(null);
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      StoredRanking stored = layout.ranking();
+      return stored == null || stored.addedAt() != addedAt;
+    }
+  }
+
+  /**
+   * Records that a ranked table gets range deletes, which leave no marks, up to a timestamp. It
+   * needs no wait: a move that begins to copy later has a later revision of the layout.
+   */
+  record AllowUnmarkedDeletes(long until) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      StoredRanking stored = layout.ranking();
+      return stored == null || isSettled(layout)
+          ? layout
+          : layout.withRanking(stored.withUnmarkedUntil(until));
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      StoredRanking stored = layout.ranking();
+      return stored == null || stored.unmarkedUntil() >= until;
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package io.saltpan.internal.layout;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import java.util.List;
+import java.util.Optional;
+import org.apache.commons.codec.digest.MurmurHash3;
+
+/**
+ * What a table is ranked by.
+ *
+ * @param column the name of the score's column
+ */
+public record RankingDefinition(String column, boolean lowestFirst) {
+  /** The side table's first clustering column, by which it is told from a user's own table. */
+  public static final String INDEXED_COLUMN = "saltpan_indexed";
+
+  /** Follows the score column's name in that of the side table's second clustering column. */
+  public static final String CEILING_SUFFIX = "_ceiling";
+
+  private static final String TABLE_SUFFIX = "_ranking";
+
+  /** The longest name that every version of Cassandra takes. */
+  private static final int MAX_NAME = 48;
+
+  /** The name that a table's side table has, if there is one. It is a stored format. */
+  public static TableName sideTableOf(TableName table) {
+    String stem = table.table();
+    if (stem.length() + TABLE_SUFFIX.length() > MAX_NAME) {
+      String hash = "_%08x".formatted(MurmurHash3.hash32x86(stem.getBytes(UTF_8)));
+      stem = stem.substring(0, MAX_NAME - TABLE_SUFFIX.length() - hash.length()) + hash;
+    }
+    return new TableName(table.keyspace(), stem + TABLE_SUFFIX);
+  }
+
+  /**
+   * The ranking that {@code side} was made for, if it has the shape of a side table of {@code
+   * table}.
+   */
+  public static Optional<RankingDefinition> of(TableSchema table, TableSchema side) {
+    List<Column> clustering = side.clustering();
+    if (clustering.size() != 3 + table.clustering().size()
+        || !clustering.get(0).name().equals(INDEXED_COLUMN)
+        || !clustering.subList(3, clustering.size()).equals(table.clustering())
+        || !side.partitionKey().equals(table.partitionKey())) {
+      return Optional.empty();
+    }
+    Column ceiling = clustering.get(1);
+    return table.regular().stream()
+        .filter(score -> ceiling.name().equals(score.name() + CEILING_SUFFIX))
+        .filter(score -> ceiling.type().equals(score.type()))
+        .map(score -> new RankingDefinition(score.name(), !ceiling.descending()))
+        .findAny();
+  }
+}

@@ -1,0 +1,148 @@
+package io.saltpan.internal.resize;
+
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Move;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.PeriodBounds;
+import io.saltpan.internal.layout.Rules;
+import io.saltpan.internal.layout.Schedule;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The partitions that a move concerns. Those of single keys can be listed, if it is known which
+ * periods hold rows. To find any others, the table is scanned.
+ */
+public final class AffectedPartitions {
+  private static final int MAX_LISTED_PERIODS = 100_000;
+
+  /** Scans a table's partitions. */
+  public interface Scanner {
+    /**
+     * Those that have a live row, and pass a test.
+     *
+     * @param from the partition to start at, or null for the first
+     * @param least if not null, only rows whose first clustering value is at least this count
+     */
+    Partitions scan(Partitions.Wanted wanted, @Nullable Partition from, @Nullable ByteBuffer least);
+  }
+
+  private final Table table;
+  private final Layout layout;
+  private final Move move;
+
+  /** No row that moves is in an earlier period. It may be {@link Schedule#ALWAYS}. */
+  private final long firstPeriod;
+
+  private final long lastPeriod;
+  private final boolean listed;
+
+  public AffectedPartitions(Table table, Layout layout) {
+    PeriodBounds bounds = table.bounds();
+    boolean periods = table.timeline().hasPeriods();
+    this.table = table;
+    this.layout = layout;
+    this.move = layout.requireMove();
+    if (!periods) {
+      firstPeriod = 0;
+    } else if (bounds.knowsOldestRow(layout)) {
+      firstPeriod = Math.max(move.from(), bounds.firstPeriod(layout));
+    } else {
+      firstPeriod = move.from();
+    }
+    this.lastPeriod = periods ? bounds.lastPeriod(layout) : 0;
+    this.listed =
+        layout.rules().usual().equals(move.target().usual())
+            && (!periods
+                || (bounds.knowsLatestRow(layout)
+                    && firstPeriod > lastPeriod - MAX_LISTED_PERIODS));
+  }
+
+  /** Whether they are listed. A list and a scan have different orders. */
+  boolean areListed() {
+    return listed;
+  }
+
+  /** The partitions whose rows have to be copied. */
+  public Partitions leaving(Scanner scanner, @Nullable Partition from) {
+    return without(move.target(), false, scanner, from);
+  }
+
+  /** The partitions that are left over at the end, those of abandoned proposals included. */
+  public Partitions unused(Scanner scanner) {
+    return without(layout.reading(), true, scanner, null);
+  }
+
+  /** The old partitions, and perhaps those of the move itself, that some rules do not use. */
+  private Partitions without(Rules kept, boolean own, Scanner scanner, @Nullable Partition from) {
+    if (listed) {
+      return Partitions.listed(() -> list(kept, own), from);
+    }
+    Timeline timeline = table.timeline();
+    ByteBuffer least =
+        timeline.hasPeriods() && firstPeriod != Schedule.ALWAYS
+            ? timeline.firstValueIn(firstPeriod)
+            : null;
+    return scanner.scan((partition, first) -> isUnused(partition, first, kept, own), from, least);
+  }
+
+  private boolean isUnused(
+      Partition partition, @Nullable ByteBuffer first, Rules kept, boolean own) {
+    Key key = partition.key(table.shape());
+    long bucket = partition.bucket(table.shape());
+    boolean taken = own && bucket >= move.firstBucket() && bucket < layout.nextBucket();
+    long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
+    if (partition.isIn(table, period)) {
+      return (taken || layout.rules().at(key, period).contains(bucket))
+          && !kept.at(key, period).contains(bucket);
+    }
+    // The row is misplaced, so the partition's period is unknown. A copy has to look, and refuses.
+    Schedule old = layout.rules().of(key);
+    return (taken || old.uses(bucket))
+        && (own ? !kept.of(key).uses(bucket) : !old.equals(kept.of(key)));
+  }
+
+  /** Period by period, so that a later run, which sees more periods, keeps the order. */
+  private Stream<Partition> list(Rules kept, boolean own) {
+    List<Key> keys =
+        Stream.concat(
+                layout.rules().keys().keySet().stream(), move.target().keys().keySet().stream())
+            .distinct()
+            .filter(key -> !layout.rules().of(key).equals(move.target().of(key)))
+            .sorted(AffectedPartitions::byBytes)
+            .toList();
+    long[] periods =
+        LongStream.rangeClosed(firstPeriod, lastPeriod).filter(table.timeline()::exists).toArray();
+    return LongStream.range(0, (long) periods.length * keys.size())
+        .boxed()
+        .flatMap(
+            index -> {
+              long period = periods[(int) (index / keys.size())];
+              Key key = keys.get((int) (index % keys.size()));
+              BucketRange old = layout.rules().at(key, period);
+              IntStream taken =
+                  own && !old.equals(move.target().at(key, period))
+                      ? IntStream.rangeClosed(move.firstBucket(), (int) (layout.nextBucket() - 1))
+                      : IntStream.empty();
+              return IntStream.concat(IntStream.of(old.all()), taken)
+                  .filter(bucket -> !kept.at(key, period).contains(bucket))
+                  .mapToObj(bucket -> new Partition(table.partition(key, period, bucket)));
+            });
+  }
+
+  private static int byBytes(Key a, Key b) {
+    int order = 0;
+    for (int i = 0; order == 0 && i < a.values().size(); i++) {
+      order = a.values().get(i).compareTo(b.values().get(i));
+    }
+    return order;
+  }
+}

@@ -1,0 +1,145 @@
+package io.saltpan.internal.resize;
+
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.RowBounds;
+import io.saltpan.internal.layout.StoredBounds;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.TableCatalog;
+import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.schema.ServerPermits;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sets a table's stored bounds to those that one instance has declared, and to what its rows need.
+ *
+ * <p>It first narrows where rows may be written, and waits a lease. From then on, any row outside
+ * widens the bounds again before it is written. So a scan that begins then finds all that is left
+ * to cover, and only after it is the search narrowed.
+ */
+public final class BoundsFitter implements Steps {
+  private final Cluster cluster;
+  private final Table table;
+  private final TableCatalog catalog;
+  private final LongSummaryStatistics periods = new LongSummaryStatistics();
+  private @Nullable Scanning scanning;
+
+  private record Scanning(Layout began, Partitions partitions) {}
+
+  public BoundsFitter(Cluster cluster, Table table) {
+    this.cluster = cluster;
+    this.table = table;
+    this.catalog = table.catalog();
+  }
+
+  @Override
+  public Optional<Duration> step() {
+    Scanning current = scanning;
+    if (!table.timeline().hasPeriods()) {
+      return Optional.empty();
+    } else if (current == null) {
+      scanning = begin();
+    } else if (current.partitions().hasNext()) {
+      List<Partition> unused = current.partitions().next();
+    } else {
+      catalog.editor().update(latest -> narrowed(latest, current.began()));
+      table.bounds().alsoSearch(RowBounds.EMPTY);
+      catalog.refresh();
+      return Optional.empty();
+    }
+    return Steps.goOnIf(true);
+  }
+
+  private Scanning begin() {
+
+    RowBounds declared = table.bounds().declared(table.timeline().now());
+    refuseDuringResize(catalog.store().latest());
+    ServerPermits.refusalToRead(cluster.session(), table.currentSchema(), ConsistencyLevel.ALL)
+        .ifPresent(
+            problem -> {
+              throw table.name().refuse("its rows cannot be scanned, since " + problem + ".");
+            });
+    catalog.apply(new LayoutEdit.Widen(declared));
+    Layout began =
+        catalog
+            .editor()
+            .update(
+                latest -> {
+                  refuseDuringResize(latest);
+                  if (!latest.bounds().writable().contain(declared)) {
+                    throw disturbed();
+                  }
+                  return latest.withBounds(
+                      latest.bounds().narrowingTo(declared, table.timeline().earliestMillis()));
+                });
+    Layout unused = catalog.editor().outwaitLeases();
+    return new Scanning(
+        began, Source.keysOf(table).scanner(cluster).scan(this::measure, null, null));
+  }
+
+  private boolean measure(Partition partition, @Nullable ByteBuffer firstClustering) {
+    periods.accept(table.timeline().periodOf(List.of(requireNonNull(firstClustering))));
+    return false;
+  }
+
+  private Layout narrowed(Layout latest, Layout began) {
+    StoredBounds bounds = latest.bounds();
+    // A resize could have moved rows to where the scan had already been.
+    if (bounds.narrowings() != began.bounds().narrowings()
+        || latest.nextBucket() != began.nextBucket()) {
+      throw disturbed();
+    }
+    return latest.withBounds(bounds.narrowedTo(found(bounds), table.bounds().declaresLowerBound()));
+  }
+
+  /**
+   * The scan does not read TTLs, so its rows count as kept for ever unless all are known to expire.
+   */
+  private RowBounds found(StoredBounds before) {
+    if (periods.getCount() == 0) {
+      return RowBounds.EMPTY;
+    }
+    Timeline timeline = table.timeline();
+    long now = timeline.now();
+    long from = timeline.startMillis(periods.getMin());
+    long ahead =
+        periods.getMax() <= timeline.periodAt(now + before.writable().ahead())
+            ? 0
+            : timeline.startMillis(periods.getMax() + 1) - now;
+    return before.complete() && before.searched().keptFrom() == RowBounds.NO_ROWS
+        ? RowBounds.expiring(from, before.searched().retention(), ahead)
+        : RowBounds.kept(from, ahead);
+  }
+
+  private void refuseDuringResize(Layout layout) {
+    if (layout.move() != null) {
+      throw new SaltpanException(
+          table.name() + ": a resize is under way. Run or cancel pendingResize() first.");
+    }
+  }
+
+  private SaltpanException disturbed() {
+    return new SaltpanException(
+        table.name() + ": a resize or another fitBounds() ran meanwhile. Run it again.");
+  }
+
+  @Override
+  public String phase() {
+    return "scanning";
+  }
+
+  @Override
+  public long rows() {
+    return periods.getCount();
+  }
+}

@@ -1,0 +1,110 @@
+package io.saltpan.internal.resize;
+
+import io.saltpan.internal.layout.Clocks;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Move;
+import io.saltpan.internal.layout.Note;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.Writer;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The ranges of buckets that a resize fills. */
+final class NewRanges implements Destination {
+  private final Table table;
+  private final Layout layout;
+  private final Move move;
+  private final @Nullable MovingSideTable side;
+  private final boolean noTtls;
+
+  /** That of the rows without cells, in milliseconds, or zero for none. */
+  private final long retention;
+
+  /** Whether a row without cells may have a TTL that does not follow from {@link #retention}. */
+  private final boolean hidesTtls;
+
+  private final boolean hasBarePuts;
+
+  /** {@code notes} has the names of the table's notes, in which writers record such rows. */
+  NewRanges(
+      Table table,
+      Layout layout,
+      @Nullable MovingSideTable side,
+      Set<String> notes,
+      TableSchema schema,
+      boolean droppedColumns,
+      boolean noTtls) {
+    long[] retentions = Note.numbers(notes, Note.RETENTION).toArray();
+    this.table = table;
+    this.layout = layout;
+    this.move = layout.requireMove();
+    this.side = side;
+    this.noTtls = noTtls;
+    this.retention = retentions.length == 0 ? table.timeline().retentionMillis() : retentions[0];
+    this.hidesTtls =
+        layout.terms().adopted()
+            // A row whose only value was in a dropped column was not noted.
+            || droppedColumns
+            || notes.contains(Note.HIDDEN_TTL.name())
+            || retentions.length > 1
+            || (retention == 0 && schema.defaultTtl() > 0);
+    this.hasBarePuts = notes.contains(Note.BARE_PUT.name());
+  }
+
+  @Override
+  public long admit(Partition from, Key key, long period, List<ByteBuffer> clustering) {
+    if (!from.isIn(table, period)) {
+      throw new Refusal(
+          table.name(), "some row is not in the period that its time gives. Move or delete it.");
+    }
+    // A row that reads do not see, left by a failed write long ago, must not come back.
+    return layout.rules().at(key, period).contains(from.bucket(table.shape()))
+        ? Long.MAX_VALUE
+        : Long.MIN_VALUE;
+  }
+
+  @Override
+  public Blank blank(List<ByteBuffer> clustering) {
+    if (hidesTtls && !noTtls) {
+      throw Refusal.ofHiddenTtl(table.name());
+    }
+    return new Blank(
+        move.fence(),
+        noTtls || retention == 0
+            ? Long.MAX_VALUE
+            : table.timeline().timeOf(clustering) + retention);
+  }
+
+  @Override
+  public void admitExpiring() {
+    if (hasBarePuts && !noTtls) {
+      throw new Refusal(
+          table.name(),
+          "some put set no value and left others alone, so its row may outlive values that expire, which CQL does not show. If such rows may end with their values, add assumeNoTtls().");
+    }
+  }
+
+  @Override
+  public CompletableFuture<Void> write(List<Write> copies, Call call) {
+    return writeAsTheyAre(
+        side == null ? copies : copies.stream().map(side::accompanyCopy).toList(), call);
+  }
+
+  CompletableFuture<Void> writeAsTheyAre(List<Write> writes, Call call) {
+    long latest = Clocks.SYSTEM.micros() + layout.terms().skewMicros();
+    if (writes.stream().anyMatch(write -> write.ownTimestamp() > latest)) {
+      throw new Refusal(
+          table.name(),
+          "some row has a write timestamp in the future, which may hide later writes. Resize once it has passed.");
+    }
+    return Writer.writeTo(move.target(), writes, call);
+  }
+}

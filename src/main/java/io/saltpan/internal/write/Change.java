@@ -1,0 +1,216 @@
+package io.saltpan.internal.write;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.Unset;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link Write} does to some rows of a partition. */
+public sealed interface Change {
+
+  Slice rows();
+
+  /** The bytes of the values that it sends. */
+  default long bytes() {
+    return bytesOf(rows().fixed());
+  }
+
+  /** Whether it can make rows disappear. */
+  default boolean deletes() {
+    return false;
+  }
+
+  /** Whether applying it twice at one timestamp would double a list's elements. */
+  default boolean addsToList() {
+    return false;
+  }
+
+  /** How long the cells that it writes live, or null if it writes none. */
+  default @Nullable Lifetime lifetime() {
+    return null;
+  }
+
+  /** Its statements for one partition, with a timestamp unless that is {@link Write#UNSTAMPED}. */
+  List<Template.Bound> statements(Table table, List<ByteBuffer> partition, long timestamp);
+
+  /**
+   * Writes one row.
+   *
+   * @param values those of {@code columns}, which may be null or unset
+   */
+  record Put(
+      Slice rows, WrittenColumns columns, List<@Nullable ByteBuffer> values, Lifetime lifetime)
+      implements Change {
+
+    @Override
+    public long bytes() {
+      return bytesOf(rows.fixed()) + bytesOf(values);
+    }
+
+    @Override
+    public List<Template.Bound> statements(
+        Table table, List<ByteBuffer> partition, long timestamp) {
+      return List.of(
+          columns.insert(partition, rows.fixed(), values, lifetime.seconds(table), timestamp));
+    }
+
+    /** Its value for a column, which is unset if it does not write that. */
+    public @Nullable ByteBuffer valueOf(String column) {
+      for (int i = 0; i < values.size(); i++) {
+        if (columns.list().get(i).name().equals(column)) {
+          return values.get(i);
+        }
+      }
+      return Unset.VALUE;
+    }
+
+    /** Whether it leaves no cell in the column at an index. An empty collection is a null. */
+    public boolean clears(int index) {
+      ByteBuffer value = values.get(index);
+      return value == null
+          || (!Unset.is(value)
+              && columns.list().get(index).isOpenCollection()
+              && elementsIn(value) == 0);
+    }
+
+    /** Whether it writes no live cell, so that only the row's marker is left of it. */
+    boolean isBare() {
+      for (int i = 0; i < values.size(); i++) {
+        if (!clears(i) && !Unset.is(values.get(i))) {
+          return false;
+        }
+      }
+      return true;
+    }
+
+    @Override
+    public boolean addsToList() {
+      for (int i = 0; columns.hasLists() && i < values.size(); i++) {
+        if (columns.list().get(i).isOpenList() && elementsIn(values.get(i)) > 0) {
+          return true;
+        }
+      }
+      return false;
+    }
+
+    /**
+     * Removes the elements that the same put added before. Batched with the put, it spares the new
+     * elements, because the server finds the old ones by reading first.
+     */
+    Template.Bound undoLists(Table table, List<ByteBuffer> partition) {
+      List<Column> lists = new ArrayList<>();
+      List<@Nullable ByteBuffer> bound = new ArrayList<>();
+      for (int i = 0; i < values.size(); i++) {
+        if (columns.list().get(i).isOpenList()) {
+          lists.add(columns.list().get(i));
+          bound.add(elementsIn(values.get(i)) > 0 ? values.get(i) : Unset.VALUE);
+        }
+      }
+      String removals = Column.join(lists, list -> list.cql() + " = " + list.cql() + " - ?", ", ");
+      return where(
+          table, "UPDATE " + table.name().cql() + " SET " + removals, bound, partition, rows);
+    }
+  }
+
+  /** Leaves a row as it is, for a write that concerns only its side table. */
+  record None(Slice rows) implements Change {
+    @Override
+    public List<Template.Bound> statements(
+        Table table, List<ByteBuffer> partition, long timestamp) {
+      return List.of();
+    }
+  }
+
+  /** Adds elements to a set or map, and leaves its others alone. Its write has a timestamp. */
+  record AddElements(Slice rows, Column column, ByteBuffer elements, Lifetime lifetime)
+      implements Change {
+
+    @Override
+    public long bytes() {
+      return bytesOf(rows.fixed()) + elements.remaining();
+    }
+
+    @Override
+    public List<Template.Bound> statements(
+        Table table, List<ByteBuffer> partition, long timestamp) {
+      Integer ttl = lifetime.seconds(table);
+      String cql =
+          "UPDATE %s USING TTL ? AND TIMESTAMP ? SET %2$s = %2$s + ?"
+              .formatted(table.name().cql(), column.cql());
+      List<ByteBuffer> bound =
+          List.of(
+              ttl == null ? Unset.VALUE : Integers.encode(DataTypes.INT, ttl),
+              Integers.encode(DataTypes.BIGINT, timestamp),
+              elements);
+      return List.of(where(table, cql, bound, partition, rows));
+    }
+  }
+
+  /**
+   * Deletes a row, a range of rows, or all of them.
+   *
+   * @param columns those to clear in one row, or none to delete whole rows
+   */
+  record Delete(Slice rows, List<Column> columns) implements Change {
+    public Delete(Slice rows) {
+      this(rows, List.of());
+    }
+
+    @Override
+    public boolean deletes() {
+      return true;
+    }
+
+    @Override
+    public List<Template.Bound> statements(
+        Table table, List<ByteBuffer> partition, long timestamp) {
+      String names = columns.isEmpty() ? "" : Column.join(columns, Column::cql, ", ") + " ";
+      String cql = "DELETE " + names + "FROM " + table.name().cql();
+      return List.of(
+          timestamp == Write.UNSTAMPED
+              ? where(table, cql, List.of(), partition, rows)
+              : where(
+                  table,
+                  cql + " USING TIMESTAMP ?",
+                  List.of(Integers.encode(DataTypes.BIGINT, timestamp)),
+                  partition,
+                  rows));
+    }
+  }
+
+  private static Template.Bound where(
+      Table table,
+      String head,
+      List<? extends @Nullable ByteBuffer> headValues,
+      List<ByteBuffer> partition,
+      Slice rows) {
+    List<@Nullable ByteBuffer> values = new ArrayList<>(headValues);
+    values.addAll(partition);
+    values.addAll(rows.values());
+    Shape shape = table.shape();
+    String cql = head + " WHERE " + shape.partitionCql() + rows.cql(shape.clustering());
+    return table.templates().of(cql).bind(values);
+  }
+
+  static int elementsIn(@Nullable ByteBuffer collection) {
+    return collection == null || collection.remaining() < Integer.BYTES
+        ? 0
+        : collection.getInt(collection.position());
+  }
+
+  static long bytesOf(List<? extends @Nullable ByteBuffer> values) {
+    long bytes = 0;
+    for (ByteBuffer value : values) {
+      bytes += Integer.BYTES + (value == null ? 0 : value.remaining());
+    }
+    return bytes;
+  }
+}

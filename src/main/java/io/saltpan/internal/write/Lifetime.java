@@ -1,0 +1,60 @@
+package io.saltpan.internal.write;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.saltpan.CallOptions;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.Timeline;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How long a put's cells live. The TTL is worked out when the put is sent, which may be after a
+ * wait.
+ *
+ * @param ttl in seconds, zero for ever; or null for the table's default
+ * @param endsBy the time, in epoch milliseconds, that they must not outlive, or {@code
+ *     Long.MAX_VALUE}
+ */
+public record Lifetime(@Nullable Integer ttl, long endsBy) {
+  private static final Lifetime DEFAULT = new Lifetime(null, Long.MAX_VALUE);
+
+  static Lifetime of(CallOptions options, long endsBy) {
+    return options.ttl().isEmpty() && endsBy == Long.MAX_VALUE
+        ? DEFAULT
+        : new Lifetime(options.ttl().map(Lifetime::seconds).orElse(null), endsBy);
+  }
+
+  public boolean isOver(Timeline timeline) {
+    return endsBy != Long.MAX_VALUE && endsBy <= timeline.now();
+  }
+
+  /** The TTL to send, or null to leave it to the server. */
+  public @Nullable Integer seconds(Table table) {
+    if (endsBy == Long.MAX_VALUE) {
+      return ttl;
+    }
+    int own = requireNonNullElse(ttl, table.currentSchema().defaultTtl());
+    return own == 0 ? secondsLeft(table) : Math.min(own, secondsLeft(table));
+  }
+
+  /** Whether {@link #endsBy} comes before the TTL ends. */
+  boolean isCutShort(Table table) {
+    int own = requireNonNullElse(ttl, table.currentSchema().defaultTtl());
+    return endsBy != Long.MAX_VALUE && (own == 0 || own >= secondsLeft(table));
+  }
+
+  /** Whether the table's default TTL, as this instance last read it, is what ends the cells. */
+  boolean endsByDefault(Table table) {
+    return ttl == null && table.currentSchema().defaultTtl() > 0 && !isCutShort(table);
+  }
+
+  private int secondsLeft(Table table) {
+    return seconds(Duration.ofMillis(Math.max(1, endsBy - table.timeline().now())));
+  }
+
+  /** Rounds up, since a TTL of zero would never expire. */
+  public static int seconds(Duration duration) {
+    return (int) Math.min(Integer.MAX_VALUE, duration.plusNanos(999_999_999).toSeconds());
+  }
+}

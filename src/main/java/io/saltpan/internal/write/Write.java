@@ -1,0 +1,110 @@
+package io.saltpan.internal.write;
+
+import io.saltpan.CallOptions;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Unset;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change to one key in one period, in raw values. The layout decides its buckets.
+ *
+ * @param ownTimestamp in microseconds, or {@link #UNSTAMPED} to take that of its operation
+ * @param sideWrites gives, for a partition, the statements for a side table that go with it. They
+ *     share its batch of one partition, so a replica gets all of them or none.
+ */
+public record Write(
+    Table table,
+    Key key,
+    long period,
+    Change change,
+    long ownTimestamp,
+    @Nullable Function<Partition, List<Template.Bound>> sideWrites) {
+  public static final long UNSTAMPED = Long.MIN_VALUE;
+
+  public Write(Table table, Key key, long period, Change change) {
+    this(table, key, period, change, UNSTAMPED, null);
+  }
+
+  /**
+   * The put of a row, unless it is already past the retention. Refuses one that reads would not
+   * find.
+   *
+   * @param row the values of the primary key, and then those of {@code columns}
+   */
+  public static Optional<Write> put(
+      WrittenColumns columns, @Nullable ByteBuffer[] row, CallOptions options) {
+    Table table = columns.table();
+    List<Column> keyColumns = table.shape().primaryKey();
+    List<ByteBuffer> primaryKey = new ArrayList<>(keyColumns.size());
+    for (int i = 0; i < keyColumns.size(); i++) {
+      ByteBuffer value = row[i];
+      if (value == null || Unset.is(value)) {
+        throw Codecs.nullKey(table.name(), keyColumns.get(i));
+      }
+      primaryKey.add(value);
+    }
+    List<ByteBuffer> clustering = table.clustering(primaryKey);
+    Lifetime lifetime = Lifetime.of(options, table.timeline().admit(clustering));
+    if (lifetime.isOver(table.timeline())) {
+      return Optional.empty();
+    }
+    List<@Nullable ByteBuffer> values = Arrays.asList(row).subList(keyColumns.size(), row.length);
+    if (options.nullsUnset().orElse(false)) {
+      values.replaceAll(value -> value == null ? Unset.VALUE : value);
+    }
+    Key key = table.key(primaryKey);
+    long period = table.timeline().periodOf(clustering);
+    table.checkPlace(key, period, clustering, lifetime.endsBy());
+    Change put = new Change.Put(Slice.of(clustering), columns, values, lifetime);
+    return Optional.of(new Write(table, key, period, put));
+  }
+
+  /** The delete of the row with this encoded primary key. */
+  public static Write delete(Table table, List<ByteBuffer> primaryKey) {
+    List<ByteBuffer> clustering = table.clustering(primaryKey);
+    Change delete = new Change.Delete(Slice.of(clustering));
+    return new Write(table, table.key(primaryKey), table.timeline().periodOf(clustering), delete);
+  }
+
+  public Slice rows() {
+    return change.rows();
+  }
+
+  /** Whether it may concern more than one row. */
+  public boolean isRange() {
+    return rows().fixed().size() < table.shape().clustering().size();
+  }
+
+  public long timestampOr(long ofItsOperation) {
+    return ownTimestamp == UNSTAMPED ? ofItsOperation : ownTimestamp;
+  }
+
+  public Write at(long timestamp) {
+    return new Write(table, key, period, change, timestamp, sideWrites);
+  }
+
+  public Write with(Change other) {
+    return new Write(table, key, period, other, ownTimestamp, sideWrites);
+  }
+
+  public Write beside(Function<Partition, List<Template.Bound>> statements) {
+    return new Write(table, key, period, change, ownTimestamp, statements);
+  }
+
+  /** The bytes of the values that it sends. */
+  public long bytes() {
+    return Change.bytesOf(key.values()) + change.bytes();
+  }
+}

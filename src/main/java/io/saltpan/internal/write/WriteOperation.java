@@ -1,0 +1,257 @@
+package io.saltpan.internal.write;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.layout.Lease;
+import io.saltpan.internal.layout.Note;
+import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.schema.Shape;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some writes that a caller made together, from their leases to their acknowledgement.
+ *
+ * <ol>
+ *   <li>It takes a lease on each table. If a write is outside a table's stored definition, it has
+ *       that widened first, and takes the leases again.
+ *   <li>It adds the writes to side tables, and places each write in its buckets.
+ *   <li>It stores any {@link Note} that a later resize needs, and sends the writes.
+ *   <li>It checks the leases. If a layout has changed meanwhile, it starts again.
+ * </ol>
+ *
+ * <p>Its timestamp is taken before any of that, so writes win in the order in which they were made,
+ * however long each has to wait.
+ */
+public final class WriteOperation {
+  /** So that a run of range deletes changes the stored definition only once a day. */
+  private static final long UNMARKED_MARGIN = TimeUnit.DAYS.toMicros(1);
+
+  private final List<Write> writes;
+  private final boolean logged;
+  private final long timestamp;
+  private final boolean given;
+  private final WriteChannel channel;
+  private final List<Table> tables = new ArrayList<>(1);
+  private final boolean lists;
+
+  private volatile boolean sent;
+  private boolean defaultTtlChecked;
+
+  /** {@code given} says whether the caller chose the timestamp. */
+  public WriteOperation(
+      List<Write> writes, boolean logged, long timestamp, boolean given, WriteChannel channel) {
+    this.writes = writes;
+    this.logged = logged;
+    this.timestamp = timestamp;
+    this.given = given;
+    this.channel = channel;
+    boolean anyList = false;
+    for (Write write : writes) {
+      anyList |= write.change().addsToList();
+      if (!tables.contains(write.table())) {
+        tables.add(write.table());
+      }
+    }
+    this.lists = anyList;
+  }
+
+  public CompletableFuture<Void> run() {
+    CompletableFuture<Void> done = Lease.under(this::prepare, WriteOperation::hold, this::attempt);
+    return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
+  }
+
+  boolean wasSent() {
+    return sent;
+  }
+
+  private static boolean hold(List<Lease> leases) {
+    for (Lease lease : leases) {
+      if (!lease.isValid()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Leases, in the order of {@link #tables}, under which every write may be made. */
+  private CompletableFuture<List<Lease>> prepare() {
+    CompletableFuture<List<Lease>> all = lease(tables.get(0)).thenApply(List::of);
+    for (Table table : tables.subList(1, tables.size())) {
+      all =
+          all.thenCompose(held -> lease(table).thenApply(one -> Shape.concat(held, List.of(one))));
+    }
+    return all.thenCompose(
+        leases -> {
+          CompletableFuture<?> needed = firstPrerequisite(leases);
+          return needed == null ? completedFuture(leases) : needed.thenCompose(unused -> prepare());
+        });
+  }
+
+  private CompletableFuture<Lease> lease(Table table) {
+    return channel.await(table.catalog().leaseForWriting(), "the layout");
+  }
+
+  private @Nullable CompletableFuture<?> firstPrerequisite(List<Lease> leases) {
+    for (Write write : writes) {
+      Table table = write.table();
+      Layout layout = layoutOf(table, leases);
+      LayoutEdit edit = editFor(write, layout);
+      if (edit != null) {
+        return channel.awaitWithoutDeadline(table.catalog().edit(edit));
+      }
+      if (!defaultTtlChecked && spellsOutDefaultTtl(write, layout)) {
+        defaultTtlChecked = true;
+        return channel.await(
+            CompletableFuture.allOf(
+                tables.stream()
+                    .map(each -> each.catalog().schema().check())
+                    .toArray(CompletableFuture<?>[]::new)),
+            "the schema");
+      }
+    }
+    return null;
+  }
+
+  private Layout layoutOf(Table table, List<Lease> leases) {
+    return leases.get(tables.indexOf(table)).layout();
+  }
+
+  private @Nullable LayoutEdit editFor(Write write, Layout layout) {
+    Lifetime lifetime = write.change().lifetime();
+    if (lifetime != null) {
+      return write.table().bounds().wideningFor(write.rows().fixed(), lifetime.endsBy(), layout);
+    }
+    StoredRanking ranking = layout.ranking();
+    if (ranking == null || !write.isRange() || !write.table().isResizable()) {
+      return null;
+    }
+    long until = Math.max(write.timestampOr(timestamp), write.table().catalog().clocks().micros());
+    // A ranking that is not followed yet would get a time that is too early once it is.
+    if (!ranking.isFollowed()) {
+      return new LayoutEdit.AddRanking(
+          write.table().name(), ranking.definition(), ranking.addedAt());
+    }
+    return ranking.unmarkedUntil() >= until
+        ? null
+        : new LayoutEdit.AllowUnmarkedDeletes(until + UNMARKED_MARGIN);
+  }
+
+  /**
+   * A put sends the table's default TTL as a number where a retention or a side table needs one. If
+   * that number were out of date, rows that should stay would expire.
+   */
+  private static boolean spellsOutDefaultTtl(Write write, Layout layout) {
+    Lifetime lifetime = write.change().lifetime();
+    return lifetime != null
+        && (lifetime.endsBy() != Long.MAX_VALUE || layout.ranking() != null)
+        && lifetime.endsByDefault(write.table());
+  }
+
+  private CompletableFuture<Void> attempt(List<Lease> leases) {
+    if (sent && lists) {
+      throw new SaltpanException(
+          tables.get(0).name() + ": the layout changed, and a list cannot be written twice.",
+          null,
+          true);
+    }
+    CompletableFuture<List<Write>> all = null;
+    for (Table table : tables) {
+      Layout layout = layoutOf(table, leases);
+      if (layout.ranking() != null) {
+        all =
+            (all == null ? completedFuture(writes) : all)
+                .thenCompose(some -> addSideWrites(some, table, layout));
+      }
+    }
+    return all == null ? send(writes, leases) : all.thenCompose(complete -> send(complete, leases));
+  }
+
+  private CompletableFuture<List<Write>> addSideWrites(
+      List<Write> all, Table table, Layout layout) {
+    List<Write> own = new ArrayList<>();
+    List<Write> others = new ArrayList<>();
+    for (Write write : all) {
+      if (write.table().equals(table)) {
+        own.add(write.at(write.timestampOr(timestamp)));
+      } else {
+        others.add(write);
+      }
+    }
+    return channel.addSideWrites(own, layout).thenApply(ranked -> Shape.concat(others, ranked));
+  }
+
+  private CompletableFuture<Void> send(List<Write> complete, List<Lease> leases) {
+    List<PlacedWrite> first = new ArrayList<>(complete.size());
+    // A logged batch has to take effect in both ranges or in neither.
+    List<PlacedWrite> second = logged ? first : new ArrayList<>();
+    NeededNotes notes = new NeededNotes();
+    long now = tables.get(0).catalog().clocks().micros();
+    for (Write write : complete) {
+      Layout layout = layoutOf(write.table(), leases);
+      List<BucketRange> ranges = ranges(write, layout, now);
+      for (int i = 0; i < ranges.size(); i++) {
+        WritePlanner.place(write, ranges.get(i), i == 0 ? first : second);
+      }
+      notes.addFor(write, write.timestampOr(timestamp), now + layout.terms().skewMicros());
+    }
+    if (logged) {
+      BatchLimits.check(first, tables);
+    }
+    CompletableFuture<Void> noted = notes.store();
+    return noted == null
+        ? sendInTurn(first, second)
+        : channel.await(noted, "the layout").thenCompose(unused -> sendInTurn(first, second));
+  }
+
+  private CompletableFuture<Void> sendInTurn(List<PlacedWrite> first, List<PlacedWrite> second) {
+    CompletableFuture<Void> written = channel.send(first, logged, timestamp);
+    sent = true;
+    return logged || second.isEmpty()
+        ? written
+        : written.thenCompose(unused -> channel.send(second, false, timestamp));
+  }
+
+  private List<BucketRange> ranges(Write write, Layout layout, long now) {
+    Table table = write.table();
+    long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
+    long stamp = write.timestampOr(timestamp);
+    try {
+      return layout.write(write.key(), write.period(), stamp, now, gcGrace);
+    } catch (Layout.Fenced e) {
+      String problem = "the write's timestamp " + e.getMessage() + ".";
+      if (sent) {
+        throw new SaltpanException(table.name() + ": " + problem + " Write it anew.", null, true);
+      } else if (given || Math.abs(timestamp - stamp) > BatchLimits.MAX_CHANGES) {
+        throw table.name().refuse(problem + " Write it with the present time.");
+      }
+      throw new SaltpanException(
+          table.name()
+              + ": "
+              + problem
+              + " Write it anew, and if that fails too, check this machine's clock.",
+          null,
+          channel.mayHaveWritten());
+    }
+  }
+
+  /** A resize of these tables has to wait for batches that the server replays late. */
+  private void noteBatch(boolean failed) {
+    for (Table table : tables) {
+      if (sent && table.isResizable()) {
+        table.catalog().noteEventually(Note.LOGGED_BATCHES);
+        if (failed && channel.mayHaveWritten()) {
+          table.catalog().noteEventually(Note.failedBatch(table.catalog().clocks().micros()));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package io.saltpan.internal.write;
+
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Stamp;
+import io.saltpan.internal.request.Template;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Turns writes and a layout into requests. It does no I/O. */
+public final class WritePlanner {
+  /** How many attempts a write with a non-frozen list has timestamps for: see {@link Stamp}. */
+  static final int LIST_ATTEMPTS = 8;
+
+  /** The server sets no limit on a one-partition batch; past these sizes it only stalls others. */
+  private static final int BATCH_ROWS = 100;
+
+  private static final int BATCH_BYTES = 128 * 1024;
+
+  private record Destination(Table table, Key key, long period, int bucket) {}
+
+  private WritePlanner() {}
+
+  /** Adds a write in each bucket of a range that it concerns. */
+  public static void place(Write write, BucketRange range, List<PlacedWrite> placed) {
+    Table table = write.table();
+    List<ByteBuffer> fixed = write.rows().fixed();
+    if (write.change().deletes()) {
+      for (int bucket : table.bucketsWith(range, write.key(), fixed)) {
+        placed.add(new PlacedWrite(write, bucket));
+      }
+    } else {
+      placed.add(new PlacedWrite(write, table.bucketFor(range, write.key(), fixed)));
+    }
+  }
+
+  /**
+   * One logged batch, or else unlogged ones of one partition each.
+   *
+   * @param given whether the caller chose the timestamp
+   */
+  static List<Request> requests(
+      List<PlacedWrite> placed, boolean logged, long timestamp, boolean given) {
+    List<Request> requests = new ArrayList<>();
+    for (List<PlacedWrite> batch : logged ? List.of(placed) : byPartition(placed)) {
+      requests.add(request(batch, logged, timestamp, given));
+    }
+    return requests;
+  }
+
+  private static List<List<PlacedWrite>> byPartition(List<PlacedWrite> all) {
+    if (all.size() == 1) {
+      return List.of(all);
+    }
+    Map<Destination, List<PlacedWrite>> partitions = new LinkedHashMap<>();
+    for (PlacedWrite placed : all) {
+      Write write = placed.write();
+      Destination partition =
+          new Destination(write.table(), write.key(), write.period(), placed.bucket());
+      partitions.computeIfAbsent(partition, unused -> new ArrayList<>()).add(placed);
+    }
+    List<List<PlacedWrite>> batches = new ArrayList<>();
+    partitions.values().forEach(partition -> cut(partition, batches));
+    return batches;
+  }
+
+  private static void cut(List<PlacedWrite> partition, List<List<PlacedWrite>> batches) {
+    int start = 0;
+    long bytes = 0;
+    for (int i = 0; i < partition.size(); i++) {
+      long size = partition.get(i).write().bytes();
+      if (i - start == BATCH_ROWS || (i > start && bytes + size > BATCH_BYTES)) {
+        batches.add(partition.subList(start, i));
+        start = i;
+        bytes = 0;
+      }
+      bytes += size;
+    }
+    batches.add(partition.subList(start, partition.size()));
+  }
+
+  /**
+   * A list's timestamp steps with each attempt. One that is fixed cannot, so that request is sent
+   * only once, and first undoes what an earlier call with that timestamp added.
+   */
+  private static Request request(
+      List<PlacedWrite> batch, boolean logged, long timestamp, boolean given) {
+    List<Template.Bound> statements = new ArrayList<>(batch.size());
+    List<Integer> buckets = new ArrayList<>(1);
+    boolean lists = false;
+    boolean fixed = given;
+    for (PlacedWrite placed : batch) {
+      Write write = placed.write();
+      Table table = write.table();
+      List<ByteBuffer> partition = table.partition(write.key(), write.period(), placed.bucket());
+      if (write.change() instanceof Change.Put put && put.addsToList()) {
+        lists = true;
+        fixed |= write.ownTimestamp() != Write.UNSTAMPED;
+        if (given && write.ownTimestamp() == Write.UNSTAMPED) {
+          statements.add(put.undoLists(table, partition));
+        }
+      }
+      statements.addAll(write.change().statements(table, partition, write.ownTimestamp()));
+      if (write.sideWrites() != null) {
+        statements.addAll(write.sideWrites().apply(new Partition(partition)));
+      }
+      if (logged || buckets.isEmpty()) {
+        buckets.add(placed.bucket());
+      }
+    }
+    Stamp stamp =
+        lists ? Stamp.stepping(timestamp, fixed ? 1 : LIST_ATTEMPTS) : Stamp.pinned(timestamp);
+    return new Request.Write(buckets, statements, logged, stamp);
+  }
+}

@@ -1,0 +1,73 @@
+package io.saltpan.internal.write;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Template;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.Unset;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The regular columns that some puts write, with their statements. A put names no other column, so
+ * it is the same before and after one is added or dropped.
+ */
+public final class WrittenColumns {
+  private final Table table;
+  private final List<Column> list;
+  private final boolean hasLists;
+  private final Template insert;
+  private final Template stampedInsert;
+
+  public WrittenColumns(Table table, List<Column> list) {
+    String cql = table.shape().insertCql(list) + " USING TTL ?";
+    this.table = table;
+    this.list = list;
+    this.hasLists = list.stream().anyMatch(Column::isOpenList);
+    this.insert = table.templates().of(cql);
+    this.stampedInsert = table.templates().of(cql + " AND TIMESTAMP ?");
+  }
+
+  public Table table() {
+    return table;
+  }
+
+  public List<Column> list() {
+    return list;
+  }
+
+  /** Whether any is a list that is not frozen. */
+  boolean hasLists() {
+    return hasLists;
+  }
+
+  /**
+   * Inserts a row into a partition.
+   *
+   * @param ttl null for the table's default
+   * @param timestamp {@link Write#UNSTAMPED} for that of the request
+   */
+  public Template.Bound insert(
+      List<ByteBuffer> partition,
+      List<ByteBuffer> clustering,
+      List<? extends @Nullable ByteBuffer> cells,
+      @Nullable Integer ttl,
+      long timestamp) {
+    int keySize = table.shape().key().size();
+    List<@Nullable ByteBuffer> values =
+        new ArrayList<>(partition.size() + clustering.size() + cells.size() + 2);
+    values.addAll(partition.subList(0, keySize));
+    values.addAll(clustering);
+    values.addAll(cells);
+    values.addAll(partition.subList(keySize, partition.size()));
+    values.add(ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl));
+    if (timestamp == Write.UNSTAMPED) {
+      return insert.bind(values);
+    }
+    values.add(Integers.encode(DataTypes.BIGINT, timestamp));
+    return stampedInsert.bind(values);
+  }
+}
