@@ -1,0 +1,153 @@
+package io.saltpan.upgrade;
+
+import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Refusals.assertRefused;
+import static io.saltpan.upgrade.ReleasedLogs.ERRORS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.saltpan.BucketedTable;
+import io.saltpan.Ranking;
+import io.saltpan.Saltpan;
+import io.saltpan.resize.Resizing;
+import io.saltpan.testing.Instances;
+import io.saltpan.upgrade.ReleasedLogs.Log;
+import io.saltpan.upgrade.ReleasedRanking.Product;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Tables in format 1: what is known of them, and what raises their format. */
+class UpgradeTest {
+  private final Instances instances = new Instances();
+
+  @AfterEach
+  void close() {
+    instances.close();
+    ReleasedData.drop();
+  }
+
+  private Saltpan another() {
+    return instances.closing(ReleasedData.builder(SESSION).build());
+  }
+
+  private static int formatOf(String table) {
+    String cql =
+        "SELECT format FROM " + ReleasedData.KEYSPACE + ".saltpan_layouts WHERE table_name = ?";
+    return SESSION.execute(cql, table).one().getInt(0);
+  }
+
+  /** As an instance of the first version does when it opens the table. */
+  private static void note(String table, String name) {
+    String cql =
+        "UPDATE "
+            + ReleasedData.KEYSPACE
+            + ".saltpan_layouts SET notes[?] = [] WHERE table_name = ?";
+    SESSION.execute(cql, name, table);
+  }
+
+  @Test
+  void openingWritingAndResizingKeepTheFormatAndUpgradingKeepsTheRows() {
+    ReleasedData.restore(List.of("resized"));
+    ReleasedLogs stored = ReleasedLogs.RESIZED;
+    BucketedTable<Log> other = stored.describe(another()).maxAhead(Duration.ofDays(3650)).open();
+    BucketedTable<Log> logs = stored.describe(another()).open();
+    logs.putAll(ERRORS);
+    logs.resize(2).forKey("INFO").run();
+    assertThat(formatOf("resized")).isOne();
+    assertRefused(
+        stored.qualifiedName(),
+        another().table(stored.qualifiedName(), Log.class)::open,
+        "Declare it as it was");
+
+    logs.upgrade();
+
+    assertThat(formatOf("resized")).isEqualTo(2);
+    assertThat(another().table(stored.qualifiedName(), Log.class).open().query("ERROR").stream())
+        .isEqualTo(ERRORS);
+    assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
+  }
+
+  @Test
+  void anOpenEndedDeleteIsRefusedUntilTheBoundsAreFitted() {
+    ReleasedData.restore(List.of("daily"));
+    BucketedTable<Log> logs =
+        ReleasedLogs.DAILY.describe(another()).earliest(ReleasedData.NOW).open();
+    assertRefused(
+        ReleasedLogs.DAILY.qualifiedName(), logs.query("ERROR")::deleteAll, "fitBounds()");
+    assertThat(logs.query("ERROR").gte("at", ReleasedLogs.EARLIEST).stream()).isEqualTo(ERRORS);
+
+    logs.fitBounds().run();
+
+    assertThat(logs.query("ERROR").stream()).isEqualTo(ERRORS);
+    logs.query("ERROR").deleteAll();
+    assertThat(logs.query("ERROR").gte("at", ReleasedLogs.EARLIEST).count()).isZero();
+  }
+
+  @Test
+  void aWriteOutsideTheBoundsRaisesTheFormatAndIsSeen() {
+    ReleasedData.restore(List.of("daily"));
+    BucketedTable<Log> running = ReleasedLogs.DAILY.describe(another()).open();
+    BucketedTable<Log> earlier =
+        ReleasedLogs.DAILY
+            .describe(another())
+            .earliest(Instant.parse("2025-01-01T00:00:00Z"))
+            .open();
+    Log old = ReleasedLogs.log("ERROR", 200);
+    assertThat(formatOf("daily")).isOne();
+
+    earlier.put(old);
+
+    assertThat(formatOf("daily")).isEqualTo(2);
+    assertThat(running.query("ERROR").reversed().first(1).items()).containsExactly(old);
+  }
+
+  @Test
+  void theLongestRetentionThatWasNotedBoundsReadsUnlessSomeInstanceHadNone() {
+    ReleasedData.restore(List.of("retained"));
+    BucketedTable<Log> brief =
+        ReleasedLogs.RETAINED.describe(another()).retention(Duration.ofHours(1)).open();
+    assertThat(brief.query("ERROR").stream()).isEqualTo(ERRORS);
+
+    note("retained", "retention:0");
+
+    BucketedTable<Log> restarted = ReleasedLogs.RETAINED.describe(another()).open();
+    assertRefused(
+        ReleasedLogs.RETAINED.qualifiedName(), restarted.query("ERROR")::count, "fitBounds()");
+  }
+
+  @Test
+  void aTableHandleKeepsARankingOfFormatOneUpToDate() {
+    ReleasedData.restore(List.of("ranking"));
+    Ranking<Product> ranking = ReleasedRanking.RANKING.open(another());
+    Product best = ReleasedRanking.product(50, 9000);
+
+    another().table(ReleasedRanking.RANKING.qualifiedName(), Product.class).open().put(best);
+
+    assertThat(ranking.query(ReleasedRanking.CATEGORY).first(1).items()).containsExactly(best);
+    assertThat(formatOf("ranking")).isOne();
+    ranking.upgrade();
+    assertThat(ranking.query(ReleasedRanking.CATEGORY).first(100).items())
+        .hasSize(ReleasedRanking.PRODUCTS.size() + 1);
+  }
+
+  @Test
+  void aMarkOfFormatOneDoesNotDeleteAColumnThatItsWriterDidNotKnow() {
+    record Extended(String category, int id, Integer sales, String name, String extra) {}
+    ReleasedData.restore(List.of("ranking"));
+    String table = ReleasedRanking.RANKING.qualifiedName();
+    SESSION.execute("ALTER TABLE " + table + " ADD extra text");
+    int bucket = Resizing.bucketsIn(table, "id = 5").iterator().next();
+    SESSION.execute(
+        "UPDATE "
+            + table
+            + " USING TIMESTAMP 1 SET extra = 'KEEP' WHERE category = 'tools' AND bucket = ? AND id = 5",
+        bucket);
+    Ranking<Extended> ranking = another().table(table, Extended.class).openRanking("sales");
+
+    ranking.resize(5).allKeys().run();
+
+    assertThat(ranking.get("tools", 5)).contains(new Extended("tools", 5, 1042, null, "KEEP"));
+  }
+}
