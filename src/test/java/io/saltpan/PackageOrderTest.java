@@ -82,7 +82,7 @@ class PackageOrderTest {
   /** The one exception: Saltpan, with the classes nested in it, creates the implementation. */
   private static boolean isEntryPoint(Dependency use) {
     return use.getTargetClass().getSimpleName().equals("PatternLabel")
-        || use.getOriginClass().getName().matches("io\\.saltpan\\.Saltpan(\\$.+)?")
-            && use.getTargetClass().getPackageName().equals("io.saltpan.internal.table");
+        || (use.getOriginClass().getName().matches("io\\.saltpan\\.Saltpan(\\$.+)?")
+            && use.getTargetClass().getPackageName().equals("io.saltpan.internal.table"));
   }
 }

@@ -130,8 +130,10 @@ class AlterTest {
                     row.getColumnDefinitions().contains("extra")
                         ? row.getString("extra")
                         : row.getString("name"),
-                (name, row) ->
-                    row.setString("shelf", "hot").setInt("id", 1).setString("name", name))
+                (name, row) -> {
+                  var unused =
+                      row.setString("shelf", "hot").setInt("id", 1).setString("name", name);
+                })
             .buckets("bucket", 4)
             .open();
     names.put("name");

@@ -15,6 +15,8 @@ final class Daily {
   static final String COLUMNS =
       "(level text, day text, bucket int, at timestamp, id int, text text, PRIMARY KEY ((level, day, bucket), at, id))"
           + " WITH CLUSTERING ORDER BY (at DESC, id ASC)";
+
+  @SuppressWarnings("TimeInStaticInitializer") // Rows need only be dated about now.
   static final Instant NOW = Instant.now().truncatedTo(ChronoUnit.SECONDS);
 
   record Log(String level, Instant at, int id, String text) {}

@@ -16,6 +16,7 @@ final class World {
   static final long START = 1_000 * LEASE;
 
   /** A request or its reply was lost. */
+  @SuppressWarnings("StaticAssignmentOfThrowable") // A stack trace for each would slow runs down.
   static final DriverTimeoutException LOST = new DriverTimeoutException("lost");
 
   private record Event(long time, long order, Runnable action) implements Comparable<Event> {

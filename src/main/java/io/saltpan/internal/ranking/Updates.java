@@ -52,7 +52,7 @@ final class Updates implements SideTable {
   public CompletableFuture<List<Write>> accompany(List<Write> writes, Layout layout, Call call) {
     List<Write> ordered = new ArrayList<>(writes);
     ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
-    Map<Write, Member> members = new IdentityHashMap<>(ordered.size());
+    IdentityHashMap<Write, Member> members = new IdentityHashMap<>(ordered.size());
     for (Write write : ordered) {
       if (write.change() instanceof Change.Put put && put.addsToList()) {
         throw listRefusal(
