@@ -192,6 +192,32 @@ class BoundsTest {
 
   @Test
   @Execution(CONCURRENT)
+  void fittingCoversARowOfAnotherClientThatOutlivesTheRetention() {
+    BucketedTable<Log> logs = another().retention(MONTH).open();
+    logs.put(log(1));
+    insertByCql(40);
+
+    logs.fitBounds().run();
+
+    assertThat(logs.query("E").stream()).containsExactly(log(1), log(40));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aTableThatIsCreatedAnewAndLoadedDoesNotInheritTrustedBounds() {
+    another().earliest(daysAgo(3)).open();
+    SESSION.execute("DROP TABLE " + table);
+    SESSION.execute("CREATE TABLE " + table + " " + Daily.COLUMNS);
+    insertByCql(10);
+
+    BucketedTable<Log> logs = another().earliest(daysAgo(3)).open();
+
+    assertThat(logs.query("E").stream()).containsExactly(log(10));
+    assertRefused(table, logs.query("E")::deleteAll, "fitBounds()");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void fittingNarrowsBoundsThatAStrayWriteMadeTooWide() {
     Saltpan pan = instances.closing(quick(SESSION).maxEmptyPartitions(200).build());
     BucketedTable<Log> service = daily(pan, table).earliest(daysAgo(10)).open();

@@ -4,7 +4,12 @@ import static io.saltpan.testing.Db.SESSION;
 import static io.saltpan.testing.Refusals.assertRefused;
 import static io.saltpan.upgrade.ReleasedLogs.ERRORS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.BucketedTable;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
@@ -101,6 +106,28 @@ class UpgradeTest {
 
     assertThat(formatOf("daily")).isEqualTo(2);
     assertThat(running.query("ERROR").reversed().first(1).items()).containsExactly(old);
+  }
+
+  @Test
+  void aWideningThatCannotBeConfirmedLeavesTheFormatAsItWas() {
+    ReleasedData.restore(List.of("retained"));
+    CqlSession withoutAll =
+        Resizing.intercept(
+            SESSION,
+            statement -> {
+              if (statement instanceof SimpleStatement simple
+                  && ConsistencyLevel.ALL.equals(simple.getConsistencyLevel())) {
+                throw new InvalidQueryException(null, "Guardrail read_consistency_levels violated");
+              }
+            });
+    Saltpan pan = instances.closing(ReleasedData.builder(withoutAll).build());
+    BucketedTable<Log> longer =
+        ReleasedLogs.RETAINED.describe(pan).retention(Duration.ofDays(60)).open();
+
+    assertThatThrownBy(() -> longer.put(ERRORS.get(0)))
+        .hasMessageContaining("read_consistency_levels");
+
+    assertThat(formatOf("retained")).isOne();
   }
 
   @Test

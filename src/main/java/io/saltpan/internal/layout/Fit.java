@@ -46,6 +46,10 @@ final class Fit {
     if (setting.isEmpty()) {
       return;
     }
+    if (!given.bucketing().containsKey("period") && stored.bucketing().containsKey("period")) {
+      throw table.refuse(
+          "its periods cannot be taken from its stored definition. Declare it as it was. Unless they need a function of your own, upgrade() then stores them.");
+    }
     throw table.refuse(
         stored.bucketing().isEmpty()
             ? "it was first opened with neither buckets nor periods, and instances may still use it so. If that was a mistake, stop them and run: "

@@ -38,11 +38,14 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   /** Takes only the first step of an edit. */
   public Layout announce(LayoutEdit edit) {
     return update(
-        latest ->
-            edit.announce(
-                latest.format() == Layout.Format.FIRST
-                    ? latest.withFormat(Layout.Format.UPGRADING)
-                    : latest));
+        latest -> {
+          if (latest.format() != Layout.Format.FIRST) {
+            return edit.announce(latest);
+          }
+          // Raising the format stops instances for good, so it is done only if the wait can follow.
+          Layout unused = store.confirm();
+          return edit.announce(latest.withFormat(Layout.Format.UPGRADING));
+        });
   }
 
   /** Waits until no instance can act on a layout older than the one returned. */

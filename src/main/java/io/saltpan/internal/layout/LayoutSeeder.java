@@ -39,10 +39,16 @@ record LayoutSeeder(
     boolean hasRows = sample != null && !sample.isEmpty();
 
     if (before != null && sample != null && hasRows && wasRestored(before, own, sample)) {
-      Layout kept =
-          before.withTerms(
-              own.withAdopted(before.terms().adopted()).withBucketing(before.terms().bucketing()));
-      return row.replace(before, kept.withRanking(ranking(true)));
+      // Or else it was loaded anew by another client, so the old bounds may not cover its rows.
+      RowBounds strays = sample.outside(before.bounds().searched());
+      boolean adopted = before.terms().adopted() || !strays.equals(RowBounds.EMPTY);
+      Terms terms = own.withAdopted(adopted).withBucketing(before.terms().bucketing());
+      return row.replace(
+          before,
+          before
+              .withTerms(terms)
+              .withBounds(before.bounds().untrusted(strays))
+              .withRanking(ranking(true)));
     }
     if (sample != null) {
       Fit.ofDescription(table, described, sample);

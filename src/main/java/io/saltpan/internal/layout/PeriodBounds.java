@@ -184,6 +184,10 @@ public final class PeriodBounds {
       // A retention says nothing of the rows that were written without one.
       return Math.min(timeline.earliestMillis(), strays.oldestAt(longAgo));
     }
+    if (layout.format() == Layout.Format.FIRST && !stored.complete() && !declaresLowerBound()) {
+      // Under format 1, another instance's earliest time may not be the least that was in use.
+      return RowBounds.ANY_AGE;
+    }
     RowBounds own = declaresLowerBound() ? declared(longAgo) : RowBounds.EMPTY;
     return stored.reliedOn()
         ? Math.min(stored.searched().union(strays).oldestAt(longAgo), own.oldestAt(longAgo))

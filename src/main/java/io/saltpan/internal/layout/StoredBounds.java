@@ -58,6 +58,11 @@ public record StoredBounds(
     return new StoredBounds(otherSearched, otherWritable, earliest, reliedOn, complete, narrowings);
   }
 
+  /** These bounds for rows of unknown origin, of which a sample had some within {@code seen}. */
+  StoredBounds untrusted(RowBounds seen) {
+    return new StoredBounds(searched.union(seen), writable, earliest, reliedOn, false, narrowings);
+  }
+
   /**
    * These bounds once an instance has declared a lower bound. Where nothing was known, its earliest
    * time is taken on trust.

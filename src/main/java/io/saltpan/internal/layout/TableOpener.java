@@ -164,7 +164,8 @@ public final class TableOpener {
       }
       own.catalog().refresh();
       Futures.await(own.catalog().lease());
-      if (stored != null) {
+      // Format 1 cannot store what the sample of a restored table has shown.
+      if (stored != null || table.layout().format() == Layout.Format.FIRST) {
         Fit.ofStored(session, table, definition.firstRange().first());
       }
       relyOnLowerBound(table);

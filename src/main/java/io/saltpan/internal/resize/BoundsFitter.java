@@ -34,7 +34,8 @@ public final class BoundsFitter implements Steps {
   private final LongSummaryStatistics periods = new LongSummaryStatistics();
   private @Nullable Scanning scanning;
 
-  private record Scanning(Layout began, Partitions partitions) {}
+  /** {@code firstPeriod} is the first that the stored bounds covered as the scan began. */
+  private record Scanning(Layout began, long firstPeriod, Partitions partitions) {}
 
   public BoundsFitter(Cluster cluster, Table table) {
     this.cluster = cluster;
@@ -52,7 +53,7 @@ public final class BoundsFitter implements Steps {
     } else if (current.partitions().hasNext()) {
       List<Partition> unused = current.partitions().next();
     } else {
-      catalog.editor().update(latest -> narrowed(latest, current.began()));
+      catalog.editor().update(latest -> narrowed(latest, current));
       table.bounds().alsoSearch(RowBounds.EMPTY);
       catalog.refresh();
       return Optional.empty();
@@ -84,7 +85,9 @@ public final class BoundsFitter implements Steps {
                 });
     Layout unused = catalog.editor().outwaitLeases();
     return new Scanning(
-        began, Source.keysOf(table).scanner(cluster).scan(this::measure, null, null));
+        began,
+        table.bounds().knowsOldestRow(began) ? table.bounds().firstPeriod(began) : Long.MAX_VALUE,
+        Source.keysOf(table).scanner(cluster).scan(this::measure, null, null));
   }
 
   private boolean measure(Partition partition, @Nullable ByteBuffer firstClustering) {
@@ -92,20 +95,23 @@ public final class BoundsFitter implements Steps {
     return false;
   }
 
-  private Layout narrowed(Layout latest, Layout began) {
+  private Layout narrowed(Layout latest, Scanning scan) {
+    Layout began = scan.began();
     StoredBounds bounds = latest.bounds();
     // A resize could have moved rows to where the scan had already been.
     if (bounds.narrowings() != began.bounds().narrowings()
         || latest.nextBucket() != began.nextBucket()) {
       throw disturbed();
     }
-    return latest.withBounds(bounds.narrowedTo(found(bounds), table.bounds().declaresLowerBound()));
+    return latest.withBounds(
+        bounds.narrowedTo(found(latest, scan), table.bounds().declaresLowerBound()));
   }
 
   /**
    * The scan does not read TTLs, so its rows count as kept for ever unless all are known to expire.
    */
-  private RowBounds found(StoredBounds before) {
+  private RowBounds found(Layout latest, Scanning scan) {
+    StoredBounds before = latest.bounds();
     if (periods.getCount() == 0) {
       return RowBounds.EMPTY;
     }
@@ -116,7 +122,12 @@ public final class BoundsFitter implements Steps {
         periods.getMax() <= timeline.periodAt(now + before.writable().ahead())
             ? 0
             : timeline.startMillis(periods.getMax() + 1) - now;
-    return before.complete() && before.searched().keptFrom() == RowBounds.NO_ROWS
+    // A row outside the bounds shows that some client writes rows that do not expire in time.
+    boolean allExpire =
+        table.bounds().knowsOldestRow(latest)
+            && before.searched().keptFrom() == RowBounds.NO_ROWS
+            && periods.getMin() >= scan.firstPeriod();
+    return allExpire
         ? RowBounds.expiring(from, before.searched().retention(), ahead)
         : RowBounds.kept(from, ahead);
   }
