@@ -13,10 +13,10 @@ import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.DeleteAll;
-import io.saltpan.internal.write.PlacedWrite;
 import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.WriteChannel;
 import io.saltpan.internal.write.WriteOperation;
+import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -79,7 +79,7 @@ final class Instance {
   void read(int key) {
     long begunAt = world.now;
     Futures.onEnd(
-        Lease.under(
+        Futures.whileHeld(
             () -> resumed(table.catalog().lease()),
             Lease::isValid,
             lease -> scatter(key, lease.layout())),

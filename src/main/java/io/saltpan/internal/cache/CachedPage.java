@@ -2,6 +2,7 @@ package io.saltpan.internal.cache;
 
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.read.Found;
+import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Scan;
 import io.saltpan.internal.write.Write;

@@ -1,15 +1,19 @@
 package io.saltpan.internal.cache;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
+import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Scan;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.write.Write;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,14 +23,16 @@ import org.jspecify.annotations.Nullable;
  * <p>Caffeine never sees a load in flight: its invalidation could miss one, and it would time a
  * page from when the load ended.
  */
-final class PageCache {
+public final class PageCache {
+  private final SharedReads<PageRequest, RawPage> sharedReads;
   private final PageIndex index = new PageIndex();
   private final Cache<PageRequest, CachedPage> pages;
 
   /** Spares the writes of an instance that caches nothing. */
   private volatile boolean used;
 
-  PageCache(long maxBytes) {
+  public PageCache(long maxBytes, SharedReads<PageRequest, RawPage> sharedReads) {
+    this.sharedReads = sharedReads;
     pages =
         Caffeine.newBuilder()
             .maximumWeight(maxBytes)
@@ -37,18 +43,35 @@ final class PageCache {
             .build();
   }
 
-  @Nullable RawPage get(PageRequest request) {
+  /**
+   * A page that is no older than {@code maxAge}: from memory, or else from a read that callers
+   * share.
+   */
+  public CompletableFuture<RawPage> read(PageRequest request, Duration maxAge, Call call) {
+    RawPage hit = get(request);
+    call.meters().count(hit == null ? Meters.Event.CACHE_MISS : Meters.Event.CACHE_HIT, 1);
+    return hit != null
+        ? completedFuture(hit)
+        : sharedReads.read(request, call, shared -> load(request, maxAge, shared));
+  }
+
+  private @Nullable RawPage get(PageRequest request) {
     CachedPage page = pages.getIfPresent(request);
     return page == null ? null : page.ifFresh();
   }
 
   /** Reads a page, and keeps it unless a write that ended meanwhile could have changed it. */
-  CompletableFuture<RawPage> load(
-      PageRequest request, Scan scan, Duration maxAge, Supplier<CompletableFuture<RawPage>> read) {
+  private CompletableFuture<RawPage> load(PageRequest request, Duration maxAge, Call call) {
+    // The read before this one may have filled the cache.
+    RawPage hit = get(request);
+    if (hit != null) {
+      return completedFuture(hit);
+    }
+    Scan scan = request.read().scan();
     used = true;
     CachedPage page = new CachedPage(request, scan, maxAge);
     index.add(page).forEach(this::drop);
-    return Futures.start(read)
+    return Futures.start(() -> request.fetch(scan, call))
         .whenComplete(
             (loaded, error) -> {
               if (error == null && page.load(loaded)) {
@@ -59,7 +82,8 @@ final class PageCache {
             });
   }
 
-  void written(Write write) {
+  /** Drops the pages that a write could have changed. */
+  public void written(Write write) {
     if (used) {
       for (CachedPage page : index.near(write)) {
         if (!page.survives(write)) {
@@ -83,7 +107,7 @@ final class PageCache {
     }
   }
 
-  void clear() {
+  public void clear() {
     pages.invalidateAll();
   }
 }

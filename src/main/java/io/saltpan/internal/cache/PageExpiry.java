@@ -1,6 +1,7 @@
 package io.saltpan.internal.cache;
 
 import com.github.benmanes.caffeine.cache.Expiry;
+import io.saltpan.internal.read.PageRequest;
 
 /**
  * Expires a page when it reaches its greatest age, however often it is read. {@code Expiry.writing}

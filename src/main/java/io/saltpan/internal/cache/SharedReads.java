@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  * callers who arrive during one flight share the <em>next</em>, which starts when it ends. A flight
  * is a call of its own, and goes on for as long as anyone waits for it.
  */
-final class SharedReads<K, V> {
+public final class SharedReads<K, V> {
 
   /** The flights under way. It is also the lock for all of their state. */
   private final Map<K, Flight> flying = new HashMap<>();
 
-  CompletableFuture<V> read(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
+  public CompletableFuture<V> read(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
     CompletableFuture<V> seat = new CompletableFuture<>();
     Flight flight;
     Call leading = null;
@@ -88,7 +88,8 @@ final class SharedReads<K, V> {
     }
 
     void fly(Call own) {
-      Futures.onEnd(own.run(this::workAndMakeWay), this::land);
+      own.begin();
+      Futures.onEnd(own.endWith(workAndMakeWay(own)), this::land);
     }
 
     /** Avoids {@code whenComplete}, which would record a stack trace for each refusal. */

@@ -25,6 +25,10 @@ public final class Times {
     return seconds * 1000 + time.getNano() / 1_000_000;
   }
 
+  public static long micros(Instant time) {
+    return time.getEpochSecond() * 1_000_000 + time.getNano() / 1000;
+  }
+
   public static long millis(Duration duration) {
     return duration.toSeconds() > LIMIT / 1000 ? LIMIT : duration.toMillis();
   }

@@ -6,7 +6,7 @@ import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Door;
 import io.saltpan.internal.request.Route;
 import io.saltpan.internal.resize.Cluster;
 import io.saltpan.internal.resize.Copier;
@@ -72,8 +72,8 @@ public final class Ranked {
   }
 
   /** A reader of these columns, whose sweeps take the given route. */
-  public Reader reader(List<Column> selected, Calls calls, Route sweeps) {
-    return new Reader(this, selected, new Sweeper(index, states, calls, sweeps));
+  public Reader reader(List<Column> selected, Door door, Route sweeps) {
+    return new Reader(this, selected, new Sweeper(index, states, door, sweeps));
   }
 
   /** Prepares a rebuild, which goes on from where the last one stopped. Blocks. */

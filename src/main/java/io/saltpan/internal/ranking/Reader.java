@@ -7,11 +7,11 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.InvalidCursorException;
 import io.saltpan.SaltpanException;
-import io.saltpan.internal.cache.PageRequest;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Lease;
 import io.saltpan.internal.layout.SchemaSnapshot;
 import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Restrictions;
@@ -123,7 +123,7 @@ public final class Reader {
   }
 
   private CompletableFuture<RawPage> descend(Read entries, int size, Call call) {
-    return Lease.under(
+    return Futures.whileHeld(
         () -> index.main.catalog().lease(call),
         Lease::isValid,
         lease -> {

@@ -3,12 +3,11 @@ package io.saltpan.internal.ranking;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Door;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.Route;
-import io.saltpan.internal.request.Task;
 import io.saltpan.internal.request.Template;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,16 +33,16 @@ final class Sweeper {
 
   private final Index index;
   private final States states;
-  private final Calls calls;
+  private final Door door;
   private final Route route;
 
   /** One sweep runs at a time. What is offered meanwhile, a later reader will find again. */
   private final AtomicBoolean sweeping = new AtomicBoolean();
 
-  Sweeper(Index index, States states, Calls calls, Route route) {
+  Sweeper(Index index, States states, Door door, Route route) {
     this.index = index;
     this.states = states;
-    this.calls = calls;
+    this.door = door;
     this.route = route;
   }
 
@@ -54,9 +53,12 @@ final class Sweeper {
     }
     List<Entry> some = suspects.stream().limit(MAX_ENTRIES).toList();
     Futures.onEnd(
-        calls.background(
-            new Task<>(
-                route, Operation.JOB, options, call -> sweep(some, call), Function.identity())),
+        Futures.start(
+            () -> {
+              Call call = door.begin(route, Operation.JOB, options, door.threads().workers());
+              return door.deliver(
+                  call, Futures.start(() -> sweep(some, call)), Function.identity());
+            }),
         (unused, error) -> {
           sweeping.set(false);
           if (error != null) {

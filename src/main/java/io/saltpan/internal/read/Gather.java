@@ -100,7 +100,7 @@ final class Gather {
 
   /** Keys are seldom equally busy, so each is asked for twice its even share. */
   private int quota(int rows, int buckets) {
-    return Quota.of(Math.min(rows, Math.max(1, 2 * rows / keys)), buckets);
+    return Demand.shareOf(Math.min(rows, Math.max(1, 2 * rows / keys)), buckets);
   }
 
   /** Takes the answer to one of its asks. */

@@ -66,7 +66,7 @@ public final class RowSource {
   }
 
   private CompletableFuture<Boolean> fetch(Demand demand, Call call) {
-    return Lease.under(
+    return Futures.whileHeld(
             () -> scan.table().catalog().lease(call),
             Lease::isValid,
             lease -> {

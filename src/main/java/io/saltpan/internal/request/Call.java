@@ -6,6 +6,7 @@ import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.config.DriverConfig;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
+import io.saltpan.CircuitOpenException;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.Page;
@@ -15,7 +16,6 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,15 +32,23 @@ public final class Call {
   final Door door;
   final Admission admission;
   final Budget.Line line;
-  final Tally tally = new Tally();
+
   final Waits waits = new Waits();
 
   private final Route route;
   private final Operation operation;
   private final CallOptions options;
   private final Executor executor;
+  private final long startedAt = System.nanoTime();
   private volatile long deadline;
   private volatile boolean needsFullConsistency;
+
+  // Guarded by this.
+  private int requests;
+  private int roundTrips;
+  private int retries;
+  private int possibleWrites;
+  private long rowsFetched;
 
   Call(Door door, Route route, Operation operation, CallOptions options, Executor executor) {
     this.door = door;
@@ -50,7 +58,7 @@ public final class Call {
     this.executor = executor;
     this.admission = new Admission(route.table(), door.bulkhead(), route.breakers(operation));
     this.line = new Budget.Line(timeout());
-    this.deadline = System.nanoTime() + timeout().toNanos();
+    this.deadline = startedAt + timeout().toNanos();
   }
 
   public String table() {
@@ -123,12 +131,16 @@ public final class Call {
     return detached;
   }
 
-  /** Does the call's work, and frees all that it holds before the result is seen. */
-  public <T> CompletableFuture<T> run(Function<Call, CompletableFuture<T>> work) {
-    CompletableFuture<T> result = new CompletableFuture<>();
+  /** Lets the timer watch a {@linkplain #detached detached} call. Its work starts after this. */
+  public void begin() {
     door.register(this);
+  }
+
+  /** The result of the call's work, once all that the call holds has been freed. */
+  public <T> CompletableFuture<T> endWith(CompletableFuture<T> work) {
+    CompletableFuture<T> result = new CompletableFuture<>();
     Futures.onEnd(
-        Futures.start(() -> work.apply(this)),
+        work,
         (value, error) -> {
           try {
             finish(error == null);
@@ -319,15 +331,56 @@ public final class Call {
         mayHaveWritten());
   }
 
-  public boolean mayHaveWritten() {
-    return tally.mayHaveWritten();
+  synchronized void sent(Request request) {
+    requests++;
+    possibleWrites += request instanceof Request.Write ? 1 : 0;
   }
 
-  public void fetched(int rows) {
-    tally.fetched(rows);
+  /** Notes that an attempt certainly changed nothing. */
+  synchronized void refused(Request request) {
+    possibleWrites -= request instanceof Request.Write ? 1 : 0;
   }
 
-  public Page.Cost cost() {
-    return tally.cost();
+  synchronized void retried() {
+    retries++;
+  }
+
+  synchronized void endedRoundTrip() {
+    roundTrips++;
+  }
+
+  public synchronized void fetched(int rows) {
+    rowsFetched += rows;
+  }
+
+  public synchronized boolean mayHaveWritten() {
+    return possibleWrites > 0;
+  }
+
+  public synchronized Page.Cost cost() {
+    return new Page.Cost(requests, roundTrips, rowsFetched, retries);
+  }
+
+  /** Records in the metrics how long the call took, and how it ended. */
+  void record(@Nullable Throwable error) {
+    meters().call(operation, outcome(error), System.nanoTime() - startedAt);
+    if (error instanceof OverloadException) {
+      meters().count(Meters.Event.REJECTION, 1);
+    }
+  }
+
+  private static String outcome(@Nullable Throwable error) {
+    if (error == null) {
+      return "ok";
+    } else if (error instanceof IllegalArgumentException) {
+      return "invalid";
+    } else if (error instanceof CancellationException) {
+      return "cancelled";
+    } else if (error instanceof OverloadException) {
+      return "overload";
+    } else if (error instanceof CircuitOpenException) {
+      return "circuit_open";
+    }
+    return error instanceof DeadlineExceededException ? "deadline" : "failed";
   }
 }

@@ -6,6 +6,8 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -85,6 +87,38 @@ public final class Futures {
             end.complete(null);
           }
         });
+  }
+
+  /**
+   * Does some work under a lease, or several. What counts is that they hold <em>after</em> the
+   * server has answered, since the process may have been paused at any point before. If the layout
+   * has changed by then, the work is done again under the new one.
+   */
+  public static <L, T> CompletableFuture<T> whileHeld(
+      Supplier<CompletableFuture<L>> acquire,
+      Predicate<L> holds,
+      Function<L, CompletableFuture<T>> work) {
+    return acquire.get().thenCompose(held -> whileHeld(held, acquire, holds, work));
+  }
+
+  private static <L, T> CompletableFuture<T> whileHeld(
+      L held,
+      Supplier<CompletableFuture<L>> acquire,
+      Predicate<L> holds,
+      Function<L, CompletableFuture<T>> work) {
+    return start(() -> work.apply(held))
+        .thenCompose(
+            result ->
+                holds.test(held)
+                    ? CompletableFuture.completedFuture(result)
+                    : acquire
+                        .get()
+                        .thenCompose(
+                            // Acquiring renews the old lease, if its revision still stands.
+                            current ->
+                                holds.test(held)
+                                    ? CompletableFuture.completedFuture(result)
+                                    : whileHeld(current, acquire, holds, work)));
   }
 
   /** Blocks for a result, or throws the failure itself. */

@@ -120,7 +120,7 @@ final class Sending implements Runnable {
 
   private synchronized boolean begin() {
     if (!stopped) {
-      call.tally.sent(request);
+      call.sent(request);
     }
     return !stopped;
   }
@@ -148,7 +148,7 @@ final class Sending implements Runnable {
       return;
     }
     if (Fault.changedNothing(failure)) {
-      call.tally.refused(request);
+      call.refused(request);
     } else {
       mayHaveLanded = true;
     }
@@ -230,7 +230,7 @@ final class Sending implements Runnable {
 
   private void again() {
     if (!wave.answers.isDone()) {
-      call.tally.retried();
+      call.retried();
       door.budget().requeue(call.line, this);
     }
   }

@@ -62,6 +62,14 @@ public final class Threads {
     }
   }
 
+  /** Blocking there would stall the very connection that has to bring the answer. */
+  public static void refuseDriverThread(String table) {
+    if (Thread.currentThread().getClass().getName().startsWith("com.datastax.oss.driver.")) {
+      throw new IllegalArgumentException(
+          table + ": a blocking call was made on one of the driver's threads. Use its Async twin.");
+    }
+  }
+
   public Executor workers() {
     return workers;
   }
@@ -79,7 +87,7 @@ public final class Threads {
     return task -> catalog.execute(() -> runLogged(task));
   }
 
-  Executor callbacks() {
+  public Executor callbacks() {
     return callbacks;
   }
 
@@ -120,8 +128,20 @@ public final class Threads {
     }
   }
 
-  /** Lets queued tasks finish, interrupts those that will not, and waits for the threads to end. */
-  void close() throws InterruptedException {
+  /**
+   * Lets queued tasks finish, interrupts those that will not, and waits for the threads to end.
+   * Returns false if this thread was interrupted meanwhile.
+   */
+  public boolean close() {
+    try {
+      shutDown();
+      return true;
+    } catch (InterruptedException e) {
+      return false;
+    }
+  }
+
+  private void shutDown() throws InterruptedException {
     timer.shutdownNow();
     List.of(workers, pool, catalog).forEach(ThreadPoolExecutor::shutdown);
     if (!interruptAndJoin(thread -> thread.getName().startsWith(namePrefix(CATALOG)))) {

@@ -45,7 +45,7 @@ final class Wave {
     if (unanswered.decrementAndGet() == 0) {
       List<AsyncResultSet> all = new ArrayList<>(sendings.size());
       sendings.forEach(sending -> all.add(Objects.requireNonNull(sending.answer())));
-      call.tally.answered();
+      call.endedRoundTrip();
       answers.complete(all);
     }
   }

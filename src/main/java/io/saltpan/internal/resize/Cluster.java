@@ -6,12 +6,11 @@ import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Door;
+import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.Route;
-import io.saltpan.internal.request.Task;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,14 +26,12 @@ public final class Cluster {
   /** A row's copy is sent within half of this after its read, and arrives within this. */
   static final Duration DEADLINE = Duration.ofSeconds(30);
 
-  private final CqlSession session;
-  private final Calls calls;
+  private final Door door;
   private final Route route;
   private final CallOptions options;
 
-  public Cluster(Door door, Calls calls, Table table, CallOptions own) {
-    this.session = door.session();
-    this.calls = calls;
+  public Cluster(Door door, Table table, CallOptions own) {
+    this.door = door;
     this.route = door.jobRoute(table.name().toString());
     CallOptions strict =
         CallOptions.none().withConsistency(ConsistencyLevel.ALL).withDeadline(DEADLINE);
@@ -42,18 +39,13 @@ public final class Cluster {
   }
 
   public CqlSession session() {
-    return session;
+    return door.session();
   }
 
   /** Does one step's work. Blocks. */
   public <T> T call(Function<Call, CompletableFuture<T>> work) {
-    return calls.block(
-        new Task<>(
-            route,
-            Operation.JOB,
-            options,
-            call -> work.apply(call.requiringFullConsistency()),
-            Function.identity()));
+    Call call = door.beginBlocking(route, Operation.JOB, options).requiringFullConsistency();
+    return door.join(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 
   List<AsyncResultSet> send(List<? extends Request> requests) {

@@ -3,9 +3,10 @@ package io.saltpan.internal.resize;
 import com.datastax.oss.driver.api.core.DriverException;
 import io.saltpan.Job;
 import io.saltpan.SaltpanException;
-import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Door;
 import io.saltpan.internal.request.Fault;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.request.Threads;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Optional;
@@ -18,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /** Takes a job's steps on the caller's thread, at a limited rate, and outwaits the cluster. */
 public record Runner(
     TableName table,
-    Calls calls,
+    Door door,
     int rowsPerSecond,
     boolean noTtls,
     Consumer<Job.Progress> listener) {
@@ -26,28 +27,28 @@ public record Runner(
   private static final int DEFAULT_RATE = 100_000;
   private static final Duration STALL_PAUSE = Duration.ofSeconds(1);
 
-  public Runner(TableName table, Calls calls) {
-    this(table, calls, DEFAULT_RATE, false, progress -> {});
+  public Runner(TableName table, Door door) {
+    this(table, door, DEFAULT_RATE, false, progress -> {});
   }
 
   public Runner atRate(int rows) {
     if (rows < 1) {
       throw table.refuse("rowsPerSecond must be at least 1, not " + rows + ".");
     }
-    return new Runner(table, calls, rows, noTtls, listener);
+    return new Runner(table, door, rows, noTtls, listener);
   }
 
   public Runner assumingNoTtls() {
-    return new Runner(table, calls, rowsPerSecond, true, listener);
+    return new Runner(table, door, rowsPerSecond, true, listener);
   }
 
   public Runner reportingTo(Consumer<Job.Progress> other) {
-    return new Runner(table, calls, rowsPerSecond, noTtls, table.given("the listener", other));
+    return new Runner(table, door, rowsPerSecond, noTtls, table.given("the listener", other));
   }
 
   /** Prepares some steps, which fails if the cluster does, and takes them. */
   public void run(Supplier<Steps> prepare) {
-    Calls.refuseDriverThread(table.toString());
+    Threads.refuseDriverThread(table.toString());
     try {
       run(prepare.get());
     } catch (DriverException e) {
@@ -58,7 +59,7 @@ public record Runner(
   private void run(Steps steps) {
     boolean stalled = false;
     while (true) {
-      calls.checkOpen(table.toString());
+      door.checkOpen(table.toString());
       long start = System.nanoTime();
       long before = steps.rows();
       Optional<Duration> pause;

@@ -7,7 +7,6 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Route;
-import io.saltpan.internal.request.Task;
 import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.write.BatchLimits;
 import io.saltpan.internal.write.Write;
@@ -72,13 +71,13 @@ record BatchHandle(Pan pan, List<Item> changes, CallOptions overrides) implement
   @Override
   public void run() {
     if (!changes.isEmpty()) {
-      pan.calls.block(task());
+      task().block();
     }
   }
 
   @Override
   public CompletionStage<Void> runAsync() {
-    return changes.isEmpty() ? Futures.done() : pan.calls.async(task());
+    return changes.isEmpty() ? Futures.done() : task().async();
   }
 
   private Task<Void, Void> task() {
@@ -86,7 +85,8 @@ record BatchHandle(Pan pan, List<Item> changes, CallOptions overrides) implement
     for (Item change : changes) {
       options = Options.over(options, change.table().options);
     }
-    return new Task<>(route(), Operation.BATCH, options, this::write, Function.identity());
+    return new Task<>(
+        pan.door, route(), Operation.BATCH, options, this::write, Function.identity());
   }
 
   private CompletableFuture<Void> write(Call call) {

@@ -3,7 +3,7 @@ package io.saltpan.internal.table;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import io.saltpan.SaltpanException;
-import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.request.Threads;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
@@ -25,7 +25,7 @@ record ConfiguredTables(TableSettings defaults, Map<TableName, TableSettings> en
     Section tables = Section.of(root.get("tables"));
     Map<TableName, TableSettings> entries = new HashMap<>();
     if (!tables.settings().isEmpty()) {
-      Calls.refuseDriverThread(tables.whole().path());
+      Threads.refuseDriverThread(tables.whole().path());
       try {
         Catalogue.of(session)
             .match(tables)

@@ -43,7 +43,7 @@ final class OpenRanking<T> {
         || !known.mapped().mapping().equals(mapped.mapping())) {
       known =
           new MappedReader<>(
-              ranked, mapped, ranked.reader(mapped.mapping().selected(), open.pan.calls, sweeps));
+              ranked, mapped, ranked.reader(mapped.mapping().selected(), open.pan.door, sweeps));
       last = known;
     }
     return known.reader();

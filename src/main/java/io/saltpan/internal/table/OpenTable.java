@@ -6,11 +6,11 @@ import com.datastax.oss.driver.api.core.config.DriverConfig;
 import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
-import io.saltpan.internal.cache.PageRequest;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.TableOpener;
 import io.saltpan.internal.read.Found;
+import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Selection;
@@ -212,7 +212,13 @@ final class OpenTable<T> {
 
   CompletableFuture<MappedPage<T>> page(Read read, int size, Call call) {
     return page(
-        current -> new PageRequest(read.selecting(current.selection()), size, call.options()),
+        current ->
+            new PageRequest(
+                read.selecting(current.selection()),
+                size,
+                pan.settings.maxEmptyPartitions(),
+                call.options(),
+                null),
         call);
   }
 
@@ -223,11 +229,18 @@ final class OpenTable<T> {
           // Completed by hand, since a dependent stage would record a stack trace for each refusal.
           CompletableFuture<MappedPage<T>> result = new CompletableFuture<>();
           Futures.onEnd(
-              pan.pages.read(request.apply(current), settings.cacheFor(), call),
+              fetch(request.apply(current), call),
               (page, error) ->
                   Futures.settle(result, new MappedPage<>(page, current.mapping()), error));
           return result;
         });
+  }
+
+  private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {
+    Duration maxAge = settings.cacheFor();
+    return maxAge == null
+        ? pan.sharedReads.read(request, call, request::fetch)
+        : pan.cache.read(request, maxAge, call);
   }
 
   Page<T> toPage(MappedPage<T> found) {

@@ -9,17 +9,19 @@ import io.saltpan.CallOptions;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
-import io.saltpan.internal.cache.Pages;
+import io.saltpan.internal.cache.PageCache;
+import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.inspect.HotKeys;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.layout.TableOpener;
 import io.saltpan.internal.ranking.Rankings;
-import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.read.PageRequest;
+import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.request.Door;
+import io.saltpan.internal.request.Threads;
 import io.saltpan.internal.schema.FunctionMapping;
 import io.saltpan.internal.schema.RecordMapping;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Timestamps;
 import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.util.List;
@@ -33,8 +35,8 @@ import java.util.function.Supplier;
 final class Pan implements Saltpan {
   final CqlSession session;
   final Door door;
-  final Calls calls;
-  final Pages pages;
+  final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
+  final PageCache cache;
   final Writer writer;
   final TableOpener opener;
   final Rankings rankings;
@@ -44,12 +46,9 @@ final class Pan implements Saltpan {
   Pan(Door door, Settings settings) {
     this.session = door.session();
     this.door = door;
-    this.calls = new Calls(door);
-    this.pages = new Pages(settings.cacheBytes(), settings.maxEmptyPartitions());
+    this.cache = new PageCache(settings.cacheBytes(), sharedReads);
     this.rankings = new Rankings(session);
-    this.writer =
-        new Writer(
-            new Timestamps(session.getContext().getTimestampGenerator()), rankings, this::written);
+    this.writer = new Writer(session.getContext().getTimestampGenerator(), rankings, this::written);
     this.opener =
         new TableOpener(
             door, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
@@ -57,7 +56,7 @@ final class Pan implements Saltpan {
   }
 
   private void written(Write write, boolean copy) {
-    pages.written(write);
+    cache.written(write);
     if (!copy) {
       hotKeys(write.table().name()).written(write.key());
     }
@@ -69,7 +68,7 @@ final class Pan implements Saltpan {
     door.forget(RankingDefinition.sideTableOf(table).toString());
     rankings.forget(table);
     hotKeys.remove(table);
-    pages.clear();
+    cache.clear();
   }
 
   HotKeys hotKeys(TableName table) {
@@ -81,8 +80,8 @@ final class Pan implements Saltpan {
 
   /** Does blocking work that goes straight to the driver, on schema and layouts. */
   <T> T administer(TableName table, Supplier<T> work) {
-    Calls.refuseDriverThread(table.toString());
-    calls.checkOpen(table.toString());
+    Threads.refuseDriverThread(table.toString());
+    door.checkOpen(table.toString());
     try {
       return work.get();
     } catch (DriverException e) {
@@ -118,7 +117,7 @@ final class Pan implements Saltpan {
 
   @Override
   public void close() {
-    calls.close();
-    pages.clear();
+    door.close();
+    cache.clear();
   }
 }

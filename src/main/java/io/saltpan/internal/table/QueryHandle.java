@@ -17,7 +17,6 @@ import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Operation;
-import io.saltpan.internal.request.Task;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.DeleteAll;
@@ -150,16 +149,17 @@ final class QueryHandle<T> implements Query<T> {
 
   @Override
   public Page<T> first(int k) {
-    return open.pan.calls.block(paging(k));
+    return paging(k).block();
   }
 
   @Override
   public CompletionStage<Page<T>> firstAsync(int k) {
-    return open.pan.calls.async(paging(k));
+    return paging(k).async();
   }
 
   private Task<OpenTable.MappedPage<T>, Page<T>> paging(int k) {
     return new Task<>(
+        open.pan.door,
         open.route,
         Operation.PAGE,
         handle.options,
@@ -183,12 +183,12 @@ final class QueryHandle<T> implements Query<T> {
 
   @Override
   public long count() {
-    return open.pan.calls.block(counting());
+    return counting().block();
   }
 
   @Override
   public CompletionStage<Long> countAsync() {
-    return open.pan.calls.async(counting());
+    return counting().async();
   }
 
   private Task<Long, Long> counting() {
@@ -208,19 +208,19 @@ final class QueryHandle<T> implements Query<T> {
     Pan pan = open.pan;
     Inspector inspector =
         pan.administer(table.name(), () -> new Inspector(pan.session, read, maxRows, progress));
-    return pan.calls.block(
-        handle.task(
-            Operation.INSPECT, call -> inspector.run(pan.settings.maxEmptyPartitions(), call)));
+    return handle
+        .task(Operation.INSPECT, call -> inspector.run(pan.settings.maxEmptyPartitions(), call))
+        .block();
   }
 
   @Override
   public void deleteAll() {
-    open.pan.calls.block(deletingAll());
+    deletingAll().block();
   }
 
   @Override
   public CompletionStage<Void> deleteAllAsync() {
-    return open.pan.calls.async(deletingAll());
+    return deletingAll().async();
   }
 
   private Task<Void, Void> deletingAll() {

@@ -6,12 +6,10 @@ import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Ranking;
 import io.saltpan.Resize;
-import io.saltpan.internal.request.Calls;
+import io.saltpan.internal.layout.Times;
 import io.saltpan.internal.request.Operation;
-import io.saltpan.internal.request.Task;
 import io.saltpan.internal.resize.Steps;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.Timestamps;
 import io.saltpan.internal.write.Write;
 import java.time.Instant;
 import java.util.List;
@@ -22,22 +20,18 @@ import java.util.function.Function;
 /** An open ranking with a set of options. Any handle ranks its writes, so those are the table's. */
 record RankingHandle<T>(TableHandle<T> table, OpenRanking<T> ranking) implements Ranking<T> {
 
-  private Calls calls() {
-    return table.open.pan.calls;
-  }
-
   private TableName name() {
     return table.open.table.name();
   }
 
   @Override
   public void put(T row) {
-    calls().block(putting(row));
+    putting(row).block();
   }
 
   @Override
   public CompletionStage<Void> putAsync(T row) {
-    return calls().async(putting(row));
+    return putting(row).async();
   }
 
   private Task<Void, Void> putting(T row) {
@@ -51,8 +45,7 @@ record RankingHandle<T>(TableHandle<T> table, OpenRanking<T> ranking) implements
   /** Holds a row's timestamp to the limits of a call's. */
   private long micros(Instant timestamp) {
     try {
-      return Timestamps.micros(
-          CallOptions.none().withTimestamp(timestamp).timestamp().orElseThrow());
+      return Times.micros(CallOptions.none().withTimestamp(timestamp).timestamp().orElseThrow());
     } catch (IllegalArgumentException e) {
       throw name().refuse(e.getMessage() + ".");
     }
@@ -60,23 +53,23 @@ record RankingHandle<T>(TableHandle<T> table, OpenRanking<T> ranking) implements
 
   @Override
   public void putAll(Iterable<? extends T> rows) {
-    calls().block(table.puttingAll(rows, this::write));
+    table.puttingAll(rows, this::write).block();
   }
 
   @Override
   public void putAll(Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    calls().block(puttingAll(rows, timestamp));
+    puttingAll(rows, timestamp).block();
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
-    return calls().async(table.puttingAll(rows, this::write));
+    return table.puttingAll(rows, this::write).async();
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(
       Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    return calls().async(puttingAll(rows, timestamp));
+    return puttingAll(rows, timestamp).async();
   }
 
   private Task<Void, Void> puttingAll(
@@ -126,7 +119,7 @@ record RankingHandle<T>(TableHandle<T> table, OpenRanking<T> ranking) implements
         job ->
             Steps.finishing(
                 ranking.ranked().rebuild(table.cluster(), job.rowsPerSecond()),
-                table.open.pan.pages::clear));
+                table.open.pan.cache::clear));
   }
 
   @Override

@@ -7,10 +7,10 @@ import io.saltpan.internal.read.Found;
 import io.saltpan.internal.read.Position;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Scan;
-import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.request.Operation;
+import io.saltpan.internal.request.Threads;
 import io.saltpan.internal.schema.Mapping;
 import java.util.Collections;
 import java.util.Iterator;
@@ -56,10 +56,11 @@ final class RowStream<T> implements Spliterator<T> {
     OpenTable<T> open = handle.open;
     OpenTable.Mapped<T> mapped =
         open.mayBeOutdated()
-            ? open.pan.calls.block(
-                handle.task(
+            ? handle
+                .task(
                     Operation.STREAM,
-                    call -> open.withMapping(call, CompletableFuture::completedFuture)))
+                    call -> open.withMapping(call, CompletableFuture::completedFuture))
+                .block()
             : open.mapped();
     RowStream<T> rows =
         new RowStream<>(handle, read.selecting(mapped.selection()), mapped.mapping());
@@ -86,7 +87,7 @@ final class RowStream<T> implements Spliterator<T> {
   }
 
   private List<Found> nextChunk() {
-    Calls.refuseDriverThread(open.route.table());
+    Threads.refuseDriverThread(open.route.table());
     CompletableFuture<List<Found>> chunk = coming;
     chunk = chunk == null ? fetch(false) : chunk;
     try {
@@ -108,15 +109,16 @@ final class RowStream<T> implements Spliterator<T> {
 
   private CompletableFuture<List<Found>> fetch(boolean continuing) {
     CompletableFuture<List<Found>> chunk =
-        open.pan.calls.background(
-            handle.task(
+        handle
+            .task(
                 Operation.STREAM,
                 call -> {
                   if (continuing) {
                     call.continuing();
                   }
                   return chunks.next(call);
-                }));
+                })
+            .background();
     coming = chunk;
     if (closed) {
       stopFetching();

@@ -2,12 +2,11 @@ package io.saltpan.internal.table;
 
 import io.saltpan.Page;
 import io.saltpan.Ranking;
-import io.saltpan.internal.cache.PageRequest;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.request.Operation;
-import io.saltpan.internal.request.Task;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
@@ -23,17 +22,18 @@ record StandingsHandle<T>(
 
   @Override
   public Page<T> first(int k) {
-    return table.open.pan.calls.block(paging(k));
+    return paging(k).block();
   }
 
   @Override
   public CompletionStage<Page<T>> firstAsync(int k) {
-    return table.open.pan.calls.async(paging(k));
+    return paging(k).async();
   }
 
   private Task<OpenTable.MappedPage<T>, Page<T>> paging(int k) {
     OpenTable<T> open = table.open;
     return new Task<>(
+        open.pan.door,
         open.route,
         Operation.PAGE,
         table.options,
@@ -50,6 +50,7 @@ record StandingsHandle<T>(
                   new PageRequest(
                       Read.of(mapped.selection(), key),
                       k,
+                      Integer.MAX_VALUE,
                       call.options(),
                       ranking.reader(mapped).below(key, cursor)),
               call);

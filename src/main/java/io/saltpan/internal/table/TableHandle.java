@@ -12,9 +12,7 @@ import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.read.Read;
 import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Operation;
-import io.saltpan.internal.request.Task;
 import io.saltpan.internal.resize.BoundsFitter;
 import io.saltpan.internal.resize.Cluster;
 import io.saltpan.internal.resize.Import;
@@ -38,24 +36,23 @@ final class TableHandle<T> implements BucketedTable<T> {
   final OpenTable<T> open;
   final CallOptions options;
 
-  private final Calls calls;
   private final Writer writer;
 
   TableHandle(OpenTable<T> open, CallOptions options) {
     this.open = open;
     this.options = open.checked(options);
-    this.calls = open.pan.calls;
+
     this.writer = open.pan.writer;
   }
 
   @Override
   public void put(T row) {
-    calls.block(putting(row));
+    putting(row).block();
   }
 
   @Override
   public CompletionStage<Void> putAsync(T row) {
-    return calls.async(putting(row));
+    return putting(row).async();
   }
 
   private Task<Void, Void> putting(T row) {
@@ -69,12 +66,12 @@ final class TableHandle<T> implements BucketedTable<T> {
 
   @Override
   public void putAll(Iterable<? extends T> rows) {
-    calls.block(puttingAll(rows, this::write));
+    puttingAll(rows, this::write).block();
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
-    return calls.async(puttingAll(rows, this::write));
+    return puttingAll(rows, this::write).async();
   }
 
   Task<Void, Void> puttingAll(
@@ -93,16 +90,17 @@ final class TableHandle<T> implements BucketedTable<T> {
 
   @Override
   public Optional<T> get(Object... primaryKey) {
-    return calls.block(getting(primaryKey));
+    return getting(primaryKey).block();
   }
 
   @Override
   public CompletionStage<Optional<T>> getAsync(Object... primaryKey) {
-    return calls.async(getting(primaryKey));
+    return getting(primaryKey).async();
   }
 
   private Task<OpenTable.MappedPage<T>, Optional<T>> getting(Object[] primaryKey) {
     return new Task<>(
+        open.pan.door,
         open.route,
         Operation.GET,
         options,
@@ -121,12 +119,12 @@ final class TableHandle<T> implements BucketedTable<T> {
 
   @Override
   public void delete(Object... primaryKey) {
-    calls.block(deleting(primaryKey));
+    deleting(primaryKey).block();
   }
 
   @Override
   public CompletionStage<Void> deleteAsync(Object... primaryKey) {
-    return calls.async(deleting(primaryKey));
+    return deleting(primaryKey).async();
   }
 
   private Task<Void, Void> deleting(Object[] primaryKey) {
@@ -193,11 +191,11 @@ final class TableHandle<T> implements BucketedTable<T> {
   }
 
   Runner runner() {
-    return new Runner(open.table.name(), calls);
+    return new Runner(open.table.name(), open.pan.door);
   }
 
   Cluster cluster() {
-    return new Cluster(open.pan.door, calls, open.table, options);
+    return new Cluster(open.pan.door, open.table, options);
   }
 
   @Override
@@ -208,6 +206,6 @@ final class TableHandle<T> implements BucketedTable<T> {
 
   /** A task whose result needs no mapping. */
   <R> Task<R, R> task(Operation operation, Function<Call, CompletableFuture<R>> work) {
-    return new Task<>(open.route, operation, options, work, Function.identity());
+    return new Task<>(open.pan.door, open.route, operation, options, work, Function.identity());
   }
 }

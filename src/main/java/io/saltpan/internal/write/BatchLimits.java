@@ -9,6 +9,7 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Template;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.stream.Collectors;
 

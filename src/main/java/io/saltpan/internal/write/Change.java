@@ -33,6 +33,11 @@ public sealed interface Change {
     return false;
   }
 
+  /** Whether it is a put that writes no live cell, so that only the row's marker is left of it. */
+  default boolean isBare() {
+    return false;
+  }
+
   /** How long the cells that it writes live, or null if it writes none. */
   default @Nullable Lifetime lifetime() {
     return null;
@@ -81,8 +86,8 @@ public sealed interface Change {
               && elementsIn(value) == 0);
     }
 
-    /** Whether it writes no live cell, so that only the row's marker is left of it. */
-    boolean isBare() {
+    @Override
+    public boolean isBare() {
       for (int i = 0; i < values.size(); i++) {
         if (!clears(i) && !Unset.is(values.get(i))) {
           return false;

@@ -9,21 +9,17 @@ import io.saltpan.internal.schema.Unset;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** Collects the notes that have to be stored before some writes are sent. */
 final class NeededNotes {
   private record TableNote(TableCatalog catalog, String name) {}
 
-  /** Null for nearly every write. */
-  private @Nullable Map<TableNote, Note> needed;
+  private final Map<TableNote, Note> needed = new HashMap<>();
 
   /** Adds those of a write. {@code latestClock} is the time that any instance's clock may show. */
   void addFor(Write write, long timestamp, long latestClock) {
     Table table = write.table();
-    if (!table.isResizable()) {
-      return;
-    }
+
     if (timestamp > latestClock) {
       // Rounded up, so that a run of such writes needs only a few notes.
       long step = Long.highestOneBit(Math.max(1, (timestamp - latestClock) / 8));
@@ -51,20 +47,17 @@ final class NeededNotes {
   }
 
   private void add(Table table, Note note) {
-    needed = needed == null ? new HashMap<>() : needed;
+
     needed.merge(
         new TableNote(table.catalog(), note.name()),
         note,
         (one, other) -> one.until() >= other.until() ? one : other);
   }
 
-  /** Stores them, or returns null if there are none. */
-  @Nullable CompletableFuture<Void> store() {
-    return needed == null
-        ? null
-        : CompletableFuture.allOf(
-            needed.entrySet().stream()
-                .map(entry -> entry.getKey().catalog().note(entry.getValue()))
-                .toArray(CompletableFuture<?>[]::new));
+  CompletableFuture<Void> store() {
+    return CompletableFuture.allOf(
+        needed.entrySet().stream()
+            .map(entry -> entry.getKey().catalog().note(entry.getValue()))
+            .toArray(CompletableFuture<?>[]::new));
   }
 }

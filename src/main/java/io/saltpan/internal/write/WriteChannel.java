@@ -1,6 +1,7 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

@@ -10,7 +10,9 @@ import io.saltpan.internal.layout.Lease;
 import io.saltpan.internal.layout.Note;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -65,7 +67,8 @@ public final class WriteOperation {
   }
 
   public CompletableFuture<Void> run() {
-    CompletableFuture<Void> done = Lease.under(this::prepare, WriteOperation::hold, this::attempt);
+    CompletableFuture<Void> done =
+        Futures.whileHeld(this::prepare, WriteOperation::hold, this::attempt);
     return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
   }
 
@@ -193,7 +196,7 @@ public final class WriteOperation {
     List<PlacedWrite> first = new ArrayList<>(complete.size());
     // A logged batch has to take effect in both ranges or in neither.
     List<PlacedWrite> second = logged ? first : new ArrayList<>();
-    NeededNotes notes = new NeededNotes();
+    NeededNotes notes = null;
     long now = tables.get(0).catalog().clocks().micros();
     for (Write write : complete) {
       Layout layout = layoutOf(write.table(), leases);
@@ -201,15 +204,21 @@ public final class WriteOperation {
       for (int i = 0; i < ranges.size(); i++) {
         WritePlanner.place(write, ranges.get(i), i == 0 ? first : second);
       }
-      notes.addFor(write, write.timestampOr(timestamp), now + layout.terms().skewMicros());
+      long latestClock = now + layout.terms().skewMicros();
+      if ((write.timestampOr(timestamp) > latestClock || write.change().isBare())
+          && write.table().isResizable()) {
+        notes = notes == null ? new NeededNotes() : notes;
+        notes.addFor(write, write.timestampOr(timestamp), latestClock);
+      }
     }
     if (logged) {
       BatchLimits.check(first, tables);
     }
-    CompletableFuture<Void> noted = notes.store();
-    return noted == null
+    return notes == null
         ? sendInTurn(first, second)
-        : channel.await(noted, "the layout").thenCompose(unused -> sendInTurn(first, second));
+        : channel
+            .await(notes.store(), "the layout")
+            .thenCompose(unused -> sendInTurn(first, second));
   }
 
   private CompletableFuture<Void> sendInTurn(List<PlacedWrite> first, List<PlacedWrite> second) {

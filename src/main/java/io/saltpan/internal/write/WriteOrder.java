@@ -30,9 +30,7 @@ final class WriteOrder {
 
   /** Orders some writes. Those that have timestamps of their own are left as they are. */
   static WriteOrder of(List<Write> writes) {
-    if (writes.size() == 1) {
-      return new WriteOrder(List.of(writes));
-    }
+
     Map<Object, List<Write>> rows = new LinkedHashMap<>(2 * writes.size());
     for (Write write : writes) {
       Object id =

@@ -23,6 +23,9 @@ public final class WritePlanner {
 
   private static final int BATCH_BYTES = 128 * 1024;
 
+  /** A write in one of its buckets. */
+  public record PlacedWrite(Write write, int bucket) {}
+
   private record Destination(Table table, Key key, long period, int bucket) {}
 
   private WritePlanner() {}

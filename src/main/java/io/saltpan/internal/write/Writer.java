@@ -1,21 +1,26 @@
 package io.saltpan.internal.write;
 
+import com.datastax.oss.driver.api.core.time.TimestampGenerator;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Rules;
+import io.saltpan.internal.layout.Times;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Gives writes their timestamp, and runs each {@link WriteOperation} within its call. */
 public final class Writer {
-  private final Timestamps timestamps;
+  private final TimestampGenerator generator;
+  private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
   private final SideTable.Finder sideTables;
   private final Listener listener;
 
@@ -24,8 +29,8 @@ public final class Writer {
     void written(Write write, boolean copy);
   }
 
-  public Writer(Timestamps timestamps, SideTable.Finder sideTables, Listener listener) {
-    this.timestamps = timestamps;
+  public Writer(TimestampGenerator generator, SideTable.Finder sideTables, Listener listener) {
+    this.generator = generator;
     this.sideTables = sideTables;
     this.listener = listener;
   }
@@ -74,11 +79,24 @@ public final class Writer {
     return call.send(WritePlanner.requests(placed, false, 0, false)).thenAccept(answers -> {});
   }
 
+  /**
+   * The caller's timestamp, or else one that is later than any other from this writer, and in step
+   * with the session's own writes.
+   *
+   * @param lead how many microseconds before it no other write may get
+   */
   private long timestamp(Call call, int lead, boolean lists) {
     Optional<Instant> given = call.options().timestamp();
-    return given.isPresent()
-        ? Timestamps.micros(given.get())
-        : timestamps.next(lead + (lists ? WritePlanner.LIST_ATTEMPTS : 1)) + lead;
+    if (given.isPresent()) {
+      return Times.micros(given.get());
+    }
+    long generated = generator.next();
+    // A session may leave timestamps to the server, but then each retry would get a new one.
+    long now = generated == Long.MIN_VALUE ? Times.micros(Instant.now()) : generated;
+    int attempts = lists ? WritePlanner.LIST_ATTEMPTS : 1;
+    return lastTimestamp.updateAndGet(taken -> Math.max(now - 1, taken) + lead + attempts)
+        - attempts
+        + 1;
   }
 
   private CompletableFuture<Void> run(
@@ -86,14 +104,16 @@ public final class Writer {
     if (writes.isEmpty()) {
       return Futures.done();
     }
-    WriteOrder order = WriteOrder.of(writes);
+    WriteOrder order = writes.size() == 1 ? null : WriteOrder.of(writes);
     boolean lists = false;
     for (Write write : writes) {
       lists |= write.change().addsToList();
     }
     long timestamp =
-        reserved != Write.UNSTAMPED ? reserved : timestamp(channel.call, order.lead(), lists);
-    List<Write> ordered = order.writes(timestamp);
+        reserved != Write.UNSTAMPED
+            ? reserved
+            : timestamp(channel.call, order == null ? 0 : order.lead(), lists);
+    List<Write> ordered = order == null ? writes : order.writes(timestamp);
     WriteOperation operation =
         new WriteOperation(ordered, logged, timestamp, channel.isGiven(), channel);
     CompletableFuture<Void> written = new CompletableFuture<>();

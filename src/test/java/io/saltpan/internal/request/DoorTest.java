@@ -29,11 +29,10 @@ class DoorTest {
   private final Policies policies = Policies.defaults();
   private final MeterRegistry meters = new SimpleMeterRegistry();
   private final Door door = newDoor();
-  private final Calls calls = new Calls(door);
 
   @AfterEach
   void close() {
-    calls.close();
+    door.close();
   }
 
   private Door newDoor() {
@@ -42,7 +41,8 @@ class DoorTest {
 
   private <T> CompletableFuture<T> start(
       Route route, CallOptions options, Function<Call, CompletableFuture<T>> work) {
-    return calls.async(new Task<>(route, Operation.PUT, options, work, Function.identity()));
+    Call call = door.begin(route, Operation.PUT, options, door.threads().callbacks());
+    return door.deliver(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 
   private void use(Route route) {
@@ -156,7 +156,7 @@ class DoorTest {
     }
     eventually().until(() -> threads.size() == 256);
 
-    calls.close();
+    door.close();
 
     assertThat(interrupted).hasValue(300);
     assertThat(threads)

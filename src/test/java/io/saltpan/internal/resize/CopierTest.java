@@ -11,7 +11,6 @@ import io.saltpan.internal.layout.PartitionRows;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Door;
 import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Meters;
@@ -33,12 +32,12 @@ class CopierTest {
   private final Script script = new Script(SESSION);
   private final Door door =
       new Door(script.session(), Policies.defaults(), 64, 1024, 1, Meters.NONE, null);
-  private final Calls calls = new Calls(door);
+
   private final List<String> events = new ArrayList<>();
 
   @AfterEach
   void close() {
-    calls.close();
+    door.close();
   }
 
   /** Its first check fails. */
@@ -86,7 +85,7 @@ class CopierTest {
     Shape shape = Shape.of(schema, Optional.empty(), Optional.empty());
     Table table = new Table(shape, new Salt.Hash(List.of()), null, null);
     return Copier.ofAll(
-        new Cluster(door, calls, table, CallOptions.none()),
+        new Cluster(door, table, CallOptions.none()),
         new Source(schema, shape.partition(), table.templates(), List.of("c"), List.of()),
         sink,
         new Checkpoint(new LayoutTable(SESSION, schema.name()), "copy"),

@@ -17,12 +17,11 @@ import io.saltpan.CallOptions;
 import io.saltpan.cassandra.LocalCluster;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Calls;
 import io.saltpan.internal.request.Door;
+import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.request.Operation;
 import io.saltpan.internal.request.Policies;
-import io.saltpan.internal.request.Task;
 import io.saltpan.internal.request.Templates;
 import io.saltpan.internal.scan.PartitionLister.Listed;
 import io.saltpan.internal.schema.Column;
@@ -59,7 +58,6 @@ class ScanTest {
   private final Script script = new Script(session);
   private final Door door =
       new Door(script.session(), Policies.defaults(), 64, 1024, 1, Meters.NONE, null);
-  private final Calls calls = new Calls(door);
 
   @BeforeAll
   static void start() {
@@ -85,7 +83,7 @@ class ScanTest {
 
   @AfterEach
   void close() {
-    calls.close();
+    door.close();
   }
 
   @Test
@@ -365,8 +363,8 @@ class ScanTest {
   }
 
   private <T> T call(Function<Call, CompletableFuture<T>> work) {
-    return calls.block(
-        new Task<>(door.route("k"), Operation.JOB, CallOptions.none(), work, Function.identity()));
+    Call call = door.beginBlocking(door.route("k"), Operation.JOB, CallOptions.none());
+    return door.join(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 
   private static Partition partition(int k) {

@@ -1,0 +1,33 @@
+package io.saltpan.internal.read;
+
+import io.saltpan.CallOptions;
+import io.saltpan.internal.request.Call;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A read of one page. Two that are equal can share their work.
+ *
+ * @param maxEmpty how many empty partitions it may search
+ * @param arrangement chooses the page among the rows of {@code read}, or null for the first ones
+ */
+public record PageRequest(
+    Read read, int size, int maxEmpty, CallOptions options, @Nullable Arrangement arrangement) {
+
+  /** An order other than that of the clustering key. Those that give one page are equal. */
+  public interface Arrangement {
+    CompletableFuture<RawPage> read(int size, Call call);
+  }
+
+  public CompletableFuture<RawPage> fetch(Call call) {
+    return fetch(read.scan(), call);
+  }
+
+  /** As {@link #fetch(Call)}, where {@code scan} is that of {@link #read}. */
+  public CompletableFuture<RawPage> fetch(Scan scan, Call call) {
+    call.admit(scan.width());
+    return arrangement == null
+        ? new PageReader(read, scan, size, maxEmpty, call).read()
+        : arrangement.read(size, call);
+  }
+}
