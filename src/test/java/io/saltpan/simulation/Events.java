@@ -92,8 +92,9 @@ final class Events {
       this.definition = definition;
       this.host = host;
       this.timeline =
-          new Timeline(
-              SHAPE, new Codecs(NAME, AttachmentPoint.NONE), DEFINITIONS.get(definition), this);
+          DEFINITIONS
+              .get(definition)
+              .timelineOf(SHAPE, new Codecs(NAME, AttachmentPoint.NONE), this);
     }
 
     @Override

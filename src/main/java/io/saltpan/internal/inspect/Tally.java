@@ -66,7 +66,7 @@ final class Tally {
     BucketRange range = layout.read(key, period);
     long bucket = partition.bucket(shape);
     boolean atHome =
-        partition.isIn(table, period)
+        table.isInPeriod(partition, period)
             && (table.isRandom()
                 ? range.contains(bucket)
                 : table.bucketFor(range, key, clustering) == bucket);

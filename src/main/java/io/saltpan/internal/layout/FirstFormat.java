@@ -125,7 +125,7 @@ final class FirstFormat {
    * the lower bound is complete only if every one of them had a retention.
    */
   static StoredBounds bounds(Terms terms, Set<String> notes) {
-    if (!TableDefinition.hasPeriods(terms.bucketing())) {
+    if (!terms.hasPeriods()) {
       return StoredBounds.NONE;
     }
     long ahead = Note.numbers(notes, Note.MAX_AHEAD).max().orElse(0);

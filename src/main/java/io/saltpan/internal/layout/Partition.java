@@ -38,11 +38,6 @@ public record Partition(List<ByteBuffer> values) {
     return values.get(shape.key().size());
   }
 
-  public boolean isIn(Table table, long period) {
-    Shape shape = table.shape();
-    return shape.period().isEmpty() || label(shape).equals(table.timeline().label(period));
-  }
-
   /** Its bucket, or a number that is in no range if the column holds nothing that could be one. */
   public long bucket(Shape shape) {
     if (shape.bucket().isEmpty()) {

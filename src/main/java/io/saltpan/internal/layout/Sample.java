@@ -130,7 +130,7 @@ final class Sample {
     long now = timeline.now();
     for (Found row : timeline.hasPeriods() ? rows : List.<Found>of()) {
       long dated = timeline.timeOf(row.clustering());
-      if (!row.partition().isIn(table, timeline.periodAt(dated))) {
+      if (!table.isInPeriod(row.partition(), timeline.periodAt(dated))) {
         continue;
       }
       // A row that is still there has not expired yet, whatever its cells show.
@@ -193,7 +193,7 @@ final class Sample {
     Map<List<Object>, Set<Found>> lost = new LinkedHashMap<>();
     for (Found row : rows) {
       long period = table.timeline().periodOf(row.clustering());
-      if (row.partition().isIn(table, period) && misfit(row, layout).isPresent()) {
+      if (table.isInPeriod(row.partition(), period) && misfit(row, layout).isPresent()) {
         lost.computeIfAbsent(
                 List.of(row.partition().key(table.shape()), period),
                 unused -> new LinkedHashSet<>())
@@ -224,7 +224,7 @@ final class Sample {
     Shape shape = table.shape();
     Key key = row.partition().key(shape);
     long period = table.timeline().periodOf(row.clustering());
-    if (!row.partition().isIn(table, period)) {
+    if (!table.isInPeriod(row.partition(), period)) {
       return Optional.of(
           "a row's %s is not the one that its time gives".formatted(shape.period().orElseThrow()));
     }

@@ -37,7 +37,7 @@ final class SecondFormat {
     out.put("upgrading", layout.format() == Layout.Format.UPGRADING);
     out.put("next-bucket", layout.nextBucket());
     out.put("rules", text(layout.rules()));
-    if (TableDefinition.hasPeriods(terms.bucketing())) {
+    if (terms.hasPeriods()) {
       out.putBounds(layout.bounds());
     }
     Optional.ofNullable(layout.ranking()).ifPresent(out::putRanking);
@@ -48,7 +48,7 @@ final class SecondFormat {
   static Layout read(UUID revision, Map<String, String> cell) {
     SecondFormat in = new SecondFormat(cell);
     Map<String, String> bucketing = new TreeMap<>(cell);
-    bucketing.keySet().retainAll(TableDefinition.STORED_SETTINGS);
+    bucketing.keySet().retainAll(Terms.STORED_SETTINGS);
     Terms terms =
         new Terms(
             UUID.fromString(in.get("table-id")),
@@ -60,7 +60,7 @@ final class SecondFormat {
         revision,
         in.flag("upgrading") ? Layout.Format.UPGRADING : Layout.Format.CURRENT,
         terms,
-        TableDefinition.hasPeriods(bucketing) ? in.bounds() : StoredBounds.NONE,
+        terms.hasPeriods() ? in.bounds() : StoredBounds.NONE,
         cell.containsKey("ranking-column") ? in.ranking() : null,
         rules(in.get("rules")),
         in.number("next-bucket"),

@@ -176,6 +176,10 @@ public final class Table {
     return !isRandom() && (spreadAt.length == 0 || spreadAt[spreadAt.length - 1] < known);
   }
 
+  public boolean isInPeriod(Partition partition, long period) {
+    return shape.period().isEmpty() || partition.label(shape).equals(timeline.label(period));
+  }
+
   /** The values of {@link Shape#partition}, in a new list. */
   public List<ByteBuffer> partition(Key key, long period, int bucket) {
     List<ByteBuffer> values = new ArrayList<>(key.values());

@@ -11,6 +11,7 @@ import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import java.nio.ByteBuffer;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -54,22 +55,6 @@ public record TableDefinition(
   public static final TableDefinition PLAIN =
       new TableDefinition(null, List.of(), List.of(), null, null, null, Duration.ZERO);
 
-  /** The stored settings that decide where a row is. Instances must agree on them. */
-  static final List<String> PLACING_SETTINGS =
-      List.of(
-          "bucket-column",
-          "period",
-          "period-column",
-          "period-origin",
-          "period-sample",
-          "salt",
-          "spread-by",
-          "time-zone");
-
-  /** Those, and the ones that let an instance rebuild the periods without being told. */
-  static final List<String> STORED_SETTINGS =
-      Shape.concat(PLACING_SETTINGS, List.of("period-format", "time-column"));
-
   private static final Pattern QUOTED_NAME = Pattern.compile("\"(?:[^\"]|\"\")*\"");
 
   /** A count for one key, whose values are encoded once the key's columns are known. */
@@ -104,10 +89,6 @@ public record TableDefinition(
 
   public TableDefinition withMaxAhead(Duration other) {
     return new TableDefinition(salt, spreadBy, keyCounts, periods, earliest, retention, other);
-  }
-
-  static boolean hasPeriods(Map<String, String> bucketing) {
-    return bucketing.containsKey("period-column");
   }
 
   /**
@@ -192,6 +173,17 @@ public record TableDefinition(
           .refuse("spreadBy has no buckets to spread over. Add buckets(column, count).");
     }
     return new Salt.Hash(List.of());
+  }
+
+  public Timeline timelineOf(Shape shape, Codecs codecs, Clock clock) {
+    return new Timeline(
+        shape,
+        codecs,
+        periods == null ? null : periods.cuts(),
+        earliest,
+        retention,
+        maxAhead,
+        clock);
   }
 
   BucketRange firstRange() {

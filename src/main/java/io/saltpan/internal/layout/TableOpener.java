@@ -137,7 +137,7 @@ public final class TableOpener {
       Shape shape = definition.shapeOf(schema);
       Codecs codecs = new Codecs(name, session.getContext());
       Salt salt = definition.saltOf(shape, codecs);
-      Timeline timeline = new Timeline(shape, codecs, definition, clock);
+      Timeline timeline = definition.timelineOf(shape, codecs, clock);
       Map<Key, Integer> keyCounts = definition.countsByKey(shape, codecs);
       Terms terms =
           new Terms(schema.id(), definition.describe(shape, salt, timeline), lease, skew, false);

@@ -1,6 +1,8 @@
 package io.saltpan.internal.layout;
 
+import io.saltpan.internal.schema.Shape;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -9,12 +11,32 @@ import java.util.UUID;
 /**
  * The part of a layout that is fixed when the table is first opened.
  *
- * @param bucketing the columns, salt and periods, as {@link TableDefinition} writes and reads them
+ * @param bucketing the columns, salt and periods, as text by name
  * @param skew how far any two instances' clocks may differ
  * @param adopted whether the table had rows before Saltpan first opened it
  */
 public record Terms(
     UUID tableId, Map<String, String> bucketing, Duration lease, Duration skew, boolean adopted) {
+
+  /** The stored settings that decide where a row is. Instances must agree on them. */
+  static final List<String> PLACING_SETTINGS =
+      List.of(
+          "bucket-column",
+          "period",
+          "period-column",
+          "period-origin",
+          "period-sample",
+          "salt",
+          "spread-by",
+          "time-zone");
+
+  /** Those, and the ones that let an instance rebuild the periods without being told. */
+  static final List<String> STORED_SETTINGS =
+      Shape.concat(PLACING_SETTINGS, List.of("period-format", "time-column"));
+
+  boolean hasPeriods() {
+    return bucketing.containsKey("period-column");
+  }
 
   Terms withAdopted(boolean other) {
     return new Terms(tableId, bucketing, lease, skew, other);
@@ -26,7 +48,7 @@ public record Terms(
 
   /** The first setting in which two would place a row differently. */
   Optional<String> difference(Terms other) {
-    return TableDefinition.PLACING_SETTINGS.stream()
+    return PLACING_SETTINGS.stream()
         .filter(setting -> !Objects.equals(bucketing.get(setting), other.bucketing.get(setting)))
         .findFirst();
   }

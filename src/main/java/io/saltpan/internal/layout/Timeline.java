@@ -47,14 +47,20 @@ public final class Timeline {
   private final ToLongFunction<ByteBuffer> time;
   private final @Nullable Cuts cuts;
 
-  public Timeline(Shape shape, Codecs codecs, TableDefinition definition, Clock clock) {
-    TableDefinition.PeriodDefinition defined = definition.periods();
+  public Timeline(
+      Shape shape,
+      Codecs codecs,
+      @Nullable Periods periods,
+      @Nullable Instant earliest,
+      @Nullable Duration retention,
+      Duration maxAhead,
+      Clock clock) {
     this.table = shape.name();
     this.clock = clock;
-    this.periods = defined == null ? null : defined.cuts();
-    this.earliest = definition.earliest();
-    this.retention = definition.retention();
-    this.maxAhead = definition.maxAhead();
+    this.periods = periods;
+    this.earliest = earliest;
+    this.retention = retention;
+    this.maxAhead = maxAhead;
     this.clustering = shape.clustering();
     this.time = timeOfRows(codecs);
     this.cuts = periods == null ? null : cuts(periods, shape.period().orElseThrow(), codecs);

@@ -24,17 +24,6 @@ import org.jspecify.annotations.Nullable;
 public final class AffectedPartitions {
   private static final int MAX_LISTED_PERIODS = 100_000;
 
-  /** Scans a table's partitions. */
-  public interface Scanner {
-    /**
-     * Those that have a live row, and pass a test.
-     *
-     * @param from the partition to start at, or null for the first
-     * @param least if not null, only rows whose first clustering value is at least this count
-     */
-    Partitions scan(Partitions.Wanted wanted, @Nullable Partition from, @Nullable ByteBuffer least);
-  }
-
   private final Table table;
   private final Layout layout;
   private final Move move;
@@ -72,17 +61,18 @@ public final class AffectedPartitions {
   }
 
   /** The partitions whose rows have to be copied. */
-  public Partitions leaving(Scanner scanner, @Nullable Partition from) {
+  public Partitions leaving(Partitions.Scanner scanner, @Nullable Partition from) {
     return without(move.target(), false, scanner, from);
   }
 
   /** The partitions that are left over at the end, those of abandoned proposals included. */
-  public Partitions unused(Scanner scanner) {
+  public Partitions unused(Partitions.Scanner scanner) {
     return without(layout.reading(), true, scanner, null);
   }
 
   /** The old partitions, and perhaps those of the move itself, that some rules do not use. */
-  private Partitions without(Rules kept, boolean own, Scanner scanner, @Nullable Partition from) {
+  private Partitions without(
+      Rules kept, boolean own, Partitions.Scanner scanner, @Nullable Partition from) {
     if (listed) {
       return Partitions.listed(() -> list(kept, own), from);
     }
@@ -100,7 +90,7 @@ public final class AffectedPartitions {
     long bucket = partition.bucket(table.shape());
     boolean taken = own && bucket >= move.firstBucket() && bucket < layout.nextBucket();
     long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
-    if (partition.isIn(table, period)) {
+    if (table.isInPeriod(partition, period)) {
       return (taken || layout.rules().at(key, period).contains(bucket))
           && !kept.at(key, period).contains(bucket);
     }

@@ -61,7 +61,7 @@ final class NewRanges implements Destination {
 
   @Override
   public long admit(Partition from, Key key, long period, List<ByteBuffer> clustering) {
-    if (!from.isIn(table, period)) {
+    if (!table.isInPeriod(from, period)) {
       throw new Refusal(
           table.name(), "some row is not in the period that its time gives. Move or delete it.");
     }

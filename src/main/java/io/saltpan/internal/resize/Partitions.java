@@ -41,6 +41,17 @@ public interface Partitions {
     };
   }
 
+  /** Scans a table's partitions. */
+  interface Scanner {
+    /**
+     * Those that have a live row, and pass a test.
+     *
+     * @param from the partition to start at, or null for the first
+     * @param least if not null, only rows whose first clustering value is at least this count
+     */
+    Partitions scan(Wanted wanted, @Nullable Partition from, @Nullable ByteBuffer least);
+  }
+
   /** Decides which of a table's partitions a job works on. */
   interface Wanted {
     /**

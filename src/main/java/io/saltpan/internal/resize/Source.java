@@ -72,7 +72,7 @@ public record Source(
         table.shape().schema(), table.shape().partition(), table.templates(), List.of(), List.of());
   }
 
-  AffectedPartitions.Scanner scanner(Cluster cluster) {
+  Partitions.Scanner scanner(Cluster cluster) {
     return (wanted, from, least) -> new Partitions.Scanned(cluster, this, wanted, from, least);
   }
 

@@ -9,7 +9,6 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.layout.TableDefinition;
-import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.schema.Codecs;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.Shape;
@@ -55,11 +54,8 @@ class CursorFormatTest {
     return new Table(
         shape,
         new Salt.Hash(List.of()),
-        new Timeline(
-            shape,
-            new Codecs(name, AttachmentPoint.NONE),
-            TableDefinition.PLAIN,
-            Clock.systemUTC()),
+        TableDefinition.PLAIN.timelineOf(
+            shape, new Codecs(name, AttachmentPoint.NONE), Clock.systemUTC()),
         null);
   }
 }
