@@ -1,6 +1,6 @@
 package io.saltpan;
 
-import io.saltpan.internal.schema.PatternLabel;
+import io.saltpan.internal.period.PatternLabel;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;

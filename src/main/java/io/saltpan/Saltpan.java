@@ -8,7 +8,7 @@ import io.github.resilience4j.bulkhead.BulkheadRegistry;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
 import io.github.resilience4j.retry.RetryRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.saltpan.internal.table.PanBuilder;
+import io.saltpan.internal.facade.SaltpanBuilder;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -38,7 +38,7 @@ public interface Saltpan extends AutoCloseable {
 
   /** Starts building on {@code session}, which stays the caller's to close. */
   static Builder builder(CqlSession session) {
-    return new PanBuilder(session);
+    return new SaltpanBuilder(session);
   }
 
   /**

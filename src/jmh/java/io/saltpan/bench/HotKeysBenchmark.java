@@ -1,6 +1,6 @@
 package io.saltpan.bench;
 
-import io.saltpan.internal.inspect.HotKeys;
+import io.saltpan.internal.inspect.HotKeyCounter;
 import io.saltpan.internal.layout.Key;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -29,7 +29,7 @@ public class HotKeysBenchmark {
   @Param({"1", "65536"})
   public int keys;
 
-  private final HotKeys tracker = new HotKeys(System::nanoTime);
+  private final HotKeyCounter tracker = new HotKeyCounter(System::nanoTime);
   private List<Key> written;
   private int next;
 

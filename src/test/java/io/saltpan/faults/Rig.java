@@ -16,7 +16,7 @@ import io.saltpan.CallOptions;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
-import io.saltpan.internal.request.Policies;
+import io.saltpan.internal.request.ResilienceRegistries;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
 import java.lang.reflect.InvocationHandler;
@@ -46,7 +46,7 @@ public final class Rig implements AutoCloseable {
 
   public final Script script = new Script(Db.SESSION);
   public final MeterRegistry meters = new SimpleMeterRegistry();
-  public final Policies policies;
+  public final ResilienceRegistries policies;
   public final Saltpan pan;
   public final BucketedTable<Score> scores;
 
@@ -61,10 +61,10 @@ public final class Rig implements AutoCloseable {
   }
 
   public Rig(UnaryOperator<Saltpan.Builder> settings) {
-    this(Policies.defaults(), settings);
+    this(ResilienceRegistries.defaults(), settings);
   }
 
-  public Rig(Policies policies, UnaryOperator<Saltpan.Builder> settings) {
+  public Rig(ResilienceRegistries policies, UnaryOperator<Saltpan.Builder> settings) {
     this.policies = policies;
     Saltpan.Builder builder =
         Saltpan.builder(script.session())
@@ -79,9 +79,9 @@ public final class Rig implements AutoCloseable {
   }
 
   /** The default policies, with a bulkhead for this many calls. */
-  public static Policies bulkheadOf(int calls) {
-    Policies defaults = Policies.defaults();
-    return new Policies(
+  public static ResilienceRegistries bulkheadOf(int calls) {
+    ResilienceRegistries defaults = ResilienceRegistries.defaults();
+    return new ResilienceRegistries(
         defaults.retries(),
         defaults.breakers(),
         BulkheadRegistry.of(BulkheadConfig.custom().maxConcurrentCalls(calls).build()));

@@ -18,7 +18,7 @@ import io.saltpan.Page;
 import io.saltpan.Query;
 import io.saltpan.SaltpanException;
 import io.saltpan.faults.Rig.Score;
-import io.saltpan.internal.request.Policies;
+import io.saltpan.internal.request.ResilienceRegistries;
 import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.List;
@@ -105,8 +105,8 @@ class SeededFaultsTest {
     }
   }
 
-  private static Policies quickPolicies() {
-    return new Policies(
+  private static ResilienceRegistries quickPolicies() {
+    return new ResilienceRegistries(
         RetryRegistry.of(
             RetryConfig.custom().maxAttempts(2).waitDuration(Duration.ofMillis(2)).build()),
         CircuitBreakerRegistry.of(

@@ -14,7 +14,7 @@ import io.saltpan.BucketedTable;
 import io.saltpan.Query;
 import io.saltpan.SaltpanException;
 import io.saltpan.faults.Rig.Score;
-import io.saltpan.internal.request.Policies;
+import io.saltpan.internal.request.ResilienceRegistries;
 import io.saltpan.testing.Db;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,7 +66,7 @@ class ThreadsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void noUserCodeRunsOnADriverThread(boolean directExecutor) {
-    Policies policies = Policies.defaults();
+    ResilienceRegistries policies = ResilienceRegistries.defaults();
     try (Rig rig = new Rig(policies, pan -> directExecutor ? pan.executor(Runnable::run) : pan)) {
       BucketedTable<Integer> table = notingTable(rig);
       policies.retries().retry("saltpan").getEventPublisher().onEvent(this::noted);

@@ -5,7 +5,7 @@ import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.cql.RawBytes;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
@@ -40,7 +40,7 @@ record Raw(String hex) {
 
     @Override
     public Raw decode(ByteBuffer bytes, ProtocolVersion version) {
-      return new Raw(HexFormat.of().formatHex(Codecs.array(bytes)));
+      return new Raw(HexFormat.of().formatHex(RawBytes.toArray(bytes)));
     }
 
     @Override

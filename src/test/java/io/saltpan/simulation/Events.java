@@ -4,29 +4,29 @@ import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.Periods;
+import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.catalog.SchemaSource;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
-import io.saltpan.internal.layout.Integers;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.RowBounds;
-import io.saltpan.internal.layout.Rules;
+import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.layout.Salt;
-import io.saltpan.internal.layout.SchemaSnapshot;
-import io.saltpan.internal.layout.SchemaSource;
 import io.saltpan.internal.layout.StoredBounds;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.TableCatalog;
-import io.saltpan.internal.layout.TableDefinition;
-import io.saltpan.internal.layout.Terms;
-import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.ColumnMasks;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.NodeState;
-import io.saltpan.internal.schema.Shape;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.table.TableDefinition;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.time.Clock;
@@ -69,7 +69,8 @@ final class Events {
           List.of(VALUE),
           0,
           1000);
-  private static final Shape SHAPE = Shape.of(SCHEMA, Optional.of("bucket"), Optional.of("period"));
+  private static final KeyStructure SHAPE =
+      KeyStructure.of(SCHEMA, Optional.of("bucket"), Optional.of("period"));
 
   /** The settings that instances differ in. The first seeds the stored bounds. */
   static final List<TableDefinition> DEFINITIONS =
@@ -134,14 +135,14 @@ final class Events {
     long earliest = first.earliest().toEpochMilli();
     RowBounds bounds = RowBounds.kept(earliest, first.maxAhead().toMillis());
     return Layout.seed(
-        new Terms(
+        new LayoutSettings(
             SCHEMA.id(),
             Map.of(),
             Duration.ofMillis(World.LEASE / 1000),
             Duration.ofMillis(World.SKEW / 1000),
             false),
         new StoredBounds(bounds, bounds, earliest, true, true, 0),
-        Rules.seed(new BucketRange(0, buckets), Map.of()));
+        BucketMap.seed(new BucketRange(0, buckets), Map.of()));
   }
 
   /** Opens the table on a host, with one of the {@link #DEFINITIONS}. */
@@ -172,7 +173,7 @@ final class Events {
   }
 
   static Key key(int number) {
-    return new Key(List.of(Integers.encode(DataTypes.INT, number)));
+    return new Key(List.of(IntegerValues.encode(DataTypes.INT, number)));
   }
 
   static long dateOf(int id) {
@@ -180,7 +181,7 @@ final class Events {
   }
 
   static ByteBuffer clusteringOf(int id) {
-    return Integers.encode(DataTypes.BIGINT, dateOf(id));
+    return IntegerValues.encode(DataTypes.BIGINT, dateOf(id));
   }
 
   static boolean isIn(Table table, Slice slice, int id) {

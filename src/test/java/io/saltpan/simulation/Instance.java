@@ -2,15 +2,15 @@ package io.saltpan.simulation;
 
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.CallOptions;
-import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.catalog.Lease;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Lease;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.DeleteAll;
 import io.saltpan.internal.write.Write;
@@ -95,7 +95,7 @@ final class Instance {
   /** One request for each period, to keep runs short. Its buckets are read at one moment. */
   private CompletableFuture<List<Map<Integer, Data.Visible>>> scatter(int number, Layout layout) {
     Key key = Events.key(number);
-    Timeline.Span periods = table.bounds().periodsOf(Slice.ALL, layout);
+    Timeline.PeriodRange periods = table.bounds().periodsOf(Slice.ALL, layout);
     List<Map<Integer, Data.Visible>> buckets = new ArrayList<>();
     List<CompletableFuture<?>> answers = new ArrayList<>();
     for (long next = periods.first(); next <= periods.last(); next++) {
@@ -126,7 +126,7 @@ final class Instance {
     ByteBuffer[] row = {
       Events.key(key).values().get(0),
       Events.clusteringOf(id),
-      value == null ? null : Integers.encode(DataTypes.INT, value)
+      value == null ? null : IntegerValues.encode(DataTypes.INT, value)
     };
     Write put = Write.put(columns, row, CallOptions.none()).orElseThrow();
     write(List.of(put), List.of(new History.Attempt(key, id, false, value)), stamp());

@@ -2,17 +2,17 @@ package io.saltpan.simulation;
 
 import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.job.PartitionFeed;
+import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Move;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Rules;
-import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.resize.AffectedPartitions;
-import io.saltpan.internal.resize.Mover;
-import io.saltpan.internal.resize.Partitions;
-import io.saltpan.internal.resize.Steps;
+import io.saltpan.internal.resize.Resizer;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,30 +26,30 @@ import java.util.function.Function;
  * A process that runs Saltpan's own mover on its own choice of partitions, and may crash after any
  * step. What the mover reports at its end is checked against what happened to the layout.
  */
-final class Operator implements Mover.Rows {
+final class Operator implements Resizer.Rows {
   private final Schedule run;
   private final World world;
   private final World.Host process;
   private final Table table;
-  private final Mover.Goal goal;
-  private final Mover mover;
+  private final Resizer.Goal goal;
+  private final Resizer resizer;
   private final int firstRevision;
   boolean finished;
 
-  Operator(Schedule run, Mover.Goal goal) {
+  Operator(Schedule run, Resizer.Goal goal) {
     this.run = run;
     this.world = run.world;
     this.process = world.new Host();
     this.table = run.events.open(process, 0, run.layout);
     this.goal = goal;
-    this.mover = new Mover(table.name(), table.catalog().store(), process, this, goal);
+    this.resizer = new Resizer(table.name(), table.catalog().store(), process, this, goal);
     this.firstRevision = run.layout.history.size() - 1;
   }
 
   void step() {
     long pause = World.LEASE / 10;
     try {
-      Optional<Duration> next = mover.step();
+      Optional<Duration> next = resizer.step();
       pause = next.orElse(Duration.ZERO).toNanos() / 1000;
       if (next.isEmpty()) {
         finish(null);
@@ -60,7 +60,7 @@ final class Operator implements Mover.Rows {
       finish(e.getMessage());
     }
     if (!finished && world.fault(0.02)) {
-      run.crashedIn.add(mover.phase());
+      run.crashedIn.add(resizer.phase());
       finished = true;
     }
     if (!finished) {
@@ -78,7 +78,7 @@ final class Operator implements Mover.Rows {
     }
     Layout pending = goal.pending();
     if (goal.cancel() && failure == null && pending != null) {
-      run.reportedCancelled.add(pending.move().firstBucket());
+      run.reportedCancelled.add(pending.resize().firstBucket());
     }
   }
 
@@ -90,27 +90,28 @@ final class Operator implements Mover.Rows {
     } else if (failure == null && pending == null) {
       return since.stream().anyMatch(layout -> layout.rules().has(goal.counts()));
     } else if (failure == null) {
-      Rules wanted = pending.move().target().counts();
+      BucketMap wanted = pending.resize().target().counts();
       return since.stream().anyMatch(layout -> layout.rules().counts().equals(wanted));
     } else if (failure.contains("cannot be cancelled")) {
       return goal.cancel()
           && (pending == null
               || since.stream().anyMatch(layout -> !layout.reading().equals(pending.rules())));
     } else if (failure.contains("another resize is under way")) {
-      return pending == null && since.stream().anyMatch(layout -> layout.move() != null);
+      return pending == null && since.stream().anyMatch(layout -> layout.resize() != null);
     }
     // It was cancelled, or else another resize came before this mover saw its end.
     return failure.contains("was cancelled")
         && (since.stream()
                 .anyMatch(
                     layout ->
-                        layout.move() != null && layout.move().phase() == Move.Phase.CANCELLED)
+                        layout.resize() != null
+                            && layout.resize().phase() == ResizeState.Phase.CANCELLED)
             || since.stream().map(Layout::rules).distinct().count() > 2
             || (pending == null && since.stream().map(Layout::rules).distinct().count() > 1));
   }
 
   private static boolean hasMove(Layout layout, Layout of) {
-    return layout.move() != null && layout.move().firstBucket() == of.move().firstBucket();
+    return layout.resize() != null && layout.resize().firstBucket() == of.resize().firstBucket();
   }
 
   @Override
@@ -122,7 +123,7 @@ final class Operator implements Mover.Rows {
   public void check(Layout layout) {}
 
   @Override
-  public Steps copy(Layout layout) {
+  public JobSteps copy(Layout layout) {
     int only =
         run.without == Schedule.Without.ALL_REPLICAS ? world.random.nextInt(Data.REPLICAS) : -1;
     return new Script(
@@ -141,17 +142,17 @@ final class Operator implements Mover.Rows {
   }
 
   private void write(Partition from, Map<Integer, Data.Visible> rows, Layout layout) {
-    Key key = from.key(table.shape());
+    Key key = from.key(table.structure());
     rows.forEach(
         (id, row) -> {
           List<ByteBuffer> clustering = List.of(Events.clusteringOf(id));
           long period = table.timeline().periodOf(clustering);
-          BucketRange range = layout.requireMove().target().at(key, period);
+          BucketRange range = layout.requireResize().target().at(key, period);
           Partition to =
               new Partition(table.partition(key, period, table.bucketFor(range, key, clustering)));
           for (int replica = 0; replica < Data.REPLICAS; replica++) {
             if (row.value() == null) {
-              run.data.mark(to, replica, id, layout.requireMove().fence());
+              run.data.mark(to, replica, id, layout.requireResize().fence());
             } else {
               run.data.put(to, replica, id, row.value(), row.written());
             }
@@ -160,7 +161,7 @@ final class Operator implements Mover.Rows {
   }
 
   @Override
-  public Steps drop(Layout layout) {
+  public JobSteps drop(Layout layout) {
     return new Script(
         new AffectedPartitions(table, layout).unused(this::scan),
         page -> () -> process.call(() -> page.forEach(this::drop)));
@@ -172,7 +173,7 @@ final class Operator implements Mover.Rows {
     }
   }
 
-  private Partitions scan(Partitions.Wanted wanted, Partition from, ByteBuffer least) {
+  private PartitionFeed scan(PartitionFeed.Wanted wanted, Partition from, ByteBuffer least) {
     List<Partition> found = new ArrayList<>();
     for (Partition partition : run.data.partitions()) {
       run.data.read(partition, replica -> true).keySet().stream()
@@ -181,19 +182,19 @@ final class Operator implements Mover.Rows {
           .filter(id -> wanted.test(partition, Events.clusteringOf(id)))
           .ifPresent(id -> found.add(partition));
     }
-    return Partitions.listed(found::stream, from);
+    return PartitionFeed.listed(found::stream, from);
   }
 
   /** Works on a few partitions at a time. A read leaves its write as a step of its own. */
-  private static final class Script implements Steps {
+  private static final class Script implements JobSteps {
     private static final int PARTITIONS_PER_STEP = 6;
 
-    private final Partitions partitions;
+    private final PartitionFeed partitions;
     private final Function<List<Partition>, Runnable> read;
     private final List<Partition> queue = new ArrayList<>();
     private Runnable write;
 
-    Script(Partitions partitions, Function<List<Partition>, Runnable> read) {
+    Script(PartitionFeed partitions, Function<List<Partition>, Runnable> read) {
       this.partitions = partitions;
       this.read = read;
     }
@@ -210,7 +211,7 @@ final class Operator implements Mover.Rows {
       } else if (partitions.hasNext()) {
         queue.addAll(partitions.next());
       }
-      return Steps.goOnIf(write != null || !queue.isEmpty() || partitions.hasNext());
+      return JobSteps.goOnIf(write != null || !queue.isEmpty() || partitions.hasNext());
     }
 
     @Override

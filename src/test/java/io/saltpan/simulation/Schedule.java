@@ -2,13 +2,13 @@ package io.saltpan.simulation;
 
 import io.saltpan.OverloadException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Lease;
+import io.saltpan.internal.layout.BucketCounts;
+import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
-import io.saltpan.internal.layout.Counts;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Lease;
-import io.saltpan.internal.layout.Move;
-import io.saltpan.internal.layout.Rules;
-import io.saltpan.internal.resize.Mover;
+import io.saltpan.internal.layout.ResizeState;
+import io.saltpan.internal.resize.Resizer;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -80,21 +80,21 @@ final class Schedule {
     world.after(World.LEASE, this::operate);
     world.runFor(LENGTH);
     world.faulty = false;
-    for (int i = 0; i < 60 && (i < 8 || layout.decided.move() != null); i++) {
-      if (i % 8 == 0 && layout.decided.move() != null) {
-        new Operator(this, new Mover.Goal(null, layout.decided, false)).step();
+    for (int i = 0; i < 60 && (i < 8 || layout.decided.resize() != null); i++) {
+      if (i % 8 == 0 && layout.decided.resize() != null) {
+        new Operator(this, new Resizer.Goal(null, layout.decided, false)).step();
       }
       world.runFor(World.LEASE);
     }
-    if (layout.decided.move() != null) {
+    if (layout.decided.resize() != null) {
       history.violations.add("the resize did not end once the faults had");
     }
     readEverything();
     for (Layout revision : layout.history) {
-      Move move = revision.move();
-      if (move != null
-          && move.phase().hasSwitched()
-          && reportedCancelled.contains(move.firstBucket())) {
+      ResizeState resize = revision.resize();
+      if (resize != null
+          && resize.phase().hasSwitched()
+          && reportedCancelled.contains(resize.firstBucket())) {
         history.violations.add("a resize switched although its cancel returned");
       }
     }
@@ -118,26 +118,26 @@ final class Schedule {
   private void operate() {
     if (world.faulty) {
       world.after(world.random.nextLong(3 * World.LEASE), this::operate);
-      boolean moving = layout.decided.move() != null;
+      boolean moving = layout.decided.resize() != null;
       boolean cancel = moving && world.random.nextInt(10) == 0;
       boolean pending = moving && (cancel || world.random.nextInt(5) > 0);
       new Operator(
               this,
               pending
-                  ? new Mover.Goal(null, layout.decided, cancel)
-                  : new Mover.Goal(someCounts(), null, false))
+                  ? new Resizer.Goal(null, layout.decided, cancel)
+                  : new Resizer.Goal(someCounts(), null, false))
           .step();
     }
   }
 
   /** For one key or all, and for all periods or from about the present one. */
-  private Counts someCounts() {
+  private BucketCounts someCounts() {
     int count = 1 + world.random.nextInt(4);
     long from =
         world.random.nextBoolean() ? ALWAYS : world.now / 8_000_000 - 1 + world.random.nextInt(3);
     return world.random.nextBoolean()
-        ? new Counts(Map.of(), OptionalInt.of(count), from)
-        : new Counts(
+        ? new BucketCounts(Map.of(), OptionalInt.of(count), from)
+        : new BucketCounts(
             Map.of(Events.key(world.random.nextInt(Events.KEYS)), count),
             OptionalInt.empty(),
             from);
@@ -176,7 +176,7 @@ final class Schedule {
   }
 
   private static Layout unfenced(Layout layout) {
-    Move move = layout.move();
+    ResizeState resize = layout.resize();
     return new Layout(
         layout.revision(),
         layout.format(),
@@ -185,17 +185,17 @@ final class Schedule {
         null,
         unfenced(layout.rules()),
         layout.nextBucket(),
-        move == null
+        resize == null
             ? null
-            : new Move(
-                move.phase(),
-                unfenced(move.target()),
-                move.fence(),
-                move.firstBucket(),
-                move.from()));
+            : new ResizeState(
+                resize.phase(),
+                unfenced(resize.target()),
+                resize.fence(),
+                resize.firstBucket(),
+                resize.from()));
   }
 
-  private static Rules unfenced(Rules rules) {
+  private static BucketMap unfenced(BucketMap rules) {
     return rules.map(range -> new BucketRange(range.first(), range.count()));
   }
 }

@@ -1,10 +1,10 @@
 package io.saltpan.simulation;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import io.saltpan.internal.catalog.LayoutStore;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.catalog.NoteStore;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.LayoutStore;
-import io.saltpan.internal.layout.Note;
-import io.saltpan.internal.layout.Notes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -71,7 +71,7 @@ final class StoredLayout {
     if (!decided.revision().equals(expected.revision())) {
       return false;
     }
-    if (decided.move() == null && next.move() != null && !proposers.add(process)) {
+    if (decided.resize() == null && next.resize() != null && !proposers.add(process)) {
       run.history.violations.add("one run began two resizes, and so undid a cancel");
     }
     int revision = history.size();
@@ -96,8 +96,8 @@ final class StoredLayout {
     return decided;
   }
 
-  Notes notesOf(World.Host process) {
-    return new Notes() {
+  NoteStore notesOf(World.Host process) {
+    return new NoteStore() {
       @Override
       public CompletableFuture<Map<String, List<ByteBuffer>>> readAsync(ConsistencyLevel level) {
         return process.request(() -> Map.copyOf(notes));

@@ -1,7 +1,7 @@
 package io.saltpan.simulation;
 
 import com.datastax.oss.driver.api.core.DriverTimeoutException;
-import io.saltpan.internal.layout.Clocks;
+import io.saltpan.internal.catalog.Clocks;
 import java.time.Duration;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;

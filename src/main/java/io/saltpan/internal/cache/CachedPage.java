@@ -1,10 +1,10 @@
 package io.saltpan.internal.cache;
 
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.read.Found;
+import io.saltpan.internal.read.KeyScan;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
-import io.saltpan.internal.read.Scan;
+import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -22,18 +22,18 @@ final class CachedPage {
   private static final int OVERHEAD = 1024;
 
   final PageRequest request;
-  final Scan scan;
+  final KeyScan scan;
 
   private final Duration maxAge;
   private final long beganNanos = System.nanoTime();
   private final long beganMillis;
-  private final List<Change> missed = new ArrayList<>();
+  private final List<ChangedRows> missed = new ArrayList<>();
   private volatile @Nullable RawPage page;
   private volatile boolean dropped;
 
-  private record Change(Slice rows, boolean deletes) {}
+  private record ChangedRows(Slice rows, boolean deletes) {}
 
-  CachedPage(PageRequest request, Scan scan, Duration maxAge) {
+  CachedPage(PageRequest request, KeyScan scan, Duration maxAge) {
     this.request = request;
     this.scan = scan;
     this.maxAge = maxAge;
@@ -53,7 +53,7 @@ final class CachedPage {
 
   int bytes() {
     RawPage loaded = page;
-    long bytes = loaded == null ? 0 : loaded.rows().stream().mapToLong(Found::bytes).sum();
+    long bytes = loaded == null ? 0 : loaded.rows().stream().mapToLong(RawRow::bytes).sum();
     return (int) Math.min(Integer.MAX_VALUE, OVERHEAD + bytes + keyBytes(loaded));
   }
 
@@ -88,7 +88,7 @@ final class CachedPage {
   /** Hears of a write to one of the page's keys, and says whether the page still stands. */
   synchronized boolean survives(Write write) {
     if (!dropped && scan.slice().overlaps(write.rows(), scan.order())) {
-      Change change = new Change(write.rows(), write.change().deletes());
+      ChangedRows change = new ChangedRows(write.rows(), write.change().deletes());
       RawPage loaded = page;
       if (loaded == null) {
         missed.add(change);
@@ -103,7 +103,7 @@ final class CachedPage {
   }
 
   /** Outside the page's own rows, all that matters is whether any row is there. */
-  private boolean couldChange(RawPage loaded, Change change) {
+  private boolean couldChange(RawPage loaded, ChangedRows change) {
     RawPage.Extent extent = loaded.extent();
     if (extent.beyond().isPresent() && side(extent.end().orElseThrow(), change) < 0) {
       return removes(change, extent.beyond());
@@ -115,11 +115,11 @@ final class CachedPage {
     return true;
   }
 
-  private boolean removes(Change change, Optional<List<ByteBuffer>> row) {
+  private boolean removes(ChangedRows change, Optional<List<ByteBuffer>> row) {
     return change.deletes() && side(row.orElseThrow(), change) == 0;
   }
 
-  private int side(List<ByteBuffer> row, Change change) {
+  private int side(List<ByteBuffer> row, ChangedRows change) {
     return change.rows().locate(row, scan.order());
   }
 }

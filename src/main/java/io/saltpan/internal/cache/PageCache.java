@@ -5,12 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.read.KeyScan;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
-import io.saltpan.internal.read.Scan;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
-import io.saltpan.internal.request.Meters;
 import io.saltpan.internal.write.Write;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -67,7 +67,7 @@ public final class PageCache {
     if (hit != null) {
       return completedFuture(hit);
     }
-    Scan scan = request.read().scan();
+    KeyScan scan = request.read().scan();
     used = true;
     CachedPage page = new CachedPage(request, scan, maxAge);
     index.add(page).forEach(this::drop);

@@ -60,7 +60,7 @@ final class PageIndex {
       return pages;
     }
     List<ByteBuffer> row = write.table().canonical(write.rows().fixed());
-    if (row.size() < write.table().shape().clustering().size()) {
+    if (row.size() < write.table().structure().clustering().size()) {
       slots.values().forEach(pages::addAll);
     } else {
       for (int length = 0; length <= row.size(); length++) {

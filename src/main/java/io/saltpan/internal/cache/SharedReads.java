@@ -1,8 +1,8 @@
 package io.saltpan.internal.cache;
 
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
-import io.saltpan.internal.request.Meters;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -24,20 +24,20 @@ import org.jspecify.annotations.Nullable;
 public final class SharedReads<K, V> {
 
   /** The flights under way. It is also the lock for all of their state. */
-  private final Map<K, Flight> flying = new HashMap<>();
+  private final Map<K, SharedRead> flying = new HashMap<>();
 
   public CompletableFuture<V> read(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
     CompletableFuture<V> seat = new CompletableFuture<>();
-    Flight flight;
+    SharedRead flight;
     Call leading = null;
     boolean shares;
     synchronized (flying) {
-      Flight current = flying.get(key);
+      SharedRead current = flying.get(key);
       if (current == null) {
-        flight = new Flight(key, caller, work);
+        flight = new SharedRead(key, caller, work);
         leading = flight.board();
       } else {
-        flight = current.next == null ? new Flight(key, caller, work) : current.next;
+        flight = current.next == null ? new SharedRead(key, caller, work) : current.next;
         current.next = flight;
       }
       shares = !flight.seats.isEmpty();
@@ -56,25 +56,25 @@ public final class SharedReads<K, V> {
     return caller.await(seat, () -> lateness(flight, caller));
   }
 
-  private RuntimeException lateness(Flight own, Call caller) {
+  private RuntimeException lateness(SharedRead own, Call caller) {
     Call call;
     synchronized (flying) {
-      Flight awaited = own.call != null ? own : flying.get(own.key);
+      SharedRead awaited = own.call != null ? own : flying.get(own.key);
       call = awaited == null ? null : awaited.call;
     }
     return (call == null ? caller : call).lateness();
   }
 
-  private final class Flight {
+  private final class SharedRead {
     private final K key;
     private final Call firstCaller;
     private final Function<Call, CompletableFuture<V>> work;
     private final Set<CompletableFuture<V>> seats =
         Collections.newSetFromMap(new IdentityHashMap<>(2));
     private @Nullable Call call;
-    private @Nullable Flight next;
+    private @Nullable SharedRead next;
 
-    Flight(K key, Call firstCaller, Function<Call, CompletableFuture<V>> work) {
+    SharedRead(K key, Call firstCaller, Function<Call, CompletableFuture<V>> work) {
       this.key = key;
       this.firstCaller = firstCaller;
       this.work = work;
@@ -116,7 +116,7 @@ public final class SharedReads<K, V> {
 
     private void land(V value, @Nullable Throwable error) {
       List<CompletableFuture<V>> waiting;
-      Flight following;
+      SharedRead following;
       Call followingCall;
       synchronized (flying) {
         waiting = List.copyOf(seats);

@@ -3,22 +3,22 @@ package io.saltpan.internal.inspect;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.Inspection;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.BucketRange;
-import io.saltpan.internal.layout.Integers;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Timeline;
-import io.saltpan.internal.read.Chunks;
-import io.saltpan.internal.read.Found;
-import io.saltpan.internal.read.Read;
-import io.saltpan.internal.read.Scan;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.read.ChunkReader;
+import io.saltpan.internal.read.KeyScan;
+import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.SearchLimitException;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.request.Template;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -37,15 +37,15 @@ public final class Inspector {
 
   private final Table table;
   private final Key key;
-  private final Scan scan;
-  private final Tally tally;
-  private final Ring ring;
+  private final KeyScan scan;
+  private final RowCounts tally;
+  private final ClusterNodes ring;
   private final long maxRows;
   private final LongConsumer progress;
   private boolean complete = true;
 
   /** Prepares to inspect the one key of {@code read}. Blocks. */
-  public Inspector(CqlSession session, Read read, long maxRows, LongConsumer progress) {
+  public Inspector(CqlSession session, QuerySpec read, long maxRows, LongConsumer progress) {
     this.table = read.table();
     if (read.keys().size() > 1 || read.cursor() != null) {
       throw table
@@ -58,28 +58,28 @@ public final class Inspector {
     this.scan = scanOf(read);
     long last =
         Math.min(scan.periods().apply(table.layout()).last(), table.timeline().currentPeriod());
-    this.tally = new Tally(table, key, last);
-    this.ring = new Ring(session, table.shape());
+    this.tally = new RowCounts(table, key, last);
+    this.ring = new ClusterNodes(session, table.structure());
   }
 
   /** Where a read would be refused for want of a lower bound, this takes the last two periods. */
-  private Scan scanOf(Read read) {
+  private KeyScan scanOf(QuerySpec read) {
     Timeline timeline = table.timeline();
     var slice = read.restrictions().slice(table);
-    Function<Layout, Timeline.Span> periods =
+    Function<Layout, Timeline.PeriodRange> periods =
         layout -> table.bounds().periodsOrLastTwo(slice, layout);
     boolean newestLast = timeline.hasTimes() && !table.order(false).descending(0);
-    return new Scan(Tally.selection(table), read.keys(), slice, periods, newestLast, null);
+    return new KeyScan(RowCounts.selection(table), read.keys(), slice, periods, newestLast, null);
   }
 
   public CompletableFuture<Inspection> run(int maxEmpty, Call call) {
-    Chunks chunks = new Chunks(scan, maxEmpty);
+    ChunkReader chunks = new ChunkReader(scan, maxEmpty);
     return Futures.repeat(() -> Futures.start(() -> chunks.next(call)).handle(this::count))
         .thenCompose(unused -> findStrays(call))
-        .thenApply(unused -> new Report(table, key, tally, ring).make(complete));
+        .thenApply(unused -> new InspectionReport(table, key, tally, ring).make(complete));
   }
 
-  private boolean count(List<Found> rows, @Nullable Throwable error) {
+  private boolean count(List<RawRow> rows, @Nullable Throwable error) {
     if (error != null) {
       if (!(Futures.unwrap(error) instanceof SearchLimitException)) {
         throw Futures.unchecked(Futures.unwrap(error));
@@ -88,7 +88,7 @@ public final class Inspector {
       return false;
     }
     Layout layout = table.layout();
-    for (Found found : rows) {
+    for (RawRow found : rows) {
       if (tally.rows() == maxRows) {
         complete = false;
         break;
@@ -101,31 +101,36 @@ public final class Inspector {
 
   /** Looks where a client with another count would have written, in the newest period. */
   private CompletableFuture<Void> findStrays(Call call) {
-    Shape shape = table.shape();
+    KeyStructure structure = table.structure();
     Layout layout = table.layout();
-    if (shape.bucket().isEmpty() || layout.move() != null) {
+    if (structure.bucket().isEmpty() || layout.resize() != null) {
       return Futures.done();
     }
     long period = tally.newestPeriod();
     BucketRange range = layout.read(key, period);
     long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
-    Template select =
-        table.templates().of(scan.selection().cql(scan.slice().cql(shape.clustering()), false));
-    List<Request.Read> probes = new ArrayList<>();
+    LazyStatement select =
+        table.templates().of(scan.selection().cql(scan.slice().cql(structure.clustering()), false));
+    List<Request.ReadPartition> probes = new ArrayList<>();
     LongStream.rangeClosed(first, first + BucketRange.MAX_COUNT)
         .filter(
-            bucket -> !range.contains(bucket) && Integers.fits(shape.bucket().get().type(), bucket))
+            bucket ->
+                !range.contains(bucket)
+                    && IntegerValues.fits(structure.bucket().get().type(), bucket))
         .forEach(
             bucket -> {
               var values =
-                  Shape.concat(table.partition(key, period, (int) bucket), scan.slice().values());
+                  KeyStructure.concat(
+                      table.partition(key, period, (int) bucket), scan.slice().values());
               probes.add(
-                  new Request.Read((int) bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
+                  new Request.ReadPartition(
+                      (int) bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
             });
     return Futures.repeat(
         () -> {
-          List<Request.Read> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<Request.Read> wave = List.copyOf(next);
+          List<Request.ReadPartition> next =
+              probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
+          List<Request.ReadPartition> wave = List.copyOf(next);
           next.clear();
           call.restartDeadline();
           return call.send(wave)
@@ -138,9 +143,9 @@ public final class Inspector {
   }
 
   /** Counts the probes' rows, and returns the probes that go on after a short page. */
-  private List<Request.Read> addStrays(
-      List<Request.Read> probes, List<AsyncResultSet> answers, Layout layout) {
-    List<Request.Read> further = new ArrayList<>();
+  private List<Request.ReadPartition> addStrays(
+      List<Request.ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
+    List<Request.ReadPartition> further = new ArrayList<>();
     for (int i = 0; i < probes.size(); i++) {
       AsyncResultSet answer = answers.get(i);
       int rowsLeft = probes.get(i).pageSize() - answer.remaining();

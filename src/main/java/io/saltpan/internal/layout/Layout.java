@@ -1,6 +1,6 @@
 package io.saltpan.internal.layout;
 
-import io.saltpan.internal.layout.Move.Phase;
+import io.saltpan.internal.layout.ResizeState.Phase;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 public record Layout(
     UUID revision,
     Format format,
-    Terms terms,
+    LayoutSettings terms,
     StoredBounds bounds,
     @Nullable StoredRanking ranking,
-    Rules rules,
+    BucketMap rules,
     long nextBucket,
-    @Nullable Move move) {
+    @Nullable ResizeState resize) {
 
   /** How the layout is stored, which decides who else may be using the table. */
   public enum Format {
@@ -42,13 +42,13 @@ public record Layout(
   }
 
   /** Why a write's timestamp cannot be used. */
-  public static final class Fenced extends Exception {
-    private Fenced(String message) {
+  public static final class FencedException extends Exception {
+    private FencedException(String message) {
       super(message, null, false, false);
     }
   }
 
-  public static Layout seed(Terms terms, StoredBounds bounds, Rules rules) {
+  public static Layout seed(LayoutSettings terms, StoredBounds bounds, BucketMap rules) {
     long next = rules.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
     return new Layout(UUID.randomUUID(), Format.CURRENT, terms, bounds, null, rules, next, null);
   }
@@ -64,8 +64,8 @@ public record Layout(
   }
 
   /** The rules that reads follow. */
-  public Rules reading() {
-    return move != null && move.phase().hasSwitched() ? move.target() : rules;
+  public BucketMap reading() {
+    return resize != null && resize.phase().hasSwitched() ? resize.target() : rules;
   }
 
   /** The one range that has all of a key's rows in a period. */
@@ -82,7 +82,7 @@ public record Layout(
    * @param gcGrace how long the table keeps tombstones, after which a fence protects nothing
    */
   public List<BucketRange> write(Key key, long period, long stamp, long now, long gcGrace)
-      throws Fenced {
+      throws FencedException {
     // The mover replays the marks that a ranking keeps of deletes, so those need no fence.
     boolean marked = ranking != null && ranking.marksDeletesAfter(stamp, now, gcGrace);
     BucketRange old = rules.at(key, period);
@@ -93,7 +93,7 @@ public record Layout(
     if (next.equals(old)) {
       return List.of(old);
     }
-    Phase phase = requireMove().phase();
+    Phase phase = requireResize().phase();
     boolean beforeCopy = phase == Phase.PROPOSED || phase == Phase.ANNOUNCED;
     if (beforeCopy && (marked || stamp <= next.fence())) {
       return List.of(old);
@@ -106,26 +106,27 @@ public record Layout(
 
   /** The range that a row in {@code old} is moving to, or {@code old} if it stays. */
   private BucketRange destination(BucketRange old, Key key, long period, long stamp, long now)
-      throws Fenced {
-    if (move == null || move.phase() == Phase.CANCELLED) {
+      throws FencedException {
+    if (resize == null || resize.phase() == Phase.CANCELLED) {
       return old;
     }
-    BucketRange next = move.target().at(key, period);
+    BucketRange next = resize.target().at(key, period);
     if (!next.equals(old) && stamp > now + terms.skewMicros()) {
-      throw new Fenced("is in the future, which a resize under way does not allow");
+      throw new FencedException("is in the future, which a resize under way does not allow");
     }
     return next;
   }
 
-  private static Fenced tooEarly() {
-    return new Fenced("is from before a resize, so the write could bring back a deleted row");
+  private static FencedException tooEarly() {
+    return new FencedException(
+        "is from before a resize, so the write could bring back a deleted row");
   }
 
   /** This layout with a move proposed, whose ranges follow all that were ever used. */
-  public Layout proposing(Counts wanted, long fence) {
+  public Layout proposing(BucketCounts wanted, long fence) {
     Map<Integer, BucketRange> fresh = new HashMap<>();
     long[] next = {nextBucket};
-    Rules target =
+    BucketMap target =
         rules.resized(
             wanted,
             count ->
@@ -135,12 +136,13 @@ public record Layout(
                       next[0] += count;
                       return new BucketRange((int) (next[0] - count), count, fence);
                     }));
-    Move proposed = new Move(Phase.PROPOSED, target, fence, (int) nextBucket, wanted.from());
+    ResizeState proposed =
+        new ResizeState(Phase.PROPOSED, target, fence, (int) nextBucket, wanted.from());
     return withBuckets(rules, next[0], proposed);
   }
 
   /** The same move with a later fence, and so with other ranges: its own may have been spoilt. */
-  public Layout proposingAgain(Move late, long fence) {
+  public Layout proposingAgain(ResizeState late, long fence) {
     long first =
         late.target()
             .ranges()
@@ -149,19 +151,20 @@ public record Layout(
             .min()
             .orElseThrow();
     long shift = nextBucket - first;
-    Rules target =
+    BucketMap target =
         late.target()
             .map(
                 range ->
                     range.first() < first
                         ? range
                         : new BucketRange((int) (range.first() + shift), range.count(), fence));
-    Move proposed = new Move(Phase.PROPOSED, target, fence, late.firstBucket(), late.from());
+    ResizeState proposed =
+        new ResizeState(Phase.PROPOSED, target, fence, late.firstBucket(), late.from());
     return withBuckets(rules, nextBucket + shift, proposed);
   }
 
   public Layout in(Phase phase) {
-    return withBuckets(rules, nextBucket, requireMove().in(phase));
+    return withBuckets(rules, nextBucket, requireResize().in(phase));
   }
 
   /** This layout once its move, retiring or cancelled, has been cleared up. */
@@ -169,16 +172,17 @@ public record Layout(
     return withBuckets(reading(), nextBucket, null);
   }
 
-  private Layout withBuckets(Rules otherRules, long otherNext, @Nullable Move otherMove) {
+  private Layout withBuckets(
+      BucketMap otherRules, long otherNext, @Nullable ResizeState otherResize) {
     return new Layout(
-        UUID.randomUUID(), format, terms, bounds, ranking, otherRules, otherNext, otherMove);
+        UUID.randomUUID(), format, terms, bounds, ranking, otherRules, otherNext, otherResize);
   }
 
-  Layout withTerms(Terms other) {
+  public Layout withTerms(LayoutSettings other) {
     return other.equals(terms) ? this : revised(format, other, bounds, ranking);
   }
 
-  Layout withFormat(Format other) {
+  public Layout withFormat(Format other) {
     return other == format ? this : revised(other, terms, bounds, ranking);
   }
 
@@ -186,27 +190,30 @@ public record Layout(
     return other.equals(bounds) ? this : revised(format, terms, other, ranking);
   }
 
-  Layout withRanking(@Nullable StoredRanking other) {
+  public Layout withRanking(@Nullable StoredRanking other) {
     return Objects.equals(other, ranking) ? this : revised(format, terms, bounds, other);
   }
 
   private Layout revised(
-      Format inFormat, Terms withTerms, StoredBounds withBounds, @Nullable StoredRanking ranked) {
+      Format inFormat,
+      LayoutSettings withTerms,
+      StoredBounds withBounds,
+      @Nullable StoredRanking ranked) {
     return new Layout(
-        UUID.randomUUID(), inFormat, withTerms, withBounds, ranked, rules, nextBucket, move);
+        UUID.randomUUID(), inFormat, withTerms, withBounds, ranked, rules, nextBucket, resize);
   }
 
   /** The same revision, with what format 1 keeps outside of its conditional columns. */
-  Layout deriving(StoredBounds fromNotes, @Nullable StoredRanking fromSchema) {
+  public Layout deriving(StoredBounds fromNotes, @Nullable StoredRanking fromSchema) {
     return fromNotes.equals(bounds) && Objects.equals(fromSchema, ranking)
         ? this
-        : new Layout(revision, format, terms, fromNotes, fromSchema, rules, nextBucket, move);
+        : new Layout(revision, format, terms, fromNotes, fromSchema, rules, nextBucket, resize);
   }
 
-  public Move requireMove() {
-    if (move == null) {
+  public ResizeState requireResize() {
+    if (resize == null) {
       throw new IllegalStateException("no move is under way");
     }
-    return move;
+    return resize;
   }
 }

@@ -1,5 +1,6 @@
 package io.saltpan.internal.layout;
 
+import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.schema.TableName;
 import java.util.Map;
 import java.util.TreeMap;
@@ -72,7 +73,7 @@ public interface LayoutEdit {
     }
 
     public static void refuseDuringResize(TableName table, Layout layout) {
-      if (layout.move() != null) {
+      if (layout.resize() != null) {
         throw table.refuse(
             "a resize is under way that would leave a ranking behind. Run or cancel pendingResize() first.");
       }
@@ -101,9 +102,9 @@ public interface LayoutEdit {
         return layout;
       }
       // A copy needs the marks of the deletes that were made since the resize began.
-      Move move = layout.move();
-      boolean undo = move != null && !move.phase().hasSwitched();
-      return (undo ? layout.in(Move.Phase.CANCELLED) : layout).withRanking(null);
+      ResizeState resize = layout.resize();
+      boolean undo = resize != null && !resize.phase().hasSwitched();
+      return (undo ? layout.in(ResizeState.Phase.CANCELLED) : layout).withRanking(null);
     }
 
     @Override

@@ -3,16 +3,16 @@ package io.saltpan.internal.layout;
 import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.cql.Row;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.cql.RawBytes;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableName;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A partition that is on the server, as the values of {@link Shape#partition}. */
+/** A partition that is on the server, as the values of {@link KeyStructure#partition}. */
 public record Partition(List<ByteBuffer> values) {
 
   /** The query that lists a table's partitions. */
@@ -29,21 +29,21 @@ public record Partition(List<ByteBuffer> values) {
     return new Partition(values);
   }
 
-  public Key key(Shape shape) {
-    return new Key(values.subList(0, shape.key().size()));
+  public Key key(KeyStructure structure) {
+    return new Key(values.subList(0, structure.key().size()));
   }
 
   /** The value of the period column, which the table must have. */
-  public ByteBuffer label(Shape shape) {
-    return values.get(shape.key().size());
+  public ByteBuffer label(KeyStructure structure) {
+    return values.get(structure.key().size());
   }
 
   /** Its bucket, or a number that is in no range if the column holds nothing that could be one. */
-  public long bucket(Shape shape) {
-    if (shape.bucket().isEmpty()) {
+  public long bucket(KeyStructure structure) {
+    if (structure.bucket().isEmpty()) {
       return 0;
     }
-    byte[] bytes = Codecs.array(values.get(values.size() - 1));
+    byte[] bytes = RawBytes.toArray(values.get(values.size() - 1));
     return bytes.length == 0 || bytes.length > Long.BYTES
         ? Long.MIN_VALUE
         : new BigInteger(bytes).longValue();

@@ -1,7 +1,7 @@
 package io.saltpan.internal.layout;
 
-import io.saltpan.internal.merge.Canonical;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.cql.CanonicalForm;
+import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
@@ -24,7 +24,7 @@ public sealed interface Salt {
 
   /** Saltpan's own salt. It is a stored format: see docs/formats.md. */
   record Hash(List<Column> spread) implements Salt {
-    static final String NAME = "murmur3";
+    public static final String NAME = "murmur3";
 
     @Override
     public int bucket(List<ByteBuffer> values, BucketRange range) {
@@ -40,7 +40,7 @@ public sealed interface Salt {
       ByteBuffer[] canonical = new ByteBuffer[values.size()];
       int size = 0;
       for (int i = 0; i < canonical.length; i++) {
-        canonical[i] = Canonical.forHash(spread.get(i).type(), values.get(i));
+        canonical[i] = CanonicalForm.forHash(spread.get(i).type(), values.get(i));
         size += Integer.BYTES + canonical[i].remaining();
       }
       ByteBuffer input = ByteBuffer.allocate(size);

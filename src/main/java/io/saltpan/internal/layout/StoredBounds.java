@@ -1,5 +1,7 @@
 package io.saltpan.internal.layout;
 
+import io.saltpan.internal.period.RowBounds;
+
 /**
  * The bounds that all instances share, and how far they can be trusted.
  *
@@ -31,7 +33,7 @@ public record StoredBounds(
       new StoredBounds(RowBounds.EMPTY, RowBounds.EMPTY, RowBounds.ANY_AGE, false, true, 0);
 
   /** Whether nothing at all is known about the age of the oldest row. */
-  boolean isUnbounded() {
+  public boolean isUnbounded() {
     return searched.keptFrom() == RowBounds.ANY_AGE;
   }
 
@@ -54,12 +56,12 @@ public record StoredBounds(
         : this;
   }
 
-  StoredBounds with(RowBounds otherSearched, RowBounds otherWritable) {
+  public StoredBounds with(RowBounds otherSearched, RowBounds otherWritable) {
     return new StoredBounds(otherSearched, otherWritable, earliest, reliedOn, complete, narrowings);
   }
 
   /** These bounds for rows of unknown origin, of which a sample had some within {@code seen}. */
-  StoredBounds untrusted(RowBounds seen) {
+  public StoredBounds untrusted(RowBounds seen) {
     return new StoredBounds(searched.union(seen), writable, earliest, reliedOn, false, narrowings);
   }
 
@@ -67,7 +69,7 @@ public record StoredBounds(
    * These bounds once an instance has declared a lower bound. Where nothing was known, its earliest
    * time is taken on trust.
    */
-  StoredBounds reliedOnFrom(long declaredEarliest) {
+  public StoredBounds reliedOnFrom(long declaredEarliest) {
     if (reliedOn || (isUnbounded() && declaredEarliest == RowBounds.ANY_AGE)) {
       return this;
     }

@@ -12,7 +12,7 @@ public record StoredRanking(RankingDefinition definition, long addedAt, long unm
   private static final long NOT_YET_FOLLOWED = Long.MAX_VALUE;
 
   /** A ranking that has been there since before the table's first write. */
-  static StoredRanking fromTheStart(RankingDefinition definition) {
+  public static StoredRanking fromTheStart(RankingDefinition definition) {
     return new StoredRanking(definition, 0, Long.MIN_VALUE);
   }
 
@@ -25,7 +25,7 @@ public record StoredRanking(RankingDefinition definition, long addedAt, long unm
     return unmarkedUntil != NOT_YET_FOLLOWED;
   }
 
-  StoredRanking withUnmarkedUntil(long time) {
+  public StoredRanking withUnmarkedUntil(long time) {
     return new StoredRanking(definition, addedAt, time);
   }
 

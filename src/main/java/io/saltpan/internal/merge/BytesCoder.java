@@ -1,6 +1,7 @@
 package io.saltpan.internal.merge;
 
 import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.cql.RawBytes;
 import java.nio.ByteBuffer;
 
 /**
@@ -21,18 +22,20 @@ final class BytesCoder extends ColumnCoder {
   long difference(Row a, Row b) {
     ByteBuffer x = cell(a);
     ByteBuffer y = cell(b);
-    int mismatch = Bytes.mismatch(x, y);
+    int mismatch = RawBytes.mismatch(x, y);
     if (mismatch < 0) {
-      return Code.EQUAL;
+      return OffsetValueCode.EQUAL;
     }
     int digit = Math.min(mismatch / DIGIT_BYTES, lastDigit);
-    boolean ordered = (Bytes.at(x, mismatch) ^ flip) < (Bytes.at(y, mismatch) ^ flip);
-    long code = Code.of(firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
+    boolean ordered = (RawBytes.at(x, mismatch) ^ flip) < (RawBytes.at(y, mismatch) ^ flip);
+    long code =
+        OffsetValueCode.of(
+            firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
     return ordered ? code : -code;
   }
 
   @Override
-  void encodePlain(Batch batch) {
+  void encodePlain(CodedRows batch) {
     ByteBuffer base = cell(batch.row(0));
     long baseValue = value(base, 0);
     long baseTail = tail(base, 0);
@@ -41,7 +44,7 @@ final class BytesCoder extends ColumnCoder {
       long value = value(cell, 0);
       long tail = tail(cell, 0);
       if (((value ^ baseValue) | (tail ^ baseTail)) != 0) {
-        batch.codes[i] = Code.of(firstPlace, value);
+        batch.codes[i] = OffsetValueCode.of(firstPlace, value);
         batch.tails[i] = tail;
       } else {
         encodeAfterSharedStart(batch, i, base, cell);
@@ -52,11 +55,12 @@ final class BytesCoder extends ColumnCoder {
     }
   }
 
-  private void encodeAfterSharedStart(Batch batch, int index, ByteBuffer base, ByteBuffer cell) {
-    int mismatch = Bytes.mismatch(base, cell);
+  private void encodeAfterSharedStart(
+      CodedRows batch, int index, ByteBuffer base, ByteBuffer cell) {
+    int mismatch = RawBytes.mismatch(base, cell);
     int digit = mismatch / DIGIT_BYTES;
     if (mismatch >= 0 && digit < lastDigit) {
-      batch.codes[index] = Code.of(firstPlace + digit, value(cell, digit));
+      batch.codes[index] = OffsetValueCode.of(firstPlace + digit, value(cell, digit));
       batch.tails[index] = tail(cell, digit);
     }
   }
@@ -68,10 +72,11 @@ final class BytesCoder extends ColumnCoder {
   }
 
   private long tail(ByteBuffer cell, int digit) {
-    return (Bytes.word(cell, digit * DIGIT_BYTES + Code.VALUE_BITS / 8) ^ flip) >>> 8;
+    return (RawBytes.word(cell, digit * DIGIT_BYTES + OffsetValueCode.VALUE_BITS / 8) ^ flip) >>> 8;
   }
 
   private long value(ByteBuffer cell, int digit) {
-    return (Bytes.word(cell, digit * DIGIT_BYTES) ^ flip) >>> (Long.SIZE - Code.VALUE_BITS);
+    return (RawBytes.word(cell, digit * DIGIT_BYTES) ^ flip)
+        >>> (Long.SIZE - OffsetValueCode.VALUE_BITS);
   }
 }

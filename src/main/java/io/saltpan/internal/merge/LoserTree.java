@@ -5,19 +5,19 @@ import com.datastax.oss.driver.api.core.cql.Row;
 /**
  * Knows which lane has the earliest head.
  *
- * <p>Each node holds the loser of its match as one {@code long}: its {@link Code} relative to the
- * row that beat it, and its lane. All the nodes on the winner's path lost to the winner, and the
- * next row of that lane is coded against it too. They thus share a base, and replaying the path
- * takes a minimum and a maximum per level, with no branch to mispredict and no row to touch. Only
- * equal codes go back to the keys, and the loser leaves with a finer code, so a shared prefix is
- * not compared again at every level.
+ * <p>Each node holds the loser of its match as one {@code long}: its {@link OffsetValueCode}
+ * relative to the row that beat it, and its lane. All the nodes on the winner's path lost to the
+ * winner, and the next row of that lane is coded against it too. They thus share a base, and
+ * replaying the path takes a minimum and a maximum per level, with no branch to mispredict and no
+ * row to touch. Only equal codes go back to the keys, and the loser leaves with a finer code, so a
+ * shared prefix is not compared again at every level.
  */
 final class LoserTree {
-  static final int MAX_LANES = 1 << Code.LANE_BITS;
+  static final int MAX_LANES = 1 << OffsetValueCode.LANE_BITS;
   private static final int LANE_MASK = MAX_LANES - 1;
 
   private final KeyCoder coder;
-  private final Batch[] lanes;
+  private final CodedRows[] lanes;
 
   /**
    * Node n has children 2n and 2n + 1, and lane i has leaf {@code leaves + i}. A leaf holds the row
@@ -34,7 +34,7 @@ final class LoserTree {
   private long winner;
 
   /** Plays the first round. Every lane must have a head or be finished. */
-  LoserTree(KeyCoder coder, Batch[] lanes) {
+  LoserTree(KeyCoder coder, CodedRows[] lanes) {
     this.coder = coder;
     this.lanes = lanes;
     this.tailed = coder.tailed();
@@ -46,7 +46,7 @@ final class LoserTree {
   }
 
   boolean finished() {
-    return winner >= Code.END;
+    return winner >= OffsetValueCode.END;
   }
 
   int winner() {
@@ -54,19 +54,19 @@ final class LoserTree {
   }
 
   /** Finds the next winner, once the last one's lane has been fed again. */
-  void refill(int lane, Batch batch) {
+  void refill(int lane, CodedRows batch) {
     stage(lane, batch, 0);
     replay(lane, batch);
   }
 
   /** Finds the next winner, once the last one has been taken from its batch. */
-  void replay(int lane, Batch batch) {
+  void replay(int lane, CodedRows batch) {
     int leaf = leaves + lane;
     winner = tailed ? rise(leaf >>> 1, nodes[leaf], tails[leaf]) : rise(leaf >>> 1, nodes[leaf]);
     stage(lane, batch, 1);
   }
 
-  private void stage(int lane, Batch batch, int ahead) {
+  private void stage(int lane, CodedRows batch, int ahead) {
     nodes[leaves + lane] = batch.code(ahead) | lane;
     if (tailed) {
       tails[leaves + lane] = batch.tail(ahead);
@@ -97,7 +97,7 @@ final class LoserTree {
     for (; node > 0; node >>>= 1) {
       long held = nodes[node];
       long heldTail = tails[node];
-      if (((held ^ rising) >>> Code.LANE_BITS | (heldTail ^ tail)) == 0) {
+      if (((held ^ rising) >>> OffsetValueCode.LANE_BITS | (heldTail ^ tail)) == 0) {
         return rise(node >>> 1, breakTie(node, held, rising), tail);
       }
       long borrow = (heldTail - tail) >> 63;
@@ -116,7 +116,7 @@ final class LoserTree {
   private long build(int node) {
     if (node >= leaves) {
       int lane = node - leaves;
-      Batch batch = lane < lanes.length ? lanes[lane] : Batch.empty(true);
+      CodedRows batch = lane < lanes.length ? lanes[lane] : CodedRows.empty(true);
       stage(lane, batch, 1);
       return batch.code(0) | lane;
     }
@@ -135,11 +135,12 @@ final class LoserTree {
     long code = a & ~LANE_MASK;
     int low = Math.min(lane(a), lane(b));
     int high = Math.max(lane(a), lane(b));
-    if (code == Code.EQUAL || code == Code.END) {
+    if (code == OffsetValueCode.EQUAL || code == OffsetValueCode.END) {
       nodes[node] = code | high;
       return code | low;
     }
-    long difference = coder.difference(lanes[low].head(), lanes[high].head(), Code.place(code));
+    long difference =
+        coder.difference(lanes[low].head(), lanes[high].head(), OffsetValueCode.place(code));
     int swap = (low ^ high) & (int) (difference >> 63);
     long finer = Math.abs(difference);
     nodes[node] = finer | (high ^ swap);

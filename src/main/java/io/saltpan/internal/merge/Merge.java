@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * <p>A row comes out only while every unfinished lane has one waiting, so a caller feeds each
  * {@link #starved} lane, polls until it gets null, and repeats while a lane is starved.
  *
- * <p>Feeding reads the raw keys and sums each up in a number, its {@link Code}, relative to the row
- * before it in its lane. Polling then works on those numbers, in a {@link LoserTree}. A code
- * depends on no other lane, so feeding one again leaves the rest as they are.
+ * <p>Feeding reads the raw keys and sums each up in a number, its {@link OffsetValueCode}, relative
+ * to the row before it in its lane. Polling then works on those numbers, in a {@link LoserTree}. A
+ * code depends on no other lane, so feeding one again leaves the rest as they are.
  */
 public final class Merge {
   private final KeyCoder coder;
-  private final Batch[] lanes;
+  private final CodedRows[] lanes;
 
   /** Null until every lane has been fed. */
   private @Nullable LoserTree tree;
@@ -38,8 +38,8 @@ public final class Merge {
           "a merge takes 1 to " + LoserTree.MAX_LANES + " lanes, not " + lanes);
     }
     this.coder = order.coder();
-    this.lanes = new Batch[lanes];
-    Arrays.fill(this.lanes, Batch.empty(false));
+    this.lanes = new CodedRows[lanes];
+    Arrays.fill(this.lanes, CodedRows.empty(false));
   }
 
   /**
@@ -52,7 +52,7 @@ public final class Merge {
     if (!lanes[lane].starved()) {
       throw new IllegalStateException("lane " + lane + " is not starved");
     }
-    Batch fed = rows.isEmpty() ? Batch.empty(last) : coder.encode(base, rows, last);
+    CodedRows fed = rows.isEmpty() ? CodedRows.empty(last) : coder.encode(base, rows, last);
     lanes[lane] = fed;
     if (fed.starved()) {
       return;
@@ -85,10 +85,10 @@ public final class Merge {
     }
     int lane = tree.winner();
     polledLane = lane;
-    Batch batch = lanes[lane];
+    CodedRows batch = lanes[lane];
     Row row = batch.take();
     if (batch.waiting() == 0) {
-      lanes[lane] = Batch.empty(batch.last);
+      lanes[lane] = CodedRows.empty(batch.last);
       if (!batch.last) {
         starved = lane;
         base = row;

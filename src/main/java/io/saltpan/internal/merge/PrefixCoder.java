@@ -2,17 +2,21 @@ package io.saltpan.internal.merge;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataType;
+import io.saltpan.internal.cql.SortPrefix;
+import io.saltpan.internal.cql.ValueOrder;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 
-/** Three digits: the high bits of the {@link Prefix}, its low bits, and whatever it leaves out. */
+/**
+ * Three digits: the high bits of the {@link SortPrefix}, its low bits, and whatever it leaves out.
+ */
 final class PrefixCoder extends ColumnCoder {
-  private final Prefix prefix;
+  private final SortPrefix prefix;
   private final Comparator<ByteBuffer> order;
 
   PrefixCoder(DataType type, int column, int firstPlace, boolean descending) {
     super(column, firstPlace, descending);
-    this.prefix = Prefix.forType(type);
+    this.prefix = SortPrefix.forType(type);
     this.order = descending ? ValueOrder.of(type).reversed() : ValueOrder.of(type);
   }
 
@@ -24,12 +28,12 @@ final class PrefixCoder extends ColumnCoder {
       return x < y ? code(x, y) : -code(y, x);
     }
     return prefix.identifies(x ^ flip)
-        ? Code.EQUAL
-        : Integer.signum(order.compare(cell(b), cell(a))) * Code.of(firstPlace + 2, 0);
+        ? OffsetValueCode.EQUAL
+        : Integer.signum(order.compare(cell(b), cell(a))) * OffsetValueCode.of(firstPlace + 2, 0);
   }
 
   @Override
-  void encodePlain(Batch batch) {
+  void encodePlain(CodedRows batch) {
     long base = key(batch.row(0));
     for (int i = 1; i < batch.size(); i++) {
       long key = key(batch.row(i));
@@ -46,8 +50,8 @@ final class PrefixCoder extends ColumnCoder {
   }
 
   private long code(long base, long later) {
-    return (base ^ later) >>> Code.VALUE_BITS != 0
-        ? Code.of(firstPlace, (later ^ Long.MIN_VALUE) >>> Code.VALUE_BITS)
-        : Code.of(firstPlace + 1, later & Code.VALUE_MASK);
+    return (base ^ later) >>> OffsetValueCode.VALUE_BITS != 0
+        ? OffsetValueCode.of(firstPlace, (later ^ Long.MIN_VALUE) >>> OffsetValueCode.VALUE_BITS)
+        : OffsetValueCode.of(firstPlace + 1, later & OffsetValueCode.VALUE_MASK);
   }
 }

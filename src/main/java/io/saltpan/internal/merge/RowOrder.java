@@ -2,6 +2,7 @@ package io.saltpan.internal.merge;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataType;
+import io.saltpan.internal.cql.ValueOrder;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
@@ -53,7 +54,7 @@ public final class RowOrder {
     return -Long.signum(coder.difference(a, b, 0));
   }
 
-  KeyCoder coder() {
+  public KeyCoder coder() {
     return coder;
   }
 }

@@ -1,18 +1,19 @@
 package io.saltpan.internal.merge;
 
 import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.cql.SortPrefix;
 
 /**
  * A timestamp that a uuid follows, the usual key of a log. A hot one has many rows to the
  * millisecond, which would all tie, so the digit that ends the time also begins the id.
  *
  * <p>Three digits: the time's high bits, which change every 17 minutes; its low 20 bits with the
- * id's first 20; and whatever the time's {@link Prefix} leaves out. The id also keeps its own
+ * id's first 20; and whatever the time's {@link SortPrefix} leaves out. The id also keeps its own
  * coder.
  */
 final class TimeAndIdCoder extends ColumnCoder {
   private static final int TIME_BITS = 20;
-  private static final int ID_BITS = Code.VALUE_BITS - TIME_BITS;
+  private static final int ID_BITS = OffsetValueCode.VALUE_BITS - TIME_BITS;
 
   private final PrefixCoder time;
   private final PrefixCoder id;
@@ -30,12 +31,14 @@ final class TimeAndIdCoder extends ColumnCoder {
     if (high(x) != high(y)) {
       return x < y ? highCode(high(y)) : -highCode(high(x));
     }
-    long difference = Code.difference(firstPlace + 1, low(x, a), low(y, b));
-    return difference != Code.EQUAL || identifies(x) ? difference : time.difference(a, b);
+    long difference = OffsetValueCode.difference(firstPlace + 1, low(x, a), low(y, b));
+    return difference != OffsetValueCode.EQUAL || identifies(x)
+        ? difference
+        : time.difference(a, b);
   }
 
   @Override
-  void encodePlain(Batch batch) {
+  void encodePlain(CodedRows batch) {
     // Two short loops keep more cache misses in flight than one long one.
     long[] codes = batch.codes;
     for (int i = 0; i < codes.length; i++) {
@@ -49,7 +52,7 @@ final class TimeAndIdCoder extends ColumnCoder {
       if (high != baseHigh) {
         codes[i] = highCode(high);
       } else {
-        codes[i] = low != baseLow ? Code.of(firstPlace + 1, low) : Code.EQUAL;
+        codes[i] = low != baseLow ? OffsetValueCode.of(firstPlace + 1, low) : OffsetValueCode.EQUAL;
       }
       baseHigh = high;
       baseLow = low;
@@ -62,17 +65,18 @@ final class TimeAndIdCoder extends ColumnCoder {
 
   /** The digit has four bits too many for a code, and only absurd dates need them. */
   private long highCode(long high) {
-    long centred = high - high(0) + Code.VALUE_MASK / 2;
-    return Code.of(firstPlace, Math.max(0, Math.min(centred, Code.VALUE_MASK)));
+    long centred = high - high(0) + OffsetValueCode.VALUE_MASK / 2;
+    return OffsetValueCode.of(
+        firstPlace, Math.max(0, Math.min(centred, OffsetValueCode.VALUE_MASK)));
   }
 
   private long low(long key, Row row) {
     // The id has a say only between equal times.
     long start = identifies(key) ? (id.key(row) ^ Long.MIN_VALUE) >>> (Long.SIZE - ID_BITS) : 0;
-    return (key << ID_BITS | start) & Code.VALUE_MASK;
+    return (key << ID_BITS | start) & OffsetValueCode.VALUE_MASK;
   }
 
   private boolean identifies(long key) {
-    return Prefix.INT64.identifies(key ^ flip);
+    return SortPrefix.INT64.identifies(key ^ flip);
   }
 }

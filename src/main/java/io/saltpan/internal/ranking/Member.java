@@ -2,7 +2,7 @@ package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ record Member(Partition partition, List<ByteBuffer> clustering, List<ByteBuffer>
 
   /** The member of a row that starts with the table's clustering columns. */
   static Member of(Table table, Partition partition, Row row) {
-    return of(table, partition, Partition.of(row, table.shape().clustering().size()).values());
+    return of(table, partition, Partition.of(row, table.structure().clustering().size()).values());
   }
 
   /** This member in another range of buckets. */

@@ -4,17 +4,17 @@ import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.CqlSession;
-import io.saltpan.internal.layout.Clocks;
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.layout.StoredRanking;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.TableCatalog;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.OwnTables;
-import io.saltpan.internal.schema.ServerPermits;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerProbes;
+import io.saltpan.internal.schema.TableCreator;
+import io.saltpan.internal.table.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,26 +24,26 @@ import java.util.Set;
  * Checks that a table can be ranked, creates its side table, and makes every instance follow it.
  */
 public record RankingOpener(
-    CqlSession session, Rankings rankings, String column, boolean lowestFirst) {
+    CqlSession session, RankingRegistry rankings, String column, boolean lowestFirst) {
 
   /** Refuses a table that cannot be ranked. Blocks. */
   public void check(Table table, List<Column> written) {
-    Shape shape = table.shape();
+    KeyStructure structure = table.structure();
     Column score = score(table);
-    if (!shape.schema().regular().contains(score) || !Scale.isNumeric(score.type())) {
+    if (!structure.schema().regular().contains(score) || !CeilingGrid.isNumeric(score.type())) {
       throw table
           .name()
           .refuse(
               "cannot rank by %s (%s). Choose a number that is outside the primary key."
                   .formatted(score, score.declared()));
     }
-    if (shape.clustering().isEmpty()) {
+    if (structure.clustering().isEmpty()) {
       throw table
           .name()
           .refuse(
               "it has no clustering column, so a key has only one member to rank. Identify members by one.");
     }
-    if (shape.period().isPresent() || table.isRandom()) {
+    if (structure.period().isPresent() || table.isRandom()) {
       throw table
           .name()
           .refuse(
@@ -51,15 +51,15 @@ public record RankingOpener(
     }
     // A list that was added to a ranked table does no harm until it is written.
     boolean isNew = table.catalog().schema().snapshot().side() == null;
-    for (Column other : isNew ? shape.schema().regular() : written) {
+    for (Column other : isNew ? structure.schema().regular() : written) {
       if (other.isOpenList()) {
-        throw Updates.listRefusal(table, other);
+        throw SideTableUpdates.listRefusal(table, other);
       }
     }
     refuseMasks(table, score);
     // Any other refusal is for the writes that meet it, since this role may only want to read.
     Optional<String> refusal =
-        ServerPermits.refusalToWriteStamped(session, shape.schema(), LOCAL_QUORUM)
+        ServerProbes.refusalToWriteStamped(session, structure.schema(), LOCAL_QUORUM)
             .filter(problem -> problem.contains("user_timestamps"));
     if (refusal.isPresent()) {
       throw table.name().refuse("a ranking cannot be written, since " + refusal.get() + ".");
@@ -68,7 +68,7 @@ public record RankingOpener(
 
   static void refuseMasks(Table table, Column score) {
     Set<String> masked = table.catalog().schema().snapshot().masks().masked();
-    for (Column copied : Shape.concat(table.shape().primaryKey(), List.of(score))) {
+    for (Column copied : KeyStructure.concat(table.structure().primaryKey(), List.of(score))) {
       if (masked.contains(copied.name())) {
         throw table
             .name()
@@ -80,21 +80,22 @@ public record RankingOpener(
   }
 
   private Column score(Table table) {
-    return table.shape().schema().column(column);
+    return table.structure().schema().column(column);
   }
 
   /** Creates the side table unless it exists, and refuses one of another ranking. Blocks. */
   public void createSideTable(Table table) {
-    SideSchema schema = new SideSchema(table.shape(), score(table), lowestFirst);
-    if (!OwnTables.exists(session, schema.name())) {
+    SideTableSchema schema = new SideTableSchema(table.structure(), score(table), lowestFirst);
+    if (!TableCreator.exists(session, schema.name())) {
       schema.create(session);
     }
-    OwnTables.awaitOnEveryNode(session, schema.name());
-    Shape unused = schema.shapeOf(requireNonNull(table.catalog().awaitSideTable().side()));
+    TableCreator.awaitOnEveryNode(session, schema.name());
+    KeyStructure unused =
+        schema.structureOf(requireNonNull(table.catalog().awaitSideTable().side()));
   }
 
   /** Opens the ranking of a table that is open. Blocks. */
-  public Ranked open(Table table) {
+  public TableRanking open(Table table) {
     TableCatalog catalog = table.catalog();
     RankingDefinition definition = new RankingDefinition(score(table).name(), lowestFirst);
     if (catalog.schema().snapshot().side() == null && !catalog.schema().anyNodeHasSideTable()) {
@@ -111,7 +112,7 @@ public record RankingOpener(
                   new LayoutEdit.AddRanking(table.name(), definition, Clocks.SYSTEM.micros()));
       catalog.refresh();
     }
-    Ranked ranked = rankings.ranked(table, table.layout());
+    TableRanking ranked = rankings.ranked(table, table.layout());
     ranked.coverage.reconcile(ranked::awaitFollowed);
     return ranked;
   }

@@ -1,4 +1,4 @@
-/** Rows in the order of a score that changes. {@code Index} says how. */
+/** Rows in the order of a score that changes. {@code RankingSideTable} says how. */
 @NullMarked
 package io.saltpan.internal.ranking;
 

@@ -3,11 +3,11 @@ package io.saltpan.internal.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.saltpan.InvalidCursorException;
+import io.saltpan.internal.cql.ValueValidator;
 import io.saltpan.internal.layout.Key;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.merge.WellFormed;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.table.Table;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * A position as a string, marked with the query that it belongs to. It is a stored format: see
  * docs/formats.md.
  */
-public record Cursor(long fingerprint, Position position) {
+public record Cursor(long fingerprint, CursorPosition position) {
   private static final byte VERSION = 1;
   private static final int HEADER_BYTES = 16;
 
@@ -84,21 +84,21 @@ public record Cursor(long fingerprint, Position position) {
       bytes.get(value);
       clustering.add(ByteBuffer.wrap(value));
     }
-    return new Cursor(fingerprint, new Position(clustering, key, bucket, past));
+    return new Cursor(fingerprint, new CursorPosition(clustering, key, bucket, past));
   }
 
   /** The position, if the cursor came from this table, these keys and this direction. */
-  Position positionIn(Table table, List<Key> keys, boolean reversed) {
+  CursorPosition positionIn(Table table, List<Key> keys, boolean reversed) {
     if (fingerprint != fingerprint(table, keys, reversed)) {
       throw invalid(table.name(), "belongs to another table, key or direction");
     }
-    List<Column> columns = table.shape().clustering();
+    List<Column> columns = table.structure().clustering();
     boolean fits =
         position.clustering().size() == columns.size()
             && position.key() < keys.size()
             && (position.bucket() == 0 || table.isRandom());
     for (int i = 0; fits && i < columns.size(); i++) {
-      fits = WellFormed.is(columns.get(i), position.clustering().get(i));
+      fits = ValueValidator.is(columns.get(i), position.clustering().get(i));
     }
     if (!fits) {
       throw unfit(table);
@@ -107,7 +107,7 @@ public record Cursor(long fingerprint, Position position) {
       // The server would sort a forged set, and so could move the position out of the range.
       List<ByteBuffer> stored = table.stored(columns, position.clustering());
       long unused = table.timeline().periodOf(stored);
-      return new Position(stored, position.key(), position.bucket(), position.past());
+      return new CursorPosition(stored, position.key(), position.bucket(), position.past());
     } catch (RuntimeException e) {
       // Too long for a key, or refused by the user's function from ids to times.
       throw unfit(table);
@@ -115,7 +115,7 @@ public record Cursor(long fingerprint, Position position) {
   }
 
   private static InvalidCursorException unfit(Table table) {
-    String columns = Column.names(table.shape().clustering());
+    String columns = Column.names(table.structure().clustering());
     return invalid(table.name(), "does not fit the clustering key " + columns);
   }
 

@@ -2,8 +2,8 @@ package io.saltpan.internal.read;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,15 +13,15 @@ import java.util.concurrent.CompletableFuture;
 
 /** Reads one page of a query, and finds out whether rows lie on either side of it. */
 public final class PageReader {
-  private final Read read;
-  private final Scan scan;
+  private final QuerySpec read;
+  private final KeyScan scan;
   private final int size;
   private final int maxEmpty;
   private final Call call;
-  private final List<Found> rows = new ArrayList<>();
+  private final List<RawRow> rows = new ArrayList<>();
 
   /** A reader of {@code size} rows, where {@code scan} is that of {@code read}. */
-  public PageReader(Read read, Scan scan, int size, int maxEmpty, Call call) {
+  public PageReader(QuerySpec read, KeyScan scan, int size, int maxEmpty, Call call) {
     this.read = read;
     this.scan = scan;
     this.size = size;
@@ -31,7 +31,7 @@ public final class PageReader {
 
   public CompletableFuture<RawPage> read() {
     RowSource source = new RowSource(scan, maxEmpty);
-    CompletableFuture<Optional<Found>> beyond =
+    CompletableFuture<Optional<RawRow>> beyond =
         Futures.repeat(() -> fill(source)).thenCompose(unused -> source.witness(call));
     // The row that a cursor came from may be gone, so only looking shows that something follows.
     return beyond.thenCompose(
@@ -45,15 +45,16 @@ public final class PageReader {
 
   private CompletableFuture<Boolean> fill(RowSource source) {
     return source
-        .pull(Demand.of(size - rows.size()), call)
+        .pull(FetchSize.of(size - rows.size()), call)
         .thenApply(more -> rows.addAll(more) && rows.size() < size);
   }
 
-  private RawPage page(Optional<Found> beyond, Optional<Found> behind) {
-    Optional<Found> last =
+  private RawPage page(Optional<RawRow> beyond, Optional<RawRow> behind) {
+    Optional<RawRow> last =
         rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(rows.size() - 1));
     Optional<String> onward =
-        last.filter(row -> beyond.isPresent()).map(row -> read.cursorAt(Position.after(row, scan)));
+        last.filter(row -> beyond.isPresent())
+            .map(row -> read.cursorAt(CursorPosition.after(row, scan)));
     Optional<String> back =
         Optional.ofNullable(scan.from())
             .filter(from -> !read.before() || behind.isPresent())
@@ -67,7 +68,7 @@ public final class PageReader {
     return new RawPage(rows, onward, back, call.cost(), extent);
   }
 
-  private List<ByteBuffer> keyOf(Found row) {
-    return row.clustering(scan.table().shape().clustering().size());
+  private List<ByteBuffer> keyOf(RawRow row) {
+    return row.clustering(scan.table().structure().clustering().size());
   }
 }

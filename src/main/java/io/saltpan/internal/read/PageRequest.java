@@ -12,7 +12,11 @@ import org.jspecify.annotations.Nullable;
  * @param arrangement chooses the page among the rows of {@code read}, or null for the first ones
  */
 public record PageRequest(
-    Read read, int size, int maxEmpty, CallOptions options, @Nullable Arrangement arrangement) {
+    QuerySpec read,
+    int size,
+    int maxEmpty,
+    CallOptions options,
+    @Nullable Arrangement arrangement) {
 
   /** An order other than that of the clustering key. Those that give one page are equal. */
   public interface Arrangement {
@@ -24,7 +28,7 @@ public record PageRequest(
   }
 
   /** As {@link #fetch(Call)}, where {@code scan} is that of {@link #read}. */
-  public CompletableFuture<RawPage> fetch(Scan scan, Call call) {
+  public CompletableFuture<RawPage> fetch(KeyScan scan, Call call) {
     call.admit(scan.width());
     return arrangement == null
         ? new PageReader(read, scan, size, maxEmpty, call).read()

@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param rows in the query's order
  */
 public record RawPage(
-    List<Found> rows,
+    List<RawRow> rows,
     Optional<String> nextCursor,
     Optional<String> previousCursor,
     Page.Cost cost,

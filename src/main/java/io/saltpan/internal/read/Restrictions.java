@@ -1,11 +1,11 @@
 package io.saltpan.internal.read;
 
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Times;
+import io.saltpan.internal.cql.TimeValues;
+import io.saltpan.internal.cql.ValueOrder;
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.merge.ValueOrder;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,18 +26,18 @@ public record Restrictions(List<Restriction> all) {
   public record Equal(int column, ByteBuffer value) implements Restriction {}
 
   /** The column is bounded on one side. */
-  public record Limit(int column, boolean lower, Slice.Bound bound) implements Restriction {}
+  public record Inequality(int column, boolean lower, Slice.Bound bound) implements Restriction {}
 
   /** The column's time is recent. It stays a duration, so that reads are equal as time passes. */
   public record Last(int column, Duration duration) implements Restriction {}
 
   public Restrictions and(Restriction restriction) {
-    return new Restrictions(Shape.concat(all, List.of(restriction)));
+    return new Restrictions(KeyStructure.concat(all, List.of(restriction)));
   }
 
   /** The rows that the conditions select now, if they follow Cassandra's rule. */
   public Slice slice(Table table) {
-    List<Column> columns = table.shape().clustering();
+    List<Column> columns = table.structure().clustering();
     List<Restriction> sorted = new ArrayList<>(all);
     sorted.sort(Comparator.comparingInt(Restriction::column));
     List<ByteBuffer> fixed = new ArrayList<>();
@@ -55,11 +55,12 @@ public record Restrictions(List<Restriction> all) {
       if (restriction instanceof Equal equal) {
         fixed.add(equal.value());
       } else if (restriction instanceof Last last) {
-        long since = table.timeline().now() - Times.millis(last.duration());
-        lower = narrower(column, lower, new Slice.Bound(Times.startOf(column, since), true), 1);
-      } else if (restriction instanceof Limit limit && limit.lower()) {
+        long since = table.timeline().now() - TimeValues.millis(last.duration());
+        lower =
+            narrower(column, lower, new Slice.Bound(TimeValues.startOf(column, since), true), 1);
+      } else if (restriction instanceof Inequality limit && limit.lower()) {
         lower = narrower(column, lower, limit.bound(), 1);
-      } else if (restriction instanceof Limit limit) {
+      } else if (restriction instanceof Inequality limit) {
         upper = narrower(column, upper, limit.bound(), -1);
       }
     }

@@ -1,9 +1,9 @@
 package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
-import io.saltpan.internal.layout.Lease;
+import io.saltpan.internal.catalog.Lease;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,23 +19,23 @@ import org.jspecify.annotations.Nullable;
  * or a guardrail has refused a group of buckets, a new walk starts after the last row given out.
  */
 public final class RowSource {
-  private final Scan scan;
+  private final KeyScan scan;
   private final int maxEmpty;
-  private @Nullable Walk walk;
-  private @Nullable Found last;
+  private @Nullable ScanExecution execution;
+  private @Nullable RawRow last;
 
   /** A walk's answers, which it has yet to accept. */
-  private record Answers(Walk walk, List<AsyncResultSet> results) {}
+  private record Answers(ScanExecution execution, List<AsyncResultSet> results) {}
 
   /** A source that fails once it has searched {@code maxEmpty} empty partitions. */
-  public RowSource(Scan scan, int maxEmpty) {
+  public RowSource(KeyScan scan, int maxEmpty) {
     this.scan = scan;
     this.maxEmpty = maxEmpty;
   }
 
   /** The next rows: at most those demanded, and none only at the end. */
-  public CompletableFuture<List<Found>> pull(Demand demand, Call call) {
-    List<Found> rows = new ArrayList<>();
+  public CompletableFuture<List<RawRow>> pull(FetchSize demand, Call call) {
+    List<RawRow> rows = new ArrayList<>();
     return fetchUntil(current -> current.drain(rows, demand.rows()), demand, call)
         .thenApply(
             unused -> {
@@ -45,47 +45,48 @@ public final class RowSource {
   }
 
   /** Some row that has not been pulled, if any is left. It need not be the next. */
-  CompletableFuture<Optional<Found>> witness(Call call) {
-    return fetchUntil(current -> current.anyHeld().isPresent(), Demand.of(1), call)
-        .thenApply(unused -> Optional.ofNullable(walk).flatMap(Walk::anyHeld));
+  CompletableFuture<Optional<RawRow>> witness(Call call) {
+    return fetchUntil(current -> current.anyHeld().isPresent(), FetchSize.of(1), call)
+        .thenApply(unused -> Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld));
   }
 
   /** Starts the count of empty partitions anew, for the next page of a long read. */
   void forgetEmpties() {
-    if (walk != null) {
-      walk.forgetEmpties();
+    if (execution != null) {
+      execution.forgetEmpties();
     }
   }
 
-  private CompletableFuture<Void> fetchUntil(Predicate<Walk> enough, Demand demand, Call call) {
+  private CompletableFuture<Void> fetchUntil(
+      Predicate<ScanExecution> enough, FetchSize demand, Call call) {
     return Futures.repeat(
         () ->
-            walk != null && (enough.test(walk) || walk.isFinished())
+            execution != null && (enough.test(execution) || execution.isFinished())
                 ? CompletableFuture.completedFuture(false)
                 : call.replanning(() -> fetch(demand, call)));
   }
 
-  private CompletableFuture<Boolean> fetch(Demand demand, Call call) {
+  private CompletableFuture<Boolean> fetch(FetchSize demand, Call call) {
     return Futures.whileHeld(
             () -> scan.table().catalog().lease(call),
             Lease::isValid,
             lease -> {
-              Walk current = walkUnder(lease);
+              ScanExecution current = walkUnder(lease);
               return call.send(current.ask(demand, call))
                   .thenApply(results -> new Answers(current, results));
             })
         .thenApply(
             answers -> {
-              call.fetched(answers.walk().accept(answers.results()));
+              call.fetched(answers.execution().accept(answers.results()));
               return true;
             });
   }
 
-  private Walk walkUnder(Lease lease) {
-    if (walk == null || !walk.canGoOnUnder(lease.layout())) {
-      Scan rest = last == null ? scan : scan.startingAt(Position.after(last, scan));
-      walk = new Walk(rest, lease.layout(), maxEmpty);
+  private ScanExecution walkUnder(Lease lease) {
+    if (execution == null || !execution.canGoOnUnder(lease.layout())) {
+      KeyScan rest = last == null ? scan : scan.startingAt(CursorPosition.after(last, scan));
+      execution = new ScanExecution(rest, lease.layout(), maxEmpty);
     }
-    return walk;
+    return execution;
   }
 }

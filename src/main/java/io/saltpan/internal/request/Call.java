@@ -11,6 +11,9 @@ import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.Page;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.metrics.Operation;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -29,13 +32,13 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
   private static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(10);
 
-  final Door door;
-  final Admission admission;
-  final Budget.Line line;
+  final RequestEngine engine;
+  final CallPermits admission;
+  final RequestLimiter.CallQueue line;
 
-  final Waits waits = new Waits();
+  final CallWaits waits = new CallWaits();
 
-  private final Route route;
+  private final TablePolicies route;
   private final Operation operation;
   private final CallOptions options;
   private final Executor executor;
@@ -50,14 +53,19 @@ public final class Call {
   private int possibleWrites;
   private long rowsFetched;
 
-  Call(Door door, Route route, Operation operation, CallOptions options, Executor executor) {
-    this.door = door;
+  Call(
+      RequestEngine engine,
+      TablePolicies route,
+      Operation operation,
+      CallOptions options,
+      Executor executor) {
+    this.engine = engine;
     this.route = route;
     this.operation = operation;
     this.options = options;
     this.executor = executor;
-    this.admission = new Admission(route.table(), door.bulkhead(), route.breakers(operation));
-    this.line = new Budget.Line(timeout());
+    this.admission = new CallPermits(route.table(), engine.bulkhead(), route.breakers(operation));
+    this.line = new RequestLimiter.CallQueue(timeout());
     this.deadline = startedAt + timeout().toNanos();
   }
 
@@ -70,13 +78,13 @@ public final class Call {
   }
 
   public CqlSession session() {
-    return door.session();
+    return engine.session();
   }
 
   /** How many buckets one request may read. Several are read under {@link #replanning}. */
   public int bucketsPerRequest() {
     // The server refuses a serial read of several partitions.
-    return isSerial() ? 1 : Math.min(door.bucketsPerRequest(), limits().bucketsPerList.get());
+    return isSerial() ? 1 : Math.min(engine.bucketsPerRequest(), limits().bucketsPerList.get());
   }
 
   /** How many clustering values an {@code IN} may list, as far as is known. */
@@ -116,7 +124,7 @@ public final class Call {
     return executor;
   }
 
-  public Meters.Table meters() {
+  public Meters.OfTable meters() {
     return route.meters();
   }
 
@@ -126,14 +134,14 @@ public final class Call {
 
   /** A call like this one that runs on the workers, and so can outlive this one's caller. */
   public Call detached() {
-    Call detached = new Call(door, route, operation, options, door.threads().workers());
+    Call detached = new Call(engine, route, operation, options, engine.threads().workers());
     detached.needsFullConsistency = needsFullConsistency;
     return detached;
   }
 
   /** Lets the timer watch a {@linkplain #detached detached} call. Its work starts after this. */
   public void begin() {
-    door.register(this);
+    engine.register(this);
   }
 
   /** The result of the call's work, once all that the call holds has been freed. */
@@ -153,7 +161,7 @@ public final class Call {
 
   private void finish(boolean succeeded) {
     abort(CancellationException::new);
-    door.unregister(this);
+    engine.unregister(this);
     Page.Cost cost = cost();
     admission.end(succeeded && cost.requests() > 0);
     if (cost.retries() > 0) {
@@ -166,7 +174,7 @@ public final class Call {
 
   /** Takes the call's permits now, so that a refusal comes before the work of planning. */
   public void admit(int requests) {
-    if (!door.budget().hasRoom(line, requests)) {
+    if (!engine.budget().hasRoom(line, requests)) {
       throw queueIsFull();
     }
     admission.acquire();
@@ -200,13 +208,13 @@ public final class Call {
       return CompletableFuture.completedFuture(List.of());
     }
     admission.acquire();
-    Wave wave = new Wave(this, batch);
-    waits.add(new Waits.Wait(wave.answers, deadline, wave::late, wave));
-    if (!wave.answers.isDone() && !door.budget().offer(line, wave.sendings)) {
-      wave.answers.completeExceptionally(queueIsFull());
-      return wave.answers;
+    RoundTrip roundTrip = new RoundTrip(this, batch);
+    waits.add(new CallWaits.Wait(roundTrip.answers, deadline, roundTrip::late, roundTrip));
+    if (!roundTrip.answers.isDone() && !engine.budget().offer(line, roundTrip.sendings)) {
+      roundTrip.answers.completeExceptionally(queueIsFull());
+      return roundTrip.answers;
     }
-    return onExecutor(wave.answers);
+    return onExecutor(roundTrip.answers);
   }
 
   /**
@@ -231,7 +239,7 @@ public final class Call {
    */
   public <T> CompletableFuture<T> await(
       CompletableFuture<T> source, Supplier<? extends RuntimeException> late) {
-    waits.add(new Waits.Wait(source, deadline, late, null));
+    waits.add(new CallWaits.Wait(source, deadline, late, null));
     return onExecutor(source);
   }
 
@@ -271,7 +279,7 @@ public final class Call {
    */
   public <T> CompletableFuture<T> awaitWithoutDeadline(CompletableFuture<T> source) {
     long never = System.nanoTime() + Long.MAX_VALUE / 2;
-    waits.add(new Waits.Wait(source, never, () -> late("the awaited work"), null));
+    waits.add(new CallWaits.Wait(source, never, () -> late("the awaited work"), null));
     CompletableFuture<T> result = new CompletableFuture<>();
     Futures.onEnd(
         onExecutor(source),
@@ -294,7 +302,7 @@ public final class Call {
 
   /** Stops the call's requests, and fails its present and future waits. */
   public void abort(Supplier<? extends RuntimeException> reason) {
-    door.budget().drop(line);
+    engine.budget().drop(line);
     waits.abort(reason);
   }
 
@@ -310,7 +318,7 @@ public final class Call {
 
   /** The error for another caller whose deadline passes while it waits for this call. */
   public DeadlineExceededException lateness() {
-    return waits.wave().map(Wave::late).orElseGet(() -> late("the read"));
+    return waits.roundTrip().map(RoundTrip::late).orElseGet(() -> late("the read"));
   }
 
   /** The error for a deadline that passes while no request of this call's is out. */
@@ -333,12 +341,12 @@ public final class Call {
 
   synchronized void sent(Request request) {
     requests++;
-    possibleWrites += request instanceof Request.Write ? 1 : 0;
+    possibleWrites += request instanceof Request.WriteStatements ? 1 : 0;
   }
 
   /** Notes that an attempt certainly changed nothing. */
   synchronized void refused(Request request) {
-    possibleWrites -= request instanceof Request.Write ? 1 : 0;
+    possibleWrites -= request instanceof Request.WriteStatements ? 1 : 0;
   }
 
   synchronized void retried() {

@@ -12,7 +12,9 @@ import io.saltpan.SaltpanException;
  */
 public final class FullConsistency {
 
-  /** An answer that must not be counted. It is a {@linkplain Fault#TRANSIENT transient} fault. */
+  /**
+   * An answer that must not be counted. It is a {@linkplain ErrorKind#TRANSIENT transient} fault.
+   */
   static final class TooFewReplicasException extends SaltpanException {
     private TooFewReplicasException(String policyDid) {
       super(
@@ -24,7 +26,8 @@ public final class FullConsistency {
   private FullConsistency() {}
 
   /**
-   * Throws an error that {@linkplain Fault#mayPass may pass} if a retry policy weakened a reply.
+   * Throws an error that {@linkplain ErrorKind#mayPass may pass} if a retry policy weakened a
+   * reply.
    */
   public static void require(ExecutionInfo answer) {
     requireReply(answer);

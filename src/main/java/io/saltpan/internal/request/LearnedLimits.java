@@ -13,16 +13,16 @@ final class LearnedLimits {
   private static final int MAX_PAGES_BEFORE_RAISE = 256;
 
   /** The buckets in an {@code IN} on the partition key. */
-  final Limit bucketsPerList = new Limit();
+  final LearnedLimit bucketsPerList = new LearnedLimit();
 
   /** The values in an {@code IN} on clustering columns. */
-  final Limit valuesPerList = new Limit();
+  final LearnedLimit valuesPerList = new LearnedLimit();
 
   /** The rows of a page, under the guardrail on the page size. */
-  final Limit pageSize = new Limit();
+  final LearnedLimit pageSize = new LearnedLimit();
 
   /** The rows of a page, under the thresholds on a read's bytes. */
-  private final Limit fittingRows = new Limit();
+  private final LearnedLimit fittingRows = new LearnedLimit();
 
   private final LongSupplier nanoTime;
 
@@ -72,7 +72,7 @@ final class LearnedLimits {
   }
 
   /** One limit, which is {@link Integer#MAX_VALUE} while none is known. */
-  final class Limit {
+  final class LearnedLimit {
     private volatile long since;
     private volatile int most = Integer.MAX_VALUE;
 

@@ -17,7 +17,7 @@ public sealed interface Request {
   /** The buckets that it concerns, for errors. */
   List<Integer> buckets();
 
-  List<Template.Bound> statements();
+  List<LazyStatement.WithValues> statements();
 
   /** The next attempt's statement but for its page size, from {@link #statements} prepared. */
   StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared);
@@ -27,7 +27,7 @@ public sealed interface Request {
 
   /** A query, which is always safe to repeat. */
   sealed interface Select extends Request {
-    Template.Bound select();
+    LazyStatement.WithValues select();
 
     /** The most rows that its answer may have. A guardrail can make that fewer. */
     int pageSize();
@@ -36,7 +36,7 @@ public sealed interface Request {
     int listLength();
 
     @Override
-    default List<Template.Bound> statements() {
+    default List<LazyStatement.WithValues> statements() {
       return List.of(select());
     }
 
@@ -47,22 +47,27 @@ public sealed interface Request {
   }
 
   /** One page of one partition. One with an {@code IN} is sent under {@link Call#replanning}. */
-  record Read(
+  record ReadPartition(
       int bucket,
-      Template.Bound select,
+      LazyStatement.WithValues select,
       int pageSize,
       @Nullable ByteBuffer pagingState,
       int listLength)
       implements Select {
 
     /** A read without an {@code IN}. */
-    public Read(int bucket, Template.Bound select, int pageSize, @Nullable ByteBuffer pagingState) {
+    public ReadPartition(
+        int bucket,
+        LazyStatement.WithValues select,
+        int pageSize,
+        @Nullable ByteBuffer pagingState) {
       this(bucket, select, pageSize, pagingState, 0);
     }
 
     /** The read of the page that follows an answer to this one. */
-    public Read after(AsyncResultSet answer, int rows) {
-      return new Read(bucket, select, rows, answer.getExecutionInfo().getPagingState(), listLength);
+    public ReadPartition after(AsyncResultSet answer, int rows) {
+      return new ReadPartition(
+          bucket, select, rows, answer.getExecutionInfo().getPagingState(), listLength);
     }
 
     @Override
@@ -77,7 +82,8 @@ public sealed interface Request {
   }
 
   /** The first rows of several partitions, whose replicas are those of {@code token}. */
-  record ReadGroup(List<Integer> buckets, Template.Bound select, int pageSize, Token token)
+  record ReadGroup(
+      List<Integer> buckets, LazyStatement.WithValues select, int pageSize, Token token)
       implements Select {
 
     @Override
@@ -92,7 +98,11 @@ public sealed interface Request {
   }
 
   /** One statement, or a batch of them. */
-  record Write(List<Integer> buckets, List<Template.Bound> statements, boolean logged, Stamp stamp)
+  record WriteStatements(
+      List<Integer> buckets,
+      List<LazyStatement.WithValues> statements,
+      boolean logged,
+      AttemptTimestamps stamp)
       implements Request {
 
     @Override

@@ -1,15 +1,16 @@
 package io.saltpan.internal.resize;
 
+import io.saltpan.internal.job.PartitionFeed;
+import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Move;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.PeriodBounds;
-import io.saltpan.internal.layout.Rules;
-import io.saltpan.internal.layout.Schedule;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.layout.PeriodSearch;
+import io.saltpan.internal.layout.RangesByPeriod;
+import io.saltpan.internal.layout.ResizeState;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -26,30 +27,30 @@ public final class AffectedPartitions {
 
   private final Table table;
   private final Layout layout;
-  private final Move move;
+  private final ResizeState resize;
 
-  /** No row that moves is in an earlier period. It may be {@link Schedule#ALWAYS}. */
+  /** No row that moves is in an earlier period. It may be {@link RangesByPeriod#ALWAYS}. */
   private final long firstPeriod;
 
   private final long lastPeriod;
   private final boolean listed;
 
   public AffectedPartitions(Table table, Layout layout) {
-    PeriodBounds bounds = table.bounds();
+    PeriodSearch bounds = table.bounds();
     boolean periods = table.timeline().hasPeriods();
     this.table = table;
     this.layout = layout;
-    this.move = layout.requireMove();
+    this.resize = layout.requireResize();
     if (!periods) {
       firstPeriod = 0;
     } else if (bounds.knowsOldestRow(layout)) {
-      firstPeriod = Math.max(move.from(), bounds.firstPeriod(layout));
+      firstPeriod = Math.max(resize.from(), bounds.firstPeriod(layout));
     } else {
-      firstPeriod = move.from();
+      firstPeriod = resize.from();
     }
     this.lastPeriod = periods ? bounds.lastPeriod(layout) : 0;
     this.listed =
-        layout.rules().usual().equals(move.target().usual())
+        layout.rules().usual().equals(resize.target().usual())
             && (!periods
                 || (bounds.knowsLatestRow(layout)
                     && firstPeriod > lastPeriod - MAX_LISTED_PERIODS));
@@ -61,52 +62,52 @@ public final class AffectedPartitions {
   }
 
   /** The partitions whose rows have to be copied. */
-  public Partitions leaving(Partitions.Scanner scanner, @Nullable Partition from) {
-    return without(move.target(), false, scanner, from);
+  public PartitionFeed leaving(PartitionFeed.Scanner scanner, @Nullable Partition from) {
+    return without(resize.target(), false, scanner, from);
   }
 
   /** The partitions that are left over at the end, those of abandoned proposals included. */
-  public Partitions unused(Partitions.Scanner scanner) {
+  public PartitionFeed unused(PartitionFeed.Scanner scanner) {
     return without(layout.reading(), true, scanner, null);
   }
 
   /** The old partitions, and perhaps those of the move itself, that some rules do not use. */
-  private Partitions without(
-      Rules kept, boolean own, Partitions.Scanner scanner, @Nullable Partition from) {
+  private PartitionFeed without(
+      BucketMap kept, boolean own, PartitionFeed.Scanner scanner, @Nullable Partition from) {
     if (listed) {
-      return Partitions.listed(() -> list(kept, own), from);
+      return PartitionFeed.listed(() -> list(kept, own), from);
     }
     Timeline timeline = table.timeline();
     ByteBuffer least =
-        timeline.hasPeriods() && firstPeriod != Schedule.ALWAYS
+        timeline.hasPeriods() && firstPeriod != RangesByPeriod.ALWAYS
             ? timeline.firstValueIn(firstPeriod)
             : null;
     return scanner.scan((partition, first) -> isUnused(partition, first, kept, own), from, least);
   }
 
   private boolean isUnused(
-      Partition partition, @Nullable ByteBuffer first, Rules kept, boolean own) {
-    Key key = partition.key(table.shape());
-    long bucket = partition.bucket(table.shape());
-    boolean taken = own && bucket >= move.firstBucket() && bucket < layout.nextBucket();
+      Partition partition, @Nullable ByteBuffer first, BucketMap kept, boolean own) {
+    Key key = partition.key(table.structure());
+    long bucket = partition.bucket(table.structure());
+    boolean taken = own && bucket >= resize.firstBucket() && bucket < layout.nextBucket();
     long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
     if (table.isInPeriod(partition, period)) {
       return (taken || layout.rules().at(key, period).contains(bucket))
           && !kept.at(key, period).contains(bucket);
     }
     // The row is misplaced, so the partition's period is unknown. A copy has to look, and refuses.
-    Schedule old = layout.rules().of(key);
+    RangesByPeriod old = layout.rules().of(key);
     return (taken || old.uses(bucket))
         && (own ? !kept.of(key).uses(bucket) : !old.equals(kept.of(key)));
   }
 
   /** Period by period, so that a later run, which sees more periods, keeps the order. */
-  private Stream<Partition> list(Rules kept, boolean own) {
+  private Stream<Partition> list(BucketMap kept, boolean own) {
     List<Key> keys =
         Stream.concat(
-                layout.rules().keys().keySet().stream(), move.target().keys().keySet().stream())
+                layout.rules().keys().keySet().stream(), resize.target().keys().keySet().stream())
             .distinct()
-            .filter(key -> !layout.rules().of(key).equals(move.target().of(key)))
+            .filter(key -> !layout.rules().of(key).equals(resize.target().of(key)))
             .sorted(AffectedPartitions::byBytes)
             .toList();
     long[] periods =
@@ -119,8 +120,8 @@ public final class AffectedPartitions {
               Key key = keys.get((int) (index % keys.size()));
               BucketRange old = layout.rules().at(key, period);
               IntStream taken =
-                  own && !old.equals(move.target().at(key, period))
-                      ? IntStream.rangeClosed(move.firstBucket(), (int) (layout.nextBucket() - 1))
+                  own && !old.equals(resize.target().at(key, period))
+                      ? IntStream.rangeClosed(resize.firstBucket(), (int) (layout.nextBucket() - 1))
                       : IntStream.empty();
               return IntStream.concat(IntStream.of(old.all()), taken)
                   .filter(bucket -> !kept.at(key, period).contains(bucket))

@@ -4,15 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.job.CopySource;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.RowBounds;
 import io.saltpan.internal.layout.StoredBounds;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.TableCatalog;
-import io.saltpan.internal.layout.Timeline;
-import io.saltpan.internal.schema.ServerPermits;
+import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.schema.ServerProbes;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -27,17 +31,17 @@ import org.jspecify.annotations.Nullable;
  * widens the bounds again before it is written. So a scan that begins then finds all that is left
  * to cover, and only after it is the search narrowed.
  */
-public final class BoundsFitter implements Steps {
-  private final Cluster cluster;
+public final class BoundsFitter implements JobSteps {
+  private final JobClient cluster;
   private final Table table;
   private final TableCatalog catalog;
   private final LongSummaryStatistics periods = new LongSummaryStatistics();
   private @Nullable Scanning scanning;
 
   /** {@code firstPeriod} is the first that the stored bounds covered as the scan began. */
-  private record Scanning(Layout began, long firstPeriod, Partitions partitions) {}
+  private record Scanning(Layout began, long firstPeriod, PartitionFeed partitions) {}
 
-  public BoundsFitter(Cluster cluster, Table table) {
+  public BoundsFitter(JobClient cluster, Table table) {
     this.cluster = cluster;
     this.table = table;
     this.catalog = table.catalog();
@@ -58,14 +62,14 @@ public final class BoundsFitter implements Steps {
       catalog.refresh();
       return Optional.empty();
     }
-    return Steps.goOnIf(true);
+    return JobSteps.goOnIf(true);
   }
 
   private Scanning begin() {
 
     RowBounds declared = table.bounds().declared(table.timeline().now());
     refuseDuringResize(catalog.store().latest());
-    ServerPermits.refusalToRead(cluster.session(), table.currentSchema(), ConsistencyLevel.ALL)
+    ServerProbes.refusalToRead(cluster.session(), table.currentSchema(), ConsistencyLevel.ALL)
         .ifPresent(
             problem -> {
               throw table.name().refuse("its rows cannot be scanned, since " + problem + ".");
@@ -87,7 +91,7 @@ public final class BoundsFitter implements Steps {
     return new Scanning(
         began,
         table.bounds().knowsOldestRow(began) ? table.bounds().firstPeriod(began) : Long.MAX_VALUE,
-        Source.keysOf(table).scanner(cluster).scan(this::measure, null, null));
+        CopySource.keysOf(table).scanner(cluster).scan(this::measure, null, null));
   }
 
   private boolean measure(Partition partition, @Nullable ByteBuffer firstClustering) {
@@ -133,7 +137,7 @@ public final class BoundsFitter implements Steps {
   }
 
   private void refuseDuringResize(Layout layout) {
-    if (layout.move() != null) {
+    if (layout.resize() != null) {
       throw new SaltpanException(
           table.name() + ": a resize is under way. Run or cancel pendingResize() first.");
     }

@@ -1,7 +1,7 @@
 package io.saltpan.internal.scan;
 
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,7 +56,7 @@ record ClusteringRange(
       pieces.add(only(low.value()));
     }
     End start = low == null ? null : new End(low.value(), false);
-    for (ByteBuffer cut : ValueCuts.between(column().type(), valueOf(low), valueOf(high))) {
+    for (ByteBuffer cut : ValueSplitter.between(column().type(), valueOf(low), valueOf(high))) {
       pieces.add(between(start, new End(cut, false)));
       start = new End(cut, true);
     }
@@ -71,7 +71,7 @@ record ClusteringRange(
   }
 
   private ClusteringRange only(ByteBuffer value) {
-    return of(columns, Shape.concat(prefix, List.of(value)));
+    return of(columns, KeyStructure.concat(prefix, List.of(value)));
   }
 
   private static @Nullable ByteBuffer valueOf(@Nullable End end) {

@@ -3,8 +3,8 @@ package io.saltpan.internal.scan;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.request.Template;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -21,8 +21,8 @@ final class PageAttempt {
 
   /** Gives the page, or nothing if the request met the server's tombstone limit. */
   static CompletableFuture<Optional<AsyncResultSet>> send(
-      Call call, Template.Bound select, int rows, @Nullable ByteBuffer pagingState) {
-    return call.send(List.of(new Request.Read(0, select, rows, pagingState)))
+      Call call, LazyStatement.WithValues select, int rows, @Nullable ByteBuffer pagingState) {
+    return call.send(List.of(new Request.ReadPartition(0, select, rows, pagingState)))
         .thenApply(answers -> Optional.of(answers.get(0)))
         .exceptionallyCompose(
             error ->

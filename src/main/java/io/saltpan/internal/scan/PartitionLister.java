@@ -3,14 +3,14 @@ package io.saltpan.internal.scan;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.layout.Integers;
+import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.request.Template;
-import io.saltpan.internal.request.Templates;
+import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableSchema;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ public final class PartitionLister {
 
   private final TableSchema schema;
   private final List<Column> partition;
-  private final Templates templates;
+  private final StatementCache templates;
   private final @Nullable Partition from;
   private final ClusteringRange allRows;
 
@@ -77,7 +77,7 @@ public final class PartitionLister {
   public PartitionLister(
       TableSchema schema,
       List<Column> partition,
-      Templates templates,
+      StatementCache templates,
       @Nullable Partition from,
       @Nullable ByteBuffer least) {
     this.schema = schema;
@@ -112,22 +112,23 @@ public final class PartitionLister {
                     : narrow(area, call).thenApply(unused -> List.of()));
   }
 
-  private Template.Bound select(Area area) {
+  private LazyStatement.WithValues select(Area area) {
     String token = "token(" + Column.join(schema.partitionKey(), Column::cql, ", ") + ")";
     List<String> conditions = new ArrayList<>();
     List<ByteBuffer> values = new ArrayList<>();
     TokenSpan tokens = area.tokens();
     if (tokens != null) {
       conditions.add(token + " >= ? AND " + token + " <= ?");
-      values.add(Integers.encode(DataTypes.BIGINT, tokens.first()));
-      values.add(Integers.encode(DataTypes.BIGINT, tokens.last()));
+      values.add(IntegerValues.encode(DataTypes.BIGINT, tokens.first()));
+      values.add(IntegerValues.encode(DataTypes.BIGINT, tokens.last()));
     } else if (from != null) {
       conditions.add(token + " >= token(" + Column.join(partition, column -> "?", ", ") + ")");
       values.addAll(keyOf(from));
     }
     int onTokens = conditions.size();
     area.rows().restrict(conditions, values);
-    List<Column> selected = Shape.concat(partition, schema.clustering().stream().limit(1).toList());
+    List<Column> selected =
+        KeyStructure.concat(partition, schema.clustering().stream().limit(1).toList());
     String cql =
         "SELECT %s FROM %s%s PER PARTITION LIMIT 1%s"
             .formatted(
@@ -204,9 +205,9 @@ public final class PartitionLister {
 
   /** Another partitioner would take the numbers for its own tokens, and rows would be missed. */
   private CompletableFuture<Void> requireMurmur3(Call call) {
-    Template.Bound select =
+    LazyStatement.WithValues select =
         templates.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
-    return call.send(List.of(new Request.Read(0, select, PAGE, null)))
+    return call.send(List.of(new Request.ReadPartition(0, select, PAGE, null)))
         .thenAccept(
             answers -> {
               Row local = answers.get(0).one();

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.request.Template;
-import io.saltpan.internal.request.Templates;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** What to read from each partition of a table. */
 public final class PartitionQuery {
   private final TableName table;
-  private final Templates templates;
+  private final StatementCache templates;
   private final ClusteringRange allRows;
   private final String cql;
 
@@ -34,7 +34,7 @@ public final class PartitionQuery {
   public PartitionQuery(
       TableSchema schema,
       List<Column> partition,
-      Templates templates,
+      StatementCache templates,
       List<String> selectors,
       List<ByteBuffer> prefix) {
     this.table = schema.name();
@@ -73,7 +73,7 @@ public final class PartitionQuery {
     return table;
   }
 
-  Template.Bound select(Partition partition, ClusteringRange range) {
+  LazyStatement.WithValues select(Partition partition, ClusteringRange range) {
     List<String> parts = new ArrayList<>(List.of(cql));
     List<ByteBuffer> values = new ArrayList<>(partition.values());
     range.restrict(parts, values);

@@ -19,7 +19,7 @@ record TokenSpan(long first, long last) {
     if (first == last) {
       return List.of();
     }
-    long width = Long.divideUnsigned(last - first, ValueCuts.PIECES) + 1;
+    long width = Long.divideUnsigned(last - first, ValueSplitter.PIECES) + 1;
     List<TokenSpan> pieces = new ArrayList<>();
     long start = first;
     for (; Long.compareUnsigned(last - start, width) >= 0; start += width) {

@@ -3,9 +3,8 @@ package io.saltpan.internal.scan;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.PartitionRows;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -104,7 +103,7 @@ public final class UnreadRows {
   }
 
   private UnreadRows replaceFirst(List<ClusteringRange> parts, @Nullable ByteBuffer nowReached) {
-    List<ClusteringRange> rest = Shape.concat(parts, ranges.subList(1, ranges.size()));
+    List<ClusteringRange> rest = KeyStructure.concat(parts, ranges.subList(1, ranges.size()));
     return new UnreadRows(query, partition, rest, null, List.of(), nowReached);
   }
 }

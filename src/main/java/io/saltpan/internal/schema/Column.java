@@ -48,7 +48,7 @@ public record Column(String name, DataType type, String declared, boolean descen
   }
 
   /** Whether a decoded value may share its bytes with the row, and so let a caller change them. */
-  boolean holdsBlob() {
+  public boolean holdsBlob() {
     return holdsBlob(type);
   }
 

@@ -5,11 +5,11 @@ import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 
 /** Tells the server's refusals apart. They share two error codes, so only their text differs. */
-final class ServerRefusal {
+public final class ServerRefusal {
   private ServerRefusal() {}
 
   /** The server uses the same code when it cannot read the permissions, which may pass. */
-  static boolean isDenial(DriverException error) {
+  public static boolean isDenial(DriverException error) {
     return error instanceof UnauthorizedException
         && !says(error, "Unable to perform authorization");
   }

@@ -62,8 +62,8 @@ final class UnmaskPermission {
     return restricted
         .filter(column -> !schema.partitionKey().contains(column))
         .map(column -> " AND " + column.cql() + (column.isOpenCollection() ? " CONTAINS" : " ="))
-        .map(test -> ServerPermits.selectNothing(schema, test + " null") + " ALLOW FILTERING")
-        .orElseGet(() -> ServerPermits.selectNothing(schema, ""));
+        .map(test -> ServerProbes.selectNothing(schema, test + " null") + " ALLOW FILTERING")
+        .orElseGet(() -> ServerProbes.selectNothing(schema, ""));
   }
 
   /**

@@ -6,9 +6,9 @@ import com.datastax.oss.driver.api.core.type.MapType;
 import com.datastax.oss.driver.api.core.type.SetType;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.request.Template;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -47,7 +47,7 @@ public final class BatchLimits {
     if (write.sideWrites() != null) {
       Partition partition =
           new Partition(write.table().partition(write.key(), write.period(), placed.bucket()));
-      for (Template.Bound beside : write.sideWrites().apply(partition)) {
+      for (LazyStatement.WithValues beside : write.sideWrites().apply(partition)) {
         bytes += ROW_OVERHEAD + CELL_OVERHEAD + Change.bytesOf(beside.values());
       }
     }

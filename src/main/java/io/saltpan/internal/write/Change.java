@@ -1,13 +1,13 @@
 package io.saltpan.internal.write;
 
 import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.layout.Integers;
-import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.request.Template;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
-import io.saltpan.internal.schema.Unset;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +44,8 @@ public sealed interface Change {
   }
 
   /** Its statements for one partition, with a timestamp unless that is {@link Write#UNSTAMPED}. */
-  List<Template.Bound> statements(Table table, List<ByteBuffer> partition, long timestamp);
+  List<LazyStatement.WithValues> statements(
+      Table table, List<ByteBuffer> partition, long timestamp);
 
   /**
    * Writes one row.
@@ -61,7 +62,7 @@ public sealed interface Change {
     }
 
     @Override
-    public List<Template.Bound> statements(
+    public List<LazyStatement.WithValues> statements(
         Table table, List<ByteBuffer> partition, long timestamp) {
       return List.of(
           columns.insert(partition, rows.fixed(), values, lifetime.seconds(table), timestamp));
@@ -110,7 +111,7 @@ public sealed interface Change {
      * Removes the elements that the same put added before. Batched with the put, it spares the new
      * elements, because the server finds the old ones by reading first.
      */
-    Template.Bound undoLists(Table table, List<ByteBuffer> partition) {
+    LazyStatement.WithValues undoLists(Table table, List<ByteBuffer> partition) {
       List<Column> lists = new ArrayList<>();
       List<@Nullable ByteBuffer> bound = new ArrayList<>();
       for (int i = 0; i < values.size(); i++) {
@@ -128,7 +129,7 @@ public sealed interface Change {
   /** Leaves a row as it is, for a write that concerns only its side table. */
   record None(Slice rows) implements Change {
     @Override
-    public List<Template.Bound> statements(
+    public List<LazyStatement.WithValues> statements(
         Table table, List<ByteBuffer> partition, long timestamp) {
       return List.of();
     }
@@ -144,7 +145,7 @@ public sealed interface Change {
     }
 
     @Override
-    public List<Template.Bound> statements(
+    public List<LazyStatement.WithValues> statements(
         Table table, List<ByteBuffer> partition, long timestamp) {
       Integer ttl = lifetime.seconds(table);
       String cql =
@@ -152,8 +153,8 @@ public sealed interface Change {
               .formatted(table.name().cql(), column.cql());
       List<ByteBuffer> bound =
           List.of(
-              ttl == null ? Unset.VALUE : Integers.encode(DataTypes.INT, ttl),
-              Integers.encode(DataTypes.BIGINT, timestamp),
+              ttl == null ? Unset.VALUE : IntegerValues.encode(DataTypes.INT, ttl),
+              IntegerValues.encode(DataTypes.BIGINT, timestamp),
               elements);
       return List.of(where(table, cql, bound, partition, rows));
     }
@@ -175,7 +176,7 @@ public sealed interface Change {
     }
 
     @Override
-    public List<Template.Bound> statements(
+    public List<LazyStatement.WithValues> statements(
         Table table, List<ByteBuffer> partition, long timestamp) {
       String names = columns.isEmpty() ? "" : Column.join(columns, Column::cql, ", ") + " ";
       String cql = "DELETE " + names + "FROM " + table.name().cql();
@@ -185,13 +186,13 @@ public sealed interface Change {
               : where(
                   table,
                   cql + " USING TIMESTAMP ?",
-                  List.of(Integers.encode(DataTypes.BIGINT, timestamp)),
+                  List.of(IntegerValues.encode(DataTypes.BIGINT, timestamp)),
                   partition,
                   rows));
     }
   }
 
-  private static Template.Bound where(
+  private static LazyStatement.WithValues where(
       Table table,
       String head,
       List<? extends @Nullable ByteBuffer> headValues,
@@ -200,8 +201,8 @@ public sealed interface Change {
     List<@Nullable ByteBuffer> values = new ArrayList<>(headValues);
     values.addAll(partition);
     values.addAll(rows.values());
-    Shape shape = table.shape();
-    String cql = head + " WHERE " + shape.partitionCql() + rows.cql(shape.clustering());
+    KeyStructure structure = table.structure();
+    String cql = head + " WHERE " + structure.partitionCql() + rows.cql(structure.clustering());
     return table.templates().of(cql).bind(values);
   }
 

@@ -1,12 +1,12 @@
 package io.saltpan.internal.write;
 
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Timeline;
 import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
+import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -41,7 +41,7 @@ public final class DeleteAll {
 
   /** The deletes, in groups that are sent one after another. There is at least one group. */
   public static List<List<Write>> plan(Table table, List<Key> keys, Slice slice, Layout layout) {
-    Timeline.Span periods = table.bounds().periodsToDelete(slice, layout);
+    Timeline.PeriodRange periods = table.bounds().periodsToDelete(slice, layout);
     List<List<Write>> groups = new ArrayList<>();
     groups.add(new ArrayList<>());
     int partitions = 0;

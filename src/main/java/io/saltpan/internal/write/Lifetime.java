@@ -3,8 +3,8 @@ package io.saltpan.internal.write;
 import static java.util.Objects.requireNonNullElse;
 
 import io.saltpan.CallOptions;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.Timeline;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.table.Table;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

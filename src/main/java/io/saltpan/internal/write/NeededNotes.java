@@ -2,10 +2,10 @@ package io.saltpan.internal.write;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.saltpan.internal.layout.Note;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.TableCatalog;
-import io.saltpan.internal.schema.Unset;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.table.Table;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,7 +23,7 @@ final class NeededNotes {
     if (timestamp > latestClock) {
       // Rounded up, so that a run of such writes needs only a few notes.
       long step = Long.highestOneBit(Math.max(1, (timestamp - latestClock) / 8));
-      add(table, Note.futureWrite(table.shape().schema().id(), (timestamp / step + 1) * step));
+      add(table, Note.futureWrite(table.structure().schema().id(), (timestamp / step + 1) * step));
     }
     if (write.change() instanceof Change.Put put && put.isBare()) {
       addForBare(table, put);

@@ -1,8 +1,8 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.PutAllException;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.request.Guardrail;
 import java.util.ArrayList;
 import java.util.Iterator;

@@ -1,8 +1,8 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Table;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.table.Table;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

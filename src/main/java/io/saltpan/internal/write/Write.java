@@ -1,14 +1,14 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.CallOptions;
+import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.request.Template;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Unset;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,7 +30,7 @@ public record Write(
     long period,
     Change change,
     long ownTimestamp,
-    @Nullable Function<Partition, List<Template.Bound>> sideWrites) {
+    @Nullable Function<Partition, List<LazyStatement.WithValues>> sideWrites) {
   public static final long UNSTAMPED = Long.MIN_VALUE;
 
   public Write(Table table, Key key, long period, Change change) {
@@ -46,7 +46,7 @@ public record Write(
   public static Optional<Write> put(
       WrittenColumns columns, @Nullable ByteBuffer[] row, CallOptions options) {
     Table table = columns.table();
-    List<Column> keyColumns = table.shape().primaryKey();
+    List<Column> keyColumns = table.structure().primaryKey();
     List<ByteBuffer> primaryKey = new ArrayList<>(keyColumns.size());
     for (int i = 0; i < keyColumns.size(); i++) {
       ByteBuffer value = row[i];
@@ -84,7 +84,7 @@ public record Write(
 
   /** Whether it may concern more than one row. */
   public boolean isRange() {
-    return rows().fixed().size() < table.shape().clustering().size();
+    return rows().fixed().size() < table.structure().clustering().size();
   }
 
   public long timestampOr(long ofItsOperation) {
@@ -99,7 +99,7 @@ public record Write(
     return new Write(table, key, period, other, ownTimestamp, sideWrites);
   }
 
-  public Write beside(Function<Partition, List<Template.Bound>> statements) {
+  public Write beside(Function<Partition, List<LazyStatement.WithValues>> statements) {
     return new Write(table, key, period, change, ownTimestamp, statements);
   }
 

@@ -3,15 +3,15 @@ package io.saltpan.internal.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Lease;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
-import io.saltpan.internal.layout.Lease;
-import io.saltpan.internal.layout.Note;
 import io.saltpan.internal.layout.StoredRanking;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.request.Futures;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,7 +90,8 @@ public final class WriteOperation {
     CompletableFuture<List<Lease>> all = lease(tables.get(0)).thenApply(List::of);
     for (Table table : tables.subList(1, tables.size())) {
       all =
-          all.thenCompose(held -> lease(table).thenApply(one -> Shape.concat(held, List.of(one))));
+          all.thenCompose(
+              held -> lease(table).thenApply(one -> KeyStructure.concat(held, List.of(one))));
     }
     return all.thenCompose(
         leases -> {
@@ -189,7 +190,9 @@ public final class WriteOperation {
         others.add(write);
       }
     }
-    return channel.addSideWrites(own, layout).thenApply(ranked -> Shape.concat(others, ranked));
+    return channel
+        .addSideWrites(own, layout)
+        .thenApply(ranked -> KeyStructure.concat(others, ranked));
   }
 
   private CompletableFuture<Void> send(List<Write> complete, List<Lease> leases) {
@@ -235,7 +238,7 @@ public final class WriteOperation {
     long stamp = write.timestampOr(timestamp);
     try {
       return layout.write(write.key(), write.period(), stamp, now, gcGrace);
-    } catch (Layout.Fenced e) {
+    } catch (Layout.FencedException e) {
       String problem = "the write's timestamp " + e.getMessage() + ".";
       if (sent) {
         throw new SaltpanException(table.name() + ": " + problem + " Write it anew.", null, true);

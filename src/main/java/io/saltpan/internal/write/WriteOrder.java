@@ -1,8 +1,8 @@
 package io.saltpan.internal.write;
 
+import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.schema.Unset;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;

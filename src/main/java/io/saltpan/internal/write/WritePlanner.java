@@ -3,10 +3,10 @@ package io.saltpan.internal.write;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.layout.Table;
+import io.saltpan.internal.request.AttemptTimestamps;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.request.Stamp;
-import io.saltpan.internal.request.Template;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +15,10 @@ import java.util.Map;
 
 /** Turns writes and a layout into requests. It does no I/O. */
 public final class WritePlanner {
-  /** How many attempts a write with a non-frozen list has timestamps for: see {@link Stamp}. */
+  /**
+   * How many attempts a write with a non-frozen list has timestamps for: see {@link
+   * AttemptTimestamps}.
+   */
   static final int LIST_ATTEMPTS = 8;
 
   /** The server sets no limit on a one-partition batch; past these sizes it only stalls others. */
@@ -26,7 +29,7 @@ public final class WritePlanner {
   /** A write in one of its buckets. */
   public record PlacedWrite(Write write, int bucket) {}
 
-  private record Destination(Table table, Key key, long period, int bucket) {}
+  private record TargetPartition(Table table, Key key, long period, int bucket) {}
 
   private WritePlanner() {}
 
@@ -61,11 +64,11 @@ public final class WritePlanner {
     if (all.size() == 1) {
       return List.of(all);
     }
-    Map<Destination, List<PlacedWrite>> partitions = new LinkedHashMap<>();
+    Map<TargetPartition, List<PlacedWrite>> partitions = new LinkedHashMap<>();
     for (PlacedWrite placed : all) {
       Write write = placed.write();
-      Destination partition =
-          new Destination(write.table(), write.key(), write.period(), placed.bucket());
+      TargetPartition partition =
+          new TargetPartition(write.table(), write.key(), write.period(), placed.bucket());
       partitions.computeIfAbsent(partition, unused -> new ArrayList<>()).add(placed);
     }
     List<List<PlacedWrite>> batches = new ArrayList<>();
@@ -94,7 +97,7 @@ public final class WritePlanner {
    */
   private static Request request(
       List<PlacedWrite> batch, boolean logged, long timestamp, boolean given) {
-    List<Template.Bound> statements = new ArrayList<>(batch.size());
+    List<LazyStatement.WithValues> statements = new ArrayList<>(batch.size());
     List<Integer> buckets = new ArrayList<>(1);
     boolean lists = false;
     boolean fixed = given;
@@ -117,8 +120,10 @@ public final class WritePlanner {
         buckets.add(placed.bucket());
       }
     }
-    Stamp stamp =
-        lists ? Stamp.stepping(timestamp, fixed ? 1 : LIST_ATTEMPTS) : Stamp.pinned(timestamp);
-    return new Request.Write(buckets, statements, logged, stamp);
+    AttemptTimestamps stamp =
+        lists
+            ? AttemptTimestamps.stepping(timestamp, fixed ? 1 : LIST_ATTEMPTS)
+            : AttemptTimestamps.pinned(timestamp);
+    return new Request.WriteStatements(buckets, statements, logged, stamp);
   }
 }

@@ -1,11 +1,11 @@
 package io.saltpan.internal.write;
 
 import com.datastax.oss.driver.api.core.time.TimestampGenerator;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.cql.TimeValues;
+import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Rules;
-import io.saltpan.internal.layout.Times;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Futures;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ public final class Writer {
   }
 
   /** Writes copies where some rules put them, though no read may look there yet. */
-  public static CompletableFuture<Void> writeTo(Rules rules, List<Write> copies, Call call) {
+  public static CompletableFuture<Void> writeTo(BucketMap rules, List<Write> copies, Call call) {
     List<PlacedWrite> placed = new ArrayList<>(copies.size());
     copies.forEach(copy -> WritePlanner.place(copy, rules.at(copy.key(), copy.period()), placed));
     return call.send(WritePlanner.requests(placed, false, 0, false)).thenAccept(answers -> {});
@@ -88,11 +88,11 @@ public final class Writer {
   private long timestamp(Call call, int lead, boolean lists) {
     Optional<Instant> given = call.options().timestamp();
     if (given.isPresent()) {
-      return Times.micros(given.get());
+      return TimeValues.micros(given.get());
     }
     long generated = generator.next();
     // A session may leave timestamps to the server, but then each retry would get a new one.
-    long now = generated == Long.MIN_VALUE ? Times.micros(Instant.now()) : generated;
+    long now = generated == Long.MIN_VALUE ? TimeValues.micros(Instant.now()) : generated;
     int attempts = lists ? WritePlanner.LIST_ATTEMPTS : 1;
     return lastTimestamp.updateAndGet(taken -> Math.max(now - 1, taken) + lead + attempts)
         - attempts

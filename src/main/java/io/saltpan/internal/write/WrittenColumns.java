@@ -1,11 +1,11 @@
 package io.saltpan.internal.write;
 
 import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.layout.Integers;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.request.Template;
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Unset;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,11 +19,11 @@ public final class WrittenColumns {
   private final Table table;
   private final List<Column> list;
   private final boolean hasLists;
-  private final Template insert;
-  private final Template stampedInsert;
+  private final LazyStatement insert;
+  private final LazyStatement stampedInsert;
 
   public WrittenColumns(Table table, List<Column> list) {
-    String cql = table.shape().insertCql(list) + " USING TTL ?";
+    String cql = table.structure().insertCql(list) + " USING TTL ?";
     this.table = table;
     this.list = list;
     this.hasLists = list.stream().anyMatch(Column::isOpenList);
@@ -50,13 +50,13 @@ public final class WrittenColumns {
    * @param ttl null for the table's default
    * @param timestamp {@link Write#UNSTAMPED} for that of the request
    */
-  public Template.Bound insert(
+  public LazyStatement.WithValues insert(
       List<ByteBuffer> partition,
       List<ByteBuffer> clustering,
       List<? extends @Nullable ByteBuffer> cells,
       @Nullable Integer ttl,
       long timestamp) {
-    int keySize = table.shape().key().size();
+    int keySize = table.structure().key().size();
     List<@Nullable ByteBuffer> values =
         new ArrayList<>(partition.size() + clustering.size() + cells.size() + 2);
     values.addAll(partition.subList(0, keySize));
@@ -67,7 +67,7 @@ public final class WrittenColumns {
     if (timestamp == Write.UNSTAMPED) {
       return insert.bind(values);
     }
-    values.add(Integers.encode(DataTypes.BIGINT, timestamp));
+    values.add(IntegerValues.encode(DataTypes.BIGINT, timestamp));
     return stampedInsert.bind(values);
   }
 }

@@ -4,6 +4,7 @@ import static io.saltpan.internal.merge.Values.encode;
 
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.cql.RawBytes;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -90,7 +91,7 @@ final class RandomColumn {
     } else if (type.equals(LIST)) {
       return encode(type, random.ints(random.nextInt(4), -2, 2).boxed().toList());
     }
-    int extra = Bytes.orders(type) ? random.nextInt(-6, 12) : 0;
+    int extra = RawBytes.orders(type) ? random.nextInt(-6, 12) : 0;
     byte[] bytes = Arrays.copyOf(stem, Math.max(0, stem.length + extra));
     for (int i = random.nextInt(3); i > 0 && bytes.length > 0; i--) {
       int reach = random.nextInt(4) == 0 ? bytes.length : Math.min(bytes.length, 8);

@@ -7,13 +7,13 @@ import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Salt;
-import io.saltpan.internal.layout.Table;
-import io.saltpan.internal.layout.TableDefinition;
-import io.saltpan.internal.schema.Codecs;
+import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.Shape;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.table.TableDefinition;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -30,8 +30,8 @@ class CursorFormatTest {
   void theDocumentedCursor() {
     Table table = scores();
     List<Key> keys = List.of(new Key(List.of(UTF_8.encode("daily"))));
-    Position gap =
-        new Position(
+    CursorPosition gap =
+        new CursorPosition(
             List.of(ByteBuffer.allocate(4).putInt(0, 42), UTF_8.encode("ann")), 0, 0, true);
 
     assertThat(new Cursor(Cursor.fingerprint(table, keys, false), gap).encode()).isEqualTo(VECTOR);
@@ -46,16 +46,16 @@ class CursorFormatTest {
         List.of(
             new Column("score", DataTypes.INT, "int", true),
             new Column("player", DataTypes.TEXT, "text", false));
-    Shape shape =
-        Shape.of(
+    KeyStructure structure =
+        KeyStructure.of(
             new TableSchema(name, new UUID(0, 0), key, clustering, List.of(), 0, 0),
             Optional.empty(),
             Optional.empty());
     return new Table(
-        shape,
+        structure,
         new Salt.Hash(List.of()),
         TableDefinition.PLAIN.timelineOf(
-            shape, new Codecs(name, AttachmentPoint.NONE), Clock.systemUTC()),
+            structure, new Codecs(name, AttachmentPoint.NONE), Clock.systemUTC()),
         null);
   }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.merge.ValueOrder;
+import io.saltpan.internal.cql.ValueOrder;
 import io.saltpan.internal.schema.Column;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -15,14 +15,14 @@ import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import io.saltpan.CallOptions;
 import io.saltpan.cassandra.LocalCluster;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Door;
-import io.saltpan.internal.request.Futures;
-import io.saltpan.internal.request.Meters;
-import io.saltpan.internal.request.Operation;
-import io.saltpan.internal.request.Policies;
-import io.saltpan.internal.request.Templates;
+import io.saltpan.internal.request.RequestEngine;
+import io.saltpan.internal.request.ResilienceRegistries;
+import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.scan.PartitionLister.Listed;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.SchemaReader;
@@ -56,8 +56,9 @@ class ScanTest {
   private static int tables;
 
   private final Script script = new Script(session);
-  private final Door door =
-      new Door(script.session(), Policies.defaults(), 64, 1024, 1, Meters.NONE, null);
+  private final RequestEngine engine =
+      new RequestEngine(
+          script.session(), ResilienceRegistries.defaults(), 64, 1024, 1, Meters.NONE, null);
 
   @BeforeAll
   static void start() {
@@ -83,7 +84,7 @@ class ScanTest {
 
   @AfterEach
   void close() {
-    door.close();
+    engine.close();
   }
 
   @Test
@@ -336,7 +337,8 @@ class ScanTest {
 
   private List<Listed> list(TableSchema table, Partition from, ByteBuffer least) {
     PartitionLister lister =
-        new PartitionLister(table, table.partitionKey(), new Templates(table.id()), from, least);
+        new PartitionLister(
+            table, table.partitionKey(), new StatementCache(table.id()), from, least);
     List<Listed> all = new ArrayList<>();
     while (lister.hasNext()) {
       all.addAll(call(lister::next));
@@ -349,7 +351,7 @@ class ScanTest {
       TableSchema table, List<ByteBuffer> prefix, ByteBuffer from, int pageSize) {
     PartitionQuery query =
         new PartitionQuery(
-            table, table.partitionKey(), new Templates(table.id()), List.of(), prefix);
+            table, table.partitionKey(), new StatementCache(table.id()), List.of(), prefix);
     List<List<ByteBuffer>> all = new ArrayList<>();
     for (UnreadRows unread = query.open(partition(1), from); !unread.isEmpty(); ) {
       UnreadRows before = unread;
@@ -363,8 +365,8 @@ class ScanTest {
   }
 
   private <T> T call(Function<Call, CompletableFuture<T>> work) {
-    Call call = door.beginBlocking(door.route("k"), Operation.JOB, CallOptions.none());
-    return door.join(call, Futures.start(() -> work.apply(call)), Function.identity());
+    Call call = engine.beginBlocking(engine.route("k"), Operation.JOB, CallOptions.none());
+    return engine.join(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 
   private static Partition partition(int k) {

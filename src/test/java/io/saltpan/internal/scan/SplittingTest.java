@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.merge.ValueOrder;
+import io.saltpan.internal.cql.ValueOrder;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.testing.Seeds;
 import java.nio.ByteBuffer;
@@ -43,7 +43,7 @@ class SplittingTest {
           ByteBuffer low = random.nextInt(3) == 0 ? null : ends.get(0);
           ByteBuffer high = random.nextInt(3) == 0 ? null : ends.get(1);
 
-          List<ByteBuffer> cuts = ValueCuts.between(type, low, high);
+          List<ByteBuffer> cuts = ValueSplitter.between(type, low, high);
 
           assertThat(cuts).hasSizeLessThan(128);
           ByteBuffer before = low;
@@ -111,8 +111,8 @@ class SplittingTest {
   void aTupleAndAHugeExponentAreNotSplit() {
     ByteBuffer huge = ByteBuffer.allocate(5).putInt(0, -2_000_000_000).put(4, (byte) 1);
 
-    assertThat(ValueCuts.between(DataTypes.tupleOf(DataTypes.INT), null, null)).isEmpty();
-    assertThat(ValueCuts.between(DataTypes.DECIMAL, huge, null)).isEmpty();
+    assertThat(ValueSplitter.between(DataTypes.tupleOf(DataTypes.INT), null, null)).isEmpty();
+    assertThat(ValueSplitter.between(DataTypes.DECIMAL, huge, null)).isEmpty();
   }
 
   @Test
@@ -124,7 +124,7 @@ class SplittingTest {
             TokenSpan span = TokenSpan.RING;
             while (span.first() != span.last()) {
               List<TokenSpan> pieces = span.split();
-              assertThat(pieces).hasSizeBetween(2, ValueCuts.PIECES);
+              assertThat(pieces).hasSizeBetween(2, ValueSplitter.PIECES);
               long next = span.first();
               for (TokenSpan piece : pieces) {
                 assertThat(piece.first()).isEqualTo(next).isLessThanOrEqualTo(piece.last());

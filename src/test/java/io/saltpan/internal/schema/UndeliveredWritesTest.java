@@ -1,9 +1,9 @@
 package io.saltpan.internal.schema;
 
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.ANY;
-import static io.saltpan.internal.schema.UndeliveredWrites.Status.DELIVERED;
-import static io.saltpan.internal.schema.UndeliveredWrites.Status.NOT_VISIBLE;
-import static io.saltpan.internal.schema.UndeliveredWrites.Status.PENDING;
+import static io.saltpan.internal.resize.UndeliveredWrites.Status.DELIVERED;
+import static io.saltpan.internal.resize.UndeliveredWrites.Status.NOT_VISIBLE;
+import static io.saltpan.internal.resize.UndeliveredWrites.Status.PENDING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -15,6 +15,7 @@ import com.datastax.oss.driver.api.core.uuid.Uuids;
 import io.saltpan.cassandra.LocalCluster;
 import io.saltpan.cassandra.LocalNode;
 import io.saltpan.cassandra.SecuredNode;
+import io.saltpan.internal.resize.UndeliveredWrites;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;

@@ -1,0 +1,106 @@
+package io.saltpan.internal.catalog;
+
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.servererrors.QueryConsistencyException;
+import io.saltpan.OverloadException;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.request.ErrorKind;
+import io.saltpan.internal.schema.TableName;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+/**
+ * Changes a stored layout by compare-and-set, and waits for other instances where it has to.
+ * Blocks.
+ */
+public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration FIRST_BACKOFF = Duration.ofMillis(40);
+
+  /**
+   * Makes an edit, and returns once it may be acted on. Instances that know only format 1 would
+   * ignore it, so it raises the format, which stops them within the same wait.
+   */
+  public void apply(LayoutEdit edit) {
+    Layout layout = announce(edit);
+    while (!edit.isSettled(layout) || layout.format() != Layout.Format.CURRENT) {
+      Layout known = outwaitLeases();
+      layout =
+          update(
+              latest ->
+                  edit.announce(edit.settle(latest, known, clocks.micros()))
+                      .withFormat(Layout.Format.CURRENT));
+    }
+  }
+
+  /** Takes only the first step of an edit. */
+  public Layout announce(LayoutEdit edit) {
+    return update(
+        latest -> {
+          if (latest.format() != Layout.Format.FIRST) {
+            return edit.announce(latest);
+          }
+          // Raising the format stops instances for good, so it is done only if the wait can follow.
+          Layout unused = store.confirm();
+          return edit.announce(latest.withFormat(Layout.Format.UPGRADING));
+        });
+  }
+
+  /** Waits until no instance can act on a layout older than the one returned. */
+  public Layout outwaitLeases() {
+    Layout known = persist(table, clocks, () -> Optional.of(store.confirm()));
+    clocks.sleep(known.terms().outlastingLease());
+    return known;
+  }
+
+  /** Stores the function's result, unless that is its argument, and returns the stored layout. */
+  public Layout update(UnaryOperator<Layout> change) {
+    return persist(
+        table,
+        clocks,
+        () -> {
+          Layout latest = store.latest();
+          Layout next = change.apply(latest);
+          return next.revision().equals(latest.revision()) || store.replace(latest, next)
+              ? Optional.of(next)
+              : Optional.empty();
+        });
+  }
+
+  /** Repeats an attempt that found contention or a passing failure, for a while. */
+  public static <T> T persist(TableName table, Clocks clocks, Supplier<Optional<T>> attempt) {
+    long end = clocks.nanos() + PATIENCE.toNanos();
+    for (int attempts = 1; ; attempts++) {
+      RuntimeException failure;
+      try {
+        Optional<T> result = attempt.get();
+        if (result.isPresent()) {
+          return result.get();
+        }
+        failure = new OverloadException(table + ": others kept changing its layout.", null, false);
+      } catch (DriverException | SaltpanException e) {
+        // A replica in another data centre fails requests until it has heard of a new table.
+        if (!ErrorKind.mayPass(e) && !(e instanceof QueryConsistencyException)) {
+          throw e;
+        }
+        failure = e;
+      }
+      if (attempts > 1 && clocks.nanos() - end > 0) {
+        throw failure;
+      }
+      backOff(clocks, attempts);
+    }
+  }
+
+  /**
+   * Keeps instances from contending for long. The driver cannot decode the timeout of a
+   * compare-and-set, and closes the connection that brought it.
+   */
+  public static void backOff(Clocks clocks, int attempts) {
+    clocks.sleepUpTo(FIRST_BACKOFF.multipliedBy(1L << Math.min(attempts, 5)));
+  }
+}

@@ -1,0 +1,205 @@
+package io.saltpan.internal.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import io.saltpan.internal.cql.RawBytes;
+import io.saltpan.internal.layout.BucketMap;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.layout.RankingDefinition;
+import io.saltpan.internal.layout.ResizeState;
+import io.saltpan.internal.layout.StoredBounds;
+import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.period.RowBounds;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/**
+ * Format 2 of a stored layout: see docs/formats.md. All of it is text in one cell, so that a
+ * replica has either the whole of a revision or none of it.
+ */
+final class LayoutFormat2 {
+  private static final HexFormat HEX = HexFormat.of();
+  private static final String OTHER_KEYS = "*";
+
+  private final Map<String, String> cell;
+
+  private LayoutFormat2(Map<String, String> cell) {
+    this.cell = cell;
+  }
+
+  static Map<String, String> write(Layout layout) {
+    LayoutFormat2 out = new LayoutFormat2(new TreeMap<>(layout.terms().bucketing()));
+    LayoutSettings terms = layout.terms();
+    out.put("table-id", terms.tableId());
+    out.put("lease-ms", terms.lease().toMillis());
+    out.put("skew-ms", terms.skew().toMillis());
+    out.put("adopted", terms.adopted());
+    out.put("upgrading", layout.format() == Layout.Format.UPGRADING);
+    out.put("next-bucket", layout.nextBucket());
+    out.put("rules", text(layout.rules()));
+    if (terms.hasPeriods()) {
+      out.putBounds(layout.bounds());
+    }
+    Optional.ofNullable(layout.ranking()).ifPresent(out::putRanking);
+    Optional.ofNullable(layout.resize()).ifPresent(out::putResize);
+    return out.cell;
+  }
+
+  static Layout read(UUID revision, Map<String, String> cell) {
+    LayoutFormat2 in = new LayoutFormat2(cell);
+    Map<String, String> bucketing = new TreeMap<>(cell);
+    bucketing.keySet().retainAll(LayoutSettings.STORED_SETTINGS);
+    LayoutSettings terms =
+        new LayoutSettings(
+            UUID.fromString(in.get("table-id")),
+            bucketing,
+            Duration.ofMillis(in.number("lease-ms")),
+            Duration.ofMillis(in.number("skew-ms")),
+            in.flag("adopted"));
+    return new Layout(
+        revision,
+        in.flag("upgrading") ? Layout.Format.UPGRADING : Layout.Format.CURRENT,
+        terms,
+        terms.hasPeriods() ? in.bounds() : StoredBounds.NONE,
+        cell.containsKey("ranking-column") ? in.ranking() : null,
+        rules(in.get("rules")),
+        in.number("next-bucket"),
+        cell.containsKey("move-phase") ? in.resize() : null);
+  }
+
+  private void putBounds(StoredBounds bounds) {
+    put("bounds-searched", text(bounds.searched()));
+    put("bounds-writable", text(bounds.writable()));
+    put("bounds-earliest", bounds.earliest());
+    put("bounds-relied-on", bounds.reliedOn());
+    put("bounds-complete", bounds.complete());
+    put("bounds-narrowings", bounds.narrowings());
+  }
+
+  private StoredBounds bounds() {
+    return new StoredBounds(
+        rowBounds(get("bounds-searched")),
+        rowBounds(get("bounds-writable")),
+        number("bounds-earliest"),
+        flag("bounds-relied-on"),
+        flag("bounds-complete"),
+        Math.toIntExact(number("bounds-narrowings")));
+  }
+
+  private void putRanking(StoredRanking ranking) {
+    put("ranking-column", ranking.definition().column());
+    put("ranking-lowest-first", ranking.definition().lowestFirst());
+    put("ranking-added-at", ranking.addedAt());
+    put("ranking-unmarked-until", ranking.unmarkedUntil());
+  }
+
+  private StoredRanking ranking() {
+    return new StoredRanking(
+        new RankingDefinition(get("ranking-column"), flag("ranking-lowest-first")),
+        number("ranking-added-at"),
+        number("ranking-unmarked-until"));
+  }
+
+  private void putResize(ResizeState resize) {
+    put("move-phase", resize.phase().label());
+    put("move-target", text(resize.target()));
+    put("move-fence", resize.fence());
+    put("move-first-bucket", resize.firstBucket());
+    put("move-from-period", resize.from());
+  }
+
+  private ResizeState resize() {
+    return new ResizeState(
+        ResizeState.Phase.labelled(get("move-phase")),
+        rules(get("move-target")),
+        number("move-fence"),
+        Math.toIntExact(number("move-first-bucket")),
+        number("move-from-period"));
+  }
+
+  private static String text(RowBounds bounds) {
+    return bounds.keptFrom()
+        + " "
+        + bounds.expiringFrom()
+        + " "
+        + bounds.retention()
+        + " "
+        + bounds.ahead();
+  }
+
+  private static RowBounds rowBounds(String text) {
+    long[] numbers = Arrays.stream(text.split(" ", -1)).mapToLong(Long::parseLong).toArray();
+    return new RowBounds(numbers[0], numbers[1], numbers[2], numbers[3]);
+  }
+
+  private static String text(BucketMap rules) {
+    return rules.list().stream().map(LayoutFormat2::text).collect(Collectors.joining(";"));
+  }
+
+  private static String text(BucketMap.Rule rule) {
+    Key key = rule.key();
+    String values =
+        key == null
+            ? OTHER_KEYS
+            : key.values().stream()
+                .map(value -> "0x" + HEX.formatHex(RawBytes.toArray(value)))
+                .collect(Collectors.joining(","));
+    BucketRange range = rule.range();
+    return values
+        + " "
+        + rule.fromPeriod()
+        + " "
+        + range.first()
+        + " "
+        + range.count()
+        + " "
+        + range.fence();
+  }
+
+  private static BucketMap rules(String text) {
+    return BucketMap.of(Arrays.stream(text.split(";", -1)).map(LayoutFormat2::rule).toList());
+  }
+
+  private static BucketMap.Rule rule(String text) {
+    String[] fields = text.split(" ", -1);
+    Key key =
+        fields[0].equals(OTHER_KEYS)
+            ? null
+            : new Key(
+                Arrays.stream(fields[0].split(",", -1))
+                    .filter(value -> !value.isEmpty())
+                    .map(value -> ByteBuffer.wrap(HEX.parseHex(value.substring("0x".length()))))
+                    .toList());
+    return new BucketMap.Rule(
+        key,
+        Long.parseLong(fields[1]),
+        new BucketRange(
+            Integer.parseInt(fields[2]), Integer.parseInt(fields[3]), Long.parseLong(fields[4])));
+  }
+
+  private void put(String name, Object value) {
+    cell.put(name, value.toString());
+  }
+
+  private String get(String name) {
+    return requireNonNull(cell.get(name));
+  }
+
+  private long number(String name) {
+    return Long.parseLong(get(name));
+  }
+
+  private boolean flag(String name) {
+    return Boolean.parseBoolean(get(name));
+  }
+}

@@ -1,0 +1,79 @@
+package io.saltpan.internal.catalog;
+
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.concurrent.ThreadPools;
+import io.saltpan.internal.schema.TableName;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Renews a table's lease in the background, so that calls do not wait for it. Now and then it
+ * checks the schema too, since the driver may not be following that. It ends when the table is
+ * dropped.
+ */
+public final class LeaseRenewer {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaseRenewer.class);
+  private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(1);
+  private static final Duration SCHEMA_CHECK_INTERVAL = Duration.ofSeconds(5);
+
+  private final TableName table;
+  private final TableCatalog catalog;
+  private final SchemaWatcher schema;
+  private final ThreadPools threads;
+  private final AtomicBoolean started = new AtomicBoolean();
+
+  public LeaseRenewer(
+      TableName table, TableCatalog catalog, SchemaWatcher schema, ThreadPools threads) {
+    this.schema = schema;
+    this.table = table;
+    this.catalog = catalog;
+    this.threads = threads;
+  }
+
+  /** Starts renewing, unless it has been started before. */
+  public void start() {
+    if (!started.getAndSet(true)) {
+      renewLater(true);
+      checkSchemaLater();
+    }
+  }
+
+  private void renewLater(boolean healthy) {
+    Duration lease = catalog.layout().terms().lease();
+    Duration delay =
+        healthy
+            ? lease.dividedBy(4)
+            : Collections.min(List.of(lease.dividedBy(10), MAX_RETRY_DELAY));
+    unlessDropped(
+        delay,
+        () ->
+            Futures.onEnd(
+                catalog.renew(),
+                (renewed, error) -> {
+                  if (error != null && healthy) {
+                    LOG.warn("{}: cannot renew the layout's lease: {}", table, error.toString());
+                  }
+                  renewLater(error == null);
+                }));
+  }
+
+  private void checkSchemaLater() {
+    unlessDropped(
+        SCHEMA_CHECK_INTERVAL,
+        () -> Futures.onEnd(schema.check(), (state, error) -> checkSchemaLater()));
+  }
+
+  private void unlessDropped(Duration delay, Runnable task) {
+    threads.after(
+        delay,
+        () -> {
+          if (!schema.isDropped()) {
+            task.run();
+          }
+        });
+  }
+}

@@ -1,0 +1,73 @@
+package io.saltpan.internal.catalog;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.cql.IntegerValues;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.LongStream;
+
+/**
+ * A fact about a table's rows that a resize has to know and cannot read from them. A writer stores
+ * it before the first such row.
+ *
+ * @param until for a fact that holds up to some write timestamp, that timestamp; or else zero
+ */
+public record Note(String name, long until) {
+  /** Some row has no value outside its key, and a TTL that is not that of a retention. */
+  public static final Note HIDDEN_TTL = new Note("hidden-ttl", 0);
+
+  /** Some put set no value and left others alone, so its row may outlive all of its cells. */
+  public static final Note BARE_PUT = new Note("bare-put", 0);
+
+  /** The table is written in logged batches. */
+  public static final Note LOGGED_BATCHES = new Note("logged-batches", 0);
+
+  /**
+   * Followed by milliseconds: some rows were written with that retention, or none if it is zero.
+   */
+  public static final String RETENTION = "retention:";
+
+  /** Followed by milliseconds: under format 1, some instance may date rows that far ahead. */
+  static final String MAX_AHEAD = "max-ahead:";
+
+  /** Followed by epoch milliseconds: under format 1, the earliest time that was first declared. */
+  public static final String EARLIEST = "earliest:";
+
+  public static Note retention(long millis) {
+    return new Note(RETENTION + millis, 0);
+  }
+
+  /** Some write was stamped in the future. Its name has the table's id, as it is hard to delete. */
+  public static Note futureWrite(UUID tableId, long until) {
+    return new Note("future-write:" + tableId, until);
+  }
+
+  /** A logged batch failed, and the server may still replay it. */
+  public static Note failedBatch(long at) {
+    return new Note("failed-batch", at);
+  }
+
+  /** The numbers that follow a prefix in these names. */
+  public static LongStream numbers(Set<String> names, String prefix) {
+    return names.stream()
+        .filter(name -> name.startsWith(prefix))
+        .mapToLong(name -> Long.parseLong(name.substring(prefix.length())));
+  }
+
+  /** The stored {@code until} of the note with this name, if there is one. */
+  public OptionalLong untilIn(Map<String, List<ByteBuffer>> stored) {
+    List<ByteBuffer> value = stored.get(name);
+    if (value == null) {
+      return OptionalLong.empty();
+    }
+    return OptionalLong.of(value.isEmpty() ? 0 : value.get(0).getLong(value.get(0).position()));
+  }
+
+  List<ByteBuffer> value() {
+    return until == 0 ? List.of() : List.of(IntegerValues.encode(DataTypes.BIGINT, until));
+  }
+}

@@ -1,0 +1,46 @@
+package io.saltpan.internal.catalog;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import io.saltpan.internal.layout.RankingDefinition;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.ColumnMasks;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableSchema;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the server said of a table's schema at one moment.
+ *
+ * @param side the table that has the name of its ranking's side table, if there is one
+ * @param ranking the one that {@code side} was made for
+ */
+public record SchemaSnapshot(
+    TableSchema table,
+    @Nullable TableSchema side,
+    Optional<RankingDefinition> ranking,
+    ColumnMasks masks) {
+
+  /** Reads the schema as one node has it, or as any does if that is null. Blocks. */
+  public static SchemaSnapshot read(CqlSession session, TableSchema table, @Nullable Node node) {
+    Optional<TableSchema> side =
+        SchemaReader.find(session, RankingDefinition.sideTableOf(table.name()), node);
+    return new SchemaSnapshot(
+        table,
+        side.orElse(null),
+        side.flatMap(found -> RankingDefinition.of(table, found)),
+        ColumnMasks.read(session, table));
+  }
+
+  /** The first of some columns whose values this role would get masked. */
+  public Optional<Column> firstHidden(List<Column> columns) {
+    return columns.stream().filter(column -> masks.hidden().contains(column.name())).findFirst();
+  }
+
+  /** The end of an error about a column that is hidden. */
+  public String unmaskAdvice() {
+    return "Run GRANT UNMASK ON %s TO <role>.".formatted(table.name());
+  }
+}

@@ -1,0 +1,283 @@
+package io.saltpan.internal.catalog;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ErrorKind;
+import io.saltpan.internal.schema.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What one instance knows of an open table: its stored definition under a lease, its schema and its
+ * notes. All handles on the table share it, so they cannot disagree.
+ *
+ * <p>The futures are shared between callers, and may complete on any thread.
+ */
+public final class TableCatalog {
+  private static final Logger LOG = LoggerFactory.getLogger(TableCatalog.class);
+
+  private final TableName table;
+  private final LayoutStore store;
+  private final NoteStore notes;
+  private final SchemaSource schema;
+  private final Clocks clocks;
+  private final Executor blocking;
+  private final LeaseKeeper keeper;
+
+  /** The notes that are stored or on their way, by name. There are only a few names. */
+  private final Map<String, NoteWrite> noted = new ConcurrentHashMap<>();
+
+  /** Notes whose write failed after the caller had gone on. */
+  private final Map<String, Note> owed = new ConcurrentHashMap<>();
+
+  private @Nullable CompletableFuture<Void> editing;
+
+  private record NoteWrite(long until, CompletableFuture<Void> stored) {}
+
+  /** A catalog that has seen a layout, and has no lease on it yet. */
+  public TableCatalog(
+      TableName table,
+      Layout seen,
+      LayoutStore store,
+      NoteStore notes,
+      SchemaSource schema,
+      Clocks clocks,
+      Executor blocking) {
+    this.table = table;
+    this.store = store;
+    this.notes = notes;
+    this.schema = schema;
+    this.clocks = clocks;
+    this.blocking = blocking;
+    this.keeper = new LeaseKeeper(store, clocks, seen);
+  }
+
+  /** The layout last seen, for estimates. Only one under a lease may place rows. */
+  public Layout layout() {
+    return keeper.current().layout();
+  }
+
+  public SchemaSource schema() {
+    return schema;
+  }
+
+  public LayoutStore store() {
+    return store;
+  }
+
+  public NoteStore notes() {
+    return notes;
+  }
+
+  public Clocks clocks() {
+    return clocks;
+  }
+
+  public LayoutEditor editor() {
+    return new LayoutEditor(table, store, clocks);
+  }
+
+  /** A lease that was valid a moment ago, on a table that has not been dropped. */
+  public CompletableFuture<Lease> lease() {
+    if (!schema.isBehind() && schema.problem() == null) {
+      return acquire();
+    }
+    return schema
+        .check()
+        .handle((state, error) -> schema.problem())
+        .thenCompose(
+            problem ->
+                problem == null
+                    ? acquire()
+                    : failedFuture(new SaltpanException(table + ": " + problem)));
+  }
+
+  /** A lease for a call: at once, or on the call's executor. */
+  public CompletableFuture<Lease> lease(Call call) {
+    return call.awaitShared(lease(), "the layout");
+  }
+
+  private CompletableFuture<Lease> acquire() {
+    Lease lease = keeper.current();
+    if (lease.isValid() && !missesSideTableChange(lease.layout())) {
+      return completedFuture(lease);
+    }
+    return (lease.isValid() ? keeper.renewAnew() : keeper.renew())
+        .thenCompose(renewed -> keeper.acquire())
+        .exceptionally(failing("the layout's lease has lapsed, and cannot be renewed"));
+  }
+
+  /** Under format 1, a ranking comes and goes with its side table, and no revision tells. */
+  private boolean missesSideTableChange(Layout layout) {
+    return layout.format() == Layout.Format.FIRST
+        && (layout.ranking() != null) != schema.snapshot().ranking().isPresent();
+  }
+
+  /** As {@link #lease()}, and the snapshot has the side table of any ranking in the layout. */
+  public CompletableFuture<Lease> leaseForWriting() {
+    CompletableFuture<Lease> lease = lease();
+    return lease.thenCompose(
+        held -> {
+          StoredRanking ranking = held.layout().ranking();
+          return ranking == null || hasSideTableFor(ranking)
+              ? lease
+              : inTurn(
+                      () -> CompletableFuture.runAsync(() -> findOrForget(ranking), blocking),
+                      "its ranking's side table is missing")
+                  .thenCompose(unused -> leaseForWriting());
+        });
+  }
+
+  /** Whether the snapshot has the side table of a ranking. */
+  public boolean hasSideTableFor(StoredRanking ranking) {
+    return schema.snapshot().ranking().filter(ranking.definition()::equals).isPresent();
+  }
+
+  /** Dropping the side table, or the score's column, is how a user removes a ranking. Blocks. */
+  public void findOrForget(StoredRanking ranking) {
+    if (!schema.anyNodeHasSideTable()
+        || !awaitSideTable().ranking().equals(Optional.of(ranking.definition()))) {
+      apply(new LayoutEdit.RemoveRanking(ranking.addedAt()));
+    }
+  }
+
+  /** Waits until the snapshot has a side table that some node is known to have. Blocks. */
+  public SchemaSnapshot awaitSideTable() {
+    return LayoutEditor.persist(
+        table,
+        clocks,
+        () -> {
+          Futures.await(schema.check());
+          return Optional.of(schema.snapshot()).filter(snapshot -> snapshot.side() != null);
+        });
+  }
+
+  /**
+   * Makes an edit, or else waits for the one that this instance is making already. The caller has
+   * to look again at whether it needs its own.
+   */
+  public CompletableFuture<Void> edit(LayoutEdit edit) {
+    return inTurn(
+        () ->
+            CompletableFuture.runAsync(() -> editor().apply(edit), blocking)
+                .thenCompose(unused -> learnOf(edit)),
+        "this write has to change the table's stored definition first, which needs all of its replicas");
+  }
+
+  private CompletableFuture<Void> inTurn(Supplier<CompletableFuture<Void>> work, String problem) {
+    CompletableFuture<Void> result = new CompletableFuture<>();
+    synchronized (this) {
+      if (editing != null && !editing.isDone()) {
+        return editing;
+      }
+      editing = result;
+    }
+    Futures.onEnd(
+        Futures.start(work).exceptionally(failing(problem)),
+        (unused, error) -> Futures.settle(result, error));
+    return result;
+  }
+
+  /** Makes an edit, and takes a lease that shows it. Blocks, often for a whole lease. */
+  public void apply(LayoutEdit edit) {
+    editor().apply(edit);
+    Futures.await(learnOf(edit));
+  }
+
+  private CompletableFuture<Void> learnOf(LayoutEdit edit) {
+    return keeper
+        .renewAnew()
+        .thenCompose(
+            lease ->
+                edit.isSettled(lease.layout()) && lease.layout().format() == Layout.Format.CURRENT
+                    ? Futures.done()
+                    // An instance in another data centre made the edit, and it has not arrived
+                    // here.
+                    : CompletableFuture.supplyAsync(store::confirm, blocking)
+                        .thenCompose(confirmed -> keeper.renewAnew())
+                        .thenAccept(renewed -> {}));
+  }
+
+  /** Learns of a change now, and not at the next renewal. Blocks. */
+  public void refresh() {
+    Futures.await(keeper.renewAnew());
+  }
+
+  /** A renewal that sees every change made before this call. */
+  public CompletableFuture<Lease> renewAnew() {
+    return keeper.renewAnew();
+  }
+
+  /** Renews the lease, and stores the notes that are owed. */
+  public CompletableFuture<Lease> renew() {
+    List.copyOf(owed.values()).forEach(this::noteEventually);
+    return keeper.renew();
+  }
+
+  /** Stores a note, unless it is known to be there. */
+  public CompletableFuture<Void> note(Note note) {
+    NoteWrite known = noted.get(note.name());
+    if (known != null
+        && known.until() >= note.until()
+        && !known.stored().isCompletedExceptionally()) {
+      return known.stored();
+    }
+    // Looking first spares a role that may not write notes, where another has written this one.
+    CompletableFuture<Void> stored =
+        notes
+            .readAsync(LOCAL_QUORUM)
+            .thenCompose(
+                all ->
+                    note.untilIn(all).orElse(-1) >= note.until() ? Futures.done() : notes.put(note))
+            .exceptionally(
+                failing("cannot store the note " + note.name() + ", which a resize would need"));
+    noted.put(note.name(), new NoteWrite(note.until(), stored));
+    return stored;
+  }
+
+  /** As {@link #note}, for a caller that cannot wait. A passing failure is tried again later. */
+  public void noteEventually(Note note) {
+    NoteWrite known = noted.get(note.name());
+    if (!owed.remove(note.name(), note) && known != null && known.until() >= note.until()) {
+      return;
+    }
+    Futures.onEnd(
+        note(note),
+        (unused, error) -> {
+          if (error != null && ErrorKind.mayPass(error)) {
+            owed.merge(
+                note.name(), note, (one, other) -> one.until() > other.until() ? one : other);
+          } else if (error != null) {
+            LOG.warn("{}", error.getMessage());
+          }
+        });
+  }
+
+  /** Gives a failure its context. The cause stays the driver's, which says whether it may pass. */
+  private <T> Function<Throwable, T> failing(String problem) {
+    return wrapped -> {
+      Throwable error = Futures.unwrap(wrapped);
+      Throwable cause =
+          error instanceof SaltpanException && error.getCause() != null ? error.getCause() : error;
+      throw new SaltpanException(
+          "%s: %s (%s)".formatted(table, problem, error.getMessage()), cause, false);
+    };
+  }
+}

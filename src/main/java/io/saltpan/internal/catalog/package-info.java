@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.catalog;
+
+import org.jspecify.annotations.NullMarked;

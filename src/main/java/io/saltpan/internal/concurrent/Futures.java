@@ -1,0 +1,148 @@
+package io.saltpan.internal.concurrent;
+
+import io.saltpan.SaltpanException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The few things that {@link CompletableFuture} lacks. */
+public final class Futures {
+  private static final Logger LOG = LoggerFactory.getLogger(Futures.class);
+
+  private Futures() {}
+
+  public static CompletableFuture<Void> done() {
+    return CompletableFuture.allOf();
+  }
+
+  /** Starts some work, and reports what it throws through the future. */
+  public static <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> work) {
+    try {
+      return work.get();
+    } catch (Throwable e) { // A mapper written in Kotlin may throw a checked exception.
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /** Runs an action at the end of a stage, with the failure unwrapped, or null if there is none. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The action is where the outcome is handled.
+  public static <T> void onEnd(
+      CompletionStage<T> stage, BiConsumer<T, @Nullable Throwable> action) {
+    stage.handle(
+        (value, error) -> {
+          try {
+            action.accept(value, error == null ? null : unwrap(error));
+          } catch (Throwable e) {
+            LOG.error("A step at the end of a call failed", e);
+          }
+          return null;
+        });
+  }
+
+  public static <T> void settle(CompletableFuture<T> future, T value, @Nullable Throwable error) {
+    if (error == null) {
+      future.complete(value);
+    } else {
+      future.completeExceptionally(error);
+    }
+  }
+
+  public static void settle(CompletableFuture<Void> future, @Nullable Throwable error) {
+    if (error == null) {
+      future.complete(null);
+    } else {
+      future.completeExceptionally(error);
+    }
+  }
+
+  /** Runs a step again for as long as it answers true, with neither stack nor heap growing. */
+  public static CompletableFuture<Void> repeat(Supplier<CompletableFuture<Boolean>> step) {
+    CompletableFuture<Void> end = new CompletableFuture<>();
+    repeat(step, end);
+    return end;
+  }
+
+  private static void repeat(
+      Supplier<CompletableFuture<Boolean>> step, CompletableFuture<Void> end) {
+    CompletableFuture<Boolean> again;
+    do {
+      again = start(step);
+    } while (again.isDone() && !again.isCompletedExceptionally() && again.join());
+    onEnd(
+        again,
+        (more, error) -> {
+          if (error != null) {
+            end.completeExceptionally(error);
+          } else if (more) {
+            repeat(step, end);
+          } else {
+            end.complete(null);
+          }
+        });
+  }
+
+  /**
+   * Does some work under a lease, or several. What counts is that they hold <em>after</em> the
+   * server has answered, since the process may have been paused at any point before. If the layout
+   * has changed by then, the work is done again under the new one.
+   */
+  public static <L, T> CompletableFuture<T> whileHeld(
+      Supplier<CompletableFuture<L>> acquire,
+      Predicate<L> holds,
+      Function<L, CompletableFuture<T>> work) {
+    return acquire.get().thenCompose(held -> whileHeld(held, acquire, holds, work));
+  }
+
+  private static <L, T> CompletableFuture<T> whileHeld(
+      L held,
+      Supplier<CompletableFuture<L>> acquire,
+      Predicate<L> holds,
+      Function<L, CompletableFuture<T>> work) {
+    return start(() -> work.apply(held))
+        .thenCompose(
+            result ->
+                holds.test(held)
+                    ? CompletableFuture.completedFuture(result)
+                    : acquire
+                        .get()
+                        .thenCompose(
+                            // Acquiring renews the old lease, if its revision still stands.
+                            current ->
+                                holds.test(held)
+                                    ? CompletableFuture.completedFuture(result)
+                                    : whileHeld(current, acquire, holds, work)));
+  }
+
+  /** Blocks for a result, or throws the failure itself. */
+  public static <T> T await(CompletableFuture<T> future) {
+    try {
+      return future.get();
+    } catch (ExecutionException e) {
+      throw unchecked(e.getCause() == null ? e : e.getCause());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new SaltpanException("Interrupted while waiting for the cluster.", e, false);
+    }
+  }
+
+  public static Throwable unwrap(Throwable error) {
+    Throwable cause = error.getCause();
+    return error instanceof CompletionException && cause != null ? cause : error;
+  }
+
+  /** A failure in a form that can be thrown. */
+  public static RuntimeException unchecked(Throwable error) {
+    if (error instanceof Error fatal) {
+      throw fatal;
+    }
+    return error instanceof RuntimeException runtime ? runtime : new CompletionException(error);
+  }
+}

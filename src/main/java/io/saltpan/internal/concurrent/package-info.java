@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.concurrent;
+
+import org.jspecify.annotations.NullMarked;

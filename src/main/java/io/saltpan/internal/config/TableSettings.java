@@ -1,0 +1,228 @@
+package io.saltpan.internal.config;
+
+import com.datastax.oss.driver.api.core.DefaultConsistencyLevel;
+import io.saltpan.CallOptions;
+import io.saltpan.Periods;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.SaltDefinition;
+import io.saltpan.internal.table.TableDefinition;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table's settings in the configuration, read and checked once. Its builder starts from them.
+ */
+public final class TableSettings {
+  static final List<String> SHARED =
+      List.of(
+          "max-ahead",
+          "cache-for",
+          "fixed-layout",
+          "deadline",
+          "consistency",
+          "execution-profile",
+          "nulls-unset");
+  private static final List<String> SALT = List.of("bucket-column", "buckets");
+  private static final List<String> PERIOD =
+      List.of(
+          "period",
+          "period-column",
+          "time-column",
+          "period-zone",
+          "period-origin",
+          "period-format");
+  private static final List<String> OTHER =
+      List.of("buckets-for", "spread-by", "earliest", "retention", "ttl", "one-row-per-instant");
+  private static final List<String> ALL =
+      Stream.of(SHARED, SALT, PERIOD, OTHER).flatMap(List::stream).toList();
+
+  private final ConfigSection section;
+  private TableDefinition definition = TableDefinition.PLAIN;
+  private @Nullable Duration cacheFor;
+  private boolean fixedLayout;
+  private boolean oneRowPerInstant;
+  private CallOptions options = CallOptions.none();
+
+  private TableSettings(ConfigSection section) {
+    this.section = section.only(ALL);
+  }
+
+  /** Those of a table that has no entry. */
+  static TableSettings shared(ConfigSection defaults) {
+    TableSettings settings = new TableSettings(defaults);
+    settings.readLimits();
+    settings.readOptions();
+    return settings;
+  }
+
+  static TableSettings of(ConfigSection entry, TableSchema schema) {
+    TableSettings settings = shared(entry);
+    settings.readSalt(schema);
+    settings.readTime(schema);
+    return settings;
+  }
+
+  public TableDefinition definition() {
+    return definition;
+  }
+
+  public HandleSettings handle() {
+    return new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
+  }
+
+  private void readLimits() {
+    Duration most = TableDefinition.MAX_DURATION;
+    definition = definition.withMaxAhead(section.get("max-ahead").duration(Duration.ZERO, most));
+    define(
+        "retention",
+        kept -> kept.unambiguous().duration(Duration.ofSeconds(1), most),
+        TableDefinition::withRetention);
+    cacheFor =
+        section.find("cache-for").map(age -> age.duration(Duration.ofMillis(1), most)).orElse(null);
+    fixedLayout = section.find("fixed-layout").filter(ConfigSetting::flag).isPresent();
+    oneRowPerInstant = section.find("one-row-per-instant").filter(ConfigSetting::flag).isPresent();
+  }
+
+  private void readOptions() {
+    option("ttl", ttl -> ttl.unambiguous().duration(), CallOptions::withTtl);
+    option("deadline", ConfigSetting::duration, CallOptions::withDeadline);
+    option("consistency", TableSettings::consistency, CallOptions::withConsistency);
+    option("execution-profile", ConfigSetting::text, CallOptions::withExecutionProfile);
+    option("nulls-unset", ConfigSetting::flag, CallOptions::withNullsUnset);
+  }
+
+  private static DefaultConsistencyLevel consistency(ConfigSetting setting) {
+    List<String> levels = Arrays.stream(DefaultConsistencyLevel.values()).map(Enum::name).toList();
+    String level = setting.text().toUpperCase(Locale.ROOT).replace('-', '_');
+    if (!levels.contains(level)) {
+      throw setting.unknown("consistency level", setting.text(), levels);
+    }
+    return DefaultConsistencyLevel.valueOf(level);
+  }
+
+  private void readSalt(TableSchema schema) {
+    firstOf(SALT)
+        .ifPresent(
+            salt -> {
+              String column =
+                  column(section.neededBy(salt, "bucket-column"), schema, schema.partitionKey());
+              int count = section.neededBy(salt, "buckets").count(BucketRange.MAX_COUNT);
+              definition = definition.withSalt(SaltDefinition.hashed(schema.name(), column, count));
+            });
+    define("spread-by", names -> spread(names, schema), TableDefinition::withSpreadBy);
+    define("buckets-for", ConfiguredKeys::counts, TableDefinition::withKeyCounts);
+  }
+
+  private static List<String> spread(ConfigSetting names, TableSchema schema) {
+    List<Column> primaryKey = KeyStructure.concat(schema.partitionKey(), schema.clustering());
+    List<String> columns = new ArrayList<>();
+    for (ConfigSetting item : names.list()) {
+      // Properties files and Spring write a list with commas.
+      for (String name : item.text().split(",", -1)) {
+        columns.add(column(item, name.strip(), schema, primaryKey));
+      }
+    }
+    if (columns.isEmpty()) {
+      throw names.refuse("has no columns, so it would spread nothing. Name at least one.");
+    }
+    return columns;
+  }
+
+  private void readTime(TableSchema schema) {
+    ZoneId zone = section.find("period-zone").map(TableSettings::zone).orElse(ZoneOffset.UTC);
+    define("earliest", time -> time.instant(zone), TableDefinition::withEarliest);
+    firstOf(PERIOD)
+        .ifPresent(
+            any -> {
+              Periods periods = periods(section.neededBy(any, "period"), zone);
+              String column =
+                  column(section.neededBy(any, "period-column"), schema, schema.partitionKey());
+              List<Column> first = schema.clustering().stream().limit(1).toList();
+              String time = column(section.neededBy(any, "time-column"), schema, first);
+              definition =
+                  definition.withPeriods(
+                      new TableDefinition.PeriodDefinition(column, time, periods));
+            });
+  }
+
+  private static ZoneId zone(ConfigSetting setting) {
+    String zone = setting.text();
+    try {
+      return ZoneId.of(zone);
+    } catch (DateTimeException e) {
+      throw setting.unknown("time zone", zone, ZoneId.getAvailableZoneIds());
+    }
+  }
+
+  private Periods periods(ConfigSetting width, ZoneId zone) {
+    Periods periods = (width.unambiguous().isOneMonth() ? Periods.months() : every(width)).in(zone);
+    Optional<Instant> origin = section.find("period-origin").map(time -> time.instant(zone));
+    Periods placed = origin.map(periods::from).orElse(periods);
+    return section.find("period-format").map(pattern -> formatted(placed, pattern)).orElse(placed);
+  }
+
+  private static Periods every(ConfigSetting setting) {
+    Duration width = setting.duration();
+    return setting.check(() -> Periods.every(width));
+  }
+
+  private static Periods formatted(Periods periods, ConfigSetting setting) {
+    String pattern = setting.text();
+    return setting.check(() -> periods.formatted(pattern));
+  }
+
+  private static String column(ConfigSetting setting, TableSchema schema, List<Column> fitting) {
+    return column(setting, setting.text(), schema, fitting);
+  }
+
+  private static String column(
+      ConfigSetting setting, String name, TableSchema schema, List<Column> fitting) {
+    List<String> names = fitting.stream().map(Column::name).toList();
+    return schema
+        .findColumn(name)
+        .map(Column::name)
+        .filter(names::contains)
+        .orElseThrow(
+            () ->
+                setting.refuse(
+                    "%s is not one of the columns %s that could serve. The nearest is %s."
+                        .formatted(name, Column.names(fitting), Spelling.nearest(name, names))));
+  }
+
+  private Optional<ConfigSetting> firstOf(List<String> names) {
+    return names.stream().flatMap(name -> section.find(name).stream()).findFirst();
+  }
+
+  private <V> void define(
+      String name,
+      Function<ConfigSetting, V> read,
+      BiFunction<TableDefinition, V, TableDefinition> with) {
+    section.find(name).map(read).ifPresent(value -> definition = with.apply(definition, value));
+  }
+
+  private <V> void option(
+      String name, Function<ConfigSetting, V> read, BiFunction<CallOptions, V, CallOptions> with) {
+    section
+        .find(name)
+        .ifPresent(
+            setting -> {
+              V value = read.apply(setting);
+              options = setting.check(() -> with.apply(options, value));
+            });
+  }
+}

@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.config;
+
+import org.jspecify.annotations.NullMarked;

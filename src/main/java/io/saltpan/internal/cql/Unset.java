@@ -1,0 +1,16 @@
+package io.saltpan.internal.cql;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The raw value that leaves a column alone, where null would clear it. */
+public final class Unset {
+  public static final ByteBuffer VALUE = ByteBuffer.allocate(0);
+
+  private Unset() {}
+
+  @SuppressWarnings("ReferenceEquality") // It equals any empty value.
+  public static boolean is(@Nullable ByteBuffer value) {
+    return value == VALUE;
+  }
+}

@@ -1,0 +1,103 @@
+package io.saltpan.internal.cql;
+
+import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.ListType;
+import com.datastax.oss.driver.api.core.type.MapType;
+import com.datastax.oss.driver.api.core.type.SetType;
+import com.datastax.oss.driver.api.core.type.TupleType;
+import com.datastax.oss.driver.api.core.type.UserDefinedType;
+import com.datastax.oss.driver.api.core.type.VectorType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * Cassandra's ascending order on the raw bytes of a CQL value.
+ *
+ * <p>Decoded values will not do: Java orders text, blobs and both kinds of UUID differently, and
+ * codecs lose empty values, which sort first in every type. Buffers are shared with the driver, so
+ * they are read from position to limit and never moved.
+ */
+public final class ValueOrder {
+  private static final long SIGN_OF_EACH_BYTE = 0x8080_8080_8080_8080L;
+
+  private ValueOrder() {}
+
+  /**
+   * Returns the order of a type.
+   *
+   * @throws IllegalArgumentException if the type, or one nested in it, has no known order
+   */
+  public static Comparator<ByteBuffer> of(DataType type) {
+    if (RawBytes.orders(type)) {
+      return RawBytes::compare;
+    }
+    Comparator<ByteBuffer> order = ofNonEmpty(type);
+    return (a, b) ->
+        a.hasRemaining() && b.hasRemaining()
+            ? order.compare(a, b)
+            : Boolean.compare(a.hasRemaining(), b.hasRemaining());
+  }
+
+  private static Comparator<ByteBuffer> ofNonEmpty(DataType type) {
+    if (type instanceof TupleType tuple) {
+      return CompositeOrder.ofFields(ofEach(tuple.getComponentTypes()));
+    } else if (type instanceof UserDefinedType udt) {
+      return CompositeOrder.ofFields(ofEach(udt.getFieldTypes()));
+    } else if (type instanceof ListType list) {
+      return CompositeOrder.ofEntries(List.of(of(list.getElementType())));
+    } else if (type instanceof SetType set) {
+      return CompositeOrder.ofEntries(List.of(of(set.getElementType())));
+    } else if (type instanceof MapType map) {
+      return CompositeOrder.ofEntries(List.of(of(map.getKeyType()), of(map.getValueType())));
+    } else if (type instanceof VectorType vector) {
+      return CompositeOrder.ofVector(vector, of(vector.getElementType()));
+    }
+    return ofScalar(type);
+  }
+
+  private static List<Comparator<ByteBuffer>> ofEach(List<DataType> types) {
+    return types.stream().map(ValueOrder::of).toList();
+  }
+
+  private static Comparator<ByteBuffer> ofScalar(DataType type) {
+    if (type.equals(DataTypes.VARINT)) {
+      return Comparator.comparing(value -> integer(value, 0));
+    } else if (type.equals(DataTypes.DECIMAL)) {
+      return Comparator.comparing(ValueOrder::decimal);
+    } else if (type.equals(DataTypes.UUID)) {
+      return ofUuids(0);
+    } else if (type.equals(DataTypes.TIMEUUID)) {
+      // Unlike uuid, timeuuid compares each of its last eight bytes as signed.
+      return ofUuids(SIGN_OF_EACH_BYTE);
+    }
+    SortPrefix prefix = SortPrefix.forType(type);
+    if (prefix == SortPrefix.NONE) {
+      throw new IllegalArgumentException(
+          "values of type " + type.asCql(false, true) + " have no known order");
+    }
+    return Comparator.comparingLong(prefix::of);
+  }
+
+  private static Comparator<ByteBuffer> ofUuids(long flip) {
+    return (a, b) -> {
+      int high = Long.compare(SortPrefix.UUID.of(a), SortPrefix.UUID.of(b));
+      return high != 0
+          ? high
+          : Long.compareUnsigned(RawBytes.word(a, 8) ^ flip, RawBytes.word(b, 8) ^ flip);
+    };
+  }
+
+  private static BigDecimal decimal(ByteBuffer value) {
+    return new BigDecimal(integer(value, Integer.BYTES), value.getInt(value.position()));
+  }
+
+  private static BigInteger integer(ByteBuffer value, int offset) {
+    byte[] bytes = new byte[value.remaining() - offset];
+    value.get(value.position() + offset, bytes);
+    return new BigInteger(bytes);
+  }
+}

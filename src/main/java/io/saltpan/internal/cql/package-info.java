@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.cql;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,31 @@
+package io.saltpan.internal.facade;
+
+import io.saltpan.Job;
+import io.saltpan.internal.job.JobRunner;
+import io.saltpan.internal.job.JobSteps;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** A job, whose steps are made for the settings of its runner. */
+record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) implements Job {
+
+  @Override
+  public Job rowsPerSecond(int rows) {
+    return new DefaultJob(runner.atRate(rows), steps);
+  }
+
+  @Override
+  public Job onProgress(Consumer<Progress> listener) {
+    return new DefaultJob(runner.reportingTo(listener), steps);
+  }
+
+  @Override
+  public Job assumeNoTtls() {
+    return new DefaultJob(runner.assumingNoTtls(), steps);
+  }
+
+  @Override
+  public void run() {
+    runner.run(() -> steps.apply(runner));
+  }
+}

@@ -1,0 +1,61 @@
+package io.saltpan.internal.facade;
+
+import io.saltpan.Page;
+import io.saltpan.Ranking;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.metrics.Operation;
+import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.PageRequest;
+import io.saltpan.internal.read.QuerySpec;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** A key's members, below a cursor unless that is null. */
+record DefaultStandings<T>(
+    DefaultBucketedTable<T> table, MappedRanking<T> ranking, Key key, @Nullable Cursor cursor)
+    implements Ranking.Standings<T> {
+
+  @Override
+  public Ranking.Standings<T> after(String text) {
+    return new DefaultStandings<>(
+        table, ranking, key, Cursor.decode(table.open.table.name(), text));
+  }
+
+  @Override
+  public Page<T> first(int k) {
+    return paging(k).block();
+  }
+
+  @Override
+  public CompletionStage<Page<T>> firstAsync(int k) {
+    return paging(k).async();
+  }
+
+  private UserCall<MappedTable.MappedPage<T>, Page<T>> paging(int k) {
+    MappedTable<T> open = table.open;
+    return new UserCall<>(
+        open.saltpan.engine,
+        open.route,
+        Operation.PAGE,
+        table.options,
+        call -> {
+          if (k < 1 || k > DefaultQuery.MAX_PAGE) {
+            throw open.table
+                .name()
+                .refuse(
+                    "a page cannot have %d members. Choose k from 1 to %,d."
+                        .formatted(k, DefaultQuery.MAX_PAGE));
+          }
+          return open.page(
+              mapped ->
+                  new PageRequest(
+                      QuerySpec.of(mapped.selection(), key),
+                      k,
+                      Integer.MAX_VALUE,
+                      call.options(),
+                      ranking.reader(mapped).below(key, cursor)),
+              call);
+        },
+        open::toPage);
+  }
+}

@@ -1,0 +1,257 @@
+package io.saltpan.internal.facade;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
+import io.saltpan.Periods;
+import io.saltpan.Ranking;
+import io.saltpan.TableBuilder;
+import io.saltpan.internal.config.HandleSettings;
+import io.saltpan.internal.config.TableSettings;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.ranking.RankingOpener;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerProbes;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.table.SaltDefinition;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.table.TableDefinition;
+import io.saltpan.internal.write.Lifetime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Collects a table's description, and checks it against the server when the table is opened. */
+public final class DefaultTableBuilder<T> implements TableBuilder<T> {
+
+  private final DefaultSaltpan saltpan;
+  private final TableName name;
+  private final MappedTable.MappingFactory<T> mapping;
+  private final CallOptions configuredOptions;
+  private final List<TableDefinition.KeyCount> keyCounts;
+
+  private TableDefinition definition;
+  private @Nullable Duration cacheFor;
+  private boolean oneRowPerInstant;
+  private boolean fixedLayout;
+  private CallOptions options;
+
+  DefaultTableBuilder(
+      DefaultSaltpan saltpan, TableName name, MappedTable.MappingFactory<T> mapping) {
+    TableSettings configured = saltpan.settings.tables().of(name);
+    HandleSettings handle = configured.handle();
+    this.saltpan = saltpan;
+    this.name = name;
+    this.mapping = mapping;
+    this.definition = configured.definition();
+    this.keyCounts = new ArrayList<>(definition.keyCounts());
+    this.cacheFor = handle.cacheFor();
+    this.oneRowPerInstant = handle.oneRowPerInstant();
+    this.fixedLayout = handle.fixedLayout();
+    this.options = handle.options();
+    this.configuredOptions = handle.options();
+  }
+
+  @Override
+  public TableBuilder<T> buckets(String column, int count) {
+    return salted(column, 0, count, false, null);
+  }
+
+  @Override
+  public TableBuilder<T> buckets(
+      String column, int first, int last, String id, ToIntFunction<List<Object>> function) {
+    SaltDefinition.NamedFunction own =
+        new SaltDefinition.NamedFunction(
+            name.given("the function's name", id), name.given("the bucket function", function));
+    return salted(column, first, 1L + last - first, false, own);
+  }
+
+  @Override
+  public TableBuilder<T> bucketsFor(int count, Object... key) {
+    SaltDefinition.range(name, 0, count);
+    keyCounts.add(
+        new TableDefinition.KeyCount(
+            (columns, codecs) -> codecs.encodeKey("key", columns, key), count));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> randomBuckets(String column, int first, int last) {
+    return salted(column, first, 1L + last - first, true, null);
+  }
+
+  private TableBuilder<T> salted(
+      String column,
+      int first,
+      long count,
+      boolean random,
+      SaltDefinition.@Nullable NamedFunction function) {
+    BucketRange range = SaltDefinition.range(name, first, count);
+    definition =
+        definition.withSalt(
+            new SaltDefinition(name.given("the bucket column", column), range, random, function));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> spreadBy(String... columns) {
+    if (name.given("spreadBy", columns).length == 0) {
+      throw name.refuse("spreadBy has no columns, so it would spread nothing. Name at least one.");
+    }
+    definition = definition.withSpreadBy(Arrays.asList(columns.clone()));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> timeBuckets(String column, String timeColumn, Duration width) {
+    Periods periods;
+    try {
+      periods = Periods.every(width);
+    } catch (IllegalArgumentException e) {
+      throw name.refuse(e.getMessage() + ".");
+    }
+    return timeBuckets(column, timeColumn, periods);
+  }
+
+  @Override
+  public TableBuilder<T> timeBuckets(String column, String timeColumn, Periods periods) {
+    definition =
+        definition.withPeriods(
+            new TableDefinition.PeriodDefinition(
+                name.given("the period column", column),
+                name.given("the time column", timeColumn),
+                name.given("the periods", periods)));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> earliest(Instant time) {
+    definition = definition.withEarliest(name.given("earliest", time));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> maxAhead(Duration duration) {
+    definition = definition.withMaxAhead(within("maxAhead", duration, Duration.ZERO));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> retention(Duration duration) {
+    definition = definition.withRetention(within("retention", duration, Duration.ofSeconds(1)));
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> cacheFor(Duration maxAge) {
+    cacheFor = within("cacheFor", maxAge, Duration.ofMillis(1));
+    return this;
+  }
+
+  private Duration within(String setting, Duration value, Duration least) {
+    if (name.given(setting, value).compareTo(least) < 0
+        || value.compareTo(TableDefinition.MAX_DURATION) > 0) {
+      throw name.refuse(
+          "%s cannot be %s. Choose from %d ms to 20 years."
+              .formatted(setting, value, least.toMillis()));
+    }
+    return value;
+  }
+
+  @Override
+  public TableBuilder<T> oneRowPerInstant() {
+    oneRowPerInstant = true;
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> fixedLayout() {
+    fixedLayout = true;
+    return this;
+  }
+
+  @Override
+  public TableBuilder<T> options(CallOptions callOptions) {
+    options = OptionInheritance.over(name.given("the options", callOptions), configuredOptions);
+    return this;
+  }
+
+  @Override
+  public BucketedTable<T> open() {
+    return saltpan.administer(name, () -> openTable(handle -> {}, table -> {}));
+  }
+
+  @Override
+  public Ranking<T> openRanking(String scoreColumn) {
+    return openRanking(scoreColumn, /* lowestFirst= */ false);
+  }
+
+  @Override
+  public Ranking<T> openRankingLowestFirst(String scoreColumn) {
+    return openRanking(scoreColumn, /* lowestFirst= */ true);
+  }
+
+  private Ranking<T> openRanking(String scoreColumn, boolean lowestFirst) {
+    RankingOpener opener =
+        new RankingOpener(saltpan.session, saltpan.rankings, scoreColumn, lowestFirst);
+    return saltpan.administer(
+        name,
+        () -> {
+          DefaultBucketedTable<T> handle =
+              openTable(
+                  open -> opener.check(open.table, open.mapped().mapping().written()),
+                  opener::createSideTable);
+          return new DefaultRanking<>(
+              handle, new MappedRanking<>(handle.open, opener.open(handle.open.table)));
+        });
+  }
+
+  private DefaultBucketedTable<T> openTable(
+      Consumer<MappedTable<T>> check, Consumer<Table> beforeSeeding) {
+    HandleSettings settings = new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
+    return saltpan.opener.open(
+        name,
+        definition.withKeyCounts(List.copyOf(keyCounts)),
+        described -> {
+          refuseLoneTimestamp(described.table().structure());
+          DefaultBucketedTable<T> handle =
+              new DefaultBucketedTable<>(
+                  new MappedTable<>(saltpan, described, mapping, settings), options);
+          refuseLateExpiry(described.table());
+          check.accept(handle.open);
+          return handle;
+        },
+        beforeSeeding);
+  }
+
+  private void refuseLoneTimestamp(KeyStructure structure) {
+    List<Column> clustering = structure.clustering();
+    if (clustering.size() == 1
+        && clustering.get(0).type().equals(DataTypes.TIMESTAMP)
+        && !oneRowPerInstant) {
+      throw name.refuse(
+          "%s is the only clustering column, so rows of the same millisecond overwrite each other. Add a unique clustering column, or call oneRowPerInstant() if that is meant."
+              .formatted(clustering.get(0)));
+    }
+  }
+
+  private void refuseLateExpiry(Table table) {
+    Duration longest =
+        options
+            .ttl()
+            .or(() -> table.timeline().retention().map(definition.maxAhead()::plus))
+            .orElse(Duration.ZERO);
+    if (!ServerProbes.acceptsTtl(
+        saltpan.session, table.structure().schema(), Lifetime.seconds(longest))) {
+      throw name.refuse(
+          "its rows would need a TTL of %d days, which this server refuses. TTLs end in January 2038 until it leaves storage_compatibility_mode CASSANDRA_4, and last 20 years at most. Shorten the retention or TTL."
+              .formatted(longest.toDays()));
+    }
+  }
+}

@@ -1,0 +1,256 @@
+package io.saltpan.internal.facade;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
+import com.datastax.oss.driver.api.core.config.DriverConfig;
+import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
+import io.saltpan.CallOptions;
+import io.saltpan.Page;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.config.HandleSettings;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.mapping.Codecs;
+import io.saltpan.internal.mapping.Mapping;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.read.PageRequest;
+import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.RawRow;
+import io.saltpan.internal.read.SelectedColumns;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.TablePolicies;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.table.TableOpener;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.WrittenColumns;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A table with its mapping: what its views and queries share. */
+final class MappedTable<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(MappedTable.class);
+
+  /**
+   * Makes the mapping for a table's columns. {@code first} is false when they have been altered.
+   */
+  interface MappingFactory<T> {
+    Mapping<T> map(KeyStructure structure, Codecs codecs, boolean first);
+  }
+
+  /** A mapping, with the statements for the columns that the table had when it was made. */
+  record Mapped<T>(
+      TableSchema schema, Mapping<T> mapping, SelectedColumns selection, WrittenColumns written) {
+    /** The put of a row, unless it is past the retention. */
+    Optional<Write> put(@Nullable T row, CallOptions options) {
+      return Write.put(written, encode(row), options);
+    }
+
+    @Nullable ByteBuffer[] encode(@Nullable T row) {
+      return mapping.write(schema.name().given("the row", row));
+    }
+  }
+
+  /** A page, and the mapping whose columns it has. */
+  record MappedPage<T>(RawPage page, Mapping<T> mapping) {}
+
+  final DefaultSaltpan saltpan;
+  final Table table;
+  final Codecs codecs;
+  final TablePolicies route;
+  final SelectedColumns keysOnly;
+
+  /** What it was opened with, which the stored layout may no longer have. */
+  final TableOpener.Described described;
+
+  final HandleSettings settings;
+
+  private final MappingFactory<T> mappings;
+  private volatile Mapped<T> mapped;
+
+  MappedTable(
+      DefaultSaltpan saltpan,
+      TableOpener.Described described,
+      MappingFactory<T> mappings,
+      HandleSettings settings) {
+    this.saltpan = saltpan;
+    this.table = described.table();
+    this.codecs = new Codecs(table.name(), saltpan.session.getContext());
+    this.keysOnly = SelectedColumns.ofKeys(table);
+    this.described = described;
+    this.settings = settings;
+    this.mappings = mappings;
+    this.mapped = map(table.structure().schema(), true);
+    this.route = saltpan.engine.route(table.name().toString());
+    if (mapped.mapping().awaitsColumns()) {
+      LOG.warn(
+          "{}: its record has a component that matches no column. Until that is added, it reads as null, and a put that gives it a value is refused.",
+          table.name());
+    }
+  }
+
+  private Mapped<T> map(TableSchema schema, boolean first) {
+    Mapping<T> mapping = mappings.map(table.structure().withSchema(schema), codecs, first);
+    return new Mapped<>(
+        schema,
+        mapping,
+        new SelectedColumns(table, mapping.selected()),
+        new WrittenColumns(table, mapping.written()));
+  }
+
+  Mapped<T> mapped() {
+    return mapped;
+  }
+
+  /** Brings the mapping up to date with the table's columns, or returns null if it is. */
+  @Nullable CompletableFuture<Void> followSchema(Call call) {
+    if (!mayBeOutdated()) {
+      return null;
+    }
+    return call.awaitShared(
+        table
+            .catalog()
+            .schema()
+            .check()
+            .thenCompose(node -> hasOtherColumns() ? mapAgain() : Futures.done()),
+        "the schema");
+  }
+
+  /** A column that is awaited may have got values a moment ago, so each call has to ask. */
+  boolean mayBeOutdated() {
+    Mapping<T> mapping = mapped.mapping();
+    return mapping.awaitsColumns()
+        || (mapping.followsColumns() && (table.catalog().schema().isBehind() || hasOtherColumns()));
+  }
+
+  private boolean hasOtherColumns() {
+    return !mapped.schema().regular().equals(table.currentSchema().regular());
+  }
+
+  private CompletableFuture<Void> mapAgain() {
+    return CompletableFuture.runAsync(
+        () -> {
+          synchronized (this) {
+            mapped =
+                hasOtherColumns() && mayBeOutdated() ? map(table.currentSchema(), false) : mapped;
+          }
+        },
+        saltpan.engine.threads().blocking());
+  }
+
+  /** Does some work with a mapping that is up to date. */
+  <R> CompletableFuture<R> withMapping(Call call, Function<Mapped<T>, CompletableFuture<R>> work) {
+    CompletableFuture<Void> following = followSchema(call);
+    return following == null
+        ? work.apply(mapped)
+        : following.thenCompose(unused -> work.apply(mapped));
+  }
+
+  /** Writes a row. Its timestamp is taken now, even if the mapping has to wait for the schema. */
+  CompletableFuture<Void> put(Function<Mapped<T>, Optional<Write>> row, Call call) {
+    long reserved = mayBeOutdated() ? saltpan.writer.reserve(call) : Write.UNSTAMPED;
+    return withMapping(
+        call,
+        current ->
+            saltpan.writer.write(
+                row.apply(current).map(List::of).orElse(List.of()), false, reserved, call));
+  }
+
+  /** Refuses options that this table or the session cannot honour. */
+  CallOptions checked(CallOptions options) {
+    Duration retention = table.timeline().retention().orElse(null);
+    if (retention != null
+        && options.ttl().filter(ttl -> ttl.isZero() || ttl.compareTo(retention) > 0).isPresent()) {
+      throw table
+          .name()
+          .refuse("the TTL outlasts the retention of " + retention + ". Shorten it, or set none.");
+    }
+    DriverConfig config = saltpan.session.getContext().getConfig();
+    var profiles = config.getProfiles().keySet();
+    String profile = options.executionProfile().orElse(DriverExecutionProfile.DEFAULT_NAME);
+    if (!profiles.contains(profile)) {
+      throw table
+          .name()
+          .refuse(
+              "the driver has no execution profile " + profile + ". Use one of " + profiles + ".");
+    }
+    String level =
+        options
+            .consistency()
+            .map(ConsistencyLevel::name)
+            .orElseGet(
+                () ->
+                    config.getProfile(profile).getString(DefaultDriverOption.REQUEST_CONSISTENCY));
+    if (level.equals("ANY") && table.isResizable()) {
+      throw table
+          .name()
+          .refuse(
+              "a write at ANY may exist only as a hint, which a resize cannot read and would lose. Use LOCAL_ONE or above.");
+    }
+    return options;
+  }
+
+  Key key(Object @Nullable [] values) {
+    return table.key(codecs.encodeKey("key", table.structure().key(), values));
+  }
+
+  List<ByteBuffer> primaryKey(Object @Nullable [] values) {
+    return codecs.encodeKey("primary key", table.structure().primaryKey(), values);
+  }
+
+  Write delete(Object @Nullable [] primaryKey) {
+    return Write.delete(table, primaryKey(primaryKey));
+  }
+
+  CompletableFuture<MappedPage<T>> page(QuerySpec read, int size, Call call) {
+    return page(
+        current ->
+            new PageRequest(
+                read.selecting(current.selection()),
+                size,
+                saltpan.settings.maxEmptyPartitions(),
+                call.options(),
+                null),
+        call);
+  }
+
+  CompletableFuture<MappedPage<T>> page(Function<Mapped<T>, PageRequest> request, Call call) {
+    return withMapping(
+        call,
+        current -> {
+          // Completed by hand, since a dependent stage would record a stack trace for each refusal.
+          CompletableFuture<MappedPage<T>> result = new CompletableFuture<>();
+          Futures.onEnd(
+              fetch(request.apply(current), call),
+              (page, error) ->
+                  Futures.settle(result, new MappedPage<>(page, current.mapping()), error));
+          return result;
+        });
+  }
+
+  private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {
+    Duration maxAge = settings.cacheFor();
+    return maxAge == null
+        ? saltpan.sharedReads.read(request, call, request::fetch)
+        : saltpan.cache.read(request, maxAge, call);
+  }
+
+  Page<T> toPage(MappedPage<T> found) {
+    RawPage raw = found.page();
+    List<T> items = new ArrayList<>(raw.rows().size());
+    for (RawRow row : raw.rows()) {
+      items.add(found.mapping().read(row.row()));
+    }
+    route.meters().count(Meters.Event.ROW_RETURNED, items.size());
+    return new Page<>(items, raw.nextCursor(), raw.previousCursor(), raw.cost());
+  }
+}

@@ -1,0 +1,156 @@
+package io.saltpan.internal.facade;
+
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.concurrent.ThreadPools;
+import io.saltpan.internal.mapping.Mapping;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.metrics.Operation;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.read.ChunkReader;
+import io.saltpan.internal.read.CursorPosition;
+import io.saltpan.internal.read.KeyScan;
+import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.read.RawRow;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Spliterator;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A query's rows as a stream, fetched one chunk ahead of the consumer. Each chunk is a call of its
+ * own, so a stream that is left unclosed holds no permit.
+ */
+final class RowStream<T> implements Spliterator<T> {
+  private final DefaultBucketedTable<T> handle;
+  private final MappedTable<T> open;
+  private final Mapping<T> mapping;
+  private final KeyScan scan;
+  private final @Nullable CursorPosition until;
+  private final ChunkReader chunks;
+  private Iterator<RawRow> rows = Collections.emptyIterator();
+  private volatile @Nullable CompletableFuture<List<RawRow>> coming;
+  private volatile boolean closed;
+  private boolean ended;
+
+  private RowStream(DefaultBucketedTable<T> handle, QuerySpec read, Mapping<T> mapping) {
+    this.mapping = mapping;
+    this.handle = handle;
+    this.open = handle.open;
+    KeyScan away = read.scan();
+    // A query with no lower bound is refused now, and not at its first row.
+    Timeline.PeriodRange unused = away.periods().apply(open.table.layout());
+    this.scan = read.before() ? away.turned().startingAt(null) : away;
+    this.until = read.before() ? away.from() : null;
+    this.chunks = new ChunkReader(scan, open.saltpan.settings.maxEmptyPartitions());
+  }
+
+  static <T> Stream<T> of(DefaultBucketedTable<T> handle, QuerySpec read) {
+    MappedTable<T> open = handle.open;
+    MappedTable.Mapped<T> mapped =
+        open.mayBeOutdated()
+            ? handle
+                .task(
+                    Operation.STREAM,
+                    call -> open.withMapping(call, CompletableFuture::completedFuture))
+                .block()
+            : open.mapped();
+    RowStream<T> rows =
+        new RowStream<>(handle, read.selecting(mapped.selection()), mapped.mapping());
+    return StreamSupport.stream(rows, false).onClose(rows::close);
+  }
+
+  @Override
+  public boolean tryAdvance(Consumer<? super T> action) {
+    if (closed) {
+      throw new SaltpanException(open.table.name() + ": the stream was closed before its end.");
+    }
+    if (!ended && !rows.hasNext()) {
+      rows = nextChunk().iterator();
+    }
+    RawRow row = !ended && rows.hasNext() ? rows.next() : null;
+    if (row == null || (until != null && until.precedes(row, scan))) {
+      ended = true;
+      stopFetching();
+      return false;
+    }
+    open.route.meters().count(Meters.Event.ROW_RETURNED, 1);
+    action.accept(mapping.read(row.row()));
+    return true;
+  }
+
+  private List<RawRow> nextChunk() {
+    ThreadPools.refuseDriverThread(open.route.table());
+    CompletableFuture<List<RawRow>> chunk = coming;
+    chunk = chunk == null ? fetch(false) : chunk;
+    try {
+      List<RawRow> found = chunk.get();
+      if (!found.isEmpty()) {
+        var unused = fetch(true);
+      }
+      return found;
+    } catch (ExecutionException e) {
+      throw Futures.unchecked(e.getCause() == null ? e : e.getCause());
+    } catch (CancellationException e) {
+      throw new SaltpanException(open.table.name() + ": the stream was closed before its end.");
+    } catch (InterruptedException e) {
+      close();
+      Thread.currentThread().interrupt();
+      throw new SaltpanException(open.table.name() + ": interrupted.", e, false);
+    }
+  }
+
+  private CompletableFuture<List<RawRow>> fetch(boolean continuing) {
+    CompletableFuture<List<RawRow>> chunk =
+        handle
+            .task(
+                Operation.STREAM,
+                call -> {
+                  if (continuing) {
+                    call.continuing();
+                  }
+                  return chunks.next(call);
+                })
+            .background();
+    coming = chunk;
+    if (closed) {
+      stopFetching();
+    }
+    return chunk;
+  }
+
+  private void close() {
+    closed = true;
+    stopFetching();
+  }
+
+  private void stopFetching() {
+    CompletableFuture<List<RawRow>> chunk = coming;
+    if (chunk != null) {
+      chunk.cancel(false);
+    }
+  }
+
+  /** Never splits: a parallel stream would buffer ever larger batches. */
+  @Override
+  public @Nullable Spliterator<T> trySplit() {
+    return null;
+  }
+
+  @Override
+  public long estimateSize() {
+    return Long.MAX_VALUE;
+  }
+
+  @Override
+  public int characteristics() {
+    return ORDERED | NONNULL;
+  }
+}

@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.facade;
+
+import org.jspecify.annotations.NullMarked;

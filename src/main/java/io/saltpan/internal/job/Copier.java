@@ -1,0 +1,162 @@
+package io.saltpan.internal.job;
+
+import io.saltpan.internal.job.CopyBatch.Unfinished;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.RowAllowance;
+import io.saltpan.internal.read.SelectedColumns;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.scan.PartitionQuery;
+import io.saltpan.internal.scan.RowsInFlight;
+import io.saltpan.internal.scan.TombstoneLimitException;
+import io.saltpan.internal.scan.UnreadRows;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies partitions to a sink in bounded memory.
+ *
+ * <p>A step lists some partitions, or reads a batch of their rows and writes it. The partition at
+ * the head of the queue is the checkpoint.
+ */
+public final class Copier implements JobSteps {
+  private static final long CHECKPOINT_NANOS = Duration.ofMillis(500).toNanos();
+
+  /**
+   * Older rows are read again. With the deadline of their write, this stays below the least
+   * gc_grace_seconds that a resize accepts, so a copy cannot outlast a later delete's tombstone.
+   */
+  private static final Duration MAX_AGE = JobClient.DEADLINE.dividedBy(2);
+
+  private final JobClient cluster;
+  private final CopySource source;
+  private final PartitionQuery query;
+  private final CopySink sink;
+  private final Checkpoint checkpoint;
+  private final PartitionFeed partitions;
+  private final Optional<Checkpoint.Place> resumed;
+  private final int maxRows;
+  private final int maxInFlight;
+  private final RowAllowance room = new RowAllowance();
+  private List<Unfinished> queue = List.of();
+  private int usualRows = 1;
+  private long rows;
+  private long savedAt = System.nanoTime();
+
+  /** Goes on from the checkpoint, if there is one. Blocks. */
+  public Copier(
+      JobClient cluster,
+      CopySource source,
+      Function<@Nullable Partition, PartitionFeed> partitionsFrom,
+      CopySink sink,
+      Checkpoint checkpoint,
+      int rowsPerSecond) {
+    this.cluster = cluster;
+    this.source = source;
+    this.query = source.query();
+    this.sink = sink;
+    this.checkpoint = checkpoint;
+    this.resumed = checkpoint.read(source.partition().size());
+    this.partitions = partitionsFrom.apply(resumed.map(Checkpoint.Place::partition).orElse(null));
+    this.rows = resumed.map(Checkpoint.Place::rows).orElse(0L);
+    this.maxRows = Math.min(rowsPerSecond, SelectedColumns.maxPage(source.schema()));
+    this.maxInFlight = RowsInFlight.max(source.schema());
+  }
+
+  /** Copies a whole table, and clears the checkpoint at the end. Blocks. */
+  public static JobSteps ofAll(
+      JobClient cluster,
+      CopySource source,
+      CopySink sink,
+      Checkpoint checkpoint,
+      int rowsPerSecond) {
+    Copier copier =
+        new Copier(
+            cluster,
+            source,
+            start -> new PartitionFeed.Scanned(cluster, source, (any, first) -> true, start, null),
+            sink,
+            checkpoint,
+            rowsPerSecond);
+    return JobSteps.finishing(copier, checkpoint::clear);
+  }
+
+  @Override
+  public Optional<Duration> step() {
+    if (queue.isEmpty() && !partitions.hasNext()) {
+      return Optional.empty();
+    }
+    try {
+      if (queue.isEmpty()) {
+        queue = partitions.next().stream().map(this::open).toList();
+      } else {
+        saveCheckpointIfDue();
+        copyBatch();
+      }
+    } catch (TombstoneLimitException e) {
+      throw new CopyRefusedException(source.schema().name(), e.problem());
+    }
+    return JobSteps.goOnIf(true);
+  }
+
+  private Unfinished open(Partition partition) {
+    ByteBuffer from =
+        resumed
+            .filter(place -> place.partition().equals(partition))
+            .map(p -> p.from())
+            .orElse(null);
+    return new Unfinished(query.open(partition, from), 0);
+  }
+
+  private void saveCheckpointIfDue() {
+    if (System.nanoTime() - savedAt > CHECKPOINT_NANOS) {
+      UnreadRows head = queue.get(0).rows();
+      checkpoint.write(new Checkpoint.Place(rows, head.partition(), head.reached()));
+      savedAt = System.nanoTime();
+    }
+  }
+
+  private void copyBatch() {
+    int budget = Math.max(1, Math.min(room.rows() / 2, maxRows));
+    CopyBatch batch = new CopyBatch(queue, usualRows, budget, maxInFlight);
+    try {
+      do {
+        cluster.call(batch::readMore);
+      } while (batch.wantsMore());
+      if (batch.rows() > 0) {
+        sink.check();
+        cluster.call(call -> write(batch, call));
+      }
+    } catch (RuntimeException e) {
+      // Wide rows may be why it timed out, and then the same batch would never succeed.
+      room.shrinkToOneRow();
+      throw e;
+    }
+    queue = batch.remaining();
+    usualRows = batch.usualRows();
+    rows += batch.rows();
+    room.saw(batch.rows(), batch.bytes());
+  }
+
+  private CompletableFuture<Void> write(CopyBatch batch, Call call) {
+    Duration age = batch.age();
+    if (age.compareTo(MAX_AGE) > 0) {
+      throw call.late("a batch of rows fresh enough to copy");
+    }
+    return sink.write(batch.pages(), (int) age.toSeconds(), call);
+  }
+
+  @Override
+  public String phase() {
+    return "copying";
+  }
+
+  @Override
+  public long rows() {
+    return rows;
+  }
+}

@@ -1,0 +1,127 @@
+package io.saltpan.internal.job;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.RawRow;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.scan.PartitionRows;
+import io.saltpan.internal.scan.RowsInFlight;
+import io.saltpan.internal.scan.UnreadRows;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The rows that one step of a {@link Copier} reads. Only {@link RowsInFlight few} can safely be
+ * asked for at once, while writing many together is faster, so it reads in several round trips.
+ */
+final class CopyBatch {
+  private static final int MAX_PARTITIONS_AT_ONCE = 128;
+  private static final int GROWTH = 3;
+  private static final long ENOUGH_BYTES = 8 * 1024 * 1024;
+
+  /** Short, since the TTLs of all its rows are reduced by the age of the first. */
+  private static final Duration ENOUGH_TIME = Duration.ofMillis(250);
+
+  /** A partition that is not finished, and how many of its rows have been read. */
+  record Unfinished(UnreadRows rows, long read) {}
+
+  private final List<Unfinished> queue;
+  private final int maxRows;
+  private final int maxInFlight;
+  private final long startedAt = System.nanoTime();
+  private final Map<Partition, List<Row>> read = new LinkedHashMap<>();
+  private int usualRows;
+  private int rows;
+  private long bytes;
+
+  /**
+   * Reads from the head of a queue, which it leaves as it is.
+   *
+   * @param usualRows what the batch before gave as {@link #usualRows()}
+   */
+  CopyBatch(List<Unfinished> queue, int usualRows, int maxRows, int maxInFlight) {
+    this.queue = new ArrayList<>(queue);
+    this.usualRows = usualRows;
+    this.maxRows = maxRows;
+    this.maxInFlight = maxInFlight;
+  }
+
+  boolean wantsMore() {
+    return !queue.isEmpty()
+        && rows < maxRows
+        && bytes < ENOUGH_BYTES
+        && age().compareTo(ENOUGH_TIME) < 0;
+  }
+
+  /** Reads the next page of as many partitions as fit in one round trip. */
+  CompletableFuture<Void> readMore(Call call) {
+    int limit = Math.min(maxInFlight, maxRows - rows);
+    int most = Math.min(queue.size(), MAX_PARTITIONS_AT_ONCE);
+    // Only a page with room to spare shows that its partition has ended.
+    int firstPage = Math.max(limit / most, usualRows + 1);
+    List<CompletableFuture<UnreadRows.Fetched>> pages = new ArrayList<>();
+    int asked = 0;
+    for (Unfinished next : queue.subList(0, most)) {
+      int size = (int) Math.min(limit, Math.max(firstPage, GROWTH * next.read()));
+      asked += size;
+      if (asked > limit) {
+        break;
+      }
+      pages.add(next.rows().fetch(size, call));
+    }
+    return CompletableFuture.allOf(pages.toArray(CompletableFuture<?>[]::new))
+        .thenRun(() -> take(pages.stream().map(CompletableFuture::join).toList()));
+  }
+
+  private void take(List<UnreadRows.Fetched> pages) {
+    List<Unfinished> unfinished = new ArrayList<>();
+    for (int i = 0; i < pages.size(); i++) {
+      List<Row> page = pages.get(i).rows();
+      UnreadRows rest = pages.get(i).rest();
+      if (!page.isEmpty()) {
+        read.computeIfAbsent(rest.partition(), unused -> new ArrayList<>()).addAll(page);
+      }
+      rows += page.size();
+      bytes += page.stream().mapToLong(RawRow::bytes).sum();
+      long total = queue.get(i).read() + page.size();
+      if (rest.isEmpty()) {
+        usualRows = (int) Math.max(Math.min(total, maxRows), usualRows * 3L / 4);
+      } else {
+        unfinished.add(new Unfinished(rest, total));
+      }
+    }
+    queue.subList(0, pages.size()).clear();
+    queue.addAll(0, unfinished);
+  }
+
+  List<PartitionRows> pages() {
+    return read.entrySet().stream().map(e -> new PartitionRows(e.getKey(), e.getValue())).toList();
+  }
+
+  /** The queue as it is once these rows are written. */
+  List<Unfinished> remaining() {
+    return queue;
+  }
+
+  /** About how many rows the larger of the latest partitions had, to size the next first pages. */
+  int usualRows() {
+    return usualRows;
+  }
+
+  int rows() {
+    return rows;
+  }
+
+  long bytes() {
+    return bytes;
+  }
+
+  /** The time since the first read was sent. */
+  Duration age() {
+    return Duration.ofNanos(System.nanoTime() - startedAt);
+  }
+}

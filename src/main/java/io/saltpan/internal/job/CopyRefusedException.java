@@ -1,0 +1,22 @@
+package io.saltpan.internal.job;
+
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.schema.TableName;
+
+/** A row cannot be carried over faithfully. */
+public final class CopyRefusedException extends SaltpanException {
+  public CopyRefusedException(TableName table, String problem) {
+    super(table + ": " + problem);
+  }
+
+  /** What a caller would have been told before the job began. */
+  public CopyRefusedException(IllegalArgumentException problem) {
+    super(String.valueOf(problem.getMessage()));
+  }
+
+  public static CopyRefusedException ofHiddenTtl(TableName table) {
+    return new CopyRefusedException(
+        table,
+        "some row has no value outside its key and may have a TTL, which CQL does not show for such a row. If such rows never expire, add assumeNoTtls().");
+  }
+}

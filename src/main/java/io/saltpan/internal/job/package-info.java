@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.job;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,68 @@
+package io.saltpan.internal.layout;
+
+import io.saltpan.internal.schema.KeyStructure;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * The part of a layout that is fixed when the table is first opened.
+ *
+ * @param bucketing the columns, salt and periods, as text by name
+ * @param skew how far any two instances' clocks may differ
+ * @param adopted whether the table had rows before Saltpan first opened it
+ */
+public record LayoutSettings(
+    UUID tableId, Map<String, String> bucketing, Duration lease, Duration skew, boolean adopted) {
+
+  /** The stored settings that decide where a row is. Instances must agree on them. */
+  static final List<String> PLACING_SETTINGS =
+      List.of(
+          "bucket-column",
+          "period",
+          "period-column",
+          "period-origin",
+          "period-sample",
+          "salt",
+          "spread-by",
+          "time-zone");
+
+  /** Those, and the ones that let an instance rebuild the periods without being told. */
+  public static final List<String> STORED_SETTINGS =
+      KeyStructure.concat(PLACING_SETTINGS, List.of("period-format", "time-column"));
+
+  public boolean hasPeriods() {
+    return bucketing.containsKey("period-column");
+  }
+
+  public LayoutSettings withAdopted(boolean other) {
+    return new LayoutSettings(tableId, bucketing, lease, skew, other);
+  }
+
+  public LayoutSettings withBucketing(Map<String, String> other) {
+    return new LayoutSettings(tableId, other, lease, skew, adopted);
+  }
+
+  /** The first setting in which two would place a row differently. */
+  public Optional<String> difference(LayoutSettings other) {
+    return PLACING_SETTINGS.stream()
+        .filter(setting -> !Objects.equals(bucketing.get(setting), other.bucketing.get(setting)))
+        .findFirst();
+  }
+
+  public boolean describeSameTable(LayoutSettings other) {
+    return tableId.equals(other.tableId) && difference(other).isEmpty();
+  }
+
+  public long skewMicros() {
+    return skew.toNanos() / 1000;
+  }
+
+  /** How long until every lease that was taken has lapsed, though clocks run at different rates. */
+  public Duration outlastingLease() {
+    return lease.plus(lease.dividedBy(50));
+  }
+}

@@ -1,0 +1,214 @@
+package io.saltpan.internal.layout;
+
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.schema.TableName;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which periods a handle searches, and when one of its writes has to widen the stored
+ * bounds.
+ *
+ * <p>A handle searches all that the stored bounds cover, and also what it has declared or seen
+ * itself, since other clients may have written there. A bound that a caller gives is cut short only
+ * where the stored bounds are known to cover every row.
+ */
+public final class PeriodSearch {
+  /**
+   * Clocks differ, and a TTL starts only when its write arrives, so reads look a little further.
+   */
+  private static final long MIN_SLACK = Duration.ofSeconds(5).toMillis();
+
+  private final TableName table;
+  private final Timeline timeline;
+
+  /** Covers the rows that were found outside the stored bounds when the table was opened. */
+  private volatile RowBounds strays = RowBounds.EMPTY;
+
+  public PeriodSearch(TableName table, Timeline timeline) {
+    this.table = table;
+    this.timeline = timeline;
+  }
+
+  /**
+   * Searches where these rows are too, and stops trusting the stored bounds unless there are none.
+   */
+  public void alsoSearch(RowBounds found) {
+    strays = found;
+  }
+
+  public boolean declaresLowerBound() {
+    return timeline.earliestMillis() != RowBounds.ANY_AGE || timeline.retention().isPresent();
+  }
+
+  /**
+   * The bounds of the rows that this instance writes.
+   *
+   * @param dated a row to cover, for an instance that has declared no lower bound
+   */
+  public RowBounds declared(long dated) {
+    long from = declaresLowerBound() ? timeline.earliestMillis() : somewhatBefore(dated);
+    return declaredFrom(from);
+  }
+
+  private RowBounds declaredFrom(long from) {
+    return timeline.retention().isPresent()
+        ? RowBounds.expiring(from, timeline.retentionMillis(), timeline.maxAheadMillis())
+        : RowBounds.kept(from, timeline.maxAheadMillis());
+  }
+
+  /** The margin grows with age, so that a load that runs back in time widens only now and then. */
+  private long somewhatBefore(long dated) {
+    long period = timeline.periodAt(dated);
+    long margin = 1 + Math.max(0, timeline.currentPeriod() - period) / 8;
+    return Math.min(dated, timeline.startMillis(period - margin));
+  }
+
+  /** An instance without an earliest time of its own follows the stored one. */
+  public void refuseTooOld(List<ByteBuffer> row, long expiresAt, Layout layout) {
+    StoredBounds stored = layout.bounds();
+    if (stored.earliest() != RowBounds.ANY_AGE && timeline.earliestMillis() == RowBounds.ANY_AGE) {
+      long dated = timeline.timeOf(row);
+      if (dated < stored.earliest() && !stored.writable().reachBackTo(dated, expiresAt)) {
+        throw timeline.tooOld(stored.earliest());
+      }
+    }
+  }
+
+  /** The widening that has to come before a row is written, or null if it needs none. */
+  public @Nullable LayoutEdit wideningFor(List<ByteBuffer> row, long expiresAt, Layout layout) {
+    if (!timeline.hasPeriods()) {
+      return null;
+    }
+    StoredBounds stored = layout.bounds();
+    long dated = timeline.timeOf(row);
+    long now = timeline.now();
+    // The row was within maxAhead when it was admitted, though the clock may have gone back since.
+    if (stored.writable().cover(Math.min(dated, now + timeline.maxAheadMillis()), expiresAt, now)) {
+      return null;
+    }
+    if (timeline.earliestMillis() != RowBounds.ANY_AGE) {
+      return new LayoutEdit.Widen(declared(dated));
+    }
+    refuseTooOld(row, expiresAt, layout);
+    if (stored.writable().reachBackTo(dated, expiresAt)) {
+      return new LayoutEdit.Widen(RowBounds.kept(RowBounds.NO_ROWS, timeline.maxAheadMillis()));
+    }
+    if (timeline.retention().isPresent()) {
+      return new LayoutEdit.Widen(declaredFrom(stored.earliest()));
+    }
+    // Reads go back to the oldest row that could be alive anyway, so covering that costs nothing.
+    long from = Math.min(somewhatBefore(dated), stored.writable().oldestAt(now));
+    return new LayoutEdit.Widen(declaredFrom(Math.max(stored.earliest(), from)));
+  }
+
+  /** The periods that may hold rows of a slice. Refuses a slice whose periods have no first. */
+  public Timeline.PeriodRange periodsOf(Slice slice, Layout layout) {
+    if (!timeline.hasPeriods() || !slice.fixed().isEmpty()) {
+      long only = timeline.periodOf(slice.fixed());
+      return new Timeline.PeriodRange(only, only);
+    }
+    long from = oldest(layout);
+    if (slice.lower() != null) {
+      long given = timeline.timeOf(List.of(slice.lower().value()));
+      from = knowsOldestRow(layout) ? Math.max(from, given) : given;
+    } else if (from == RowBounds.ANY_AGE) {
+      throw table.refuse(
+          "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or %2$s."
+              .formatted(timeline.timeColumn(), remedyForNoLowerBound(layout)));
+    }
+    return new Timeline.PeriodRange(
+        timeline.periodAt(from), timeline.periodAt(latest(slice, layout)));
+  }
+
+  private String remedyForNoLowerBound(Layout layout) {
+    if (!declaresLowerBound()) {
+      return "open the table with earliest(…) or retention(…)";
+    }
+    return layout.bounds().isUnbounded()
+        ? "run fitBounds() once: some rows were written with no retention, and may be of any age"
+        : "open the table once with these settings and a role that may write saltpan_layouts";
+  }
+
+  /** As {@link #periodsOf}, for a delete, which must not leave a row behind unnoticed. */
+  public Timeline.PeriodRange periodsToDelete(Slice slice, Layout layout) {
+    Timeline.PeriodRange periods = periodsOf(slice, layout);
+    if (timeline.hasPeriods()
+        && slice.fixed().isEmpty()
+        && slice.lower() == null
+        && !knowsOldestRow(layout)) {
+      throw table.refuse(
+          "deleteAll could leave rows behind, since other clients or an earlier version of Saltpan may have written some before its bounds. Add gte(\"%s\", …), or run fitBounds() once."
+              .formatted(timeline.timeColumn()));
+    }
+    return periods;
+  }
+
+  /** As {@link #periodsOf}, but a slice with no first period gets the last two that have begun. */
+  public Timeline.PeriodRange periodsOrLastTwo(Slice slice, Layout layout) {
+    if (!timeline.hasPeriods()
+        || !slice.fixed().isEmpty()
+        || slice.lower() != null
+        || oldest(layout) != RowBounds.ANY_AGE) {
+      return periodsOf(slice, layout);
+    }
+    long to = latest(slice, layout);
+    return new Timeline.PeriodRange(
+        timeline.periodAt(Math.min(to, timeline.now())) - 1, timeline.periodAt(to));
+  }
+
+  /** Whether no row is in a period before {@link #firstPeriod}. */
+  public boolean knowsOldestRow(Layout layout) {
+    return layout.knowsOldestRow() && strays.equals(RowBounds.EMPTY);
+  }
+
+  /** Whether no row is in a period after {@link #lastPeriod}. */
+  public boolean knowsLatestRow(Layout layout) {
+    return layout.knowsLatestRow() && strays.equals(RowBounds.EMPTY);
+  }
+
+  public long firstPeriod(Layout layout) {
+    return timeline.periodAt(oldest(layout));
+  }
+
+  public long lastPeriod(Layout layout) {
+    return timeline.periodAt(latest(Slice.ALL, layout));
+  }
+
+  /** The time at which a query with no lower bound starts, or {@link RowBounds#ANY_AGE}. */
+  private long oldest(Layout layout) {
+    StoredBounds stored = layout.bounds();
+    long longAgo = timeline.now() - slack(layout);
+    if (stored.isUnbounded()) {
+      // A retention says nothing of the rows that were written without one.
+      return Math.min(timeline.earliestMillis(), strays.oldestAt(longAgo));
+    }
+    if (layout.format() == Layout.Format.FIRST && !stored.complete() && !declaresLowerBound()) {
+      // Under format 1, another instance's earliest time may not be the least that was in use.
+      return RowBounds.ANY_AGE;
+    }
+    RowBounds own = declaresLowerBound() ? declared(longAgo) : RowBounds.EMPTY;
+    return stored.reliedOn()
+        ? Math.min(stored.searched().union(strays).oldestAt(longAgo), own.oldestAt(longAgo))
+        : RowBounds.ANY_AGE;
+  }
+
+  private long latest(Slice slice, Layout layout) {
+    long ahead =
+        Math.max(layout.bounds().searched().union(strays).ahead(), timeline.maxAheadMillis());
+    long horizon = timeline.now() + ahead + slack(layout);
+    if (slice.upper() == null) {
+      return horizon;
+    }
+    long given = timeline.latestBelow(slice.upper());
+    return knowsLatestRow(layout) ? Math.min(horizon, given) : given;
+  }
+
+  private static long slack(Layout layout) {
+    return Math.max(MIN_SLACK, layout.terms().skew().toMillis());
+  }
+}

@@ -1,0 +1,128 @@
+package io.saltpan.internal.mapping;
+
+import com.datastax.oss.driver.api.core.ProtocolVersion;
+import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.codec.CodecNotFoundException;
+import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
+import com.datastax.oss.driver.api.core.type.codec.registry.CodecRegistry;
+import com.datastax.oss.driver.api.core.type.reflect.GenericType;
+import io.saltpan.internal.cql.RawBytes;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a table's values into CQL bytes and back, with the session's codecs. */
+public final class Codecs {
+  private final TableName table;
+  private final CodecRegistry registry;
+  private final ProtocolVersion protocol;
+
+  public Codecs(TableName table, AttachmentPoint session) {
+    this.table = table;
+    this.registry = session.getCodecRegistry();
+    this.protocol = session.getProtocolVersion();
+  }
+
+  /** Encodes a caller's varargs: one value for each of {@code columns}. */
+  public List<ByteBuffer> encodeKey(
+      String what, List<Column> columns, @Nullable Object @Nullable [] values) {
+    // A lone null argument arrives as a null array.
+    @Nullable Object[] given = values == null ? new Object[1] : values;
+    if (given.length != columns.size()) {
+      throw table.refuse(
+          "the %s is %s, but %d value(s) were given. Pass one for each of those columns, and none for a bucket or period."
+              .formatted(what, Column.names(columns), given.length));
+    }
+    List<ByteBuffer> encoded = new ArrayList<>(given.length);
+    for (int i = 0; i < given.length; i++) {
+      encoded.add(encodeKeyPart(columns.get(i), given[i]));
+    }
+    return encoded;
+  }
+
+  /** Encodes a value for a primary key column, with the codec that its class calls for. */
+  public ByteBuffer encodeKeyPart(Column column, @Nullable Object value) {
+    if (value == null) {
+      throw nullKey(table, column);
+    }
+    TypeCodec<Object> codec;
+    try {
+      codec = registry.codecFor(column.type(), value);
+    } catch (CodecNotFoundException | IllegalArgumentException e) {
+      // The class may be right and the value wrong, as with a random UUID for a timeuuid.
+      codec = codec(column);
+      if (!codec.getJavaType().getRawType().isInstance(value)) {
+        throw mistyped(column, value.getClass().getTypeName());
+      }
+    }
+    ByteBuffer bytes = encode(column, codec, value);
+    if (bytes == null) {
+      throw nullKey(table, column);
+    }
+    return bytes;
+  }
+
+  public static IllegalArgumentException nullKey(TableName table, Column column) {
+    return table.refuse(column + " is null, but is part of the primary key. Give it a value.");
+  }
+
+  /** The codec between a column and a Java type. */
+  @SuppressWarnings("unchecked") // Callers pass it only values of that type.
+  public TypeCodec<Object> codec(Column column, GenericType<?> javaType) {
+    try {
+      return (TypeCodec<Object>) registry.codecFor(column.type(), javaType);
+    } catch (CodecNotFoundException e) {
+      throw mistyped(column, javaType.toString());
+    }
+  }
+
+  /** The codec between a column and its usual Java type. */
+  public TypeCodec<Object> codec(Column column) {
+    return registry.codecFor(column.type());
+  }
+
+  public @Nullable ByteBuffer encode(
+      Column column, TypeCodec<Object> codec, @Nullable Object value) {
+    try {
+      return own(column, codec.encode(value, protocol));
+    } catch (RuntimeException e) {
+      // The cause is left out because codecs quote the value in their messages.
+      throw table.refuse(
+          "the value for %s is not a valid %s (%s). Check its range or version, its elements' types, and that none is null."
+              .formatted(column, column.declared(), e.getClass().getSimpleName()));
+    }
+  }
+
+  public @Nullable Object decode(TypeCodec<Object> codec, @Nullable ByteBuffer bytes) {
+    return codec.decode(bytes, protocol);
+  }
+
+  /** Decodes key values for a user, with the usual codecs. */
+  public List<Object> decodeKey(List<Column> columns, List<ByteBuffer> values) {
+    List<Object> decoded = new ArrayList<>(values.size());
+    for (int i = 0; i < values.size(); i++) {
+      decoded.add(decode(codec(columns.get(i)), copy(values.get(i))));
+    }
+    return Collections.unmodifiableList(decoded);
+  }
+
+  /** The blob codec passes on the caller's own buffer, which the caller may go on to reuse. */
+  static @Nullable ByteBuffer own(Column column, @Nullable ByteBuffer bytes) {
+    return column.type().equals(DataTypes.BLOB) ? copy(bytes) : bytes;
+  }
+
+  static @Nullable ByteBuffer copy(@Nullable ByteBuffer bytes) {
+    return bytes == null ? null : ByteBuffer.wrap(RawBytes.toArray(bytes));
+  }
+
+  private IllegalArgumentException mistyped(Column column, String javaType) {
+    return table.refuse(
+        "%s is of type %s, which no codec maps to %s. Use %s, or register a codec on the session."
+            .formatted(column, column.declared(), javaType, codec(column).getJavaType()));
+  }
+}

@@ -1,0 +1,31 @@
+package io.saltpan.internal.mapping;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.schema.Column;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a user's objects into raw values, and rows into objects. */
+public interface Mapping<T> {
+
+  /** The columns to select. The clustering columns come first, where the merge expects them. */
+  List<Column> selected();
+
+  /** Maps a row of {@link #selected}. The result shares nothing mutable with the row. */
+  T read(Row row);
+
+  /** The regular columns that it writes. */
+  List<Column> written();
+
+  /**
+   * The values of the primary key and {@link #written}, in a new array. Some may be {@link Unset}.
+   */
+  @Nullable ByteBuffer[] write(T object);
+
+  /** Whether it maps all columns, and so has to be made again when the table's columns change. */
+  boolean followsColumns();
+
+  /** Whether it has a use for a column that the table does not have yet. */
+  boolean awaitsColumns();
+}

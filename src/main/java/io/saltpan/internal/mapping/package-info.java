@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.mapping;
+
+import org.jspecify.annotations.NullMarked;

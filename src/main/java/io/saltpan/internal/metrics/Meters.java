@@ -1,0 +1,59 @@
+package io.saltpan.internal.metrics;
+
+import io.saltpan.Page;
+import java.util.List;
+import java.util.function.IntSupplier;
+
+/** Where metrics go. The methods do nothing unless overridden. */
+public interface Meters {
+  Meters NONE = new Meters() {};
+
+  /** Something that is counted per table. */
+  enum Event {
+    RETRY,
+    TOP_UP,
+    REJECTION,
+    CACHE_HIT,
+    CACHE_MISS,
+    SHARED_READ,
+    ROW_RETURNED
+  }
+
+  /** One table's metrics. */
+  interface OfTable {
+    default void call(Operation operation, String outcome, long nanos) {}
+
+    default void read(Page.Cost cost) {}
+
+    default void count(Event event, long times) {}
+
+    /** Takes the meters out of their registry. Whatever is recorded afterwards is lost. */
+    default void remove() {}
+  }
+
+  /** Records everything in the metrics of each of several tables. */
+  record OfSeveralTables(List<OfTable> tables) implements OfTable {
+    @Override
+    public void call(Operation operation, String outcome, long nanos) {
+      tables.forEach(table -> table.call(operation, outcome, nanos));
+    }
+
+    @Override
+    public void read(Page.Cost cost) {
+      tables.forEach(table -> table.read(cost));
+    }
+
+    @Override
+    public void count(Event event, long times) {
+      tables.forEach(table -> table.count(event, times));
+    }
+  }
+
+  default OfTable table(String name) {
+    return new OfTable() {};
+  }
+
+  default void gauge(String name, IntSupplier value) {}
+
+  default void close() {}
+}

@@ -1,0 +1,134 @@
+package io.saltpan.internal.metrics;
+
+import static java.util.Objects.requireNonNull;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Metrics;
+import io.micrometer.core.instrument.Timer;
+import io.saltpan.Page;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The only class that loads Micrometer, which an application may exclude. */
+public final class MicrometerMeters implements Meters {
+  private static final AtomicInteger INSTANCES = new AtomicInteger();
+
+  private final MeterRegistry registry;
+  private final String instance = Integer.toString(INSTANCES.getAndIncrement());
+  private final List<Gauge> gauges = new ArrayList<>();
+
+  private MicrometerMeters(MeterRegistry registry) {
+    this.registry = registry;
+  }
+
+  public static Meters of(MeterRegistry registry) {
+    return new MicrometerMeters(registry);
+  }
+
+  public static Meters global() {
+    return of(Metrics.globalRegistry);
+  }
+
+  @Override
+  public OfTable table(String name) {
+    return new TableMeters(name);
+  }
+
+  @Override
+  public void gauge(String name, IntSupplier value) {
+    gauges.add(Gauge.builder(name, value::getAsInt).tag("saltpan", instance).register(registry));
+  }
+
+  @Override
+  public void close() {
+    gauges.forEach(registry::remove);
+  }
+
+  private static String nameOf(Event event) {
+    return switch (event) {
+      case RETRY -> "saltpan.retries";
+      case TOP_UP -> "saltpan.topups";
+      case REJECTION -> "saltpan.rejections";
+      case CACHE_HIT -> "saltpan.cache.hits";
+      case CACHE_MISS -> "saltpan.cache.misses";
+      case SHARED_READ -> "saltpan.reads.shared";
+      case ROW_RETURNED -> "saltpan.rows.returned";
+    };
+  }
+
+  private record Ending(Operation operation, String outcome) {}
+
+  private final class TableMeters implements OfTable {
+    private final String table;
+    private final Map<Ending, Timer> timers = new ConcurrentHashMap<>();
+    private final Map<Event, Counter> counters = new EnumMap<>(Event.class);
+    private final Counter rowsFetched;
+    private final DistributionSummary requestsPerRead;
+    private boolean removed;
+
+    TableMeters(String table) {
+      this.table = table;
+      for (Event event : Event.values()) {
+        counters.put(event, registry.counter(nameOf(event), "table", table));
+      }
+      rowsFetched = registry.counter("saltpan.rows.fetched", "table", table);
+      requestsPerRead = registry.summary("saltpan.read.requests", "table", table);
+    }
+
+    @Override
+    public void call(Operation operation, String outcome, long nanos) {
+      Ending ending = new Ending(operation, outcome);
+      Timer known = timers.get(ending);
+      Timer timer = known != null ? known : addTimer(ending);
+      if (timer != null) {
+        timer.record(nanos, TimeUnit.NANOSECONDS);
+      }
+    }
+
+    private synchronized @Nullable Timer addTimer(Ending ending) {
+      return removed ? null : timers.computeIfAbsent(ending, this::timer);
+    }
+
+    private Timer timer(Ending ending) {
+      return Timer.builder("saltpan.calls")
+          .tags("table", table, "operation", ending.operation().tag(), "outcome", ending.outcome())
+          .register(registry);
+    }
+
+    @Override
+    public void read(Page.Cost cost) {
+      rowsFetched.increment((double) cost.rowsFetched());
+      requestsPerRead.record(cost.requests());
+    }
+
+    @Override
+    public void count(Event event, long times) {
+      requireNonNull(counters.get(event)).increment((double) times);
+    }
+
+    @Override
+    public synchronized void remove() {
+      removed = true;
+      // By identity: another instance may since have registered these names for a new table.
+      Set<Meter> own = Collections.newSetFromMap(new IdentityHashMap<>());
+      own.addAll(timers.values());
+      own.addAll(counters.values());
+      own.addAll(List.of(rowsFetched, requestsPerRead));
+      registry.getMeters().stream().filter(own::contains).forEach(registry::remove);
+    }
+  }
+}

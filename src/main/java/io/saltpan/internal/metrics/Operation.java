@@ -1,0 +1,32 @@
+package io.saltpan.internal.metrics;
+
+import java.util.Locale;
+
+/** What a call does, for its errors, its breaker and its metrics. */
+public enum Operation {
+  GET(false),
+  PAGE(false),
+  STREAM(false),
+  COUNT(false),
+  INSPECT(false),
+  PUT(true),
+  PUT_ALL(true),
+  DELETE(true),
+  DELETE_ALL(true),
+  BATCH(true),
+  JOB(true);
+
+  private final boolean writes;
+
+  Operation(boolean writes) {
+    this.writes = writes;
+  }
+
+  public boolean writes() {
+    return writes;
+  }
+
+  String tag() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.metrics;
+
+import org.jspecify.annotations.NullMarked;

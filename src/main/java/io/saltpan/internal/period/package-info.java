@@ -1,0 +1,5 @@
+/** */
+@NullMarked
+package io.saltpan.internal.period;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-package io.saltpan.internal.ranking;
-
-/**
- * A row of the index, as it was read.
- *
- * @param written its write time
- */
-record Entry(Member member, Ceiling ceiling, long written) {}

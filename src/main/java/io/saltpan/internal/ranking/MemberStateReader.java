@@ -1,0 +1,78 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.schema.Column;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Reads members' states. */
+final class MemberStateReader {
+
+  /**
+   * A state row.
+   *
+   * @param state null if the member was deleted, or has expired
+   * @param written the timestamp of the member's latest write
+   */
+  record Stored(@Nullable MemberState state, long written) {}
+
+  private final MemberLookup lookup;
+  private final int first;
+
+  MemberStateReader(RankingSideTable index) {
+    List<Column> member = index.main.structure().clustering();
+    String head =
+        "SELECT %1$s, %2$s, %3$s, %4$s, WRITETIME(%2$s), WRITETIME(%5$s) FROM %6$s WHERE %7$s"
+            .formatted(
+                Column.join(member, Column::cql, ", "),
+                SideTableSchema.SCORE,
+                SideTableSchema.LEVEL.cql(),
+                SideTableSchema.MOVES.cql(),
+                SideTableSchema.DELETED.cql(),
+                index.side.name().cql(),
+                index.statesCql);
+    this.lookup = new MemberLookup(index.main, index.side.templates(), head);
+    this.first = member.size();
+  }
+
+  /** The state rows of those members that have one. */
+  CompletableFuture<Map<Member, Stored>> stored(Collection<Member> members, Call call) {
+    return find(members, call, row -> new Stored(state(row), Math.max(time(row, 3), time(row, 4))));
+  }
+
+  /** The states of those members that have a score, in a new map. */
+  CompletableFuture<Map<Member, MemberState>> current(Collection<Member> members, Call call) {
+    return find(members, call, this::state);
+  }
+
+  private <V> CompletableFuture<Map<Member, V>> find(
+      Collection<Member> members, Call call, Function<Row, @Nullable V> parse) {
+    return lookup
+        .find(members, call)
+        .thenApply(
+            rows -> {
+              Map<Member, V> found = new HashMap<>();
+              rows.forEach(
+                  (member, row) -> found.computeIfAbsent(member, unused -> parse.apply(row)));
+              return found;
+            });
+  }
+
+  private @Nullable MemberState state(Row row) {
+    ByteBuffer score = row.getBytesUnsafe(first);
+    return score == null
+        ? null
+        : new MemberState(score, row.getByte(first + 1), row.getShort(first + 2));
+  }
+
+  private long time(Row row, int offset) {
+    return row.isNull(first + offset) ? Long.MIN_VALUE : row.getLong(first + offset);
+  }
+}

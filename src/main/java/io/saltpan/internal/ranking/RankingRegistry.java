@@ -1,0 +1,68 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.resize.SideTableCopy;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.SideTable;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the parts of each table's ranking, which all handles on that table share. */
+public final class RankingRegistry implements SideTable.Finder {
+  private final CqlSession session;
+  private final Map<TableCatalog, TableRanking> open = new ConcurrentHashMap<>();
+
+  public RankingRegistry(CqlSession session) {
+    this.session = session;
+  }
+
+  @Override
+  public SideTable of(Table table, Layout layout) {
+    return ranked(table, layout).updates;
+  }
+
+  /** The side table's part in a resize, or null if the layout has no ranking. Blocks. */
+  public @Nullable SideTableCopy moving(Table table, Layout layout) {
+    StoredRanking ranking = layout.ranking();
+    if (ranking == null) {
+      return null;
+    }
+    if (!table.catalog().hasSideTableFor(ranking)) {
+      table.catalog().findOrForget(ranking);
+    }
+    return table.catalog().hasSideTableFor(ranking)
+        ? new RankingCopy(ranked(table, layout).index)
+        : null;
+  }
+
+  /** The parts of a layout's ranking. It fails if that has been removed. */
+  public TableRanking ranked(Table table, Layout layout) {
+    StoredRanking ranking = layout.ranking();
+    SchemaSnapshot schema = table.catalog().schema().snapshot();
+    TableSchema side = schema.side();
+    if (ranking == null
+        || side == null
+        || !schema.ranking().equals(Optional.of(ranking.definition()))) {
+      throw TableRanking.removed(table);
+    }
+    TableRanking known = open.get(table.catalog());
+    if (known == null || !known.isFor(ranking)) {
+      known = new TableRanking(session, table, ranking, schema.table(), side);
+      open.put(table.catalog(), known);
+    }
+    return known;
+  }
+
+  /** Lets go of a table that was dropped. */
+  public void forget(TableName table) {
+    open.values().removeIf(ranked -> ranked.index.main.name().equals(table));
+  }
+}

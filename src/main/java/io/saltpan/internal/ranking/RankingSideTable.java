@@ -1,0 +1,236 @@
+package io.saltpan.internal.ranking;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.SelectedColumns;
+import io.saltpan.internal.request.AttemptTimestamps;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.WrittenColumns;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A ranking's side table, which has the partitions of the user's table. Each member has an
+ * <em>entry</em> there, under a {@link Ceiling}, and a {@link MemberState}. A member that keeps
+ * creeping gets headroom, so most of its updates move nothing and leave no tombstone.
+ *
+ * <p>All rests on one rule. Each write puts its own entry in the batch that writes the member, and
+ * deletes only entries that are stamped <em>strictly earlier</em>. So whichever batches a replica
+ * has, in whatever order, the write that wins there has its entry there. Other entries are
+ * harmless, since readers take scores from the user's table.
+ */
+final class RankingSideTable {
+  private static final ByteBuffer UNSET = Unset.VALUE;
+  static final ByteBuffer FALSE = ByteBuffer.wrap(new byte[] {0});
+  static final ByteBuffer TRUE = ByteBuffer.wrap(new byte[] {1});
+
+  /** How many clustering columns come before the member's. */
+  private static final int PREFIX = 3;
+
+  private static final int MAX_TTL = 20 * 365 * 24 * 60 * 60;
+
+  /** A day before January 2038, where some servers' times of expiry end. */
+  private static final long LAST_EXPIRY = Integer.MAX_VALUE - 24 * 60 * 60;
+
+  final Table main;
+  final Table side;
+  final Column score;
+  final CeilingGrid scale;
+  final TombstoneMarks marks;
+
+  /** Selects what {@link #entry} takes. */
+  final SelectedColumns entries;
+
+  /** The condition that selects the states of a partition, whose values it binds. */
+  final String statesCql;
+
+  /** The clustering values that come before the member's in a state. */
+  final List<ByteBuffer> statePrefix;
+
+  private final LazyStatement looseEntries;
+  private final WrittenColumns cells;
+  private final LazyStatement delete;
+
+  RankingSideTable(Table main, Table side, Column score, CeilingGrid scale) {
+    KeyStructure structure = side.structure();
+    this.main = main;
+    this.side = side;
+    this.score = score;
+    this.scale = scale;
+    this.marks = new TombstoneMarks(this, score);
+    this.cells = new WrittenColumns(side, structure.schema().regular());
+    this.statePrefix = List.of(FALSE, scale.whole(0), FALSE);
+    List<Column> columns = KeyStructure.concat(structure.clustering(), structure.hidden());
+    String written = ", WRITETIME(" + SideTableSchema.LEVEL.cql() + ")";
+    this.entries =
+        new SelectedColumns(side, Column.join(columns, Column::cql, ", ") + written, columns);
+    this.statesCql = structure.partitionCql() + prefixCql("= false", "= 0", "= false");
+    this.looseEntries =
+        side.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
+    List<Column> address = KeyStructure.concat(structure.partition(), structure.clustering());
+    this.delete =
+        side.templates()
+            .of(
+                "DELETE FROM %s USING TIMESTAMP ? WHERE %s"
+                    .formatted(
+                        side.name().cql(), Column.join(address, c -> c.cql() + " = ?", " AND ")));
+  }
+
+  private String prefixCql(String... conditions) {
+    StringBuilder cql = new StringBuilder();
+    for (int i = 0; i < PREFIX; i++) {
+      cql.append(" AND ")
+          .append(side.structure().clustering().get(i).cql())
+          .append(' ')
+          .append(conditions[i]);
+    }
+    return cql.toString();
+  }
+
+  /** Selects a partition's loose entries that have one of these ceilings. */
+  LazyStatement.WithValues looseEntries(Partition partition, List<ByteBuffer> ceilings) {
+    return looseEntries.bind(
+        KeyStructure.concat(partition.values(), List.of(MemberLookup.listOf(ceilings))));
+  }
+
+  /** The score among a put's values. */
+  @Nullable ByteBuffer scoreOf(Change.Put put) {
+    return put.valueOf(score.name());
+  }
+
+  /** The clustering key of an entry. Under an exact ceiling, it is also the member's rank. */
+  static List<ByteBuffer> position(Ceiling ceiling, Member member) {
+    return KeyStructure.concat(
+        List.of(TRUE, ceiling.value(), ceiling.loose() ? TRUE : FALSE), member.clustering());
+  }
+
+  static Ceiling ceiling(List<ByteBuffer> position) {
+    return new Ceiling(position.get(1), !position.get(2).equals(FALSE));
+  }
+
+  boolean isRank(List<ByteBuffer> position) {
+    Ceiling ceiling = ceiling(position);
+    return position.get(0).equals(TRUE) && !ceiling.loose() && scale.isScore(ceiling.value());
+  }
+
+  /** Orders positions, best first. */
+  int compare(List<ByteBuffer> a, List<ByteBuffer> b) {
+    int order = 0;
+    for (int i = 0; order == 0 && i < a.size(); i++) {
+      order = side.order(false).compare(i, a.get(i), b.get(i));
+    }
+    return order;
+  }
+
+  SideTableEntry entry(Key key, Row row) {
+    int columns = side.structure().clustering().size();
+    List<ByteBuffer> values = Partition.of(row, row.size() - 1).values();
+    Partition partition =
+        new Partition(KeyStructure.concat(key.values(), values.subList(columns, values.size())));
+    return new SideTableEntry(
+        Member.of(main, partition, values.subList(PREFIX, columns)),
+        ceiling(values),
+        row.getLong(row.size() - 1));
+  }
+
+  /** What goes with a score that is written: its entry and state, in place of those before. */
+  List<LazyStatement.WithValues> rank(
+      Member member, @Nullable MemberState before, MemberState after, long timestamp, int ttl) {
+    Ceiling ceiling = after.ceiling(scale);
+    ByteBuffer level = IntegerValues.encode(DataTypes.TINYINT, after.level());
+    ByteBuffer moves = IntegerValues.encode(DataTypes.SMALLINT, after.moves());
+    List<LazyStatement.WithValues> writes = new ArrayList<>(4);
+    writes.add(
+        insert(member, position(ceiling, member), timestamp, ttl, UNSET, level, UNSET, UNSET));
+    writes.add(insert(member, state(member), timestamp, ttl, after.score(), level, moves, UNSET));
+    Ceiling left = before == null ? ceiling : before.ceiling(scale);
+    if (!left.equals(ceiling)) {
+      writes.add(remove(member, left, timestamp - 1));
+    }
+    return writes;
+  }
+
+  /** What goes with a delete, or else with a put that clears the score. */
+  List<LazyStatement.WithValues> unrank(
+      Member member, @Nullable MemberState before, long timestamp, boolean deleted) {
+    LazyStatement.WithValues state =
+        insert(
+            member,
+            state(member),
+            timestamp,
+            marks.lifeOf(0),
+            null,
+            null,
+            null,
+            deleted ? TRUE : UNSET);
+    return before == null
+        ? List.of(state)
+        : List.of(state, remove(member, before.ceiling(scale), timestamp - 1));
+  }
+
+  /** Sets the mark in a member's row under a prefix: see {@link TombstoneMarks}. */
+  LazyStatement.WithValues mark(Member member, List<ByteBuffer> prefix, long timestamp, int ttl) {
+    return insert(
+        member,
+        KeyStructure.concat(prefix, member.clustering()),
+        timestamp,
+        ttl,
+        UNSET,
+        UNSET,
+        UNSET,
+        TRUE);
+  }
+
+  /**
+   * A TTL for a row that has to last at least so much longer. It is none if a server may refuse it.
+   */
+  static int longer(int ttl, long seconds) {
+    long now = System.currentTimeMillis() / 1000;
+    long sum = ttl + seconds;
+    return sum > MAX_TTL || (now < LAST_EXPIRY && now + sum > LAST_EXPIRY) ? 0 : (int) sum;
+  }
+
+  /** Deletes an entry, unless it is written after the timestamp. */
+  LazyStatement.WithValues remove(Member member, Ceiling ceiling, long timestamp) {
+    List<ByteBuffer> values = new ArrayList<>();
+    values.add(IntegerValues.encode(DataTypes.BIGINT, timestamp));
+    values.addAll(member.partition().values());
+    values.addAll(position(ceiling, member));
+    return delete.bind(values);
+  }
+
+  private List<ByteBuffer> state(Member member) {
+    return KeyStructure.concat(statePrefix, member.clustering());
+  }
+
+  /** The cells are the score, the level, the moves and the mark. */
+  private LazyStatement.WithValues insert(
+      Member member,
+      List<ByteBuffer> row,
+      long timestamp,
+      int ttl,
+      @Nullable ByteBuffer... values) {
+    return cells.insert(member.partition().values(), row, Arrays.asList(values), ttl, timestamp);
+  }
+
+  /** Sends statements that carry their own timestamps to one partition, as one batch. */
+  Request batch(Partition partition, List<LazyStatement.WithValues> statements) {
+    return new Request.WriteStatements(
+        List.of((int) partition.bucket(main.structure())),
+        statements,
+        false,
+        AttemptTimestamps.pinned(0));
+  }
+}

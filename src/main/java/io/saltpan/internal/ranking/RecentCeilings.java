@@ -1,0 +1,48 @@
+package io.saltpan.internal.ranking;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The loose ceilings that this instance last wrote, so that a score that stays under its ceiling
+ * needs no read. If another instance has moved the member since, that entry is left to a sweep.
+ */
+final class RecentCeilings {
+  private static final int MAX_BYTES = 4 * 1024 * 1024;
+  private static final int BYTES_PER_MEMBER = 768;
+
+  private final CeilingGrid scale;
+  private final Cache<Member, MemberState> states =
+      Caffeine.newBuilder()
+          .maximumWeight(MAX_BYTES)
+          .weigher((Member member, MemberState state) -> weigh(member))
+          .executor(Runnable::run)
+          .build();
+
+  RecentCeilings(CeilingGrid scale) {
+    this.scale = scale;
+  }
+
+  private static int weigh(Member member) {
+    return BYTES_PER_MEMBER
+        + member.partition().values().stream().mapToInt(ByteBuffer::remaining).sum()
+        + 2 * member.clustering().stream().mapToInt(ByteBuffer::remaining).sum();
+  }
+
+  /** The state that a member was left in, if a new score would not move it. */
+  @Nullable MemberState holding(Member member, ByteBuffer score) {
+    MemberState state = states.getIfPresent(member);
+    return state != null && state.holds(score, scale) ? state : null;
+  }
+
+  /** Takes the state that a member is given, or null if it is deleted. */
+  void note(Member member, @Nullable MemberState state) {
+    if (state == null || state.level() == CeilingGrid.EXACT) {
+      states.invalidate(member);
+    } else {
+      states.put(member, state);
+    }
+  }
+}

@@ -1,0 +1,263 @@
+package io.saltpan.internal.ranking;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.catalog.NoteStore;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.job.Checkpoint;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.NodeState;
+import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Whether the side table has every row of the user's table, which is kept in a note.
+ *
+ * <p>The note says which ranking it is for, and when the side table had last been truncated. Nodes
+ * record each TRUNCATE, and every page compares that with the note.
+ */
+final class SideTableCompleteness {
+  private static final Logger LOG = LoggerFactory.getLogger(SideTableCompleteness.class);
+
+  /** Holds the id of the table that the side table is for. */
+  private static final String TABLE = "table";
+
+  /** Is there once the side table is complete. */
+  private static final String COMPLETE = "complete";
+
+  private static final String REBUILD = "rebuild";
+
+  /** After a truncation, a table of up to this many rows is checked in place of a rebuild. */
+  private static final int MAX_CHECKED_ROWS = 1000;
+
+  static final long INCOMPLETE = -1;
+
+  private final CqlSession session;
+  private final RankingSideTable index;
+  private final MemberStateReader states;
+  private final long addedAt;
+  private final NoteStore notes;
+
+  /** The last truncation since which the side table is known to be complete, or zero for none. */
+  private volatile long completeSince = INCOMPLETE;
+
+  SideTableCompleteness(
+      CqlSession session, RankingSideTable index, MemberStateReader states, long addedAt) {
+    this.session = session;
+    this.index = index;
+    this.states = states;
+    this.addedAt = addedAt;
+    this.notes = new LayoutTable(session, index.side.name());
+  }
+
+  /**
+   * Brings the notes in line with the two tables, which may have been made anew. Blocks.
+   *
+   * @param awaitFollowed returns once every instance ranks the rows that it writes
+   */
+  void reconcile(Runnable awaitFollowed) {
+    if (!hasRows(index.main).orElse(true)) {
+      awaitFollowed.run();
+    }
+    StoredRanking ranking = index.main.layout().ranking();
+    long truncatedAt = lastTruncation();
+    // Sampled first, since an instance writes the notes before any row.
+    boolean empty = ranking != null && ranking.isFollowed() && !hasRows(index.main).orElse(true);
+    boolean hasEntries = hasRows(index.side).orElse(true);
+    Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
+    List<ByteBuffer> id = List.of(UTF_8.encode(index.main.structure().schema().id().toString()));
+    boolean ours = id.equals(noted.get(TABLE));
+    if (!ours && noted.containsKey(TABLE) && hasEntries) {
+      throw index
+          .main
+          .name()
+          .refuse(
+              "%s was made for an earlier table of this name, and its deletes could hide members. Drop it, and open the ranking again."
+                  .formatted(index.side.name()));
+    }
+    if (!ours || !hasEntries) {
+      noted.keySet().stream().filter(name -> name.startsWith(REBUILD)).forEach(this::forget);
+    }
+    if (empty && notedSince(noted) < truncatedAt) {
+      noteComplete(truncatedAt);
+    } else if (!empty && (!ours || !hasEntries) && noted.containsKey(COMPLETE)) {
+      completeSince = INCOMPLETE;
+      forget(COMPLETE);
+    } else {
+      completeSince = notedSince(noted);
+    }
+    if (!ours) {
+      Futures.await(notes.put(TABLE, id));
+    }
+  }
+
+  /** Empty if that is unknown: one range that is down must not keep a service from starting. */
+  private Optional<Boolean> hasRows(Table table) {
+    String cql = Partition.distinctCql(table.name(), table.structure().partition()) + " LIMIT 1";
+    try {
+      SimpleStatement select =
+          SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
+      return Optional.of(session.execute(select).one() != null);
+    } catch (DriverException e) {
+      return Optional.empty();
+    }
+  }
+
+  private void forget(String name) {
+    Futures.await(notes.remove(name));
+  }
+
+  /** Blocks. */
+  long lastTruncation() {
+    return NodeState.lastTruncation(session, index.side.structure().schema().id());
+  }
+
+  /** That of a rebuild, which holds only until the side table is truncated or made anew. */
+  Checkpoint checkpoint(long truncatedAt) {
+    return new Checkpoint(
+        notes,
+        addedAt == 0 && truncatedAt == 0 ? REBUILD : REBUILD + ":" + addedAt + ":" + truncatedAt);
+  }
+
+  /** Blocks. */
+  void noteComplete(long truncatedAt) {
+    Futures.await(putComplete(truncatedAt));
+    completeSince = truncatedAt;
+  }
+
+  private CompletableFuture<Void> putComplete(long truncatedAt) {
+    return notes.put(
+        COMPLETE,
+        List.of(
+            IntegerValues.encode(DataTypes.BIGINT, addedAt),
+            IntegerValues.encode(DataTypes.BIGINT, truncatedAt)));
+  }
+
+  private long notedSince(Map<String, List<ByteBuffer>> noted) {
+    List<ByteBuffer> note = noted.get(COMPLETE);
+    if (note == null || note.isEmpty()) {
+      // Under format 1 the note has no value.
+      return note != null && addedAt == 0 ? 0 : INCOMPLETE;
+    }
+    return longIn(note.get(0)) == addedAt ? longIn(note.get(1)) : INCOMPLETE;
+  }
+
+  private static long longIn(ByteBuffer value) {
+    return value.getLong(value.position());
+  }
+
+  /** As of when this instance last looked. It may be {@link #INCOMPLETE}. */
+  long completeSince() {
+    return completeSince;
+  }
+
+  /** That of the side table, as one node has recorded it, or zero. */
+  long lastTruncation(NodeState node) {
+    return truncatedAt(index.side, node);
+  }
+
+  private static long truncatedAt(Table table, NodeState node) {
+    return node.truncatedAt().getOrDefault(table.structure().schema().id(), 0L);
+  }
+
+  /** Fails unless the side table is complete, which another instance may have made it by now. */
+  CompletableFuture<Void> require(NodeState node, Call call) {
+    long truncatedAt = truncatedAt(index.side, node);
+    return call.awaitShared(notes.readAsync(LOCAL_QUORUM), "the ranking's notes")
+        .thenCompose(
+            noted -> {
+              long since = notedSince(noted);
+              if (since == INCOMPLETE) {
+                throw incomplete("some rows may not be ranked yet");
+              } else if (since >= truncatedAt) {
+                completeSince = since;
+                return Futures.done();
+              }
+              // Rows that were written after both tables were truncated have their entries.
+              CompletableFuture<Boolean> ranked =
+                  truncatedAt(index.main, node) >= truncatedAt
+                      ? completedFuture(true)
+                      : allRowsAreRanked(noted.getOrDefault(COMPLETE, List.of()).isEmpty(), call);
+              return ranked.thenAccept(all -> accept(all, truncatedAt));
+            });
+  }
+
+  private void accept(boolean allRanked, long truncatedAt) {
+    if (!allRanked) {
+      throw incomplete(index.side.name() + " was truncated");
+    }
+    completeSince = truncatedAt;
+    Futures.onEnd(
+        putComplete(truncatedAt),
+        (unused, error) -> {
+          if (error != null) {
+            LOG.debug("{}: not noted as complete: {}", index.side.name(), error.getMessage());
+          }
+        });
+  }
+
+  /**
+   * Checks the table's first rows.
+   *
+   * @param sampleSuffices for a note of format 1, which may be from long after the truncation
+   */
+  private CompletableFuture<Boolean> allRowsAreRanked(boolean sampleSuffices, Call call) {
+    KeyStructure structure = index.main.structure();
+    int columns = structure.clustering().size();
+    List<Column> selected =
+        KeyStructure.concat(
+            KeyStructure.concat(structure.clustering(), structure.partition()),
+            List.of(index.score));
+    String cql =
+        "SELECT %s FROM %s"
+            .formatted(Column.join(selected, Column::cql, ", "), structure.name().cql());
+    Request read =
+        new Request.ReadPartition(
+            0, index.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
+    return call.send(List.of(read))
+        .thenCompose(
+            answers -> {
+              Set<Member> members = new HashSet<>();
+              for (Row row : answers.get(0).currentPage()) {
+                List<ByteBuffer> keys = Partition.of(row, row.size() - 1).values();
+                if (index.scale.isScore(row.getBytesUnsafe(row.size() - 1))) {
+                  members.add(
+                      Member.of(
+                          index.main, new Partition(keys.subList(columns, keys.size())), row));
+                }
+              }
+              return answers.get(0).hasMorePages() && !sampleSuffices
+                  ? completedFuture(false)
+                  : states.stored(members, call).thenApply(found -> found.size() == members.size());
+            });
+  }
+
+  private SaltpanException incomplete(String why) {
+    return new SaltpanException(
+        "%s: %s, so a page could miss members. Call rebuild().run(), or wait for one that is running."
+            .formatted(index.main.name(), why));
+  }
+}

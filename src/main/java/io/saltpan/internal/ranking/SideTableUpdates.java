@@ -1,0 +1,167 @@
+package io.saltpan.internal.ranking;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Lifetime;
+import io.saltpan.internal.write.SideTable;
+import io.saltpan.internal.write.Write;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each write to a ranked table its changes to the side table. */
+final class SideTableUpdates implements SideTable {
+  private final RankingSideTable index;
+  private final MemberStateReader states;
+  private final RecentCeilings headroom;
+
+  SideTableUpdates(RankingSideTable index, MemberStateReader states) {
+    this.index = index;
+    this.states = states;
+    this.headroom = new RecentCeilings(index.scale);
+  }
+
+  static IllegalArgumentException listRefusal(Table table, Column list) {
+    return table
+        .name()
+        .refuse(
+            "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
+                .formatted(list));
+  }
+
+  @Override
+  public CompletableFuture<List<Write>> accompany(List<Write> writes, Layout layout, Call call) {
+    List<Write> ordered = new ArrayList<>(writes);
+    ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
+    IdentityHashMap<Write, Member> members = new IdentityHashMap<>(ordered.size());
+    for (Write write : ordered) {
+      if (write.change() instanceof Change.Put put && put.addsToList()) {
+        throw listRefusal(
+            write.table(),
+            put.columns().list().stream().filter(Column::isOpenList).findFirst().orElseThrow());
+      } else if (!write.isRange()) {
+        members.put(write, memberOf(write, layout));
+      }
+    }
+    return statesOf(members.values(), ordered, call)
+        .thenApply(
+            known -> {
+              List<Write> accompanied = new ArrayList<>(ordered.size());
+              for (Write write : ordered) {
+                Member member = members.get(write);
+                accompanied.add(
+                    member == null ? ofRange(write) : ofMember(write, member, known, layout));
+              }
+              return accompanied;
+            });
+  }
+
+  /** Only a lone put is spared its read, since many share theirs. */
+  private CompletableFuture<Map<Member, MemberState>> statesOf(
+      Collection<Member> members, List<Write> writes, Call call) {
+    if (writes.size() == 1
+        && writes.get(0).change() instanceof Change.Put put
+        && index.scale.isScore(index.scoreOf(put))) {
+      Member member = members.iterator().next();
+      MemberState state = headroom.holding(member, requireNonNull(index.scoreOf(put)));
+      if (state != null) {
+        return completedFuture(new HashMap<>(Map.of(member, state)));
+      }
+    }
+    return states.current(members, call);
+  }
+
+  private Member memberOf(Write write, Layout layout) {
+    Table main = index.main;
+    List<ByteBuffer> clustering = write.rows().fixed();
+    int bucket = main.bucketFor(layout.read(write.key(), 0), write.key(), clustering);
+    return Member.of(main, new Partition(main.partition(write.key(), 0, bucket)), clustering);
+  }
+
+  /**
+   * The side table is in the order of scores, so only the delete of a whole key has a range there.
+   */
+  private Write ofRange(Write write) {
+    return write.rows().equals(Slice.ALL)
+        ? write.beside(
+            partition ->
+                write.change().statements(index.side, partition.values(), write.ownTimestamp()))
+        : write;
+  }
+
+  /** Also brings {@code known} up to date, for a later change to the same member. */
+  private Write ofMember(
+      Write write, Member member, Map<Member, MemberState> known, Layout layout) {
+    long timestamp = write.ownTimestamp();
+    MemberState before = known.get(member);
+    if (write.change().deletes()) {
+      remember(member, null, known);
+      return write.beside(partition -> index.unrank(member.in(partition), before, timestamp, true));
+    }
+    if (!(write.change() instanceof Change.Put put)) {
+      return write;
+    }
+    ByteBuffer score = index.scoreOf(put);
+    boolean scored = score != null && index.scale.isScore(score);
+    MemberState after =
+        score != null && scored ? MemberState.next(before, score, index.scale) : null;
+    if (!Unset.is(score)) {
+      remember(member, after, known);
+    }
+    Change.Put fixed = withFixedTtl(put, write.table());
+    int ttl = requireNonNullElse(fixed.lifetime().ttl(), 0);
+    return write
+        .with(fixed)
+        .beside(
+            partition -> {
+              Member there = member.in(partition);
+              List<LazyStatement.WithValues> marks =
+                  index.marks.of(fixed, there, timestamp, ttl, layout);
+              if (Unset.is(score)) {
+                return marks;
+              }
+              return KeyStructure.concat(
+                  after == null
+                      ? index.unrank(there, before, timestamp, false)
+                      : index.rank(there, before, after, timestamp, ttl),
+                  marks);
+            });
+  }
+
+  private void remember(
+      Member member, @Nullable MemberState state, Map<Member, MemberState> known) {
+    known.compute(member, (same, before) -> state);
+    headroom.note(member, state);
+  }
+
+  /**
+   * Spells out a put's TTL, since a member must not outlive its entry. Where the table has no
+   * default TTL that is left to the server: the entry then never expires, which is harmless.
+   */
+  static Change.Put withFixedTtl(Change.Put put, Table table) {
+    Integer ttl = put.lifetime().seconds(table);
+    int byDefault = table.currentSchema().defaultTtl();
+    Integer fixed = ttl == null && byDefault > 0 ? Integer.valueOf(byDefault) : ttl;
+    return new Change.Put(
+        put.rows(), put.columns(), put.values(), new Lifetime(fixed, Long.MAX_VALUE));
+  }
+}

@@ -1,0 +1,91 @@
+package io.saltpan.internal.ranking;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.write.Change;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.commons.codec.digest.MurmurHash3;
+
+/**
+ * The records that a side table keeps of tombstones, which CQL cannot read. A resize replays them,
+ * so that an older put which comes late cannot bring a value back. They are a stored format: see
+ * docs/formats.md.
+ *
+ * <p>A delete marks the whole member, in its state. A put marks each column that it clears or gives
+ * a TTL, in a row of its own, because it says nothing of the columns that it does not write.
+ */
+final class TombstoneMarks {
+  /** The slot that stands for the row's marker, which keeps a row alive that has no cells. */
+  static final int ROW_MARKER = 0;
+
+  /** A float holds every whole number up to here. */
+  private static final int MAX_SLOT = (1 << 24) - 1;
+
+  private final RankingSideTable index;
+  private final int maxSlot;
+
+  TombstoneMarks(RankingSideTable index, Column score) {
+    this.index = index;
+    this.maxSlot =
+        IntegerValues.isInteger(score.type())
+            ? (int) Math.min(MAX_SLOT, IntegerValues.max(score.type()))
+            : MAX_SLOT;
+  }
+
+  /** The number that stands for a column in its marks. */
+  int slotOf(Column column) {
+    return 1
+        + Integer.remainderUnsigned(MurmurHash3.hash32x86(column.name().getBytes(UTF_8)), maxSlot);
+  }
+
+  /** Those that go with a put. */
+  List<LazyStatement.WithValues> of(
+      Change.Put put, Member member, long timestamp, int ttl, Layout layout) {
+    if (!index.main.isResizable()) {
+      return List.of();
+    }
+    List<LazyStatement.WithValues> marks = new ArrayList<>();
+    int set = 0;
+    for (int i = 0; i < put.values().size(); i++) {
+      if (!Unset.is(put.values().get(i))) {
+        set++;
+        if (ttl > 0 || put.clears(i)) {
+          marks.add(ofSlot(member, slotOf(put.columns().list().get(i)), timestamp, lifeOf(ttl)));
+        }
+      }
+    }
+    // A mover of format 1 reads only the marks of whole members.
+    if (!marks.isEmpty()
+        && layout.format() == Layout.Format.FIRST
+        && set == index.main.currentSchema().regular().size()) {
+      marks.add(ofMember(member, timestamp - 1, lifeOf(ttl)));
+    }
+    if (ttl > 0) {
+      marks.add(ofSlot(member, ROW_MARKER, timestamp, lifeOf(ttl)));
+    }
+    return marks;
+  }
+
+  LazyStatement.WithValues ofMember(Member member, long timestamp, int ttl) {
+    return index.mark(member, index.statePrefix, timestamp, ttl);
+  }
+
+  LazyStatement.WithValues ofSlot(Member member, int slot, long timestamp, int ttl) {
+    return index.mark(
+        member,
+        List.of(RankingSideTable.FALSE, index.scale.whole(slot), RankingSideTable.TRUE),
+        timestamp,
+        ttl);
+  }
+
+  /** A mark lasts as long as the tombstones of cells that die after {@code ttl}. */
+  int lifeOf(int ttl) {
+    return RankingSideTable.longer(ttl, 1L + index.main.currentSchema().gcGraceSeconds());
+  }
+}

@@ -1,0 +1,113 @@
+package io.saltpan.internal.read;
+
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.metadata.token.Token;
+import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.cql.CompositeValues;
+import io.saltpan.internal.request.Request;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lanes that differ only in their bucket and have the same replicas, whose first rows one {@code
+ * IN} query fetches. For a few rows each, requests cost more than rows do.
+ */
+record BucketGroup(List<PartitionReader> readers, Token token) {
+
+  /** With more rows for each lane, sharing a request gains nothing, and a top-up repeats more. */
+  static final int MAX_ROWS = 128;
+
+  private static final DataType BUCKETS = DataTypes.listOf(DataTypes.BLOB);
+
+  private record GroupKey(int key, PartitionSegment segment, List<Node> nodes) {}
+
+  /** Sorts lanes into groups of at most {@code size}. Where nodes are unknown, each is alone. */
+  static List<BucketGroup> of(List<PartitionReader> readers, ReplicaMap replicas, int size) {
+    List<BucketGroup> groups = new ArrayList<>();
+    Map<GroupKey, BucketGroup> families = new LinkedHashMap<>();
+    for (PartitionReader reader : readers) {
+      Token token = replicas.token(reader.partition);
+      List<Node> nodes = local(replicas.at(token));
+      BucketGroup own = new BucketGroup(new ArrayList<>(), token);
+      BucketGroup family =
+          nodes.isEmpty()
+              ? null
+              : families.putIfAbsent(new GroupKey(reader.key, reader.segment, nodes), own);
+      (family == null ? own : family).readers().add(reader);
+      if (nodes.isEmpty()) {
+        groups.add(own);
+      }
+    }
+    for (BucketGroup family : families.values()) {
+      int all = family.readers().size();
+      int parts = (all + size - 1) / size;
+      for (int i = 0; i < parts; i++) {
+        groups.add(
+            new BucketGroup(
+                family.readers().subList(i * all / parts, (i + 1) * all / parts), family.token()));
+      }
+    }
+    return groups;
+  }
+
+  /** In an order that depends only on which they are. */
+  private static List<Node> local(Set<Node> replicas) {
+    List<Node> nodes = new ArrayList<>(replicas);
+    nodes.removeIf(node -> node.getDistance() != NodeDistance.LOCAL);
+    nodes.sort(Comparator.comparingInt(System::identityHashCode));
+    return nodes;
+  }
+
+  /** Asks each lane for its first {@code rows}. */
+  Request ask(KeyScan scan, int rows) {
+    PartitionReader first = readers.get(0);
+    List<Integer> numbers = new ArrayList<>(readers.size());
+    List<@Nullable ByteBuffer> buckets = new ArrayList<>(readers.size());
+    for (PartitionReader reader : readers) {
+      numbers.add(reader.bucket);
+      buckets.add(reader.bucketValue());
+    }
+    List<ByteBuffer> values = new ArrayList<>(first.partition);
+    values.set(values.size() - 1, CompositeValues.join(BUCKETS, buckets));
+    values.addAll(first.segment.values());
+    int limit = rows * readers.size();
+    values.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, rows));
+    values.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, limit));
+    String cql = scan.selection().groupCql(first.segment.conditions());
+    return new Request.ReadGroup(
+        numbers, scan.table().templates().of(cql).bind(values), limit, token);
+  }
+
+  /** Gives each lane its part of the answer to {@link #ask}. */
+  void accept(KeyScan scan, int asked, AsyncResultSet answer) {
+
+    List<List<Row>> parts = new ArrayList<>(readers.size());
+    readers.forEach(reader -> parts.add(new ArrayList<>()));
+    int at = 0;
+    for (Row row : answer.currentPage()) {
+      // A partition's rows come together, so the search nearly always ends where it begins.
+      ByteBuffer bucket = scan.selection().bucketOf(row);
+      for (int tried = 0;
+          !readers.get(at).bucketValue().equals(bucket);
+          at = (at + 1) % readers.size()) {
+        if (++tried == readers.size()) {
+          throw new IllegalStateException("a row came from a bucket that was not asked for");
+        }
+      }
+      parts.get(at).add(row);
+    }
+    for (int i = 0; i < readers.size(); i++) {
+      readers.get(i).acceptFirst(parts.get(i), asked, answer.hasMorePages());
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.saltpan.internal.request;
+
+import io.saltpan.internal.concurrent.Futures;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one call is waiting for, so that a deadline or an abort can cut it short.
+ *
+ * <p>Waves are stopped before the error is made, since it says whether a write may have been sent.
+ */
+final class CallWaits {
+
+  /** Something awaited: a wave of the call's own, or else other work. */
+  record Wait(
+      CompletableFuture<?> source,
+      long deadline,
+      Supplier<? extends RuntimeException> late,
+      @Nullable RoundTrip roundTrip) {
+
+    private void stop() {
+      if (roundTrip != null) {
+        roundTrip.stop();
+      }
+    }
+
+    private void fail(Supplier<? extends RuntimeException> reason) {
+      if (!source.isDone()) {
+        stop();
+        source.completeExceptionally(reason.get());
+      }
+    }
+
+    private void expire(long now) {
+      if (now - deadline >= 0) {
+        fail(late);
+      }
+    }
+  }
+
+  private final List<Wait> open = new ArrayList<>(2);
+  private volatile @Nullable Supplier<? extends RuntimeException> aborted;
+
+  private volatile @Nullable RoundTrip expired;
+
+  /** Watches a wait, or fails it at once if it comes too late. */
+  void add(Wait wait) {
+    synchronized (this) {
+      open.add(wait);
+    }
+    Futures.onEnd(wait.source(), (value, error) -> remove(wait));
+    Supplier<? extends RuntimeException> reason = aborted;
+    if (reason != null) {
+      wait.fail(reason);
+    } else {
+      wait.expire(System.nanoTime());
+    }
+  }
+
+  private synchronized void remove(Wait wait) {
+    open.removeIf(other -> other.source() == wait.source());
+  }
+
+  /** Fails the waits whose deadline has passed. */
+  void expire(long now) {
+    for (Wait wait : snapshot()) {
+      if (wait.roundTrip() != null && now - wait.deadline() >= 0) {
+        expired = wait.roundTrip();
+      }
+      wait.expire(now);
+    }
+  }
+
+  /** Fails the present and all future waits. */
+  void abort(Supplier<? extends RuntimeException> reason) {
+    synchronized (this) {
+      aborted = aborted == null ? reason : aborted;
+    }
+    List<Wait> waits = snapshot();
+    waits.forEach(Wait::stop);
+    waits.forEach(wait -> wait.fail(reason));
+  }
+
+  void checkNotAborted() {
+    Supplier<? extends RuntimeException> reason = aborted;
+    if (reason != null) {
+      throw reason.get();
+    }
+  }
+
+  /** The oldest wave that is still out, or else the one that the deadline has just ended. */
+  Optional<RoundTrip> roundTrip() {
+    return snapshot().stream()
+        .map(Wait::roundTrip)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .or(() -> Optional.ofNullable(expired));
+  }
+
+  private synchronized List<Wait> snapshot() {
+    return open.isEmpty() ? List.of() : new ArrayList<>(open);
+  }
+}

@@ -1,0 +1,315 @@
+package io.saltpan.internal.request;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.github.resilience4j.bulkhead.Bulkhead;
+import io.github.resilience4j.retry.Retry;
+import io.saltpan.CallOptions;
+import io.saltpan.OverloadException;
+import io.saltpan.PutAllException;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.concurrent.ThreadPools;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.metrics.Operation;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Begins and ends every call, and holds what calls share: the request limiter, the policies and the
+ * threads.
+ *
+ * <p>A caller {@linkplain #beginBlocking begins} a call, starts its work, and hands the future of
+ * that work to {@link #join} or {@link #deliver}. The work sends requests through its {@link Call}.
+ *
+ * <h2>Threads and locks</h2>
+ *
+ * <p>Four kinds of thread touch a call. Its <em>executor</em> runs its steps: the caller's own
+ * thread for a blocking call, and a callback thread for an async one. A <em>driver thread</em> only
+ * stores an answer and starts queued requests. A <em>worker</em> decides whether to retry. The
+ * <em>timer</em> sweeps the running calls for missed deadlines, which is cheaper than a timer for
+ * each.
+ *
+ * <p>Each class guards its own state with its own monitor, and completes no future while it holds
+ * that: {@link RequestLimiter} the queue, {@link CallPermits} a call's permits, {@link CallWaits}
+ * what the call is waiting for, {@link RetryingRequest} one request's attempt, and {@link Call} the
+ * counts.
+ */
+public final class RequestEngine {
+  private static final Duration TICK = Duration.ofMillis(10);
+  private static final String JOB_SUFFIX = ":job";
+
+  private static final Duration CLOSE_WAIT = Duration.ofSeconds(10);
+
+  /** Bounds the calls that take no bulkhead permit: shared reads, and results not yet delivered. */
+  private static final int WAITING_BEYOND_BULKHEAD = 16_384;
+
+  private final CqlSession session;
+  private final Retry retry;
+  private final Bulkhead bulkhead;
+  private final RequestLimiter budget;
+  private final int bucketsPerRequest;
+  private final Meters meters;
+  private final ThreadPools threads;
+  private final AbandonedRequests orphans = new AbandonedRequests();
+  private final TablePolicyRegistry routes;
+  private final Set<Call> running = ConcurrentHashMap.newKeySet();
+  private final long maxPending;
+  private final AtomicInteger pending = new AtomicInteger();
+  private final CountDownLatch drained = new CountDownLatch(1);
+  private volatile boolean closing;
+  private volatile boolean closed;
+
+  public RequestEngine(
+      CqlSession session,
+      ResilienceRegistries policies,
+      int maxRequests,
+      int maxQueued,
+      int bucketsPerRequest,
+      Meters meters,
+      @Nullable Executor executor) {
+    this.session = session;
+    this.routes = new TablePolicyRegistry(policies, meters);
+    this.retry = policies.retry();
+    this.bulkhead = policies.bulkhead();
+    this.maxPending =
+        (long) bulkhead.getBulkheadConfig().getMaxConcurrentCalls() + WAITING_BEYOND_BULKHEAD;
+    this.budget = new RequestLimiter(maxRequests, maxQueued);
+    this.bucketsPerRequest = bucketsPerRequest;
+    this.meters = meters;
+    this.threads = new ThreadPools(executor);
+    meters.gauge("saltpan.requests.active", budget::inFlight);
+    meters.gauge("saltpan.requests.queued", budget::queued);
+    threads.every(TICK, this::tick);
+  }
+
+  public TablePolicies route(String table) {
+    return routes.of(table);
+  }
+
+  /** The route of a table's jobs, which have breakers and metrics of their own. */
+  public TablePolicies jobPolicies(String table) {
+    return routes.of(table + JOB_SUFFIX);
+  }
+
+  /**
+   * Drops the routes of a table that is gone, and removes from their registries the meters and
+   * breakers that were added for it. A route that is still held works on, unseen in the registries.
+   */
+  public void forget(String table) {
+    routes.remove(table);
+    routes.remove(table + JOB_SUFFIX);
+  }
+
+  public CqlSession session() {
+    return session;
+  }
+
+  public ThreadPools threads() {
+    return threads;
+  }
+
+  /** Begins a call whose steps run on this thread, while it is in {@link #join}. */
+  public Call beginBlocking(TablePolicies route, Operation operation, CallOptions options) {
+    ThreadPools.refuseDriverThread(route.table());
+    Call call = begin(route, operation, options, new CallerThread());
+    if (Thread.currentThread().isInterrupted()) {
+      call.abort("interrupted.", new InterruptedException());
+    }
+    return call;
+  }
+
+  /** Begins a call whose steps run on an executor. Refuses it if too many are pending. */
+  public Call begin(
+      TablePolicies route, Operation operation, CallOptions options, Executor executor) {
+    Call call = new Call(this, route, operation, options, executor);
+    int waiting = pending.incrementAndGet();
+    if (closing || waiting > maxPending) {
+      SaltpanException refusal =
+          closing
+              ? new SaltpanException(route.table() + ": this Saltpan is closed.")
+              : new OverloadException(
+                  route.table() + ": too many calls await their result.", null, false);
+      leave(call, refusal);
+      throw refusal;
+    }
+    register(call);
+    return call;
+  }
+
+  /** The steps that a blocking call's own thread has yet to run. */
+  private static final class CallerThread implements Executor {
+    final BlockingQueue<Runnable> steps = new LinkedBlockingQueue<>();
+
+    @Override
+    public void execute(Runnable step) {
+      steps.add(step);
+    }
+  }
+
+  /**
+   * Runs a blocking call's steps until its work ends, and returns the result as {@code finish} maps
+   * it.
+   */
+  public <R, T> T join(Call call, CompletableFuture<R> work, Function<R, T> finish) {
+    CallerThread caller = (CallerThread) call.executor();
+    CompletableFuture<R> raw = call.endWith(work);
+    // Wakes this thread up, if another ends the work.
+    Futures.onEnd(raw, (value, error) -> caller.execute(() -> {}));
+    boolean interrupted = false;
+    while (!raw.isDone()) {
+      try {
+        caller.steps.take().run();
+      } catch (InterruptedException e) {
+        interrupted = true;
+        call.abort("interrupted.", e);
+      }
+    }
+    CompletableFuture<T> result = new CompletableFuture<>();
+    Futures.onEnd(raw, (value, error) -> complete(call, value, error, finish, result));
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    if (result.isCompletedExceptionally()) {
+      throw Futures.unchecked(result.handle((value, error) -> Futures.unwrap(error)).join());
+    }
+    return result.join();
+  }
+
+  /** The result of an async call's work, which {@code finish} maps on the call's executor. */
+  public <R, T> CompletableFuture<T> deliver(
+      Call call, CompletableFuture<R> work, Function<R, T> finish) {
+    CompletableFuture<R> raw = call.endWith(work);
+    CompletableFuture<T> result = new CompletableFuture<>();
+    // A caller gives up on the call by ending its future in any way: cancel, orTimeout and so on.
+    Futures.onEnd(
+        result,
+        (value, error) -> {
+          if (!raw.isDone()) {
+            call.abort(CancellationException::new);
+          }
+        });
+    Thread caller = Thread.currentThread();
+    Futures.onEnd(
+        raw,
+        (value, error) -> {
+          if (error == null && Thread.currentThread() == caller) {
+            call.executor().execute(() -> complete(call, value, null, finish, result));
+          } else {
+            complete(call, value, error, finish, result);
+          }
+        });
+    return result;
+  }
+
+  private <R, T> void complete(
+      Call call,
+      R raw,
+      @Nullable Throwable error,
+      Function<R, T> finish,
+      CompletableFuture<T> result) {
+    CompletableFuture<T> mapped =
+        error != null
+            ? failedFuture(error)
+            : Futures.start(() -> completedFuture(finish.apply(raw)));
+    Futures.onEnd(
+        mapped,
+        (value, failure) -> {
+          try {
+            leave(call, failure);
+          } finally {
+            Futures.settle(result, value, failure);
+          }
+        });
+  }
+
+  private void leave(Call call, @Nullable Throwable error) {
+    if (pending.decrementAndGet() == 0 && closing) {
+      drained.countDown();
+    }
+    call.record(error instanceof PutAllException ? error.getCause() : error);
+  }
+
+  /** For work that makes no call for a while. */
+  public void checkOpen(String table) {
+    if (closing) {
+      throw new SaltpanException(table + ": this Saltpan is closed.");
+    }
+  }
+
+  int bucketsPerRequest() {
+    return bucketsPerRequest;
+  }
+
+  RequestLimiter budget() {
+    return budget;
+  }
+
+  AbandonedRequests orphans() {
+    return orphans;
+  }
+
+  Retry retry() {
+    return retry;
+  }
+
+  Bulkhead bulkhead() {
+    return bulkhead;
+  }
+
+  void register(Call call) {
+    running.add(call);
+    if (closed) {
+      abort(call);
+    }
+  }
+
+  void unregister(Call call) {
+    running.remove(call);
+  }
+
+  private void tick() {
+    long now = System.nanoTime();
+    running.forEach(call -> call.waits.expire(now));
+    orphans.expire(now);
+    threads.relieveCallbacks();
+  }
+
+  /** Refuses new calls, gives running ones a while before it fails them, and ends the threads. */
+  public void close() {
+    closing = true;
+    boolean interrupted = false;
+    try {
+      boolean unused =
+          pending.get() == 0 || drained.await(CLOSE_WAIT.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    closed = true;
+    running.forEach(RequestEngine::abort);
+    try {
+      meters.close();
+    } finally {
+      if (!threads.close() || interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private static void abort(Call call) {
+    call.abort("Saltpan was closed before the call ended.", null);
+  }
+}

@@ -1,0 +1,109 @@
+package io.saltpan.internal.resize;
+
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.job.CopySink;
+import io.saltpan.internal.job.CopySource;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.scan.PartitionRows;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Lifetime;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.WrittenColumns;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Keeps each cell's write time and remaining TTL, so that a copy never wins over a later write. */
+final class CellCopier implements CopySink {
+  private final Table target;
+  private final WrittenColumns columns;
+  private final CopyDestination destination;
+  private final CellGrouper cells;
+  private final Runnable check;
+
+  /** {@code check} is that of {@link CopySink#check}. */
+  CellCopier(
+      CopySource source,
+      Table target,
+      TableSchema targetSchema,
+      CopyDestination destination,
+      Runnable check) {
+    List<Column> written =
+        source.schema().regular().stream()
+            .map(column -> targetSchema.column(column.name()))
+            .toList();
+    this.target = target;
+    this.columns = new WrittenColumns(target, written);
+    this.destination = destination;
+    this.cells =
+        new CellGrouper(source.schema().name(), written, target.structure().primaryKey().size());
+    this.check = check;
+  }
+
+  @Override
+  public void check() {
+    check.run();
+  }
+
+  @Override
+  public CompletableFuture<Void> write(List<PartitionRows> pages, int elapsed, Call call) {
+    List<Write> copies = new ArrayList<>();
+    long now = target.timeline().now();
+    for (PartitionRows page : pages) {
+      page.rows().forEach(row -> addCopies(page.partition(), row, now, elapsed, copies));
+    }
+    return destination.write(copies, call);
+  }
+
+  private void addCopies(Partition from, Row row, long now, int elapsed, List<Write> copies) {
+    List<ByteBuffer> primaryKey =
+        Partition.of(row, target.structure().primaryKey().size()).values();
+    int keySize = target.structure().key().size();
+    Key key = new Key(primaryKey.subList(0, keySize));
+    List<ByteBuffer> clustering = primaryKey.subList(keySize, primaryKey.size());
+    long period = target.timeline().periodOf(clustering);
+    long endsBy = destination.admit(from, key, period, clustering);
+    if (endsBy <= now) {
+      return;
+    }
+    List<CellGrouper.CellGroup> groups = cells.of(row);
+    if (groups.isEmpty()) {
+      CopyDestination.Blank blank = destination.blank(clustering);
+      endsBy = Math.min(endsBy, blank.endsBy());
+      groups =
+          endsBy <= now
+              ? groups
+              : List.of(new CellGrouper.CellGroup(blank.timestamp(), 0, cells.blank(), false));
+    } else if (groups.stream().allMatch(group -> group.ttl() > 0)) {
+      destination.admitExpiring();
+    }
+    for (CellGrouper.CellGroup group : groups) {
+      long expiry =
+          group.ttl() == 0 ? endsBy : Math.min(endsBy, now + 1000L * (group.ttl() - elapsed));
+      Change change = change(Slice.of(clustering), group, new Lifetime(0, expiry));
+      copies.add(new Write(target, key, period, change).at(group.timestamp()));
+    }
+  }
+
+  private Change change(Slice row, CellGrouper.CellGroup group, Lifetime lifetime) {
+    if (!group.adds()) {
+      return new Change.Put(row, columns, group.values(), lifetime);
+    }
+    int at = 0;
+    while (Unset.is(group.values().get(at))) {
+      at++;
+    }
+    return new Change.AddElements(
+        row, columns.list().get(at), requireNonNull(group.values().get(at)), lifetime);
+  }
+}

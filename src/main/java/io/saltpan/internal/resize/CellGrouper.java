@@ -1,0 +1,125 @@
+package io.saltpan.internal.resize;
+
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.ListType;
+import com.datastax.oss.driver.api.core.type.MapType;
+import com.datastax.oss.driver.api.core.type.SetType;
+import io.saltpan.internal.cql.CompositeValues;
+import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.job.CopyRefusedException;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Sorts the live cells of a {@link CopySource}'s row into groups that one statement can write. */
+final class CellGrouper {
+
+  /**
+   * Cells that were written together.
+   *
+   * @param ttl the seconds that they have left, or zero if they do not expire
+   * @param values for the copied columns; those of other groups are unset
+   * @param adds whether the one value is some elements of a set or map, and not all of it
+   */
+  record CellGroup(long timestamp, int ttl, List<@Nullable ByteBuffer> values, boolean adds) {}
+
+  private record Life(long timestamp, int ttl) {}
+
+  private final TableName source;
+  private final List<Column> targets;
+  private final int first;
+
+  /** Cells of these columns, whose selectors in a row begin at {@code first}. */
+  CellGrouper(TableName source, List<Column> targets, int first) {
+    this.source = source;
+    this.targets = targets;
+    this.first = first;
+  }
+
+  List<CellGroup> of(Row row) {
+    List<CellGroup> groups = new ArrayList<>(1);
+    for (int i = 0; i < targets.size(); i++) {
+      int at = first + 3 * i;
+      ByteBuffer value = row.getBytesUnsafe(at);
+      if (value == null) {
+        continue;
+      }
+      if (row.getType(at + 1) instanceof ListType) {
+        addElements(row, i, value, groups);
+      } else {
+        Life life = life(row.getBytesUnsafe(at + 1), row.getBytesUnsafe(at + 2));
+        group(life, false, groups).values().set(i, value);
+      }
+    }
+    return groups;
+  }
+
+  /** A collection or UDT that is not frozen has a write time and a TTL for each element. */
+  private void addElements(Row row, int index, ByteBuffer value, List<CellGroup> groups) {
+    int at = first + 3 * index;
+    List<@Nullable ByteBuffer> times = elements(row, at + 1);
+    List<@Nullable ByteBuffer> ttls = elements(row, at + 2);
+    Map<Life, List<Integer>> lives = new LinkedHashMap<>();
+    for (int i = 0; i < times.size(); i++) {
+      if (times.get(i) != null) {
+        Life life = life(times.get(i), i < ttls.size() ? ttls.get(i) : null);
+        lives.computeIfAbsent(life, unused -> new ArrayList<>()).add(i);
+      }
+    }
+    if (lives.size() == 1) {
+      group(lives.keySet().iterator().next(), false, groups).values().set(index, value);
+      return;
+    }
+    Column column = targets.get(index);
+    DataType type = column.type();
+    if (column.isFrozen() || !(type instanceof SetType || type instanceof MapType)) {
+      throw new CopyRefusedException(
+          source,
+          "in some row, the parts of %s were written at different times, which a copy cannot keep. Write that value again as a whole."
+              .formatted(column));
+    }
+    List<@Nullable ByteBuffer> parts = CompositeValues.split(type, value);
+    int width = type instanceof MapType ? 2 : 1;
+    lives.forEach(
+        (life, elements) -> {
+          List<@Nullable ByteBuffer> some = new ArrayList<>();
+          elements.forEach(i -> some.addAll(parts.subList(i * width, (i + 1) * width)));
+          group(life, true, groups).values().set(index, CompositeValues.join(type, some));
+        });
+  }
+
+  private static List<@Nullable ByteBuffer> elements(Row row, int at) {
+    ByteBuffer list = row.getBytesUnsafe(at);
+    return list == null ? List.of() : CompositeValues.split(row.getType(at), list);
+  }
+
+  private static Life life(@Nullable ByteBuffer timestamp, @Nullable ByteBuffer ttl) {
+    return new Life(
+        requireNonNull(timestamp).getLong(timestamp.position()),
+        ttl == null ? 0 : ttl.getInt(ttl.position()));
+  }
+
+  private CellGroup group(Life life, boolean adds, List<CellGroup> groups) {
+    for (CellGroup group : groups) {
+      if (!adds && !group.adds() && life.equals(new Life(group.timestamp(), group.ttl()))) {
+        return group;
+      }
+    }
+    groups.add(new CellGroup(life.timestamp(), life.ttl(), blank(), adds));
+    return groups.get(groups.size() - 1);
+  }
+
+  /** The values of a row that has no cells. */
+  List<@Nullable ByteBuffer> blank() {
+    return new ArrayList<>(Collections.nCopies(targets.size(), Unset.VALUE));
+  }
+}

@@ -1,0 +1,115 @@
+package io.saltpan.internal.resize;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.job.CopyChecks;
+import io.saltpan.internal.job.CopyRefusedException;
+import io.saltpan.internal.job.CopySource;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a resize assumes of its table. It is checked before the move is proposed, when the copy
+ * begins, and again before reads switch. Each check blocks, and throws a {@link
+ * CopyRefusedException}.
+ */
+record ResizeChecks(CqlSession session, Table table, Layout layout) {
+
+  /** Returns the rows to copy, as the schema is now. */
+  CopySource beforeStart(@Nullable SideTableCopy side) {
+    CopySource source = source(side);
+    Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(LOCAL_QUORUM);
+    refuseFutureWrites(notes, Clocks.SYSTEM.micros() + layout.terms().skewMicros());
+    if (hasFailedBatch(notes)) {
+      refuseIfNotVisible(new UndeliveredWrites(session, Clocks.SYSTEM.micros()).check());
+    }
+    return source;
+  }
+
+  CopySource source(@Nullable SideTableCopy side) {
+    CopyChecks checks = new CopyChecks(session);
+    try {
+      TableSchema schema = SchemaReader.read(session, table.name());
+      if (!schema.id().equals(table.structure().schema().id())) {
+        throw new SaltpanException(table.name() + ": it was created anew. Open it again.");
+      }
+      long least = 2 * JobClient.DEADLINE.toSeconds();
+      if (schema.gcGraceSeconds() < least) {
+        throw new CopyRefusedException(
+            table.name(),
+            "a delete could be forgotten while its row is being copied. Set gc_grace_seconds to at least %d during the resize."
+                .formatted(least));
+      }
+      for (TableSchema each :
+          side == null ? List.of(schema) : List.of(schema, side.marks().schema())) {
+        checks.requireReadable(each);
+        checks.requireWritable(each);
+      }
+      return CopySource.of(session, schema, table.structure().partition(), table, schema);
+    } catch (IllegalArgumentException e) {
+      throw new CopyRefusedException(e);
+    }
+  }
+
+  /** A write stamped after the fence should hide later ones, and CQL cannot read its tombstones. */
+  void refuseFutureWrites(Map<String, List<ByteBuffer>> notes, long fence) {
+    long until = Note.futureWrite(table.structure().schema().id(), 0).untilIn(notes).orElse(0);
+    if (until > fence) {
+      throw new CopyRefusedException(
+          table.name(),
+          "some write has a timestamp in the future, which may hide later writes. Resize after %s."
+              .formatted(Instant.ofEpochSecond(until / 1_000_000 + 1)));
+    }
+  }
+
+  /**
+   * Whether the copy may begin. The server replays a logged batch that failed, from its batch log
+   * or from hints, and a read sees neither. Replayed after the copy, its changes would be lost here
+   * and kept in its other tables.
+   */
+  boolean batchesAreDelivered(Map<String, List<ByteBuffer>> notes, UndeliveredWrites undelivered) {
+    // Instances of format 1 do not note their batches.
+    if (layout.format() != Layout.Format.FIRST
+        && Note.LOGGED_BATCHES.untilIn(notes).isEmpty()
+        && !hasFailedBatch(notes)) {
+      return true;
+    }
+    UndeliveredWrites.Status status = undelivered.check();
+    if (hasFailedBatch(notes)) {
+      refuseIfNotVisible(status);
+    }
+    return status != UndeliveredWrites.Status.PENDING;
+  }
+
+  /** The server gives up on a replay after {@code gc_grace_seconds}. */
+  private boolean hasFailedBatch(Map<String, List<ByteBuffer>> notes) {
+    long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
+    return Note.failedBatch(0).untilIn(notes).orElse(Long.MIN_VALUE)
+        > Clocks.SYSTEM.micros() - gcGrace;
+  }
+
+  private void refuseIfNotVisible(UndeliveredWrites.Status status) {
+    if (status == UndeliveredWrites.Status.NOT_VISIBLE) {
+      throw new CopyRefusedException(
+          table.name(),
+          "a logged batch has failed, and this session cannot see whether the server is still to replay it. In one data centre, run: %s. Otherwise, once nodetool listpendinghints shows none on any node, run: %s"
+              .formatted(
+                  UndeliveredWrites.grants(),
+                  LayoutTable.deleteCql(table.name(), Note.failedBatch(0))));
+    }
+  }
+}

@@ -1,0 +1,203 @@
+package io.saltpan.internal.resize;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import io.saltpan.DeadlineExceededException;
+import io.saltpan.RequestFailedException;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.catalog.NoteStore;
+import io.saltpan.internal.job.Checkpoint;
+import io.saltpan.internal.job.Copier;
+import io.saltpan.internal.job.CopyChecks;
+import io.saltpan.internal.job.CopyRefusedException;
+import io.saltpan.internal.job.CopySink;
+import io.saltpan.internal.job.CopySource;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.job.JobRunner;
+import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.request.ErrorKind;
+import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The copying phase of a resize: the rows, and then the marks of a side table. If the table's
+ * columns are altered meanwhile, it starts again.
+ */
+final class ResizeCopy implements JobSteps {
+  // How the names of the two checkpoints start.
+  private static final String ROWS = "move:";
+  private static final String MARKS = "marks:";
+
+  /**
+   * The replay of a mark may write a row's marker with a TTL of a second, which has to end first.
+   */
+  private static final Duration MARKER_LIFE = Duration.ofMillis(1100);
+
+  private final JobClient cluster;
+  private final Table table;
+  private final Layout layout;
+  private final @Nullable SideTableCopy side;
+  private final JobRunner job;
+  private final ResizeChecks checks;
+  private final CopyChecks copyChecks;
+  private final UndeliveredWrites undelivered;
+
+  private @Nullable Pass pass;
+
+  /** One go at the copy, with the columns that the table had when it began. */
+  private record Pass(TableSchema schema, JobSteps steps) {}
+
+  ResizeCopy(
+      JobClient cluster, Table table, Layout layout, @Nullable SideTableCopy side, JobRunner job) {
+    this.cluster = cluster;
+    this.table = table;
+    this.layout = layout;
+    this.side = side;
+    this.job = job;
+    this.checks = new ResizeChecks(cluster.session(), table, layout);
+    this.copyChecks = new CopyChecks(cluster.session());
+    this.undelivered = new UndeliveredWrites(cluster.session(), Clocks.SYSTEM.micros());
+  }
+
+  @Override
+  public Optional<Duration> step() {
+    Pass current = pass == null ? begin() : pass;
+    pass = current;
+    try {
+      return stepOrExplain(current);
+    } catch (CopyChecks.AlteredException e) {
+      pass = null;
+      return JobSteps.goOnIf(true);
+    }
+  }
+
+  private Optional<Duration> stepOrExplain(Pass current) {
+    Optional<Duration> pause;
+    try {
+      pause = current.steps().step();
+    } catch (RequestFailedException e) {
+      if (ErrorKind.mayPass(e)) {
+        throw e;
+      }
+      // The select fails if a column has been dropped.
+      copyChecks.requireUnchanged(current.schema());
+      throw Guardrail.violatedBy(e)
+          .<SaltpanException>map(
+              name ->
+                  new CopyRefusedException(
+                      table.name(),
+                      "the server's guardrail " + name + " forbids the copy of some row."))
+          .orElse(e);
+    }
+    if (pause.isEmpty()) {
+      copyChecks.requireUnchanged(current.schema());
+      CopySource unused = checks.source(side);
+      checks.refuseFutureWrites(
+          table.catalog().notes().read(ConsistencyLevel.ALL), layout.requireResize().fence());
+    }
+    return pause;
+  }
+
+  private Pass begin() {
+    Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(ConsistencyLevel.ALL);
+    CopySource source = checks.source(side);
+    TableSchema schema = source.schema();
+    checks.refuseFutureWrites(notes, layout.requireResize().fence());
+    if (!checks.batchesAreDelivered(notes, undelivered)) {
+      throw new DeadlineExceededException(
+          table.name() + ": the server has hints or logged batches that it is yet to deliver.",
+          null,
+          false,
+          table.name().toString(),
+          List.of());
+    }
+    ResizeDestination destination =
+        new ResizeDestination(
+            table,
+            layout,
+            side,
+            notes.keySet(),
+            schema,
+            SchemaReader.hasDroppedColumns(cluster.session(), table.name()),
+            job.noTtls());
+    JobSteps rows =
+        copy(
+            source,
+            new CellCopier(
+                source, table, schema, destination, () -> copyChecks.requireUnchanged(schema)),
+            ROWS,
+            schema);
+    if (side == null) {
+      return new Pass(schema, rows);
+    }
+    AtomicBoolean wroteMarker = new AtomicBoolean();
+    CopySink replay =
+        (pages, elapsed, call) ->
+            side.deletes(pages, schema, call)
+                .thenCompose(
+                    deletes -> {
+                      if (deletes.stream().anyMatch(write -> write.change().lifetime() != null)) {
+                        wroteMarker.set(true);
+                      }
+                      return destination.writeAsTheyAre(deletes, call);
+                    });
+    JobSteps both = JobSteps.inTurn(rows, copy(side.marks(), replay, MARKS, schema));
+    return new Pass(
+        schema,
+        JobSteps.finishing(
+            both,
+            () -> {
+              if (wroteMarker.getAndSet(false)) {
+                Clocks.SYSTEM.sleep(MARKER_LIFE.plus(layout.terms().skew()));
+              }
+            }));
+  }
+
+  private JobSteps copy(CopySource source, CopySink sink, String part, TableSchema schema) {
+    AffectedPartitions affected = new AffectedPartitions(table, layout);
+    // A checkpoint holds only for the same columns, and for partitions in the same order.
+    int pass = (Column.join(schema.regular(), Column::cql, ",") + affected.areListed()).hashCode();
+    String name = "%s%d:%08x".formatted(part, layout.requireResize().fence(), pass);
+    return new Copier(
+        cluster,
+        source,
+        from -> affected.leaving(source.scanner(cluster), from),
+        sink,
+        new Checkpoint(table.catalog().notes(), name),
+        job.rowsPerSecond());
+  }
+
+  /** Removes those of a move that has ended. Blocks. */
+  static void clearCheckpoints(Table table, Layout layout) {
+    NoteStore notes = table.catalog().notes();
+    long fence = layout.requireResize().fence();
+    for (String name : notes.read(LOCAL_QUORUM).keySet()) {
+      if (name.startsWith(ROWS + fence) || name.startsWith(MARKS + fence)) {
+        new Checkpoint(notes, name).clear();
+      }
+    }
+  }
+
+  @Override
+  public String phase() {
+    return "copying";
+  }
+
+  @Override
+  public long rows() {
+    return pass == null ? 0 : pass.steps().rows();
+  }
+}

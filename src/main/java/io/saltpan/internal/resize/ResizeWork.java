@@ -1,0 +1,130 @@
+package io.saltpan.internal.resize;
+
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.job.CopyChecks;
+import io.saltpan.internal.job.CopySource;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.job.JobRunner;
+import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.job.PartitionFeed;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.request.AttemptTimestamps;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A resize's work on a real table. */
+public final class ResizeWork implements Resizer.Rows {
+  private final JobClient cluster;
+  private final Table table;
+  private final Function<Layout, @Nullable SideTableCopy> sideTable;
+  private final JobRunner job;
+
+  /** {@code sideTable} gives that of a layout's ranking, or null if it has none. */
+  public ResizeWork(
+      JobClient cluster,
+      Table table,
+      Function<Layout, @Nullable SideTableCopy> sideTable,
+      JobRunner job) {
+    this.cluster = cluster;
+    this.table = table;
+    this.sideTable = sideTable;
+    this.job = job;
+  }
+
+  @Override
+  public long maxBucket() {
+    return Math.min(
+        Integer.MAX_VALUE, IntegerValues.max(table.structure().bucket().orElseThrow().type()));
+  }
+
+  @Override
+  public void check(Layout layout) {
+    CopySource unused =
+        CopyChecks.upFront(
+            () ->
+                new ResizeChecks(cluster.session(), table, layout)
+                    .beforeStart(sideTable.apply(layout)));
+  }
+
+  @Override
+  public JobSteps copy(Layout layout) {
+    return new ResizeCopy(cluster, table, layout, sideTable.apply(layout), job);
+  }
+
+  @Override
+  public JobSteps drop(Layout layout) {
+    AffectedPartitions affected = new AffectedPartitions(table, layout);
+    JobSteps steps = drop(CopySource.keysOf(table), affected, layout);
+    SideTableCopy side = sideTable.apply(layout);
+    if (side != null) {
+      steps = JobSteps.inTurn(steps, drop(side.marks(), affected, layout));
+    }
+    return JobSteps.finishing(steps, () -> ResizeCopy.clearCheckpoints(table, layout));
+  }
+
+  private JobSteps drop(CopySource source, AffectedPartitions affected, Layout layout) {
+    return new Dropper(source, affected.unused(source.scanner(cluster)), layout);
+  }
+
+  /** Deletes partitions, with one tombstone each. */
+  private final class Dropper implements JobSteps {
+    private final CopySource source;
+    private final PartitionFeed partitions;
+    private final Layout layout;
+    private List<Partition> page = List.of();
+
+    Dropper(CopySource source, PartitionFeed partitions, Layout layout) {
+      this.source = source;
+      this.partitions = partitions;
+      this.layout = layout;
+    }
+
+    @Override
+    public Optional<Duration> step() {
+      if (page.isEmpty() && partitions.hasNext()) {
+        page = partitions.next();
+      }
+      KeyStructure structure = table.structure();
+      LazyStatement delete =
+          source
+              .templates()
+              .of(
+                  "DELETE FROM "
+                      + source.schema().name().cql()
+                      + " WHERE "
+                      + structure.partitionCql());
+      AttemptTimestamps stamp =
+          AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.terms().skewMicros());
+      List<Request> deletes = new ArrayList<>();
+      for (Partition partition : page) {
+        List<Integer> bucket = List.of((int) partition.bucket(structure));
+        deletes.add(
+            new Request.WriteStatements(
+                bucket, List.of(delete.bind(partition.values())), false, stamp));
+      }
+      cluster.send(deletes);
+      page = List.of();
+      return JobSteps.goOnIf(partitions.hasNext());
+    }
+
+    @Override
+    public String phase() {
+      return layout.requireResize().phase().label();
+    }
+
+    @Override
+    public long rows() {
+      return 0;
+    }
+  }
+}

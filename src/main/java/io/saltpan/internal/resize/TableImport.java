@@ -1,0 +1,148 @@
+package io.saltpan.internal.resize;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.internal.catalog.NoteStore;
+import io.saltpan.internal.job.Checkpoint;
+import io.saltpan.internal.job.Copier;
+import io.saltpan.internal.job.CopyChecks;
+import io.saltpan.internal.job.CopyRefusedException;
+import io.saltpan.internal.job.CopySink;
+import io.saltpan.internal.job.CopySource;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.job.JobRunner;
+import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.Writer;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The copy of an unbucketed table into a bucketed one. Its rows go the way of any other write. */
+public final class TableImport implements CopyDestination {
+
+  /** A row without cells shows no write time. With this one, it loses to any other write. */
+  private static final long OLDEST = 1;
+
+  private final Table table;
+  private final TableSchema source;
+  private final Writer writer;
+  private final boolean noTtls;
+  private final TruncationCheck witness;
+
+  private TableImport(
+      Table table, TableSchema source, Writer writer, boolean noTtls, TruncationCheck witness) {
+    this.table = table;
+    this.source = source;
+    this.writer = writer;
+    this.noTtls = noTtls;
+    this.witness = witness;
+  }
+
+  /** Checks that the rows of the table {@code from} fit, and prepares their copy. Blocks. */
+  public static JobSteps of(
+      JobClient cluster, Writer writer, Table table, TableName from, JobRunner job) {
+    CqlSession session = cluster.session();
+    TableSchema schema = SchemaReader.read(session, from);
+    TableSchema target = SchemaReader.read(session, table.name());
+    check(schema, table, target);
+    CopyChecks checks = new CopyChecks(session);
+    CopySource source =
+        CopyChecks.upFront(
+            () -> {
+              checks.requireReadable(schema);
+              checks.requireWritable(target);
+              return CopySource.of(session, schema, schema.partitionKey(), table, target);
+            });
+    NoteStore notes = table.catalog().notes();
+    Checkpoint checkpoint = new Checkpoint(notes, "copy:" + schema.id());
+    TruncationCheck witness = new TruncationCheck(notes, "copied:" + schema.id());
+    if (!witness.isIn(table, cluster)) {
+      checkpoint.clear();
+    }
+    Runnable recheck =
+        () -> {
+          try {
+            checks.requireUnchanged(schema);
+          } catch (CopyChecks.AlteredException e) {
+            // The rows before the checkpoint were copied without the new column.
+            checkpoint.clear();
+            throw e;
+          }
+        };
+    CopySink copies =
+        new CellCopier(
+            source,
+            table,
+            target,
+            new TableImport(table, schema, writer, job.noTtls(), witness),
+            recheck);
+    return JobSteps.finishing(
+        Copier.ofAll(cluster, source, copies, checkpoint, job.rowsPerSecond()), witness::clear);
+  }
+
+  private static void check(TableSchema source, Table table, TableSchema target) {
+    KeyStructure structure = table.structure();
+    if (source.name().equals(table.name())) {
+      throw table
+          .name()
+          .refuse("it cannot be copied from itself. To change its buckets, resize it.");
+    }
+    if (table.isRandom()) {
+      throw table
+          .name()
+          .refuse("with random buckets, a repeated copy would double rows. Use buckets.");
+    }
+    List<Column> sourceKey = KeyStructure.concat(source.partitionKey(), source.clustering());
+    for (Column column : structure.primaryKey()) {
+      require(table, source, column, sourceKey, "is not in the source's primary key");
+    }
+    for (Column column : sourceKey) {
+      if (structure.period().filter(period -> period.name().equals(column.name())).isEmpty()) {
+        require(
+            table, source, column, structure.primaryKey(), "is not in this table's primary key");
+      }
+    }
+    for (Column column : source.regular()) {
+      require(table, source, column, target.regular(), "would be lost");
+    }
+  }
+
+  private static void require(
+      Table table, TableSchema source, Column column, List<Column> among, String problem) {
+    if (among.stream()
+        .noneMatch(c -> c.name().equals(column.name()) && c.type().equals(column.type()))) {
+      throw table
+          .name()
+          .refuse(
+              "cannot copy from %s, since %s (%s) %s. Give both tables that column, with one type."
+                  .formatted(source.name(), column, column.declared(), problem));
+    }
+  }
+
+  @Override
+  public long admit(Partition from, Key key, long period, List<ByteBuffer> clustering) {
+    return table.timeline().admit(clustering);
+  }
+
+  @Override
+  public Blank blank(List<ByteBuffer> clustering) {
+    if (!noTtls) {
+      throw CopyRefusedException.ofHiddenTtl(source.name());
+    }
+    return new Blank(OLDEST, Long.MAX_VALUE);
+  }
+
+  @Override
+  public CompletableFuture<Void> write(List<Write> copies, Call call) {
+    return writer.writeCopies(copies, call).thenRun(() -> witness.choose(copies));
+  }
+}

@@ -1,0 +1,70 @@
+package io.saltpan.internal.resize;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+
+import io.saltpan.internal.catalog.NoteStore;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.read.FetchSize;
+import io.saltpan.internal.read.KeyScan;
+import io.saltpan.internal.read.RowSource;
+import io.saltpan.internal.read.SelectedColumns;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Write;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/**
+ * A note of one row that a copy wrote early on. If that row is gone, the table may have been
+ * truncated or restored, and the checkpoint cannot be trusted.
+ */
+final class TruncationCheck {
+  private final NoteStore notes;
+  private final String name;
+  private boolean chosen;
+
+  TruncationCheck(NoteStore notes, String name) {
+    this.notes = notes;
+    this.name = name;
+  }
+
+  /** Whether an earlier run chose a row that is still there. Blocks. */
+  boolean isIn(Table table, JobClient cluster) {
+    List<ByteBuffer> row = notes.read(LOCAL_QUORUM).getOrDefault(name, List.of());
+    int keySize = table.structure().key().size();
+    if (!row.isEmpty() && row.size() == table.structure().primaryKey().size()) {
+      Slice slice = Slice.of(row.subList(keySize, row.size()));
+      List<Key> key = List.of(new Key(row.subList(0, keySize)));
+      KeyScan scan =
+          new KeyScan(
+              SelectedColumns.ofKeys(table),
+              key,
+              slice,
+              layout -> table.bounds().periodsOf(slice, layout),
+              false,
+              null);
+      chosen =
+          !cluster
+              .call(call -> new RowSource(scan, Integer.MAX_VALUE).pull(FetchSize.of(1), call))
+              .isEmpty();
+    }
+    return chosen;
+  }
+
+  /** Notes one of some rows that were just written, unless there is a witness. Blocks. */
+  void choose(List<Write> copies) {
+    if (!chosen && !copies.isEmpty()) {
+      Write copy = copies.get(copies.size() - 1);
+      List<ByteBuffer> row = KeyStructure.concat(copy.key().values(), copy.rows().fixed());
+      Futures.await(notes.put(name, row));
+      chosen = true;
+    }
+  }
+
+  void clear() {
+    Futures.await(notes.remove(name));
+  }
+}

@@ -1,0 +1,17 @@
+package io.saltpan.internal.scan;
+
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.layout.Partition;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One page of one partition. */
+public record PartitionRows(Partition partition, List<Row> rows) {
+
+  public static PartitionRows of(Partition partition, AsyncResultSet answer) {
+    List<Row> rows = new ArrayList<>(answer.remaining());
+    answer.currentPage().forEach(rows::add);
+    return new PartitionRows(partition, rows);
+  }
+}

@@ -1,0 +1,108 @@
+package io.saltpan.internal.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
+import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
+import io.saltpan.SaltpanException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
+
+/** Creates the tables that Saltpan keeps beside a user's. */
+public final class TableCreator {
+  private static final Duration DDL_TIMEOUT = Duration.ofSeconds(30);
+
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(1);
+  private static final Duration PROBE_PAUSE = Duration.ofMillis(50);
+
+  private TableCreator() {}
+
+  public static boolean exists(CqlSession session, TableName name) {
+    return session.execute(selectId(name)).one() != null;
+  }
+
+  /** Asks every node that the driver is connected to. */
+  public static boolean existsOnAnyNode(CqlSession session, TableName name) {
+    return connectedNodes(session).stream()
+        .anyMatch(node -> session.execute(selectId(name).setNode(node)).one() != null);
+  }
+
+  private static SimpleStatement selectId(TableName name) {
+    String cql = "SELECT id FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?";
+    return SimpleStatement.newInstance(cql, name.keyspace(), name.table()).setIdempotent(true);
+  }
+
+  private static List<Node> connectedNodes(CqlSession session) {
+    return session.getMetadata().getNodes().values().stream()
+        .filter(node -> node.getOpenConnections() > 0 && node.getDistance() != NodeDistance.IGNORED)
+        .toList();
+  }
+
+  /**
+   * Creates a table unless it exists. Its id comes from its name, so instances that start together
+   * on different nodes create the same table.
+   *
+   * @param user the table that is being opened
+   * @param definition what follows the name in CQL, without options
+   */
+  public static void createIfMissing(
+      CqlSession session, TableName user, TableName name, String definition) {
+    if (!exists(session, name)) {
+      UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
+      create(session, user, name, definition + " WITH ID = " + id);
+    }
+    awaitOnEveryNode(session, name);
+  }
+
+  /** The driver's check for schema agreement can pass before every node has the table. */
+  public static void awaitOnEveryNode(CqlSession session, TableName name) {
+    SimpleStatement probe =
+        SimpleStatement.newInstance("SELECT * FROM " + name.cql() + " LIMIT 1")
+            .setTimeout(PROBE_TIMEOUT);
+    List<Node> lacking = new ArrayList<>(connectedNodes(session));
+    long end = System.nanoTime() + DDL_TIMEOUT.toNanos();
+    while (true) {
+      lacking.removeIf(node -> !lacks(session, probe.setNode(node)));
+      if (lacking.isEmpty()
+          || System.nanoTime() - end > 0
+          || Thread.currentThread().isInterrupted()) {
+        return;
+      }
+      LockSupport.parkNanos(PROBE_PAUSE.toNanos());
+    }
+  }
+
+  /** A node that does not answer is for the requests that need it to deal with. */
+  private static boolean lacks(CqlSession session, SimpleStatement probe) {
+    try {
+      session.execute(probe);
+      return false;
+    } catch (DriverException e) {
+      // A guardrail refuses with the same exception, and waiting would not change its mind.
+      return e instanceof InvalidQueryException
+          && !String.valueOf(e.getMessage()).contains("Guardrail");
+    }
+  }
+
+  /** Creates a table whose definition has its options, and among them an id. */
+  public static void create(CqlSession session, TableName user, TableName name, String definition) {
+    String cql = "CREATE TABLE IF NOT EXISTS " + name.cql() + " " + definition;
+    try {
+      session.execute(SimpleStatement.newInstance(cql).setTimeout(DDL_TIMEOUT));
+    } catch (UnauthorizedException e) {
+      throw new SaltpanException(
+          "%s: this role may not create %s. Have this run, and SELECT and MODIFY on it granted:%n%s;"
+              .formatted(user, name, cql),
+          e,
+          false);
+    }
+  }
+}

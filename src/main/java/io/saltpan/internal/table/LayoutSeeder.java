@@ -1,0 +1,128 @@
+package io.saltpan.internal.table;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.catalog.LayoutEditor;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.catalog.SchemaSource;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.layout.RangesByPeriod;
+import io.saltpan.internal.layout.StoredBounds;
+import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.period.RowBounds;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Stores the first layout of a table that has none under its present id. Blocks. */
+record LayoutSeeder(
+    CqlSession session, Table table, LayoutTable row, Consumer<Table> beforeSeeding) {
+
+  /**
+   * Returns false if another instance was first.
+   *
+   * @param described the layout that this instance's definition gives
+   * @param serial whether to look for another's layout in all data centres, and not just this one
+   */
+  boolean seed(Layout described, int attempts, boolean serial) {
+    // Sampled first: rows seen before the layout is stored cannot have been written under it.
+    boolean plain = table.structure().hidden().isEmpty();
+    RowSample sample = plain ? null : LayoutValidator.sample(session, table);
+    LayoutEditor.backOff(Clocks.SYSTEM, attempts - 1);
+    Layout before = row.find(serial ? SERIAL : LOCAL_QUORUM).orElse(null);
+    LayoutSettings own = described.terms();
+    if (before != null && before.terms().tableId().equals(own.tableId())) {
+      if (serial) {
+        // Writing it again brings it to this data centre.
+        row.replace(before, before);
+      }
+      return false;
+    }
+    if (before != null) {
+      refuseRestoredWithoutBucketing(before, own);
+    }
+    boolean hasRows = sample != null && !sample.isEmpty();
+
+    if (before != null && sample != null && hasRows && wasRestored(before, own, sample)) {
+      // Or else it was loaded anew by another client, so the old bounds may not cover its rows.
+      RowBounds strays = sample.outside(before.bounds().searched());
+      boolean adopted = before.terms().adopted() || !strays.equals(RowBounds.EMPTY);
+      LayoutSettings terms = own.withAdopted(adopted).withBucketing(before.terms().bucketing());
+      return row.replace(
+          before,
+          before
+              .withTerms(terms)
+              .withBounds(before.bounds().untrusted(strays))
+              .withRanking(ranking(true)));
+    }
+    if (sample != null) {
+      LayoutValidator.ofDescription(table, described, sample);
+    }
+    Layout seed =
+        described
+            .withTerms(own.withAdopted(hasRows))
+            .withBounds(bounds(sample))
+            .withRanking(ranking(hasRows));
+    return row.seed(before, seed, List.of(Note.retention(table.timeline().retentionMillis())));
+  }
+
+  /** A new id, and rows where the old layout has them: the table was restored from a backup. */
+  private boolean wasRestored(Layout before, LayoutSettings own, RowSample sample) {
+    int first = table.layout().rules().usual().at(RangesByPeriod.ALWAYS).first();
+    return before.terms().difference(own).isEmpty()
+        && before.resize() == null
+        && sample.withResizedKeys(before, first).misfit(before).isEmpty();
+  }
+
+  /** A sample cannot show that a column which is taken for a part of the key holds buckets. */
+  private void refuseRestoredWithoutBucketing(Layout before, LayoutSettings own) {
+    for (String setting : List.of("bucket-column", "period-column")) {
+      String column = before.terms().bucketing().get(setting);
+      if (!own.bucketing().containsKey(setting)
+          && table.structure().key().stream().anyMatch(part -> part.name().equals(column))) {
+        throw table
+            .name()
+            .refuse(
+                "an earlier table of this name had %s = %s. Declare that too, or if this table is different, run: %s"
+                    .formatted(setting, column, row.deleteCql()));
+      }
+    }
+  }
+
+  private @Nullable StoredRanking ranking(boolean hasRows) {
+    beforeSeeding.accept(table);
+    SchemaSource schema = table.catalog().schema();
+    Futures.await(schema.check());
+    return schema
+        .snapshot()
+        .ranking()
+        .map(StoredRanking::fromTheStart)
+        .map(ranking -> hasRows ? ranking.withUnmarkedUntil(Clocks.SYSTEM.micros()) : ranking)
+        .orElse(null);
+  }
+
+  private StoredBounds bounds(@Nullable RowSample sample) {
+    if (sample == null || !table.timeline().hasPeriods()) {
+      return StoredBounds.NONE;
+    }
+    boolean declared = table.bounds().declaresLowerBound();
+    RowBounds writable = table.bounds().declared(table.timeline().now());
+    RowBounds strays = sample.outside(writable);
+    if (declared && !strays.equals(RowBounds.EMPTY)) {
+      LayoutValidator.warnOfStrays(table);
+    }
+    return new StoredBounds(
+        writable.union(strays),
+        writable,
+        table.timeline().earliestMillis(),
+        declared,
+        sample.isEmpty(),
+        0);
+  }
+}

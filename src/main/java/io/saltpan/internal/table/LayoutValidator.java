@@ -1,0 +1,124 @@
+package io.saltpan.internal.table;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Refuses a table whose description or stored layout does not fit its rows. */
+final class LayoutValidator {
+  private static final Logger LOG = LoggerFactory.getLogger(LayoutValidator.class);
+  private static final int FIRST_SAMPLE = 256;
+  private static final int LATER_SAMPLE = 32;
+
+  private LayoutValidator() {}
+
+  /** For a table with no stored layout. Blocks. */
+  static RowSample sample(CqlSession session, Table table) {
+    SchemaSnapshot schema = table.catalog().schema().snapshot();
+    Optional<Column> hidden = schema.firstHidden(table.structure().key());
+    if (hidden.isPresent()) {
+      throw table
+          .name()
+          .refuse(
+              "%s is masked for this role, so a first open cannot check the rows. %s"
+                  .formatted(hidden.get(), schema.unmaskAdvice()));
+    }
+    return new RowSample(session, table, FIRST_SAMPLE);
+  }
+
+  static void ofDescription(Table table, Layout described, RowSample sample) {
+    Optional<String> misfit = sample.misfit(described);
+    if (misfit.isPresent()) {
+      throw table
+          .name()
+          .refuse(
+              "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
+                  .formatted(misfit.get()));
+    }
+  }
+
+  static void ofBucketing(
+      TableName table, LayoutSettings given, LayoutSettings stored, LayoutTable row) {
+    Optional<String> setting = given.difference(stored);
+    if (setting.isEmpty()) {
+      return;
+    }
+    if (!given.bucketing().containsKey("period") && stored.bucketing().containsKey("period")) {
+      throw table.refuse(
+          "its periods cannot be taken from its stored definition. Declare it as it was. Unless they need a function of your own, upgrade() then stores them.");
+    }
+    throw table.refuse(
+        stored.bucketing().isEmpty()
+            ? "it was first opened with neither buckets nor periods, and instances may still use it so. If that was a mistake, stop them and run: "
+                + row.deleteCql()
+            : "its rows were written with %s = %s, so %s would hide them. Declare it as it was, or copy the rows to a new table."
+                .formatted(
+                    setting.get(),
+                    stored.bucketing().getOrDefault(setting.get(), "none"),
+                    given.bucketing().getOrDefault(setting.get(), "none")));
+  }
+
+  /**
+   * Catches rows that were restored without the layout that they were written under, and makes the
+   * table search for rows that other clients wrote outside its bounds. Blocks.
+   */
+  static void ofStored(CqlSession session, Table table, int firstBucket) {
+    if (table.structure().hidden().isEmpty()
+        || table.catalog().schema().snapshot().firstHidden(table.structure().key()).isPresent()) {
+      return;
+    }
+    Layout stored = table.layout();
+    RowSample sample;
+    Optional<String> lost;
+    try {
+      sample = new RowSample(session, table, LATER_SAMPLE).withResizedKeys(stored, firstBucket);
+      lost = sample.lostKey(stored);
+    } catch (DriverException e) {
+      // A role that only writes, or one range that is down, must not keep a service from starting.
+      LOG.info("{}: its rows were not sampled: {}", table.name(), e.getClass().getSimpleName());
+      return;
+    }
+    if (lost.isPresent()) {
+      throw table
+          .name()
+          .refuse(
+              "its rows do not match its stored layout: %s. After a restore, restore its row of saltpan_layouts from the same backup. If another client wrote them, move or delete them."
+                  .formatted(lost.get()));
+    }
+    if (!sample.outside(stored.bounds().searched()).equals(RowBounds.EMPTY)) {
+      // Another instance may have widened the bounds, and written a row, while they were sampled.
+      table.catalog().refresh();
+      coverStrays(table, sample.outside(table.layout().bounds().searched()));
+    }
+    if (table.layout().bounds().isUnbounded()
+        && table.timeline().earliestMillis() != RowBounds.ANY_AGE) {
+      coverStrays(
+          table,
+          sample.outside(
+              RowBounds.kept(
+                  table.timeline().earliestMillis(), table.layout().bounds().searched().ahead())));
+    }
+  }
+
+  private static void coverStrays(Table table, RowBounds strays) {
+    if (!strays.equals(RowBounds.EMPTY)) {
+      warnOfStrays(table);
+      table.bounds().alsoSearch(strays);
+    }
+  }
+
+  static void warnOfStrays(Table table) {
+    LOG.warn(
+        "{}: a sample has rows outside its earliest time, retention or maxAhead. Reads cover those, but there may be others. Run fitBounds() to cover them all.",
+        table.name());
+  }
+}

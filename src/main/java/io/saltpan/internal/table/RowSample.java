@@ -1,0 +1,265 @@
+package io.saltpan.internal.table;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.BucketMap;
+import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.RangesByPeriod;
+import io.saltpan.internal.layout.ResizeState;
+import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/**
+ * Rows from both ends of a table's first partitions, to check a layout against. Token order makes
+ * those partitions a random choice.
+ */
+final class RowSample {
+  private static final int ROWS_PER_END = 4;
+  private static final int REQUESTS_AT_ONCE = 32;
+
+  /** A TTL starts when its write arrives, which may be a while after it was worked out. */
+  private static final long TTL_SLACK = Duration.ofMinutes(1).toMillis();
+
+  /**
+   * A row, and the partition that it was found in.
+   *
+   * @param expiresAt as far as its cells show, in epoch milliseconds
+   */
+  private record SampledRow(Partition partition, List<ByteBuffer> clustering, long expiresAt) {}
+
+  private final CqlSession session;
+  private final Table table;
+
+  /** The columns whose TTLs are read. */
+  private final List<Column> timed;
+
+  private final List<SampledRow> rows = new ArrayList<>();
+
+  /** Reads a sample. Blocks. */
+  RowSample(CqlSession session, Table table, int partitions) {
+    this.session = session;
+    this.table = table;
+    this.timed =
+        table.structure().period().isEmpty()
+            ? List.of()
+            : table.structure().schema().regular().stream().filter(Column::isOneCell).toList();
+    add(firstPartitions(partitions));
+  }
+
+  /** One partition with too many tombstones fails the scan, so a failure asks for fewer. */
+  private List<Partition> firstPartitions(int count) {
+    KeyStructure structure = table.structure();
+    String distinct =
+        Partition.distinctCql(structure.name(), structure.partition()) + " LIMIT " + count;
+    try {
+      return session
+          .execute(SimpleStatement.newInstance(distinct).setIdempotent(true))
+          .map(row -> Partition.of(row, structure.partition().size()))
+          .all();
+    } catch (ReadFailureException e) {
+      if (count == 1) {
+        throw e;
+      }
+      return firstPartitions(Math.max(1, count / 4));
+    }
+  }
+
+  /** Adds the first bucket that resized keys once had, which a random choice would seldom hit. */
+  RowSample withResizedKeys(Layout layout, int first) {
+    BucketMap rules = layout.rules();
+    List<Partition> former = new ArrayList<>();
+
+    for (Key key : rules.keys().keySet()) {
+      var latest = rules.of(key).ranges().lastEntry();
+      if (former.size() < REQUESTS_AT_ONCE && latest.getValue().fence() != BucketRange.NO_FENCE) {
+        long period =
+            latest.getKey() == RangesByPeriod.ALWAYS
+                ? table.timeline().currentPeriod()
+                : latest.getKey();
+        former.add(new Partition(table.partition(key, period, first)));
+      }
+    }
+    former.removeIf(partition -> rows.stream().anyMatch(row -> row.partition().equals(partition)));
+    add(former);
+    return this;
+  }
+
+  private void add(List<Partition> partitions) {
+    read(partitions, "");
+    if (table.structure().period().isPresent()) {
+      read(partitions, table.structure().reversalCql());
+    }
+  }
+
+  private void read(List<Partition> partitions, String order) {
+    List<List<Row>> answers = fetch(partitions, partition -> select(partition, order));
+    int columns = table.structure().clustering().size();
+    for (int i = 0; i < partitions.size(); i++) {
+      for (Row row : answers.get(i)) {
+        rows.add(
+            new SampledRow(partitions.get(i), Partition.of(row, columns).values(), expiry(row)));
+      }
+    }
+  }
+
+  private long expiry(Row row) {
+    long expiresAt = Long.MIN_VALUE;
+    for (int at = row.size() - 2 * timed.size(); at < row.size(); at += 2) {
+      if (!row.isNull(at)) {
+        long own =
+            row.isNull(at + 1)
+                ? Long.MAX_VALUE
+                : table.timeline().now() + 1000L * row.getInt(at + 1) - TTL_SLACK;
+        expiresAt = Math.max(expiresAt, own);
+      }
+    }
+    return expiresAt;
+  }
+
+  /** The least that has to be added to some bounds for them to cover the sample. */
+  RowBounds outside(RowBounds bounds) {
+    Timeline timeline = table.timeline();
+    RowBounds missing = RowBounds.EMPTY;
+    long now = timeline.now();
+    for (SampledRow row : timeline.hasPeriods() ? rows : List.<SampledRow>of()) {
+      long dated = timeline.timeOf(row.clustering());
+      if (!table.isInPeriod(row.partition(), timeline.periodAt(dated))) {
+        continue;
+      }
+      // A row that is still there has not expired yet, whatever its cells show.
+      if (!bounds.reachBackTo(dated, Math.max(row.expiresAt(), now - TTL_SLACK))) {
+        missing = missing.union(RowBounds.kept(Math.min(dated, bounds.oldestAt(now)), 0));
+      }
+      if (dated > now + bounds.ahead() + table.layout().terms().skew().toMillis()) {
+        missing = missing.union(RowBounds.kept(RowBounds.NO_ROWS, dated - now));
+      }
+    }
+    return missing;
+  }
+
+  private SimpleStatement select(Partition partition, String order) {
+    KeyStructure structure = table.structure();
+    String cql =
+        "SELECT %s%s FROM %s WHERE %s%s LIMIT %d"
+            .formatted(
+                Column.join(
+                    KeyStructure.concat(structure.clustering(), structure.partition()),
+                    Column::cql,
+                    ", "),
+                Column.join(
+                    timed, column -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(column.cql()), ""),
+                structure.name().cql(),
+                structure.partitionCql(),
+                order,
+                ROWS_PER_END);
+    return SimpleStatement.newInstance(cql, partition.values().toArray()).setIdempotent(true);
+  }
+
+  private List<List<Row>> fetch(List<Partition> all, Function<Partition, SimpleStatement> select) {
+    List<List<Row>> answers = new ArrayList<>();
+    for (int start = 0; start < all.size(); start += REQUESTS_AT_ONCE) {
+      List<CompletableFuture<AsyncResultSet>> sent =
+          all.subList(start, Math.min(all.size(), start + REQUESTS_AT_ONCE)).stream()
+              .map(partition -> session.executeAsync(select.apply(partition)).toCompletableFuture())
+              .toList();
+      for (CompletableFuture<AsyncResultSet> answer : sent) {
+        List<Row> page = new ArrayList<>();
+        Futures.await(answer).currentPage().forEach(page::add);
+        answers.add(page);
+      }
+    }
+    return answers;
+  }
+
+  boolean isEmpty() {
+    return rows.isEmpty();
+  }
+
+  /** What is wrong with the first row that reads under a layout would miss. */
+  Optional<String> misfit(Layout layout) {
+    return rows.stream().flatMap(row -> misfit(row, layout).stream()).findFirst();
+  }
+
+  /**
+   * As {@link #misfit}, but only for a key and period of which the layout finds no row at all,
+   * while the sample has several. That spares the odd row that a failed write or another client
+   * left.
+   */
+  Optional<String> lostKey(Layout layout) {
+    Map<List<Object>, Set<SampledRow>> lost = new LinkedHashMap<>();
+    for (SampledRow row : rows) {
+      long period = table.timeline().periodOf(row.clustering());
+      if (table.isInPeriod(row.partition(), period) && misfit(row, layout).isPresent()) {
+        lost.computeIfAbsent(
+                List.of(row.partition().key(table.structure()), period),
+                unused -> new LinkedHashSet<>())
+            .add(new SampledRow(row.partition(), row.clustering(), 0));
+      }
+    }
+    // Keys with one row each are lost too, if there are many of them.
+    boolean many = lost.size() >= ROWS_PER_END;
+    return lost.values().stream()
+        .filter(some -> many || some.size() >= ROWS_PER_END)
+        .map(some -> some.iterator().next())
+        .findFirst()
+        .filter(row -> isAlone(row, layout))
+        .flatMap(row -> misfit(row, layout));
+  }
+
+  private boolean isAlone(SampledRow row, Layout layout) {
+    Key key = row.partition().key(table.structure());
+    long period = table.timeline().periodOf(row.clustering());
+    List<Partition> proper = new ArrayList<>();
+    for (int bucket : layout.read(key, period).all()) {
+      proper.add(new Partition(table.partition(key, period, bucket)));
+    }
+    return fetch(proper, partition -> select(partition, "")).stream().allMatch(List::isEmpty);
+  }
+
+  private Optional<String> misfit(SampledRow row, Layout layout) {
+    KeyStructure structure = table.structure();
+    Key key = row.partition().key(structure);
+    long period = table.timeline().periodOf(row.clustering());
+    if (!table.isInPeriod(row.partition(), period)) {
+      return Optional.of(
+          "a row's %s is not the one that its time gives"
+              .formatted(structure.period().orElseThrow()));
+    }
+    long bucket = row.partition().bucket(structure);
+    ResizeState resize = layout.resize();
+    if (resize != null && (bucket >= resize.firstBucket() || layout.rules().of(key).uses(bucket))) {
+      return Optional.empty();
+    }
+    BucketRange range = layout.read(key, period);
+    if (!range.contains(bucket)) {
+      return Optional.of(
+          "a row is in bucket %d, and reads would look in %d to %d"
+              .formatted(bucket, range.first(), range.last()));
+    }
+    long proper = table.isRandom() ? bucket : table.bucketFor(range, key, row.clustering());
+    return proper == bucket
+        ? Optional.empty()
+        : Optional.of(
+            "a row is in bucket %d, and get and delete would look in %d".formatted(bucket, proper));
+  }
+}

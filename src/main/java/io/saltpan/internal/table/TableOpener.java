@@ -1,0 +1,304 @@
+package io.saltpan.internal.table;
+
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+import static java.util.Objects.requireNonNullElse;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.servererrors.QueryConsistencyException;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.catalog.LayoutEditor;
+import io.saltpan.internal.catalog.LayoutStore;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.catalog.LeaseRenewer;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.catalog.SchemaWatcher;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.catalog.TableLayoutStore;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.concurrent.ThreadPools;
+import io.saltpan.internal.layout.BucketCounts;
+import io.saltpan.internal.layout.BucketMap;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.layout.RangesByPeriod;
+import io.saltpan.internal.layout.Salt;
+import io.saltpan.internal.layout.StoredBounds;
+import io.saltpan.internal.mapping.Codecs;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.request.ErrorKind;
+import io.saltpan.internal.request.RequestEngine;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Opens tables: finds a table's stored definition or seeds it, and refuses a request that would
+ * hide rows. It keeps one {@link TableCatalog} for each table, until that is dropped.
+ */
+public final class TableOpener {
+  private static final Logger LOG = LoggerFactory.getLogger(TableOpener.class);
+
+  /** By then, a layout that another data centre stored is not just slow to arrive. */
+  private static final int SERIAL_ATTEMPT = 4;
+
+  /**
+   * A table that is being opened.
+   *
+   * @param counts those that were asked for, or null if the request left them to the stored layout
+   * @param bucketing the request, in the form in which it is stored
+   */
+  public record Described(
+      Table table, @Nullable BucketCounts counts, Map<String, String> bucketing) {}
+
+  private record Followed(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {}
+
+  private final CqlSession session;
+  private final ThreadPools threads;
+  private final Clock clock;
+  private final Duration lease;
+  private final Duration skew;
+  private final Consumer<TableName> onDropped;
+  private final Map<TableName, Followed> followed = new ConcurrentHashMap<>();
+
+  /** The lease and the skew are for tables that have no stored definition yet. */
+  public TableOpener(
+      RequestEngine engine,
+      Clock clock,
+      Duration lease,
+      Duration skew,
+      Consumer<TableName> onDropped) {
+    this.session = engine.session();
+    this.threads = engine.threads();
+    this.clock = clock;
+    this.lease = lease;
+    this.skew = skew;
+    this.onDropped = onDropped;
+  }
+
+  /**
+   * Opens a table. Blocks.
+   *
+   * @param preparation makes the result, or refuses the table, before anything is stored
+   * @param beforeSeeding runs if this open is about to store the table's first definition
+   */
+  public <R> R open(
+      TableName name,
+      TableDefinition requested,
+      Function<Described, R> preparation,
+      Consumer<Table> beforeSeeding) {
+    TableSchema schema = SchemaReader.read(session, name);
+    Followed known = followed.get(name);
+    if (known != null && !known.catalog().layout().terms().tableId().equals(schema.id())) {
+      known.watcher().markReplaced();
+      forget(name, known.watcher());
+    }
+    LayoutTable row = new LayoutTable(session, name);
+    Opening<R> opening = new Opening<>(schema, row, requested, preparation, beforeSeeding);
+    try {
+      return LayoutEditor.persist(name, Clocks.SYSTEM, opening::attempt);
+    } catch (DriverException e) {
+      if (!ErrorKind.mayPass(e) && !(e instanceof QueryConsistencyException)) {
+        throw e;
+      }
+      throw new SaltpanException(
+          "%s: cannot sample its rows or store its layout, which needs a quorum of replicas. Open it again once that is mended: %s"
+              .formatted(name, e.getClass().getSimpleName()),
+          e,
+          false);
+    }
+  }
+
+  /** One call of {@link #open}, which starts again if another instance seeds the table first. */
+  private final class Opening<R> {
+    private final TableSchema schema;
+    private final TableName name;
+    private final LayoutTable row;
+    private final TableDefinition requested;
+    private final Function<Described, R> preparation;
+    private final Consumer<Table> beforeSeeding;
+    private int attempts;
+
+    Opening(
+        TableSchema schema,
+        LayoutTable row,
+        TableDefinition requested,
+        Function<Described, R> preparation,
+        Consumer<Table> beforeSeeding) {
+      this.beforeSeeding = beforeSeeding;
+      this.schema = schema;
+      this.name = schema.name();
+      this.row = row;
+      this.requested = requested;
+      this.preparation = preparation;
+    }
+
+    Optional<R> attempt() {
+      attempts++;
+      Layout stored =
+          row.exists()
+              ? row.find(LOCAL_QUORUM)
+                  .filter(found -> found.terms().tableId().equals(schema.id()))
+                  .orElse(null)
+              : null;
+      TableDefinition definition =
+          stored == null ? requested : requested.completedFrom(stored.terms().bucketing());
+      KeyStructure structure = definition.structureOf(schema);
+      Codecs codecs = new Codecs(name, session.getContext());
+      Salt salt = definition.saltOf(structure, codecs);
+      Timeline timeline = definition.timelineOf(structure, codecs, clock);
+      Map<Key, Integer> keyCounts = definition.countsByKey(structure, codecs);
+      LayoutSettings terms =
+          new LayoutSettings(
+              schema.id(), definition.describe(structure, salt, timeline), lease, skew, false);
+      if (stored != null) {
+        LayoutValidator.ofBucketing(name, terms, stored.terms(), row);
+      }
+      Layout described =
+          Layout.seed(terms, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
+      Followed own = follow(structure, requireNonNullElse(stored, described), stored != null);
+      Table table = new Table(structure, salt, timeline, own.catalog());
+      BucketCounts counts =
+          requested.salt() == null
+              ? null
+              : new BucketCounts(
+                  keyCounts,
+                  OptionalInt.of(definition.firstRange().count()),
+                  RangesByPeriod.ALWAYS);
+      R prepared = preparation.apply(new Described(table, counts, terms.bucketing()));
+
+      if (stored == null) {
+        row.createIfMissing();
+        if (!new LayoutSeeder(session, table, row, beforeSeeding)
+            .seed(described, attempts, attempts > SERIAL_ATTEMPT)) {
+          return Optional.empty();
+        }
+      }
+      own.catalog().refresh();
+      Futures.await(own.catalog().lease());
+      // Format 1 cannot store what the sample of a restored table has shown.
+      if (stored != null || table.layout().format() == Layout.Format.FIRST) {
+        LayoutValidator.ofStored(session, table, definition.firstRange().first());
+      }
+      relyOnLowerBound(table);
+      logDifferences(table, counts);
+      register(name, own);
+      return Optional.of(prepared);
+    }
+
+    /**
+     * The catalog that other handles on the table use, or else a new one that is not running yet.
+     */
+    private Followed follow(KeyStructure structure, Layout seen, boolean isStored) {
+      SchemaSnapshot snapshot = SchemaSnapshot.read(session, schema, null);
+      SchemaWatcher.maskProblem(structure, snapshot)
+          .ifPresent(
+              problem -> {
+                throw name.refuse(problem);
+              });
+      Followed known = followed.get(name);
+      if (isStored
+          && known != null
+          && known.catalog().layout().terms().describeSameTable(seen.terms())) {
+        Futures.await(known.watcher().check());
+        if (known.watcher().problem() == null) {
+          return known;
+        }
+      }
+      SchemaWatcher watcher =
+          new SchemaWatcher(
+              session, structure, snapshot, threads.blocking(), dropped -> forget(name, dropped));
+      LayoutStore store = new TableLayoutStore(name, row, seen.terms(), watcher, threads.workers());
+      TableCatalog catalog =
+          new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
+      return new Followed(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
+    }
+  }
+
+  private void register(TableName name, Followed own) {
+    Followed before = followed.put(name, own);
+    if (before != null
+        && !before.catalog().layout().terms().describeSameTable(own.catalog().layout().terms())) {
+      before.watcher().markReplaced();
+    }
+    own.renewer().start();
+  }
+
+  private void forget(TableName name, SchemaWatcher watcher) {
+    Followed known = followed.get(name);
+    if (known != null && known.watcher().equals(watcher) && followed.remove(name, known)) {
+
+      onDropped.accept(name);
+    }
+  }
+
+  /** Tells writers that queries are going to start at the stored lower bound. */
+  private static void relyOnLowerBound(Table table) {
+    Layout layout = table.layout();
+    long earliest = table.timeline().earliestMillis();
+    if (!table.timeline().hasPeriods()
+        || !table.bounds().declaresLowerBound()
+        || layout.bounds().reliedOnFrom(earliest).equals(layout.bounds())) {
+      return;
+    }
+    TableCatalog catalog = table.catalog();
+    try {
+      if (layout.format() == Layout.Format.FIRST) {
+        Futures.await(catalog.notes().put(new Note(Note.EARLIEST + earliest, 0)));
+      } else {
+        catalog
+            .editor()
+            .update(latest -> latest.withBounds(latest.bounds().reliedOnFrom(earliest)));
+      }
+      catalog.refresh();
+    } catch (SaltpanException | DriverException e) {
+      // Queries with a bound of their own work all the same, and the others say what to do.
+      LOG.warn("{}: cannot store that it has a lower bound: {}", table.name(), e.getMessage());
+    }
+  }
+
+  /** Says where the stored layout overrules the request. */
+  private void logDifferences(Table table, @Nullable BucketCounts counts) {
+    Layout stored = table.layout();
+    long period = table.timeline().currentPeriod();
+    if (counts != null) {
+      int usual = stored.reading().usual().at(period).count();
+      long keys =
+          counts.keys().entrySet().stream()
+              .filter(own -> stored.read(own.getKey(), period).count() != own.getValue())
+              .count();
+      if (usual != counts.others().orElseThrow() || keys > 0) {
+        LOG.warn(
+            "{}: the stored layout, which stays in use, has {} buckets where {} are configured, and differs for {} configured key(s). To apply the configuration, call resizeAsConfigured().run().",
+            table.name(),
+            usual,
+            counts.others().orElseThrow(),
+            keys);
+      }
+    }
+    LayoutSettings terms = stored.terms();
+    if (terms.lease().toMillis() != lease.toMillis()
+        || terms.skew().toMillis() != skew.toMillis()) {
+      LOG.info(
+          "{}: uses its stored lease {} and clock skew {}",
+          table.name(),
+          terms.lease(),
+          terms.skew());
+    }
+  }
+}
