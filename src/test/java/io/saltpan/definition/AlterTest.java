@@ -249,6 +249,28 @@ class AlterTest {
 
   @Test
   @Execution(CONCURRENT)
+  void aLatePutDoesNotPassForTheEntryThatWasTruncated() {
+    Ranking<Item> ranking = another(Item.class).openRanking("size");
+    ranking.put(new Item("hot", 1, "leader", 100));
+
+    SESSION.execute("TRUNCATE " + table + "_ranking");
+    ranking.with(at(Instant.EPOCH)).put(new Item("hot", 1, "late", 1));
+
+    assertThatThrownBy(() -> ranking.query("hot").first(1)).hasMessageContaining("rebuild()");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aRankingWhoseRowsHaveNoScoreYetIsCompleteAfterARestart() {
+    record Named(String shelf, int id, String name) {}
+    another(Item.class).openRanking("size");
+    another(Named.class).open().put(new Named("hot", 1, "a"));
+
+    assertThat(another(Item.class).openRanking("size").query("hot").first(1).items()).isEmpty();
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void truncatingBothTablesNeedsNoRebuild() {
     Ranking<Item> ranking = another(Item.class).openRanking("size");
     ranking.putAll(items("hot", 50));

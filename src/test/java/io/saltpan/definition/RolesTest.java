@@ -110,6 +110,10 @@ class RolesTest {
     assertThat(ranking.query("hot").first(1).items()).containsExactly(items("hot", 10).get(9));
     assertRefused(table, ranking.resize(8).allKeys()::run, "GRANT MODIFY");
     assertThat(own.pendingResize()).isEmpty();
+
+    NODE.admin().execute("TRUNCATE " + table + "_ranking");
+    NODE.admin().execute("TRUNCATE " + table);
+    assertThat(itemsAs(reader).openRanking("size").query("hot").first(1).items()).isEmpty();
   }
 
   @Test

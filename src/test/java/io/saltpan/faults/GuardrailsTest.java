@@ -24,6 +24,7 @@ import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.testing.Paging;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -56,18 +57,19 @@ class GuardrailsTest {
   static void startNode() {
     node =
         SecuredNode.start(
-            Map.of(
-                "in_select_cartesian_product_fail_threshold", "25",
-                "partition_keys_in_select_fail_threshold", "4",
-                "page_size_fail_threshold", "1000",
-                "read_thresholds_enabled", "true",
-                "coordinator_read_size_fail_threshold", "2MiB",
-                "local_read_size_fail_threshold", "3MiB",
-                "write_consistency_levels_disallowed", "[ANY]",
-                "write_request_timeout", "10s",
+            Map.ofEntries(
+                Map.entry("in_select_cartesian_product_fail_threshold", "25"),
+                Map.entry("partition_keys_in_select_fail_threshold", "4"),
+                Map.entry("page_size_fail_threshold", "1000"),
+                Map.entry("allow_filtering_enabled", "false"),
+                Map.entry("read_thresholds_enabled", "true"),
+                Map.entry("coordinator_read_size_fail_threshold", "2MiB"),
+                Map.entry("local_read_size_fail_threshold", "3MiB"),
+                Map.entry("write_consistency_levels_disallowed", "[ANY]"),
+                Map.entry("write_request_timeout", "10s"),
                 // Without these caches, each statement of a batch costs several reads.
-                "permissions_validity", "1h",
-                "roles_validity", "1h"));
+                Map.entry("permissions_validity", "1h"),
+                Map.entry("roles_validity", "1h")));
     keyspace = node.createKeyspace();
     session =
         node.connect(
@@ -287,5 +289,29 @@ class GuardrailsTest {
     assertThat(items.inspect(KEY).buckets()).hasSize(3);
     assertSame(items.query(KEY).stream().toList(), many);
     assertSame(items.query("wide").stream().toList(), wide);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aTableWithPeriodsIsResizedWithoutFiltering() {
+    record Event(String level, Instant at) {}
+    String name = table + "_events";
+    session.execute(
+        "CREATE TABLE %s (level text, day date, bucket int, at timestamp, PRIMARY KEY ((level, day, bucket), at))"
+            .formatted(name));
+    BucketedTable<Event> events =
+        pan.table(name, Event.class)
+            .buckets("bucket", 2)
+            .timeBuckets("day", "at", Duration.ofDays(1))
+            .oneRowPerInstant()
+            .open();
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    List<Event> rows =
+        IntStream.range(0, 20).mapToObj(i -> new Event(KEY, now.plusMillis(i))).toList();
+    events.putAll(rows);
+
+    events.resize(5).allKeys().run();
+
+    assertThat(events.query(KEY).first(30).items()).isEqualTo(rows);
   }
 }

@@ -13,6 +13,7 @@ import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
+import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.resize.Resizing.Item;
@@ -171,9 +172,11 @@ class ExpiredDataTest {
           Resizing.range(first, 5000));
     }
 
-    assertThatThrownBy(table.resize(4).forKey("hot")::run)
-        .isInstanceOf(SaltpanException.class)
-        .hasMessageContainingAll(name, "tombstones", "a single row", "undone");
-    assertThat(table.pendingResize()).isEmpty();
+    for (Resize resize : List.of(table.resize(4).forKey("hot"), table.resize(4).allKeys())) {
+      assertThatThrownBy(resize::run)
+          .isInstanceOf(SaltpanException.class)
+          .hasMessageContainingAll(name, "tombstones", "a single row", "undone");
+      assertThat(table.pendingResize()).isEmpty();
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.saltpan.resize;
 
 import static io.saltpan.resize.Resizing.ITEMS;
 import static io.saltpan.resize.Resizing.bucketsIn;
+import static io.saltpan.resize.Resizing.crashWhen;
 import static io.saltpan.resize.Resizing.in;
 import static io.saltpan.resize.Resizing.items;
 import static io.saltpan.resize.Resizing.once;
@@ -18,6 +19,7 @@ import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.Ranking;
 import io.saltpan.RequestFailedException;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
@@ -140,6 +142,85 @@ class MoverChecksTest {
     assertThatThrownBy(resize::run).hasMessageContaining("cancelled");
 
     assertThat(bucketsIn(table, "id >= 0")).containsExactly(0, 1);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void cancellingAnotherResizeThanTheOneUnderWaySaysSo() {
+    BucketedTable<Item> items = open(SESSION);
+    assertThatThrownBy(items.resize(8).allKeys().onProgress(crashWhen(in("copying")))::run)
+        .hasNoCause();
+
+    assertThatThrownBy(items.resizeAsConfigured()::cancel)
+        .hasMessageContaining("another resize is under way");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aRetainedRowThatOutlivesItsValuesIsNotCopiedWithoutThat() {
+    String events =
+        Db.table(
+            "(level text, bucket int, at timestamp, id int, text text, PRIMARY KEY ((level, bucket), at, id))");
+    BucketedTable<Event> log =
+        instances
+            .start()
+            .table(events, Event.class)
+            .buckets("bucket", 2)
+            .retention(Duration.ofDays(7))
+            .open();
+    BucketedTable<Event> bare = log.with(CallOptions.none().withNullsUnset(true));
+    Instant now = Instant.now();
+    log.put(new Event("E", now, 1, "ends with the retention"));
+    bare.put(new Event("E", now, 1, null));
+    log.resize(3).allKeys().run();
+
+    log.with(CallOptions.none().withTtl(Duration.ofHours(1)))
+        .put(new Event("E", now, 2, "ends sooner"));
+    bare.put(new Event("E", now, 2, null));
+
+    assertThatThrownBy(log.resize(4).allKeys()::run).hasMessageContaining("outlive");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aRankedRowWithoutValuesIsNotCopiedWithALaterTimestamp() {
+    Ranking<Item> ranking =
+        instances.start().table(table, Item.class).buckets("bucket", 2).openRanking("size");
+    open(SESSION).put(new Item("hot", 1, null, null));
+
+    assertThatThrownBy(ranking.resize(4).allKeys()::run)
+        .hasMessageContainingAll("Give it a score", "undone");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aCopyStartsAgainIfAColumnWasAddedWhileItWasStopped() {
+    String source = Db.table("(shelf text, id int, name text, PRIMARY KEY (shelf, id))");
+    IntStream.range(0, 60)
+        .forEach(
+            id ->
+                SESSION.execute(
+                    "INSERT INTO " + source + " (shelf, id, name) VALUES ('hot', ?, ?)",
+                    id,
+                    "item " + id));
+    BucketedTable<Item> items = open(SESSION);
+    assertThatThrownBy(
+            items
+                    .copyFrom(source)
+                    .rowsPerSecond(20)
+                    .onProgress(crashWhen(progress -> progress.rows() > 40))
+                ::run)
+        .hasNoCause();
+    SESSION.execute("ALTER TABLE " + source + " ADD size int");
+    IntStream.range(0, 60)
+        .forEach(
+            id ->
+                SESSION.execute(
+                    "UPDATE " + source + " SET size = ? WHERE shelf = 'hot' AND id = ?", id, id));
+
+    items.copyFrom(source).run();
+
+    assertThat(items.query("hot").stream()).isEqualTo(items("hot", 60));
   }
 
   @Test

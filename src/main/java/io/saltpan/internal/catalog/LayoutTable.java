@@ -184,7 +184,8 @@ public final class LayoutTable implements NoteStore {
               if (error != null) {
                 throw explain(Futures.unwrap(error), permission);
               }
-              FullConsistency.require(answer.getExecutionInfo());
+              FullConsistency.require(
+                  requireNonNull(statement.getConsistencyLevel()), answer.getExecutionInfo());
               return answer;
             });
   }

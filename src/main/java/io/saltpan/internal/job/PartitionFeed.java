@@ -19,6 +19,9 @@ public interface PartitionFeed {
   /** Some more of them, or perhaps none this time. Blocks. */
   List<Partition> next();
 
+  /** Passes over the partition for which {@link #next} has met too many tombstones. */
+  default void skipUnreadable() {}
+
   /** Those of a stream, starting at {@code from} if that is among them, or else at the first. */
   static PartitionFeed listed(Supplier<Stream<Partition>> all, @Nullable Partition from) {
     boolean resumes = from != null && all.get().anyMatch(from::equals);
@@ -47,7 +50,8 @@ public interface PartitionFeed {
      * Those that have a live row, and pass a test.
      *
      * @param from the partition to start at, or null for the first
-     * @param least if not null, only rows whose first clustering value is at least this count
+     * @param least if not null, a partition may be left out whose first clustering values are all
+     *     less
      */
     PartitionFeed scan(Wanted wanted, @Nullable Partition from, @Nullable ByteBuffer least);
   }
@@ -75,7 +79,8 @@ public interface PartitionFeed {
      * Sends nothing yet.
      *
      * @param from the partition to start at, or null for the first
-     * @param least if not null, only rows whose first clustering value is at least this count
+     * @param least if not null, a partition may be left out whose first clustering values are all
+     *     less
      */
     Scanned(
         JobClient cluster,
@@ -92,6 +97,11 @@ public interface PartitionFeed {
     @Override
     public boolean hasNext() {
       return lister.hasNext();
+    }
+
+    @Override
+    public void skipUnreadable() {
+      lister.skipUnreadable();
     }
 
     @Override

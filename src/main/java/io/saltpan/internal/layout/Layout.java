@@ -77,7 +77,7 @@ public record Layout(
    * The ranges that a write must reach, each after the one before it. Times are in microseconds.
    *
    * <p>The new range comes first. A write that fails half way may then show up at the switch, as a
-   * failed write always may, but it cannot be seen and then vanish.
+   * failed write always may, but it is not seen first and then lost.
    *
    * @param gcGrace how long the table keeps tombstones, after which a fence protects nothing
    */

@@ -24,11 +24,10 @@ import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.NodeState;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -102,8 +101,8 @@ final class SideTableCompleteness {
       noted.keySet().stream().filter(name -> name.startsWith(REBUILD)).forEach(this::forget);
     }
     if (empty && notedSince(noted) < truncatedAt) {
-      noteComplete(truncatedAt);
-    } else if (!empty && (!ours || !hasEntries) && noted.containsKey(COMPLETE)) {
+      Futures.await(acceptAsComplete(truncatedAt));
+    } else if (!empty && (!ours || (!hasEntries && hasScores())) && noted.containsKey(COMPLETE)) {
       completeSince = INCOMPLETE;
       forget(COMPLETE);
     } else {
@@ -123,6 +122,19 @@ final class SideTableCompleteness {
       return Optional.of(session.execute(select).one() != null);
     } catch (DriverException e) {
       return Optional.empty();
+    }
+  }
+
+  /** Rows without a score need nothing in the side table. */
+  private boolean hasScores() {
+    String cql =
+        "SELECT %s FROM %s LIMIT %d"
+            .formatted(index.score.cql(), index.main.name().cql(), MAX_CHECKED_ROWS);
+    try {
+      return session.execute(SimpleStatement.newInstance(cql).setIdempotent(true)).all().stream()
+          .anyMatch(row -> !row.isNull(0));
+    } catch (DriverException e) {
+      return true;
     }
   }
 
@@ -200,59 +212,72 @@ final class SideTableCompleteness {
               CompletableFuture<Boolean> ranked =
                   truncatedAt(index.main, node) >= truncatedAt
                       ? completedFuture(true)
-                      : allRowsAreRanked(noted.getOrDefault(COMPLETE, List.of()).isEmpty(), call);
-              return ranked.thenAccept(all -> accept(all, truncatedAt));
+                      : allRowsAreRanked(call);
+              return ranked.thenAccept(
+                  all -> {
+                    if (!all) {
+                      throw incomplete(index.side.name() + " was truncated");
+                    }
+                    var unused = acceptAsComplete(truncatedAt);
+                  });
             });
   }
 
-  private void accept(boolean allRanked, long truncatedAt) {
-    if (!allRanked) {
-      throw incomplete(index.side.name() + " was truncated");
-    }
+  /** Also tries to tell other instances, which a role that only reads cannot. It never fails. */
+  private CompletableFuture<Void> acceptAsComplete(long truncatedAt) {
     completeSince = truncatedAt;
-    Futures.onEnd(
-        putComplete(truncatedAt),
-        (unused, error) -> {
-          if (error != null) {
-            LOG.debug("{}: not noted as complete: {}", index.side.name(), error.getMessage());
-          }
-        });
+    return putComplete(truncatedAt)
+        .exceptionally(
+            error -> {
+              LOG.debug("{}: not noted as complete: {}", index.side.name(), error.getMessage());
+              return null;
+            });
   }
 
-  /**
-   * Checks the table's first rows.
-   *
-   * @param sampleSuffices for a note of format 1, which may be from long after the truncation
-   */
-  private CompletableFuture<Boolean> allRowsAreRanked(boolean sampleSuffices, Call call) {
+  /** Whether the table is small, and the side table has the latest write of each of its scores. */
+  private CompletableFuture<Boolean> allRowsAreRanked(Call call) {
     KeyStructure structure = index.main.structure();
     int columns = structure.clustering().size();
-    List<Column> selected =
-        KeyStructure.concat(
-            KeyStructure.concat(structure.clustering(), structure.partition()),
-            List.of(index.score));
     String cql =
-        "SELECT %s FROM %s"
-            .formatted(Column.join(selected, Column::cql, ", "), structure.name().cql());
+        "SELECT %s, %2$s, WRITETIME(%2$s) FROM %3$s"
+            .formatted(
+                Column.join(
+                    KeyStructure.concat(structure.clustering(), structure.partition()),
+                    Column::cql,
+                    ", "),
+                index.score.cql(),
+                structure.name().cql());
     Request read =
         new Request.ReadPartition(
             0, index.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
     return call.send(List.of(read))
         .thenCompose(
             answers -> {
-              Set<Member> members = new HashSet<>();
+              Map<Member, Long> scoredAt = new HashMap<>();
               for (Row row : answers.get(0).currentPage()) {
-                List<ByteBuffer> keys = Partition.of(row, row.size() - 1).values();
-                if (index.scale.isScore(row.getBytesUnsafe(row.size() - 1))) {
-                  members.add(
-                      Member.of(
-                          index.main, new Partition(keys.subList(columns, keys.size())), row));
+                List<ByteBuffer> keys = Partition.of(row, row.size() - 2).values();
+                if (index.scale.isScore(row.getBytesUnsafe(keys.size()))) {
+                  Partition partition = new Partition(keys.subList(columns, keys.size()));
+                  scoredAt.put(Member.of(index.main, partition, row), row.getLong(keys.size() + 1));
                 }
               }
-              return answers.get(0).hasMorePages() && !sampleSuffices
+              return answers.get(0).hasMorePages()
                   ? completedFuture(false)
-                  : states.stored(members, call).thenApply(found -> found.size() == members.size());
+                  : haveStates(scoredAt, call);
             });
+  }
+
+  private CompletableFuture<Boolean> haveStates(Map<Member, Long> scoredAt, Call call) {
+    return states
+        .stored(scoredAt.keySet(), call)
+        .thenApply(
+            stored ->
+                scoredAt.entrySet().stream()
+                    .allMatch(
+                        score -> {
+                          MemberStateReader.Stored state = stored.get(score.getKey());
+                          return state != null && state.written() >= score.getValue();
+                        }));
   }
 
   private SaltpanException incomplete(String why) {

@@ -7,8 +7,9 @@ import com.datastax.oss.driver.api.core.cql.Statement;
 import io.saltpan.SaltpanException;
 
 /**
- * Checks that a request at ALL was answered at ALL. The session's retry policy is the user's, and
- * may turn a failure into a success: it can try again at a lower level, or ignore the error.
+ * Checks that a request was answered at the consistency level that it asked for. The session's
+ * retry policy is the user's, and may turn a failure into a success: it can try again at a lower
+ * level, or ignore the error.
  */
 public final class FullConsistency {
 
@@ -29,17 +30,17 @@ public final class FullConsistency {
    * Throws an error that {@linkplain ErrorKind#mayPass may pass} if a retry policy weakened a
    * reply.
    */
-  public static void require(ExecutionInfo answer) {
+  public static void require(ConsistencyLevel level, ExecutionInfo answer) {
     requireReply(answer);
     // A node that the driver skipped is listed as an error, but no policy was asked about it.
     boolean retried =
         !answer.getErrors().stream()
             .allMatch(error -> error.getValue() instanceof NodeUnavailableException);
     // The request is that of the attempt which was answered, as the policy changed it.
-    boolean atAll =
+    boolean atLevel =
         answer.getRequest() instanceof Statement<?> statement
-            && ConsistencyLevel.ALL.equals(statement.getConsistencyLevel());
-    if (retried && !atAll) {
+            && level.equals(statement.getConsistencyLevel());
+    if (retried && !atLevel) {
       throw new TooFewReplicasException("lowered the consistency level");
     }
   }

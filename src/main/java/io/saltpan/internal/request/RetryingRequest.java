@@ -1,5 +1,6 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.StatementBuilder;
@@ -160,7 +161,7 @@ final class RetryingRequest implements Runnable {
   private @Nullable Throwable objectionTo(AsyncResultSet result) {
     try {
       if (call.needsFullConsistency()) {
-        FullConsistency.require(result.getExecutionInfo());
+        FullConsistency.require(ConsistencyLevel.ALL, result.getExecutionInfo());
       } else if (request instanceof Request.Select) {
         // A read whose error was ignored would pass for an empty bucket.
         FullConsistency.requireReply(result.getExecutionInfo());

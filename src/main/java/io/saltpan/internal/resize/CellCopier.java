@@ -85,7 +85,8 @@ final class CellCopier implements CopySink {
               ? groups
               : List.of(new CellGrouper.CellGroup(blank.timestamp(), 0, cells.blank(), false));
     } else if (groups.stream().allMatch(group -> group.ttl() > 0)) {
-      destination.admitExpiring();
+      int longest = groups.stream().mapToInt(CellGrouper.CellGroup::ttl).max().orElseThrow();
+      destination.admitExpiring(clustering, now + 1000L * longest);
     }
     for (CellGrouper.CellGroup group : groups) {
       long expiry =

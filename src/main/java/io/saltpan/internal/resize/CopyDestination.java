@@ -21,7 +21,7 @@ interface CopyDestination {
   Blank blank(List<ByteBuffer> clustering);
 
   /** Hears of a row all of whose cells expire. Its copy will end with them. */
-  default void admitExpiring() {}
+  default void admitExpiring(List<ByteBuffer> clustering, long endsAt) {}
 
   /** Writes the copies. */
   CompletableFuture<Void> write(List<Write> copies, Call call);

@@ -7,12 +7,14 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.ResizeState;
+import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranges of buckets that a resize fills. */
 final class ResizeDestination implements CopyDestination {
+  /** A TTL is rounded, and starts when its write arrives. */
+  private static final long TTL_SLACK = Duration.ofSeconds(5).toMillis();
+
   private final Table table;
   private final Layout layout;
   private final ResizeState resize;
@@ -74,19 +79,37 @@ final class ResizeDestination implements CopyDestination {
 
   @Override
   public Blank blank(List<ByteBuffer> clustering) {
+    if (side != null) {
+      // Its copy would get the fence as its timestamp, and a ranking accepts older deletes.
+      throw new CopyRefusedException(
+          table.name(),
+          "it has a ranking, and some row has no value outside its key. Give it a score, or delete it.");
+    }
     if (hidesTtls && !noTtls) {
       throw CopyRefusedException.ofHiddenTtl(table.name());
     }
+    long life = hidesTtls ? longestLife(clustering) : retention;
     return new Blank(
-        resize.fence(),
-        noTtls || retention == 0
-            ? Long.MAX_VALUE
-            : table.timeline().timeOf(clustering) + retention);
+        resize.fence(), life == 0 ? Long.MAX_VALUE : table.timeline().timeOf(clustering) + life);
+  }
+
+  /** Whatever the caller assumes, a copy must not outlive the stored bounds. Zero is for ever. */
+  private long longestLife(List<ByteBuffer> clustering) {
+    RowBounds bounds = layout.bounds().searched();
+    return table.timeline().hasPeriods()
+            && table.bounds().knowsOldestRow(layout)
+            && table.timeline().timeOf(clustering) < bounds.keptFrom()
+        ? bounds.retention()
+        : 0;
   }
 
   @Override
-  public void admitExpiring() {
-    if (hasBarePuts && !noTtls) {
+  public void admitExpiring(List<ByteBuffer> clustering, long endsAt) {
+    boolean endsWithRetention =
+        !hidesTtls
+            && retention > 0
+            && endsAt >= table.timeline().timeOf(clustering) + retention - TTL_SLACK;
+    if (hasBarePuts && !endsWithRetention && !noTtls) {
       throw new CopyRefusedException(
           table.name(),
           "some put set no value and left others alone, so its row may outlive values that expire, which CQL does not show. If such rows may end with their values, add assumeNoTtls().");

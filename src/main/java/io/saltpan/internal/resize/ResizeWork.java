@@ -10,9 +10,11 @@ import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.request.AttemptTimestamps;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.scan.TombstoneLimitException;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.time.Duration;
@@ -92,7 +94,7 @@ public final class ResizeWork implements Resizer.Rows {
     @Override
     public Optional<Duration> step() {
       if (page.isEmpty() && partitions.hasNext()) {
-        page = partitions.next();
+        page = nextPage();
       }
       KeyStructure structure = table.structure();
       LazyStatement delete =
@@ -115,6 +117,22 @@ public final class ResizeWork implements Resizer.Rows {
       cluster.send(deletes);
       page = List.of();
       return JobSteps.goOnIf(partitions.hasNext());
+    }
+
+    /**
+     * A partition that cannot be read is the usual reason for an undone resize. It is in the old
+     * range, which stays. After a switch it has to be deleted, so the error is let through.
+     */
+    private List<Partition> nextPage() {
+      try {
+        return partitions.next();
+      } catch (TombstoneLimitException e) {
+        if (layout.requireResize().phase() != ResizeState.Phase.CANCELLED) {
+          throw e;
+        }
+        partitions.skipUnreadable();
+        return List.of();
+      }
     }
 
     @Override

@@ -180,7 +180,7 @@ public final class Resizer implements JobSteps {
       }
       return Optional.empty();
     }
-    if (goal.cancel()) {
+    if (goal.cancel() && (resize == null || resize.phase() == Phase.CANCELLED)) {
       return Optional.empty();
     }
     if (resize != null) {

@@ -63,28 +63,24 @@ public final class TableImport implements CopyDestination {
               return CopySource.of(session, schema, schema.partitionKey(), table, target);
             });
     NoteStore notes = table.catalog().notes();
-    Checkpoint checkpoint = new Checkpoint(notes, "copy:" + schema.id());
+    // A checkpoint holds only for the same columns.
+    Checkpoint checkpoint =
+        new Checkpoint(
+            notes,
+            "copy:%s:%08x"
+                .formatted(
+                    schema.id(), Column.join(schema.regular(), Column::cql, ",").hashCode()));
     TruncationCheck witness = new TruncationCheck(notes, "copied:" + schema.id());
     if (!witness.isIn(table, cluster)) {
       checkpoint.clear();
     }
-    Runnable recheck =
-        () -> {
-          try {
-            checks.requireUnchanged(schema);
-          } catch (CopyChecks.AlteredException e) {
-            // The rows before the checkpoint were copied without the new column.
-            checkpoint.clear();
-            throw e;
-          }
-        };
     CopySink copies =
         new CellCopier(
             source,
             table,
             target,
             new TableImport(table, schema, writer, job.noTtls(), witness),
-            recheck);
+            () -> checks.requireUnchanged(schema));
     return JobSteps.finishing(
         Copier.ofAll(cluster, source, copies, checkpoint, job.rowsPerSecond()), witness::clear);
   }

@@ -1,11 +1,14 @@
 package io.saltpan.internal.scan;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.StatementCache;
@@ -54,6 +57,12 @@ public final class PartitionLister {
   private final @Nullable Partition from;
   private final ClusteringRange allRows;
 
+  /**
+   * Asked for only among tombstones: a filter needs a right, and could pass the whole table in one
+   * request.
+   */
+  private final ClusteringRange wantedRows;
+
   /** In order. Each split adds a few, and a key's length limits how deep splits go. */
   private final List<Area> unread = new ArrayList<>();
 
@@ -72,7 +81,8 @@ public final class PartitionLister {
    *
    * @param partition the partition key, in the order of a {@link Partition}'s values
    * @param from the partition to start at, which need not exist, or null for the whole table
-   * @param least if not null, only rows whose first clustering value is at least this count
+   * @param least if not null, a partition may be left out whose first clustering values are all
+   *     less
    */
   public PartitionLister(
       TableSchema schema,
@@ -84,9 +94,9 @@ public final class PartitionLister {
     this.partition = partition;
     this.templates = templates;
     this.from = from;
-    this.allRows =
-        ClusteringRange.of(schema.clustering(), List.of())
-            .between(least == null ? null : new ClusteringRange.End(least, true), null);
+    this.allRows = ClusteringRange.of(schema.clustering(), List.of());
+    this.wantedRows =
+        least == null ? allRows : allRows.between(new ClusteringRange.End(least, true), null);
     this.lastToken = from == null ? TokenSpan.RING.first() : tokenOf(from);
     unread.add(new Area(null, allRows, true));
   }
@@ -109,7 +119,28 @@ public final class PartitionLister {
             page ->
                 page.isPresent()
                     ? CompletableFuture.completedFuture(take(area, page.get()))
-                    : narrow(area, call).thenApply(unused -> List.of()));
+                    : narrow(area, call).thenApply(unused -> List.<Listed>of()))
+        .exceptionallyCompose(
+            error ->
+                failedFuture(
+                    Guardrail.violatedBy(error).filter("allow_filtering"::equals).isPresent()
+                        ? TombstoneLimitException.because(
+                            schema.name(),
+                            "the guardrail allow_filtering_enabled forbids a narrower one")
+                        : error));
+  }
+
+  /**
+   * Gives up on the few tokens for which {@link #next} has thrown a {@link
+   * TombstoneLimitException}.
+   */
+  public void skipUnreadable() {
+    boolean endsSpan = false;
+    while (!endsSpan) {
+      endsSpan = unread.remove(0).endsSpan();
+    }
+    pagingState = null;
+    held.clear();
   }
 
   private LazyStatement.WithValues select(Area area) {
@@ -187,7 +218,13 @@ public final class PartitionLister {
 
   private void split(Area area, TokenSpan tokens) {
     TokenSpan rest = new TokenSpan(Math.max(tokens.first(), lastToken), tokens.last());
-    List<ClusteringRange> ranges = rest.isNarrow() ? area.rows().split() : List.of();
+    List<ClusteringRange> ranges = List.of();
+    if (rest.isNarrow()) {
+      ranges =
+          area.rows().equals(allRows) && !wantedRows.equals(allRows)
+              ? List.of(wantedRows)
+              : area.rows().split();
+    }
     List<Area> pieces = new ArrayList<>();
     for (int i = 0; i < ranges.size(); i++) {
       pieces.add(new Area(rest, ranges.get(i), area.endsSpan() && i == ranges.size() - 1));

@@ -41,7 +41,7 @@ final class NeededNotes {
     int ttl = requireNonNullElse(lifetime.seconds(table), table.currentSchema().defaultTtl());
     add(table, retained || ttl == 0 ? Note.retention(retained ? retention : 0) : Note.HIDDEN_TTL);
     long cleared = put.values().stream().filter(value -> !Unset.is(value)).count();
-    if (!retained && cleared < table.currentSchema().regular().size()) {
+    if (cleared < table.currentSchema().regular().size()) {
       add(table, Note.BARE_PUT);
     }
   }
