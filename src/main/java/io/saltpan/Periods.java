@@ -1,5 +1,7 @@
 package io.saltpan;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import io.saltpan.internal.period.PatternLabel;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,30 +24,28 @@ import java.util.function.Function;
  * as the periods allow ({@code 2026-12}, {@code 2026-12-30}, {@code 2026-12-30T14}); a {@code date}
  * or {@code timestamp} column holds its start; and an integer column counts periods from the
  * origin.
- *
- * @param width each period's length on the zone's wall clock, or empty for calendar months
- * @param zone the time zone, UTC by default
- * @param origin when period zero starts; by default, as 1970 begins in the zone
- * @param label gives the period column's value for a time in the period
- * @param time gives the time of a row, where the first clustering column is not itself a time
  */
-public record Periods(
-    Optional<Duration> width,
-    ZoneId zone,
-    Optional<Instant> origin,
-    Optional<Function<ZonedDateTime, ?>> label,
-    Optional<RowTime<?>> time) {
-
+public final class Periods {
   private static final Duration MAX_WIDTH = Duration.ofDays(36_500);
 
-  /** Checks the width. Prefer {@link #every} and {@link #months}. */
-  public Periods {
+    private final Optional<Duration> width;
+  private final ZoneId zone;
+  private final Optional<Instant> origin;
+  private final Optional<Function<ZonedDateTime, ?>> label;
+  private final Optional<RowTime<?>> time;
+
+private Periods(Optional<Duration> width, ZoneId zone, Optional<Instant> origin, Optional<Function<ZonedDateTime, ?>> label, Optional<RowTime<?>> time) {
     if (width
         .filter(w -> w.getSeconds() < 1 || w.getNano() != 0 || w.compareTo(MAX_WIDTH) > 0)
         .isPresent()) {
       throw new IllegalArgumentException(
           "a period must be a whole number of seconds, from one second to 100 years");
     }
+this.width = width;
+this.zone = zone;
+this.origin = origin;
+this.label = label;
+this.time = time;
   }
 
   /** Periods of a fixed width. */
@@ -82,6 +82,47 @@ public record Periods(
   public <V> Periods timedBy(Class<V> type, Function<V, Instant> function) {
     RowTime<V> rowTime = new RowTime<>(given("type", type), given("function", function));
     return new Periods(width, zone, origin, label, Optional.of(rowTime));
+  }
+
+/** Each period's length on the zone's wall clock, or empty for calendar months. */
+public Optional<Duration> width() {
+return width;
+}
+
+/** The time zone, UTC by default. */
+public ZoneId zone() {
+return zone;
+}
+
+/** When period zero starts. By default, it starts as 1970 begins in the zone. */
+public Optional<Instant> origin() {
+return origin;
+}
+
+/** The function that gives the period column's value for a time in the period. */
+public Optional<Function<ZonedDateTime, ?>> label() {
+return label;
+}
+
+/** The function that gives the time of a row whose first clustering column is not a time. */
+public Optional<RowTime<?>> time() {
+return time;
+}
+
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other || (other instanceof Periods that && width.equals(that.width) && zone.equals(that.zone) && origin.equals(that.origin) && label.equals(that.label) && time.equals(that.time));
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(width, zone, origin, label, time);
+  }
+
+  @Override
+  public String toString() {
+    return "Periods[width=%s, zone=%s, origin=%s, label=%s, time=%s]".formatted(width, zone, origin, label, time);
   }
 
   /**

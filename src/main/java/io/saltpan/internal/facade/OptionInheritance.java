@@ -8,12 +8,11 @@ final class OptionInheritance {
 
   /** Some options, with those of {@code fallback} wherever they set nothing. */
   static CallOptions over(CallOptions own, CallOptions fallback) {
-    return new CallOptions(
-        own.ttl().or(fallback::ttl),
-        own.timestamp().or(fallback::timestamp),
-        own.consistency().or(fallback::consistency),
-        own.executionProfile().or(fallback::executionProfile),
-        own.deadline().or(fallback::deadline),
-        own.nullsUnset().or(fallback::nullsUnset));
-  }
+    CallOptions all = own.ttl().map(fallback::withTtl).orElse(fallback);
+all = own.timestamp().map(all::withTimestamp).orElse(all);
+all = own.consistency().map(all::withConsistency).orElse(all);
+all = own.executionProfile().map(all::withExecutionProfile).orElse(all);
+all = own.deadline().map(all::withDeadline).orElse(all);
+return own.nullsUnset().map(all::withNullsUnset).orElse(all);
+}
 }
