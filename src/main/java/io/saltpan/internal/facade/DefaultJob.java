@@ -1,5 +1,7 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.request.PublicErrors;
+import io.saltpan.SaltpanException;
 import io.saltpan.Job;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
@@ -26,6 +28,10 @@ record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) impleme
 
   @Override
   public void run() {
-    runner.run(() -> steps.apply(runner));
+    try {
+runner.run(() -> steps.apply(runner));
+} catch (SaltpanException e) {
+throw PublicErrors.of(e);
+}
   }
 }

@@ -186,14 +186,12 @@ record DefaultResize(
     ResizeWork rows =
         new ResizeWork(handle.cluster(), table, layout -> rankings.moving(table, layout), runner);
     TableCatalog catalog = table.catalog();
-    runner.run(
-        () ->
-            new Resizer(
+    new DefaultJob(runner, job -> new Resizer(
                 table.name(),
                 catalog.store(),
                 Clocks.SYSTEM,
                 rows,
-                new Resizer.Goal(wanted, pending, cancel)));
+                new Resizer.Goal(wanted, pending, cancel))).run();
     // So that this instance sees the end at once. If the renewal fails, the next one will do.
     Futures.await(catalog.renewAnew().handle((lease, error) -> true));
   }

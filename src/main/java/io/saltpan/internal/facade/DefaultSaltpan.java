@@ -1,5 +1,6 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.request.PublicErrors;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
@@ -87,7 +88,9 @@ final class DefaultSaltpan implements Saltpan {
     } catch (DriverException e) {
       throw new SaltpanException(
           table + ": cannot read its schema or layout: " + e.getMessage(), e, false);
-    }
+} catch (SaltpanException e) {
+throw PublicErrors.of(e);
+}
   }
 
   @Override

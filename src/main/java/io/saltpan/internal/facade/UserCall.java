@@ -1,5 +1,7 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.request.PublicErrors;
+import io.saltpan.SaltpanException;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.metrics.Operation;
@@ -26,7 +28,11 @@ record UserCall<R, T>(
 
   T block() {
     Call call = engine.beginBlocking(route, operation, options);
-    return engine.join(call, Futures.start(() -> work.apply(call)), finish);
+    try {
+return engine.join(call, Futures.start(() -> work.apply(call)), finish);
+} catch (SaltpanException e) {
+throw PublicErrors.of(e);
+}
   }
 
   CompletableFuture<T> async() {

@@ -209,7 +209,7 @@ public final class RequestEngine {
           if (error == null && Thread.currentThread() == caller) {
             call.executor().execute(() -> complete(call, value, null, finish, result));
           } else {
-            complete(call, value, error, finish, result);
+            complete(call, value, PublicErrors.ofOutcome(error), finish, result);
           }
         });
     return result;

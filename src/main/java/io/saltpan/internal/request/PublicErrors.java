@@ -1,0 +1,71 @@
+package io.saltpan.internal.request;
+
+import io.saltpan.RequestFailedException;
+import io.saltpan.DeadlineExceededException;
+import org.jspecify.annotations.Nullable;
+import io.saltpan.PutAllException;
+import java.util.Arrays;
+import java.util.Objects;
+import io.saltpan.OverloadException;
+import io.saltpan.SaltpanException;
+import static java.util.Objects.requireNonNull;
+/**
+ * Replaces Saltpan's internal exception classes with public ones, before an error reaches a user.
+ *
+ * <p>Internal subclasses of {@link SaltpanException} let one part of Saltpan catch a particular
+ * failure of another. A user cannot name them, and must not come to depend on them.
+ */
+public final class PublicErrors {
+  private static final String INTERNAL = "io.saltpan.internal.";
+
+  /** Causes and suppressed errors may form a cycle. Saltpan itself nests them far less deeply. */
+  private static final int MAX_DEPTH = 6;
+
+  private PublicErrors() {}
+
+  /** The same error if neither it nor an error inside it is internal, and otherwise a copy. */
+  public static RuntimeException of(RuntimeException error) {
+    return (RuntimeException) translate(error, MAX_DEPTH);
+  }
+
+  /** As {@link #of}, for the outcome of a future: null if that succeeded. */
+  static @Nullable Throwable ofOutcome(@Nullable Throwable error) {
+    return error == null ? null : translate(error, MAX_DEPTH);
+  }
+
+  private static Throwable translate(Throwable error, int depth) {
+    if (depth == 0 || !(error instanceof SaltpanException own)) {
+      return error;
+    }
+    Throwable cause = own.getCause() == null ? null : translate(own.getCause(), depth - 1);
+    Throwable[] suppressed = own.getSuppressed();
+    Arrays.setAll(suppressed, i -> translate(suppressed[i], depth - 1));
+    if (!own.getClass().getName().startsWith(INTERNAL)
+        && Objects.equals(cause, own.getCause())
+        && Arrays.equals(suppressed, own.getSuppressed())) {
+      return own;
+    }
+    SaltpanException copy = copy(own, cause);
+    copy.setStackTrace(own.getStackTrace());
+    Arrays.stream(suppressed).forEach(copy::addSuppressed);
+    return copy;
+  }
+
+  private static SaltpanException copy(SaltpanException error, @Nullable Throwable cause) {
+    boolean applied = error.mayHaveBeenApplied();
+    // If a write may have been applied, the constructor appends a sentence that says so once more.
+    int appended = String.valueOf(new SaltpanException("", null, applied).getMessage()).length();
+    String whole = String.valueOf(error.getMessage());
+    String message = whole.substring(0, whole.length() - appended);
+    if (error instanceof DeadlineExceededException late) {
+      return new DeadlineExceededException(message, cause, applied, late.table(), late.buckets());
+    } else if (error instanceof RequestFailedException failed) {
+      return new RequestFailedException(message, cause, applied, failed.table(), failed.buckets());
+    } else if (error instanceof PutAllException partial) {
+      return new PutAllException(message, requireNonNull(cause), applied, partial.written());
+    } else if (error instanceof OverloadException) {
+      return new OverloadException(message, cause, applied);
+    }
+    return new SaltpanException(message, cause, applied);
+  }
+}

@@ -1,0 +1,63 @@
+package io.saltpan;
+
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import java.time.Instant;
+import io.saltpan.testing.Db;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static io.saltpan.testing.Db.SESSION;
+
+/** Failures that have an exception class of their own inside Saltpan reach users as public ones. */
+class PublicExceptionsTest {
+  record Event(String topic, Instant at, int id) {}
+
+  record Member(String club, int id) {}
+
+  @Test
+  void aReadThatSearchesTooFarFailsWithAPublicClassHoweverItIsCalled() {
+    String name =
+        Db.table("(topic text, day text, at timestamp, id int, PRIMARY KEY ((topic, day), at, id))");
+    try (Saltpan pan = Saltpan.builder(SESSION).maxEmptyPartitions(5).build()) {
+      Query<Event> all =
+          pan.table(name, Event.class)
+              .timeBuckets("day", "at", Duration.ofDays(1))
+              .open()
+              .query("none")
+              .gte("at", Instant.EPOCH);
+
+      assertPublic(catchThrowable(() -> all.first(1)), "empty partitions");
+      assertPublic(catchThrowable(all::count), "empty partitions");
+      assertPublic(catchThrowable(() -> all.stream().forEach(row -> {})), "empty partitions");
+      assertPublic(
+          catchThrowable(all.firstAsync(1).toCompletableFuture()::join).getCause(),
+          "empty partitions");
+    }
+  }
+
+  @Test
+  void aRefusedCopyOrResizeFailsWithAPublicClass() {
+    String source = Db.table("(club text, id int, PRIMARY KEY (club, id))");
+    String name = Db.table("(club text, bucket int, id int, PRIMARY KEY ((club, bucket), id))");
+    SESSION.execute("INSERT INTO " + source + " (club, id) VALUES ('c', 1)");
+    SESSION.execute("INSERT INTO " + name + " (club, bucket, id) VALUES ('c', 0, 1)");
+    try (Saltpan pan =
+        Saltpan.builder(SESSION)
+            .layoutLease(Duration.ofMillis(500))
+            .maxClockSkew(Duration.ofMillis(10))
+            .build()) {
+      BucketedTable<Member> members = pan.table(name, Member.class).buckets("bucket", 1).open();
+
+      assertPublic(catchThrowable(members.copyFrom(source)::run), "assumeNoTtls()");
+      assertPublic(
+          catchThrowable(members.resize(4).allKeys().noOtherClients()::run), "assumeNoTtls()");
+    }
+  }
+
+  private static void assertPublic(Throwable error, String words) {
+    assertThat(error).isExactlyInstanceOf(SaltpanException.class).hasMessageContaining(words);
+    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+      assertThat(cause.getClass().getName()).doesNotStartWith("io.saltpan.internal");
+    }
+  }
+}
