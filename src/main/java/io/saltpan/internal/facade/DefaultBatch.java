@@ -1,5 +1,8 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.write.Writer;
+import io.saltpan.internal.config.OptionRules;
+import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.Batch;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
@@ -19,7 +22,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 
 /** A logged batch. Its rows become writes when it runs, since a retention's TTL depends on when. */
-record DefaultBatch(DefaultSaltpan saltpan, List<Item> changes, CallOptions overrides)
+record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, CallOptions overrides)
     implements Batch {
 
   /** A put or a delete, as it would be made with given options. */
@@ -46,7 +49,7 @@ record DefaultBatch(DefaultSaltpan saltpan, List<Item> changes, CallOptions over
   }
 
   private <T> DefaultBucketedTable<T> own(BucketedTable<T> table) {
-    if (table instanceof DefaultBucketedTable<T> handle && handle.open.saltpan == saltpan) {
+    if (table instanceof DefaultBucketedTable<T> handle && handle.open.engine == engine) {
       return handle;
     }
     throw new IllegalArgumentException("a batch takes only tables opened by its own Saltpan.");
@@ -58,7 +61,7 @@ record DefaultBatch(DefaultSaltpan saltpan, List<Item> changes, CallOptions over
           "%s: a batch holds at most %d changes. Split it, or use putAll where rows need not succeed together."
               .formatted(tables(), BatchLimits.MAX_CHANGES));
     }
-    return new DefaultBatch(saltpan, KeyStructure.concat(changes, List.of(change)), overrides);
+    return new DefaultBatch(engine, writer, KeyStructure.concat(changes, List.of(change)), overrides);
   }
 
   @Override
@@ -66,7 +69,7 @@ record DefaultBatch(DefaultSaltpan saltpan, List<Item> changes, CallOptions over
     if (options == null) {
       throw new IllegalArgumentException("the batch's options are null.");
     }
-    return new DefaultBatch(saltpan, changes, OptionInheritance.over(options, overrides));
+    return new DefaultBatch(engine, writer, changes, OptionRules.inherit(options, overrides));
   }
 
   @Override
@@ -84,10 +87,10 @@ record DefaultBatch(DefaultSaltpan saltpan, List<Item> changes, CallOptions over
   private UserCall<Void, Void> task() {
     CallOptions options = overrides;
     for (Item change : changes) {
-      options = OptionInheritance.over(options, change.table().options);
+      options = OptionRules.inherit(options, change.table().options);
     }
     return new UserCall<>(
-        saltpan.engine, route(), Operation.BATCH, options, this::write, Function.identity());
+        engine, route(), Operation.BATCH, options, this::write, Function.identity());
   }
 
   private CompletableFuture<Void> write(Call call) {
@@ -98,21 +101,18 @@ record DefaultBatch(DefaultSaltpan saltpan, List<Item> changes, CallOptions over
             .map(open -> open.followSchema(call))
             .filter(Objects::nonNull)
             .toArray(CompletableFuture<?>[]::new);
-    long reserved = following.length == 0 ? Write.UNSTAMPED : saltpan.writer.reserve(call);
+    long reserved = following.length == 0 ? Write.UNSTAMPED : writer.reserve(call);
     return CompletableFuture.allOf(following)
-        .thenCompose(unused -> saltpan.writer.write(writes(call), true, reserved, call));
+        .thenCompose(unused -> writer.write(writes(call), true, reserved, call));
   }
 
   private List<Write> writes(Call call) {
     List<Write> writes = new ArrayList<>();
     for (Item change : changes) {
-      CallOptions own =
-          change.table().open.checked(OptionInheritance.over(overrides, change.table().options));
-      CallOptions shared = call.options();
-      if (!own.timestamp().equals(shared.timestamp())
-          || !own.consistency().equals(shared.consistency())
-          || !own.executionProfile().equals(shared.executionProfile())) {
-        throw new IllegalArgumentException(
+      // A view of the table refuses the options that it cannot honour.
+CallOptions own = change.table().with(overrides).options;
+if (!OptionRules.canShareBatch(own, call.options())) {
+throw new IllegalArgumentException(
             tables()
                 + ": the batch's tables differ in timestamp, consistency level or execution"
                 + " profile, and a batch has one of each. Choose with Batch.with.");

@@ -1,5 +1,6 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.config.OptionRules;
 import com.datastax.oss.driver.api.core.CqlIdentifier;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
@@ -36,13 +37,11 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
   final MappedTable<T> open;
   final CallOptions options;
 
-  private final Writer writer;
+  
 
   DefaultBucketedTable(MappedTable<T> open, CallOptions options) {
     this.open = open;
-    this.options = open.checked(options);
-
-    this.writer = open.saltpan.writer;
+    this.options = OptionRules.checked(options, open.table, open.engine.session());
   }
 
   @Override
@@ -83,7 +82,7 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
           return open.withMapping(
               call,
               mapped ->
-                  new PutAll<T>(writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
+                  new PutAll<T>(open.writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
                       .run());
         });
   }
@@ -99,11 +98,7 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
   }
 
   private UserCall<MappedTable.MappedPage<T>, Optional<T>> getting(Object[] primaryKey) {
-    return new UserCall<>(
-        open.saltpan.engine,
-        open.route,
-        Operation.GET,
-        options,
+    return task(Operation.GET,
         call -> open.page(rowAt(open.primaryKey(primaryKey)), 1, call),
         page -> open.toPage(page).items().stream().findFirst());
   }
@@ -128,7 +123,7 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
   }
 
   private UserCall<Void, Void> deleting(Object[] primaryKey) {
-    return task(Operation.DELETE, call -> writer.write(List.of(open.delete(primaryKey)), call));
+    return task(Operation.DELETE, call -> open.writer.write(List.of(open.delete(primaryKey)), call));
   }
 
   @Override
@@ -143,7 +138,7 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
 
   @Override
   public List<HotKey> hotKeys() {
-    return open.saltpan.hotKeys(open.table.name()).hottest().stream()
+    return open.hotKeys.of(open.table.name()).hottest().stream()
         .map(
             hot ->
                 new HotKey(
@@ -173,12 +168,12 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
         TableName.parse(
             table, Optional.of(CqlIdentifier.fromInternal(open.table.name().keyspace())));
     return new DefaultJob(
-        runner(), job -> TableImport.of(cluster(), writer, open.table, source, job));
+        runner(), job -> TableImport.of(cluster(), open.writer, open.table, source, job));
   }
 
   @Override
   public void upgrade() {
-    open.saltpan.administer(
+    UserCall.administer(open.engine, 
         open.table.name(),
         () -> {
           open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing()));
@@ -192,22 +187,25 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
   }
 
   JobRunner runner() {
-    return new JobRunner(open.table.name(), open.saltpan.engine);
+    return new JobRunner(open.table.name(), open.engine);
   }
 
   JobClient cluster() {
-    return new JobClient(open.saltpan.engine, open.table, options);
+    return new JobClient(open.engine, open.table, options);
   }
 
   @Override
   public DefaultBucketedTable<T> with(CallOptions overrides) {
     return new DefaultBucketedTable<>(
-        open, OptionInheritance.over(open.table.name().given("the options", overrides), options));
+        open, OptionRules.inherit(open.table.name().given("the options", overrides), options));
   }
 
-  /** A task whose result needs no mapping. */
-  <R> UserCall<R, R> task(Operation operation, Function<Call, CompletableFuture<R>> work) {
-    return new UserCall<>(
-        open.saltpan.engine, open.route, operation, options, work, Function.identity());
-  }
+  /** A call with this handle's options, whose result needs no mapping. */
+<R> UserCall<R, R> task(Operation operation, Function<Call, CompletableFuture<R>> work) {
+return task(operation, work, Function.identity());
+}
+
+<R, V> UserCall<R, V> task(Operation operation, Function<Call, CompletableFuture<R>> work, Function<R, V> finish) {
+return new UserCall<>(open.engine, open.route, operation, options, work, finish);
+}
 }

@@ -30,7 +30,7 @@ record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) impleme
   public void run() {
     try {
 runner.run(() -> steps.apply(runner));
-} catch (SaltpanException e) {
+} catch (RuntimeException e) {
 throw PublicErrors.of(e);
 }
   }

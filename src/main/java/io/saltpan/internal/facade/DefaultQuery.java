@@ -1,5 +1,6 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.ranking.RangeDeleter;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.Inspection;
 import io.saltpan.Page;
@@ -53,7 +54,7 @@ final class DefaultQuery<T> implements Query<T> {
 
   @Override
   public Query<T> eq(String column, Object value) {
-    int index = indexOf(column);
+    int index = table.structure().clusteringIndex(column);
     return with(read.where(new Restrictions.Equal(index, encode(index, value))));
   }
 
@@ -78,7 +79,7 @@ final class DefaultQuery<T> implements Query<T> {
   }
 
   private Query<T> bounded(String name, Object value, boolean lower, boolean inclusive) {
-    int index = indexOf(name);
+    int index = table.structure().clusteringIndex(name);
     Column column = table.structure().clustering().get(index);
     Slice.Bound bound;
     if (value instanceof Instant time && column.type().equals(DataTypes.TIMEUUID)) {
@@ -96,33 +97,10 @@ final class DefaultQuery<T> implements Query<T> {
     if (table.name().given("the duration", duration).isNegative()) {
       throw table.name().refuse("last cannot take a negative duration. Pass how far to look back.");
     }
-    List<Column> clustering = table.structure().clustering();
-    for (int i = 0; i < clustering.size(); i++) {
-      if (clustering.get(i).isTime()) {
-        return with(read.where(new Restrictions.Last(i, duration)));
-      }
-    }
-    throw table
-        .name()
-        .refuse(
-            "last needs a timestamp or timeuuid among the clustering columns %s. Use gte."
-                .formatted(Column.names(clustering)));
-  }
+    return with(read.where(new Restrictions.Last(table.structure().firstTimeIndex(), duration)));
+}
 
-  private int indexOf(String name) {
-    Column column = table.structure().schema().column(name);
-    int index = table.structure().clustering().indexOf(column);
-    if (index < 0) {
-      throw table
-          .name()
-          .refuse(
-              "cannot restrict %s, which is not a clustering column. Pass the key to query(…), and restrict only %s."
-                  .formatted(column, Column.names(table.structure().clustering())));
-    }
-    return index;
-  }
-
-  private ByteBuffer encode(int index, Object value) {
+private ByteBuffer encode(int index, Object value) {
     Column column = table.structure().clustering().get(index);
     return table.stored(List.of(column), List.of(open.codecs.encodeKeyPart(column, value))).get(0);
   }
@@ -158,11 +136,7 @@ final class DefaultQuery<T> implements Query<T> {
   }
 
   private UserCall<MappedTable.MappedPage<T>, Page<T>> paging(int k) {
-    return new UserCall<>(
-        open.saltpan.engine,
-        open.route,
-        Operation.PAGE,
-        handle.options,
+    return handle.task(Operation.PAGE,
         call -> {
           if (k < 1 || k > MAX_PAGE) {
             throw table
@@ -197,7 +171,7 @@ final class DefaultQuery<T> implements Query<T> {
         call ->
             new ChunkReader(
                     read.selecting(open.keysOnly).scan(),
-                    open.saltpan.settings.maxEmptyPartitions())
+                    open.maxEmptyPartitions)
                 .count(call));
   }
 
@@ -207,12 +181,12 @@ final class DefaultQuery<T> implements Query<T> {
     if (maxRows < 1) {
       throw table.name().refuse("inspect must count at least 1 row, not " + maxRows + ".");
     }
-    DefaultSaltpan saltpan = open.saltpan;
+    
     Inspector inspector =
-        saltpan.administer(
-            table.name(), () -> new Inspector(saltpan.session, read, maxRows, progress));
+        UserCall.administer(open.engine, 
+            table.name(), () -> new Inspector(open.engine.session(), read, maxRows, progress));
     return handle
-        .task(Operation.INSPECT, call -> inspector.run(saltpan.settings.maxEmptyPartitions(), call))
+        .task(Operation.INSPECT, call -> inspector.run(open.maxEmptyPartitions, call))
         .block();
   }
 
@@ -233,39 +207,7 @@ final class DefaultQuery<T> implements Query<T> {
           if (read.cursor() != null) {
             throw table.name().refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
-          Slice slice = read.restrictions().slice(table);
-          long timestamp = open.saltpan.writer.reserve(call);
-          CompletableFuture<Void> members =
-              table.layout().ranking() == null || slice.equals(Slice.ALL)
-                  ? Futures.done()
-                  : deleteMembers(timestamp, call);
-          return members.thenCompose(
-              unused ->
-                  DeleteAll.run(open.saltpan.writer, table, read.keys(), slice, timestamp, call));
-        });
-  }
-
-  /** A range tombstone cannot reach a ranking's side table, which is in the order of scores. */
-  private CompletableFuture<Void> deleteMembers(long timestamp, Call call) {
-    ChunkReader chunks = new ChunkReader(read.selecting(open.keysOnly).scan(), Integer.MAX_VALUE);
-    int columns = table.structure().clustering().size();
-    return Futures.repeat(
-        () ->
-            chunks
-                .next(call)
-                .thenCompose(
-                    rows -> {
-                      List<Write> deletes = new ArrayList<>();
-                      for (RawRow row : rows) {
-                        Slice member = Slice.of(Partition.of(row.row(), columns).values());
-                        deletes.add(
-                            new Write(
-                                table, read.keys().get(row.key()), 0, new Change.Delete(member)));
-                      }
-                      return open.saltpan
-                          .writer
-                          .write(deletes, false, timestamp, call)
-                          .thenApply(unused -> !rows.isEmpty());
-                    }));
-  }
+          return RangeDeleter.run(open.writer, read.selecting(open.keysOnly), call);
+});
+}
 }

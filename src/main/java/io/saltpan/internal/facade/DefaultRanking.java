@@ -121,7 +121,7 @@ record DefaultRanking<T>(DefaultBucketedTable<T> table, MappedRanking<T> ranking
         job ->
             JobSteps.finishing(
                 ranking.ranked().rebuild(table.cluster(), job.rowsPerSecond()),
-                table.open.saltpan.cache::clear));
+                table.open.cache::clear));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.resize.ResizePreconditions;
 import io.saltpan.Job;
 import io.saltpan.Resize;
 import io.saltpan.internal.catalog.Clocks;
@@ -62,7 +63,7 @@ record DefaultResize(
 
   static Optional<Resize> pending(DefaultBucketedTable<?> handle) {
     Table table = handle.open.table;
-    return handle.open.saltpan.administer(
+    return UserCall.administer(handle.open.engine, 
         table.name(),
         () -> {
           table.catalog().refresh();
@@ -165,7 +166,7 @@ record DefaultResize(
 
   private void resize(boolean cancel) {
     Table table = table();
-    refuseUnresizable();
+    ResizePreconditions.requireResizable(table, handle.open.settings.fixedLayout());
     if (count.isPresent()) {
       throw table.name().refuse("the resize has no keys. Add forKey(…) or allKeys().");
     }
@@ -174,15 +175,12 @@ record DefaultResize(
           .name()
           .refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
     }
-    if (!cancel && !alone && table.layout().terms().adopted()) {
-      throw table
-          .name()
-          .refuse(
-              "it had rows before Saltpan first opened it, and a client that computes its own buckets would lose sight of them. Once none is left, add noOtherClients().");
-    }
-    BucketCounts wanted =
+    if (!cancel && !alone) {
+ResizePreconditions.refuseAdopted(table);
+}
+BucketCounts wanted =
         counts == null ? null : new BucketCounts(counts.keys(), counts.others(), firstPeriod());
-    RankingRegistry rankings = handle.open.saltpan.rankings;
+    RankingRegistry rankings = handle.open.rankings;
     ResizeWork rows =
         new ResizeWork(handle.cluster(), table, layout -> rankings.moving(table, layout), runner);
     TableCatalog catalog = table.catalog();
@@ -202,22 +200,4 @@ record DefaultResize(
         : from.orElseGet(table().timeline()::currentPeriod);
   }
 
-  private void refuseUnresizable() {
-    Table table = table();
-    if (table.structure().bucket().isEmpty()) {
-      throw table
-          .name()
-          .refuse("it has no bucket column. Create a table with one, and copyFrom this.");
-    }
-    if (table.isRandom()) {
-      throw table
-          .name()
-          .refuse("with random buckets, rows have no home to move to. Write them to a new table.");
-    }
-    if (handle.open.settings.fixedLayout()) {
-      throw table
-          .name()
-          .refuse("its layout is fixed for this handle. Open it without fixedLayout().");
-    }
   }
-}

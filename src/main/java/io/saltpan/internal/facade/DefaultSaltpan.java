@@ -1,5 +1,9 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.config.ConfiguredTables;
+import java.time.Clock;
+import java.time.Duration;
+import io.saltpan.internal.inspect.HotKeyRegistry;
 import io.saltpan.internal.request.PublicErrors;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
@@ -34,71 +38,49 @@ import java.util.function.Supplier;
 
 /** One instance of Saltpan: the parts that all of its tables share. */
 final class DefaultSaltpan implements Saltpan {
-  final CqlSession session;
-  final RequestEngine engine;
-  final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
-  final PageCache cache;
-  final Writer writer;
-  final TableOpener opener;
-  final RankingRegistry rankings;
-  final InstanceSettings settings;
-  private final Map<TableName, HotKeyCounter> hotKeys = new ConcurrentHashMap<>();
+  private final CqlSession session;
+private final RequestEngine engine;
+private final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
+private final PageCache cache;
+private final HotKeyRegistry hotKeys;
+private final Writer writer;
+private final TableOpener opener;
+private final RankingRegistry rankings;
+private final InstanceSettings settings;
 
-  DefaultSaltpan(RequestEngine engine, InstanceSettings settings) {
-    this.session = engine.session();
-    this.engine = engine;
-    this.cache = new PageCache(settings.cacheBytes(), sharedReads);
-    this.rankings = new RankingRegistry(session);
-    this.writer = new Writer(session.getContext().getTimestampGenerator(), rankings, this::written);
-    this.opener =
-        new TableOpener(
-            engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
-    this.settings = settings;
-  }
+/** The settings of an instance, apart from those that its {@link RequestEngine} holds. */
+record InstanceSettings(Clock clock, int maxEmptyPartitions, long cacheBytes, Duration lease, Duration clockSkew, ConfiguredTables tables) {}
 
-  private void written(Write write, boolean copy) {
-    cache.written(write);
-    if (!copy) {
-      hotKeys(write.table().name()).written(write.key());
-    }
-  }
+DefaultSaltpan(RequestEngine engine, InstanceSettings settings) {
+this.session = engine.session();
+this.engine = engine;
+this.cache = new PageCache(settings.cacheBytes(), sharedReads);
+this.hotKeys = new HotKeyRegistry(cache::written);
+this.rankings = new RankingRegistry(session);
+this.writer = new Writer(session.getContext().getTimestampGenerator(), rankings, hotKeys);
+this.opener = new TableOpener(engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
+this.settings = settings;
+}
 
-  /** Lets go of all that is kept for a table that was dropped. */
+/** Lets go of all that is kept for a table that was dropped. */
   private void forget(TableName table) {
     engine.forget(table.toString());
     engine.forget(RankingDefinition.sideTableOf(table).toString());
     rankings.forget(table);
-    hotKeys.remove(table);
+    hotKeys.forget(table);
     cache.clear();
   }
 
-  HotKeyCounter hotKeys(TableName table) {
-    HotKeyCounter known = hotKeys.get(table);
-    return known != null
-        ? known
-        : hotKeys.computeIfAbsent(table, name -> new HotKeyCounter(System::nanoTime));
-  }
-
-  /** Does blocking work that goes straight to the driver, on schema and layouts. */
-  <T> T administer(TableName table, Supplier<T> work) {
-    ThreadPools.refuseDriverThread(table.toString());
-    engine.checkOpen(table.toString());
-    try {
-      return work.get();
-    } catch (DriverException e) {
-      throw new SaltpanException(
-          table + ": cannot read its schema or layout: " + e.getMessage(), e, false);
-} catch (SaltpanException e) {
-throw PublicErrors.of(e);
+  private <T> TableBuilder<T> builder(TableName table, MappedTable.MappingFactory<T> mappings) {
+return new DefaultTableBuilder<>(table, settings.tables().of(table), engine, opener, rankings,
+(described, handle) -> new MappedTable<>(described, mappings, handle, settings.maxEmptyPartitions(), engine, writer, sharedReads, cache, rankings, hotKeys));
 }
-  }
 
-  @Override
+@Override
   public <T extends Record> TableBuilder<T> table(String name, Class<T> type) {
     TableName table = TableName.parse(name, session.getKeyspace());
     table.given("the record type", type);
-    return new DefaultTableBuilder<>(
-        this,
+    return builder(
         table,
         (structure, codecs, first) -> new RecordMapping<>(structure, type, codecs, first));
   }
@@ -109,15 +91,14 @@ throw PublicErrors.of(e);
     TableName table = TableName.parse(name, session.getKeyspace());
     table.given("the reader", reader);
     table.given("the writer", binder);
-    return new DefaultTableBuilder<>(
-        this,
+    return builder(
         table,
         (structure, codecs, first) -> new FunctionMapping<>(session, structure, reader, binder));
   }
 
   @Override
   public Batch batch() {
-    return new DefaultBatch(this, List.of(), CallOptions.none());
+    return new DefaultBatch(engine, writer, List.of(), CallOptions.none());
   }
 
   @Override

@@ -33,11 +33,7 @@ record DefaultStandings<T>(
 
   private UserCall<MappedTable.MappedPage<T>, Page<T>> paging(int k) {
     MappedTable<T> open = table.open;
-    return new UserCall<>(
-        open.saltpan.engine,
-        open.route,
-        Operation.PAGE,
-        table.options,
+    return table.task(Operation.PAGE,
         call -> {
           if (k < 1 || k > DefaultQuery.MAX_PAGE) {
             throw open.table

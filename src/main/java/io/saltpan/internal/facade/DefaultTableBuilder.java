@@ -1,5 +1,10 @@
 package io.saltpan.internal.facade;
 
+import java.util.function.BiFunction;
+import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.table.TableOpener;
+import io.saltpan.internal.config.OptionRules;
+import io.saltpan.internal.request.RequestEngine;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
@@ -28,12 +33,14 @@ import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Collects a table's description, and checks it against the server when the table is opened. */
-public final class DefaultTableBuilder<T> implements TableBuilder<T> {
+final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
-  private final DefaultSaltpan saltpan;
   private final TableName name;
-  private final MappedTable.MappingFactory<T> mapping;
-  private final CallOptions configuredOptions;
+private final RequestEngine engine;
+private final TableOpener opener;
+private final RankingRegistry rankings;
+private final BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable;
+private final CallOptions configuredOptions;
   private final List<TableDefinition.KeyCount> keyCounts;
 
   private TableDefinition definition;
@@ -42,14 +49,14 @@ public final class DefaultTableBuilder<T> implements TableBuilder<T> {
   private boolean fixedLayout;
   private CallOptions options;
 
-  DefaultTableBuilder(
-      DefaultSaltpan saltpan, TableName name, MappedTable.MappingFactory<T> mapping) {
-    TableSettings configured = saltpan.settings.tables().of(name);
-    HandleSettings handle = configured.handle();
-    this.saltpan = saltpan;
-    this.name = name;
-    this.mapping = mapping;
-    this.definition = configured.definition();
+  DefaultTableBuilder(TableName name, TableSettings configured, RequestEngine engine, TableOpener opener, RankingRegistry rankings, BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable) {
+HandleSettings handle = configured.handle();
+this.name = name;
+this.engine = engine;
+this.opener = opener;
+this.rankings = rankings;
+this.mapTable = mapTable;
+this.definition = configured.definition();
     this.keyCounts = new ArrayList<>(definition.keyCounts());
     this.cacheFor = handle.cacheFor();
     this.oneRowPerInstant = handle.oneRowPerInstant();
@@ -178,13 +185,13 @@ public final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
   @Override
   public TableBuilder<T> options(CallOptions callOptions) {
-    options = OptionInheritance.over(name.given("the options", callOptions), configuredOptions);
+    options = OptionRules.inherit(name.given("the options", callOptions), configuredOptions);
     return this;
   }
 
   @Override
   public BucketedTable<T> open() {
-    return saltpan.administer(name, () -> openTable(handle -> {}, table -> {}));
+    return UserCall.administer(engine, name, () -> openTable(handle -> {}, table -> {}));
   }
 
   @Override
@@ -198,60 +205,36 @@ public final class DefaultTableBuilder<T> implements TableBuilder<T> {
   }
 
   private Ranking<T> openRanking(String scoreColumn, boolean lowestFirst) {
-    RankingOpener opener =
-        new RankingOpener(saltpan.session, saltpan.rankings, scoreColumn, lowestFirst);
-    return saltpan.administer(
+    RankingOpener ranking =
+        new RankingOpener(engine.session(), rankings, scoreColumn, lowestFirst);
+    return UserCall.administer(engine, 
         name,
         () -> {
           DefaultBucketedTable<T> handle =
               openTable(
-                  open -> opener.check(open.table, open.mapped().mapping().written()),
-                  opener::createSideTable);
+                  open -> ranking.check(open.table, open.mapped().mapping().written()),
+                  ranking::createSideTable);
           return new DefaultRanking<>(
-              handle, new MappedRanking<>(handle.open, opener.open(handle.open.table)));
+              handle, new MappedRanking<>(handle.open, ranking.open(handle.open.table)));
         });
   }
 
   private DefaultBucketedTable<T> openTable(
       Consumer<MappedTable<T>> check, Consumer<Table> beforeSeeding) {
     HandleSettings settings = new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
-    return saltpan.opener.open(
+    return opener.open(
         name,
         definition.withKeyCounts(List.copyOf(keyCounts)),
         described -> {
-          refuseLoneTimestamp(described.table().structure());
+          settings.refuseLoneTimestamp(described.table().structure());
           DefaultBucketedTable<T> handle =
               new DefaultBucketedTable<>(
-                  new MappedTable<>(saltpan, described, mapping, settings), options);
-          refuseLateExpiry(described.table());
+                  mapTable.apply(described, settings), options);
+          settings.refuseLateExpiry(described.table(), definition.maxAhead(), engine.session());
           check.accept(handle.open);
           return handle;
         },
         beforeSeeding);
   }
 
-  private void refuseLoneTimestamp(KeyStructure structure) {
-    List<Column> clustering = structure.clustering();
-    if (clustering.size() == 1
-        && clustering.get(0).type().equals(DataTypes.TIMESTAMP)
-        && !oneRowPerInstant) {
-      throw name.refuse(
-          "%s is the only clustering column, so rows of the same millisecond overwrite each other. Add a unique clustering column, or call oneRowPerInstant() if that is meant."
-              .formatted(clustering.get(0)));
-    }
   }
-
-  private void refuseLateExpiry(Table table) {
-    Duration longest =
-        options
-            .ttl()
-            .or(() -> table.timeline().retention().map(definition.maxAhead()::plus))
-            .orElse(Duration.ZERO);
-    if (!ServerProbes.acceptsTtl(
-        saltpan.session, table.structure().schema(), Lifetime.seconds(longest))) {
-      throw name.refuse(
-          "its rows would need a TTL of %d days, which this server refuses. TTLs end in January 2038 until it leaves storage_compatibility_mode CASSANDRA_4, and last 20 years at most. Shorten the retention or TTL."
-              .formatted(longest.toDays()));
-    }
-  }
-}

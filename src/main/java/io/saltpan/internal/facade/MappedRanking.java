@@ -21,12 +21,12 @@ final class MappedRanking<T> {
     this.open = open;
     this.definition = ranked.definition();
     this.sweeps =
-        open.saltpan.engine.route(RankingDefinition.sideTableOf(open.table.name()).toString());
+        open.engine.route(RankingDefinition.sideTableOf(open.table.name()).toString());
   }
 
   /** The ranking's parts, which are made anew if its side table is. */
   TableRanking ranked() {
-    TableRanking ranked = open.saltpan.rankings.ranked(open.table, open.table.layout());
+    TableRanking ranked = open.rankings.ranked(open.table, open.table.layout());
     if (!ranked.definition().equals(definition)) {
       throw new SaltpanException(
           open.table.name()
@@ -47,7 +47,7 @@ final class MappedRanking<T> {
           new MappedReader<>(
               ranked,
               mapped,
-              ranked.reader(mapped.mapping().selected(), open.saltpan.engine, sweeps));
+              ranked.reader(mapped.mapping().selected(), open.engine, sweeps));
       last = known;
     }
     return known.reader();

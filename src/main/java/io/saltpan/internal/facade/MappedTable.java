@@ -1,5 +1,11 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.inspect.HotKeyRegistry;
+import io.saltpan.internal.write.Writer;
+import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.cache.SharedReads;
+import io.saltpan.internal.cache.PageCache;
+import io.saltpan.internal.request.RequestEngine;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.config.DriverConfig;
@@ -63,7 +69,12 @@ final class MappedTable<T> {
   /** A page, and the mapping whose columns it has. */
   record MappedPage<T>(RawPage page, Mapping<T> mapping) {}
 
-  final DefaultSaltpan saltpan;
+  final RequestEngine engine;
+final Writer writer;
+final PageCache cache;
+final RankingRegistry rankings;
+final HotKeyRegistry hotKeys;
+final int maxEmptyPartitions;
   final Table table;
   final Codecs codecs;
   final TablePolicies route;
@@ -74,23 +85,28 @@ final class MappedTable<T> {
 
   final HandleSettings settings;
 
-  private final MappingFactory<T> mappings;
+  private final SharedReads<PageRequest, RawPage> sharedReads;
+private final @Nullable Duration cacheFor;
+private final MappingFactory<T> mappings;
   private volatile Mapped<T> mapped;
 
-  MappedTable(
-      DefaultSaltpan saltpan,
-      TableOpener.Described described,
-      MappingFactory<T> mappings,
-      HandleSettings settings) {
-    this.saltpan = saltpan;
-    this.table = described.table();
-    this.codecs = new Codecs(table.name(), saltpan.session.getContext());
+  MappedTable(TableOpener.Described described, MappingFactory<T> mappings, HandleSettings settings, int maxEmptyPartitions, RequestEngine engine, Writer writer, SharedReads<PageRequest, RawPage> sharedReads, PageCache cache, RankingRegistry rankings, HotKeyRegistry hotKeys) {
+this.engine = engine;
+this.writer = writer;
+this.sharedReads = sharedReads;
+this.cache = cache;
+this.rankings = rankings;
+this.hotKeys = hotKeys;
+this.maxEmptyPartitions = maxEmptyPartitions;
+this.cacheFor = settings.cacheFor();
+this.table = described.table();
+    this.codecs = new Codecs(table.name(), engine.session().getContext());
     this.keysOnly = SelectedColumns.ofKeys(table);
     this.described = described;
     this.settings = settings;
     this.mappings = mappings;
     this.mapped = map(table.structure().schema(), true);
-    this.route = saltpan.engine.route(table.name().toString());
+    this.route = engine.route(table.name().toString());
     if (mapped.mapping().awaitsColumns()) {
       LOG.warn(
           "{}: its record has a component that matches no column. Until that is added, it reads as null, and a put that gives it a value is refused.",
@@ -144,7 +160,7 @@ final class MappedTable<T> {
                 hasOtherColumns() && mayBeOutdated() ? map(table.currentSchema(), false) : mapped;
           }
         },
-        saltpan.engine.threads().blocking());
+        engine.threads().blocking());
   }
 
   /** Does some work with a mapping that is up to date. */
@@ -157,46 +173,12 @@ final class MappedTable<T> {
 
   /** Writes a row. Its timestamp is taken now, even if the mapping has to wait for the schema. */
   CompletableFuture<Void> put(Function<Mapped<T>, Optional<Write>> row, Call call) {
-    long reserved = mayBeOutdated() ? saltpan.writer.reserve(call) : Write.UNSTAMPED;
+    long reserved = mayBeOutdated() ? writer.reserve(call) : Write.UNSTAMPED;
     return withMapping(
         call,
         current ->
-            saltpan.writer.write(
+            writer.write(
                 row.apply(current).map(List::of).orElse(List.of()), false, reserved, call));
-  }
-
-  /** Refuses options that this table or the session cannot honour. */
-  CallOptions checked(CallOptions options) {
-    Duration retention = table.timeline().retention().orElse(null);
-    if (retention != null
-        && options.ttl().filter(ttl -> ttl.isZero() || ttl.compareTo(retention) > 0).isPresent()) {
-      throw table
-          .name()
-          .refuse("the TTL outlasts the retention of " + retention + ". Shorten it, or set none.");
-    }
-    DriverConfig config = saltpan.session.getContext().getConfig();
-    var profiles = config.getProfiles().keySet();
-    String profile = options.executionProfile().orElse(DriverExecutionProfile.DEFAULT_NAME);
-    if (!profiles.contains(profile)) {
-      throw table
-          .name()
-          .refuse(
-              "the driver has no execution profile " + profile + ". Use one of " + profiles + ".");
-    }
-    String level =
-        options
-            .consistency()
-            .map(ConsistencyLevel::name)
-            .orElseGet(
-                () ->
-                    config.getProfile(profile).getString(DefaultDriverOption.REQUEST_CONSISTENCY));
-    if (level.equals("ANY") && table.isResizable()) {
-      throw table
-          .name()
-          .refuse(
-              "a write at ANY may exist only as a hint, which a resize cannot read and would lose. Use LOCAL_ONE or above.");
-    }
-    return options;
   }
 
   Key key(Object @Nullable [] values) {
@@ -217,7 +199,7 @@ final class MappedTable<T> {
             new PageRequest(
                 read.selecting(current.selection()),
                 size,
-                saltpan.settings.maxEmptyPartitions(),
+                maxEmptyPartitions,
                 call.options(),
                 null),
         call);
@@ -238,13 +220,10 @@ final class MappedTable<T> {
   }
 
   private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {
-    Duration maxAge = settings.cacheFor();
-    return maxAge == null
-        ? saltpan.sharedReads.read(request, call, request::fetch)
-        : saltpan.cache.read(request, maxAge, call);
-  }
+    return cacheFor == null ? sharedReads.read(request, call, request::fetch) : cache.read(request, cacheFor, call);
+}
 
-  Page<T> toPage(MappedPage<T> found) {
+Page<T> toPage(MappedPage<T> found) {
     RawPage raw = found.page();
     List<T> items = new ArrayList<>(raw.rows().size());
     for (RawRow row : raw.rows()) {

@@ -49,7 +49,7 @@ final class RowStream<T> implements Spliterator<T> {
     Timeline.PeriodRange unused = away.periods().apply(open.table.layout());
     this.scan = read.before() ? away.turned().startingAt(null) : away;
     this.until = read.before() ? away.from() : null;
-    this.chunks = new ChunkReader(scan, open.saltpan.settings.maxEmptyPartitions());
+    this.chunks = new ChunkReader(scan, open.maxEmptyPartitions);
   }
 
   static <T> Stream<T> of(DefaultBucketedTable<T> handle, QuerySpec read) {

@@ -157,8 +157,7 @@ public final class SaltpanBuilder implements Saltpan.Builder {
     int queued = requireNonNullElse(maxQueued, root.get("max-queued").count(MAX_VALUE));
     int grouped =
         requireNonNullElse(bucketsPerRequest, root.get("buckets-per-request").count(MAX_VALUE));
-    InstanceSettings settings =
-        new InstanceSettings(
+    var settings = new DefaultSaltpan.InstanceSettings(
             clock,
             requireNonNullElse(
                 maxEmptyPartitions, root.get("max-empty-partitions").count(MAX_VALUE)),

@@ -1,5 +1,9 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.internal.schema.TableName;
+import com.datastax.oss.driver.api.core.DriverException;
+import java.util.function.Supplier;
+import io.saltpan.internal.concurrent.ThreadPools;
 import io.saltpan.internal.request.PublicErrors;
 import io.saltpan.SaltpanException;
 import io.saltpan.CallOptions;
@@ -30,7 +34,7 @@ record UserCall<R, T>(
     Call call = engine.beginBlocking(route, operation, options);
     try {
 return engine.join(call, Futures.start(() -> work.apply(call)), finish);
-} catch (SaltpanException e) {
+} catch (RuntimeException e) {
 throw PublicErrors.of(e);
 }
   }
@@ -44,7 +48,21 @@ throw PublicErrors.of(e);
     return start(engine.threads().workers());
   }
 
-  private CompletableFuture<T> start(Executor executor) {
+    /** Does blocking work that goes straight to the driver, on schema and layouts. */
+  static <V> V administer(RequestEngine engine, TableName table, Supplier<V> work) {
+    ThreadPools.refuseDriverThread(table.toString());
+    engine.checkOpen(table.toString());
+    try {
+      return work.get();
+    } catch (DriverException e) {
+      throw new SaltpanException(
+          table + ": cannot read its schema or layout: " + e.getMessage(), e, false);
+} catch (RuntimeException e) {
+throw PublicErrors.of(e);
+}
+  }
+
+private CompletableFuture<T> start(Executor executor) {
     return Futures.start(
         () -> {
           Call call = engine.begin(route, operation, options, executor);

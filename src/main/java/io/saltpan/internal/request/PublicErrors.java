@@ -34,24 +34,26 @@ public final class PublicErrors {
   }
 
   private static Throwable translate(Throwable error, int depth) {
-    if (depth == 0 || !(error instanceof SaltpanException own)) {
-      return error;
-    }
-    Throwable cause = own.getCause() == null ? null : translate(own.getCause(), depth - 1);
-    Throwable[] suppressed = own.getSuppressed();
-    Arrays.setAll(suppressed, i -> translate(suppressed[i], depth - 1));
-    if (!own.getClass().getName().startsWith(INTERNAL)
-        && Objects.equals(cause, own.getCause())
-        && Arrays.equals(suppressed, own.getSuppressed())) {
-      return own;
-    }
-    SaltpanException copy = copy(own, cause);
-    copy.setStackTrace(own.getStackTrace());
-    Arrays.stream(suppressed).forEach(copy::addSuppressed);
-    return copy;
-  }
+    // Any other class comes from the driver or from the user's own code.
+boolean own = error instanceof SaltpanException || error.getClass().equals(IllegalArgumentException.class);
+if (depth == 0 || !own) {
+return error;
+}
+Throwable cause = error.getCause() == null ? null : translate(error.getCause(), depth - 1);
+Throwable[] suppressed = error.getSuppressed();
+Arrays.setAll(suppressed, i -> translate(suppressed[i], depth - 1));
+if (!error.getClass().getName().startsWith(INTERNAL)
+&& Objects.equals(cause, error.getCause())
+&& Arrays.equals(suppressed, error.getSuppressed())) {
+return error;
+}
+Throwable copy = error instanceof SaltpanException failure ? copy(failure, cause) : new IllegalArgumentException(error.getMessage(), cause);
+copy.setStackTrace(error.getStackTrace());
+Arrays.stream(suppressed).forEach(copy::addSuppressed);
+return copy;
+}
 
-  private static SaltpanException copy(SaltpanException error, @Nullable Throwable cause) {
+private static SaltpanException copy(SaltpanException error, @Nullable Throwable cause) {
     boolean applied = error.mayHaveBeenApplied();
     // If a write may have been applied, the constructor appends a sentence that says so once more.
     int appended = String.valueOf(new SaltpanException("", null, applied).getMessage()).length();

@@ -69,6 +69,30 @@ public record KeyStructure(
     return schema.clustering();
   }
 
+  /** The position of a column that a query restricts, which must be a clustering column. */
+  public int clusteringIndex(String name) {
+    Column column = schema.column(name);
+    int index = clustering().indexOf(column);
+    if (index < 0) {
+      throw name().refuse(
+              "cannot restrict %s, which is not a clustering column. Pass the key to query(…), and restrict only %s."
+                  .formatted(column, Column.names(clustering())));
+    }
+    return index;
+  }
+
+  /** The position of the clustering column that {@code Query.last} restricts. */
+  public int firstTimeIndex() {
+    for (int i = 0; i < clustering().size(); i++) {
+      if (clustering().get(i).isTime()) {
+        return i;
+      }
+    }
+    throw name().refuse(
+            "last needs a timestamp or timeuuid among the clustering columns %s. Use gte."
+                .formatted(Column.names(clustering())));
+  }
+
   /** The bucket and period columns, in the order of {@link #partition}. */
   public List<Column> hidden() {
     return partition.subList(key.size(), partition.size());

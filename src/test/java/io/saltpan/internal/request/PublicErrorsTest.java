@@ -50,7 +50,15 @@ class PublicErrorsTest {
   }
 
   @Test
-  void anErrorWithNothingInternalIsNotCopied() {
+void aCallersMistakeHasNoInternalCause() {
+RuntimeException error = PublicErrors.of(new IllegalArgumentException("Refused.", internal));
+
+assertThat(error).isExactlyInstanceOf(IllegalArgumentException.class).hasMessage("Refused.");
+assertThat(error.getCause()).isExactlyInstanceOf(SaltpanException.class);
+}
+
+@Test
+void anErrorWithNothingInternalIsNotCopied() {
     SaltpanException error = new SaltpanException("Failed.", refusal, true);
 
     assertThat(PublicErrors.of(error)).isSameAs(error);
