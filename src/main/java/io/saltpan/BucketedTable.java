@@ -79,8 +79,8 @@ public interface BucketedTable<T> {
   /**
    * Describes a scan that sets the table's stored bounds in time to this handle's {@code earliest},
    * {@code retention} and {@code maxAhead}, and wide enough for every row that it finds. It narrows
-   * bounds that have become too wide, and vouches for those of a table that other clients or an
-   * earlier version wrote. It upgrades the table. Without periods, it does nothing.
+   * bounds that have become too wide, and lets reads rely on those of a table that other clients or
+   * an earlier version wrote. It upgrades the table. Without periods, it does nothing.
    */
   Job fitBounds();
 

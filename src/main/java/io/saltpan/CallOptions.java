@@ -1,15 +1,15 @@
 package io.saltpan;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Immutable options for the calls on a table. What is not set is inherited: from the table, then from the
- * driver's configuration.
+ * Immutable options for the calls on a table. What is not set is inherited: from the table, then
+ * from the driver's configuration.
  *
  * <pre>{@code
  * logs.with(CallOptions.none().withTtl(Duration.ofDays(7))).put(log);
@@ -28,17 +28,23 @@ public final class CallOptions {
           Optional.empty(),
           Optional.empty());
 
-    private final Optional<Duration> ttl;
+  private final Optional<Duration> ttl;
   private final Optional<Instant> timestamp;
   private final Optional<ConsistencyLevel> consistency;
   private final Optional<String> executionProfile;
   private final Optional<Duration> deadline;
   private final Optional<Boolean> nullsUnset;
 
-// Computed once: every page hashes its options to find an equal read that it can share.
-private final int hash;
+  // Computed once: every page hashes its options to find an equal read that it can share.
+  private final int hash;
 
-private CallOptions(Optional<Duration> ttl, Optional<Instant> timestamp, Optional<ConsistencyLevel> consistency, Optional<String> executionProfile, Optional<Duration> deadline, Optional<Boolean> nullsUnset) {
+  private CallOptions(
+      Optional<Duration> ttl,
+      Optional<Instant> timestamp,
+      Optional<ConsistencyLevel> consistency,
+      Optional<String> executionProfile,
+      Optional<Duration> deadline,
+      Optional<Boolean> nullsUnset) {
     if (ttl.filter(t -> t.isNegative() || t.compareTo(MAX_TTL) > 0).isPresent()) {
       throw new IllegalArgumentException("the TTL must be from zero (no expiry) to 20 years");
     }
@@ -50,13 +56,13 @@ private CallOptions(Optional<Duration> ttl, Optional<Instant> timestamp, Optiona
         .isPresent()) {
       throw new IllegalArgumentException("the deadline must be positive and at most a day");
     }
-this.ttl = ttl;
-this.timestamp = timestamp;
-this.consistency = consistency;
-this.executionProfile = executionProfile;
-this.deadline = deadline;
-this.nullsUnset = nullsUnset;
-this.hash = Objects.hash(ttl, timestamp, consistency, executionProfile, deadline, nullsUnset);
+    this.ttl = ttl;
+    this.timestamp = timestamp;
+    this.consistency = consistency;
+    this.executionProfile = executionProfile;
+    this.deadline = deadline;
+    this.nullsUnset = nullsUnset;
+    this.hash = Objects.hash(ttl, timestamp, consistency, executionProfile, deadline, nullsUnset);
   }
 
   /** Options that set nothing. */
@@ -65,36 +71,39 @@ this.hash = Objects.hash(ttl, timestamp, consistency, executionProfile, deadline
   }
 
   /** How long written rows live, rounded up to seconds. Zero is for ever. */
-public Optional<Duration> ttl() {
-return ttl;
-}
+  public Optional<Duration> ttl() {
+    return ttl;
+  }
 
-/** The write timestamp, to the microsecond. */
-public Optional<Instant> timestamp() {
-return timestamp;
-}
+  /** The write timestamp, to the microsecond. */
+  public Optional<Instant> timestamp() {
+    return timestamp;
+  }
 
-/** The consistency level of reads and writes. */
-public Optional<ConsistencyLevel> consistency() {
-return consistency;
-}
+  /** The consistency level of reads and writes. */
+  public Optional<ConsistencyLevel> consistency() {
+    return consistency;
+  }
 
-/** The name of one of the driver's execution profiles. */
-public Optional<String> executionProfile() {
-return executionProfile;
-}
+  /** The name of one of the driver's execution profiles. */
+  public Optional<String> executionProfile() {
+    return executionProfile;
+  }
 
-/** How long a call may take, 10 seconds by default. It applies to each page or group of batches in {@code stream}, {@code count}, {@code putAll} and {@code deleteAll}. */
-public Optional<Duration> deadline() {
-return deadline;
-}
+  /**
+   * How long a call may take, 10 seconds by default. It applies to each page or group of batches in
+   * {@code stream}, {@code count}, {@code putAll} and {@code deleteAll}.
+   */
+  public Optional<Duration> deadline() {
+    return deadline;
+  }
 
-/** Whether a put leaves a column alone when its value is null. */
-public Optional<Boolean> nullsUnset() {
-return nullsUnset;
-}
+  /** Whether a put leaves a column alone when its value is null. */
+  public Optional<Boolean> nullsUnset() {
+    return nullsUnset;
+  }
 
-/** Sets {@link #ttl()}. */
+  /** Sets {@link #ttl()}. */
   public CallOptions withTtl(Duration value) {
     return new CallOptions(
         set("TTL", value), timestamp, consistency, executionProfile, deadline, nullsUnset);
@@ -130,10 +139,16 @@ return nullsUnset;
         ttl, timestamp, consistency, executionProfile, deadline, Optional.of(value));
   }
 
-
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other || (other instanceof CallOptions that && ttl.equals(that.ttl) && timestamp.equals(that.timestamp) && consistency.equals(that.consistency) && executionProfile.equals(that.executionProfile) && deadline.equals(that.deadline) && nullsUnset.equals(that.nullsUnset));
+    return this == other
+        || (other instanceof CallOptions that
+            && ttl.equals(that.ttl)
+            && timestamp.equals(that.timestamp)
+            && consistency.equals(that.consistency)
+            && executionProfile.equals(that.executionProfile)
+            && deadline.equals(that.deadline)
+            && nullsUnset.equals(that.nullsUnset));
   }
 
   @Override
@@ -143,7 +158,8 @@ return nullsUnset;
 
   @Override
   public String toString() {
-    return "CallOptions[ttl=%s, timestamp=%s, consistency=%s, executionProfile=%s, deadline=%s, nullsUnset=%s]".formatted(ttl, timestamp, consistency, executionProfile, deadline, nullsUnset);
+    return "CallOptions[ttl=%s, timestamp=%s, consistency=%s, executionProfile=%s, deadline=%s, nullsUnset=%s]"
+        .formatted(ttl, timestamp, consistency, executionProfile, deadline, nullsUnset);
   }
 
   private static <V> Optional<V> set(String name, V value) {

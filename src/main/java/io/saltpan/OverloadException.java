@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** This instance already has as much work as it accepts. Shed load, or try again later. */
 public final class OverloadException extends SaltpanException {
 
-  /** A refusal for lack of room. */
+  /** A refusal because a queue or a limit is full. */
   public OverloadException(String message, @Nullable Throwable cause, boolean mayHaveBeenApplied) {
     super(message, cause, mayHaveBeenApplied);
   }

@@ -1,7 +1,5 @@
 package io.saltpan;
 
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import io.saltpan.internal.period.PatternLabel;
 import java.time.Duration;
 import java.time.Instant;
@@ -9,8 +7,10 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How time is cut into periods, and what the period column holds for each.
@@ -28,24 +28,29 @@ import java.util.function.Function;
 public final class Periods {
   private static final Duration MAX_WIDTH = Duration.ofDays(36_500);
 
-    private final Optional<Duration> width;
+  private final Optional<Duration> width;
   private final ZoneId zone;
   private final Optional<Instant> origin;
   private final Optional<Function<ZonedDateTime, ?>> label;
   private final Optional<RowTime<?>> time;
 
-private Periods(Optional<Duration> width, ZoneId zone, Optional<Instant> origin, Optional<Function<ZonedDateTime, ?>> label, Optional<RowTime<?>> time) {
+  private Periods(
+      Optional<Duration> width,
+      ZoneId zone,
+      Optional<Instant> origin,
+      Optional<Function<ZonedDateTime, ?>> label,
+      Optional<RowTime<?>> time) {
     if (width
         .filter(w -> w.getSeconds() < 1 || w.getNano() != 0 || w.compareTo(MAX_WIDTH) > 0)
         .isPresent()) {
       throw new IllegalArgumentException(
           "a period must be a whole number of seconds, from one second to 100 years");
     }
-this.width = width;
-this.zone = zone;
-this.origin = origin;
-this.label = label;
-this.time = time;
+    this.width = width;
+    this.zone = zone;
+    this.origin = origin;
+    this.label = label;
+    this.time = time;
   }
 
   /** Periods of a fixed width. */
@@ -84,35 +89,40 @@ this.time = time;
     return new Periods(width, zone, origin, label, Optional.of(rowTime));
   }
 
-/** Each period's length on the zone's wall clock, or empty for calendar months. */
-public Optional<Duration> width() {
-return width;
-}
+  /** Each period's length on the zone's wall clock, or empty for calendar months. */
+  public Optional<Duration> width() {
+    return width;
+  }
 
-/** The time zone, UTC by default. */
-public ZoneId zone() {
-return zone;
-}
+  /** The time zone, UTC by default. */
+  public ZoneId zone() {
+    return zone;
+  }
 
-/** When period zero starts. By default, it starts as 1970 begins in the zone. */
-public Optional<Instant> origin() {
-return origin;
-}
+  /** When period zero starts. By default, it starts as 1970 begins in the zone. */
+  public Optional<Instant> origin() {
+    return origin;
+  }
 
-/** The function that gives the period column's value for a time in the period. */
-public Optional<Function<ZonedDateTime, ?>> label() {
-return label;
-}
+  /** The function that gives the period column's value for a time in the period. */
+  public Optional<Function<ZonedDateTime, ?>> label() {
+    return label;
+  }
 
-/** The function that gives the time of a row whose first clustering column is not a time. */
-public Optional<RowTime<?>> time() {
-return time;
-}
-
+  /** The function that gives the time of a row whose first clustering column is not a time. */
+  public Optional<RowTime<?>> time() {
+    return time;
+  }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other || (other instanceof Periods that && width.equals(that.width) && zone.equals(that.zone) && origin.equals(that.origin) && label.equals(that.label) && time.equals(that.time));
+    return this == other
+        || (other instanceof Periods that
+            && width.equals(that.width)
+            && zone.equals(that.zone)
+            && origin.equals(that.origin)
+            && label.equals(that.label)
+            && time.equals(that.time));
   }
 
   @Override
@@ -122,7 +132,8 @@ return time;
 
   @Override
   public String toString() {
-    return "Periods[width=%s, zone=%s, origin=%s, label=%s, time=%s]".formatted(width, zone, origin, label, time);
+    return "Periods[width=%s, zone=%s, origin=%s, label=%s, time=%s]"
+        .formatted(width, zone, origin, label, time);
   }
 
   /**

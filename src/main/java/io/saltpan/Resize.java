@@ -28,7 +28,7 @@ public interface Resize extends Job {
 
   /**
    * Declares that no other client computes this table's buckets. It is required for a table that
-   * had rows before Saltpan first opened it, since such a client would not follow the move.
+   * had rows before Saltpan first opened it, since such a client would not follow the resize.
    */
   Resize noOtherClients();
 

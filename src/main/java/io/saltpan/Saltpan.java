@@ -16,7 +16,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /**
- * Opens bucketed tables on a session. Keep one per session: it owns the request budget, the cache
+ * Opens bucketed tables on a session. Keep one per session: it owns the request queue, the cache
  * and a few threads. It and the handles it gives are thread-safe; builders are not.
  *
  * <pre>{@code

@@ -18,9 +18,8 @@ import java.util.function.ToIntFunction;
 public interface TableBuilder<T> {
 
   /**
-   * Spreads each key over {@code count} buckets, 1 to 1,024, by a hash of the spread columns.
-   * Counts seed the stored layout when the table is first opened; after that, only a resize changes
-   * them.
+   * Spreads each key over {@code count} buckets, 1 to 1,024, by a hash of the spread columns. The
+   * counts are stored when the table is first opened; after that, only a resize changes them.
    */
   TableBuilder<T> buckets(String column, int count);
 
@@ -40,8 +39,8 @@ public interface TableBuilder<T> {
 
   /**
    * Puts each row in a random bucket from {@code first} to {@code last}, for a table that is
-   * already written that way. A row then has no home: putting it twice may store it twice, and
-   * {@code get} and {@code delete} visit every bucket.
+   * already written that way. A row then has no fixed bucket: putting it twice may store it twice,
+   * and {@code get} and {@code delete} visit every bucket.
    */
   TableBuilder<T> randomBuckets(String column, int first, int last);
 

@@ -11,7 +11,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A group of settings, by name. */
+/** One section of the configuration, such as a table's entry, with its settings by name. */
 public record ConfigSection(ConfigSetting whole, Map<String, ConfigSetting> settings) {
 
   /** How Spring's flat maps name an item of a list. */
@@ -43,7 +43,7 @@ public record ConfigSection(ConfigSetting whole, Map<String, ConfigSetting> sett
     return new ConfigSection(whole, settings);
   }
 
-  /** Refuses any other name. */
+  /** Returns this section, unless it has a setting that is not among {@code names}. */
   ConfigSection only(Collection<String> names) {
     settings.forEach(
         (name, setting) -> {
@@ -63,7 +63,7 @@ public record ConfigSection(ConfigSetting whole, Map<String, ConfigSetting> sett
     return requireNonNull(settings.get(name), name);
   }
 
-  /** A setting without which {@code user} means nothing. */
+  /** The setting {@code name}, which must be present because the setting {@code user} is. */
   ConfigSetting neededBy(ConfigSetting user, String name) {
     return find(name).orElseThrow(() -> user.refuse("needs " + name + " as well."));
   }
@@ -81,7 +81,10 @@ public record ConfigSection(ConfigSetting whole, Map<String, ConfigSetting> sett
     return new ConfigSection(whole, all);
   }
 
-  /** The library ranks two values only if their paths are spelt alike. */
+  /**
+   * Chooses between two spellings of one setting: a system property wins. Typesafe Config does this
+   * itself only if the paths are spelt alike.
+   */
   private static ConfigSetting either(ConfigSetting one, ConfigSetting other) {
     if (isProperty(one) == isProperty(other)) {
       throw other.refuse(

@@ -24,11 +24,11 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * One value in the configuration, which refuses to be read as anything that it may not mean. Any
+ * One value in the configuration, with strict conversions whose errors name its file and line. Any
  * value may be a string, since system properties and Spring's maps hold nothing else.
  */
 public record ConfigSetting(String path, ConfigValue value) {
-  private static final String ALONE = "value";
+  private static final String WRAPPER_KEY = "value";
 
   IllegalArgumentException refuse(String problem) {
     return new IllegalArgumentException(
@@ -46,7 +46,9 @@ public record ConfigSetting(String path, ConfigValue value) {
     return value.origin().description();
   }
 
-  /** Lays a refusal from elsewhere at this setting's door. */
+  /**
+   * Runs code that uses this setting, and adds the setting's file, line and path to its refusal.
+   */
   <V> V check(Supplier<V> use) {
     try {
       return use.get();
@@ -68,7 +70,7 @@ public record ConfigSetting(String path, ConfigValue value) {
   String verbatim() {
     String text;
     try {
-      text = value.atKey(ALONE).getString(ALONE);
+      text = value.atKey(WRAPPER_KEY).getString(WRAPPER_KEY);
     } catch (ConfigException e) {
       throw refuse(isNull() ? "needs a value." : "needs a single value, not a list or section.");
     }
@@ -119,13 +121,15 @@ public record ConfigSetting(String path, ConfigValue value) {
 
   boolean flag() {
     try {
-      return lowerCase().getBoolean(ALONE);
+      return lowerCase().getBoolean(WRAPPER_KEY);
     } catch (ConfigException e) {
       throw not("true or false");
     }
   }
 
-  /** A whole number from 1 to {@code most}. The library would cut 1.5 to 1, and 20.000 to 20. */
+  /**
+   * A whole number from 1 to {@code most}. Typesafe Config would cut 1.5 to 1, and 20.000 to 20.
+   */
   public int count(int most) {
     long count = text().matches("\\d{1,18}") ? Long.parseLong(text()) : 0;
     if (count < 1 || count > most) {
@@ -137,7 +141,7 @@ public record ConfigSetting(String path, ConfigValue value) {
   public long bytes() {
     long bytes;
     try {
-      bytes = value.atKey(ALONE).getBytes(ALONE);
+      bytes = value.atKey(WRAPPER_KEY).getBytes(WRAPPER_KEY);
     } catch (ConfigException | IllegalArgumentException e) {
       bytes = 0;
     }
@@ -170,7 +174,9 @@ public record ConfigSetting(String path, ConfigValue value) {
     return amount().equals(Period.ofMonths(1));
   }
 
-  /** For a setting that may well be months long, where a mistaken "6m" would lose rows. */
+  /**
+   * Refuses the unit m. A retention of "6m" that was meant as months would lose rows in minutes.
+   */
   ConfigSetting unambiguous() {
     if (text().matches("(?i)[\\d.]+\\s*m")) {
       throw refuse(
@@ -181,7 +187,7 @@ public record ConfigSetting(String path, ConfigValue value) {
 
   private TemporalAmount amount() {
     String text = text().toUpperCase(Locale.ROOT);
-    // The library would take these for milliseconds.
+    // Typesafe Config would take a number without a unit for milliseconds.
     if (text.matches("[-+]?[\\d.]+(E[-+]?\\d+)?") && !text.equals("0")) {
       throw refuse(
           "%1$s has no unit. Write %1$s seconds or %1$s days, for example.".formatted(text));
@@ -190,7 +196,7 @@ public record ConfigSetting(String path, ConfigValue value) {
       if (text.startsWith("P")) {
         return text.contains("T") ? Duration.parse(text) : Period.parse(text);
       }
-      return lowerCase().getTemporal(ALONE);
+      return lowerCase().getTemporal(WRAPPER_KEY);
     } catch (ConfigException | DateTimeException | ArithmeticException e) {
       throw not("a number with one unit, such as 500 ms, 30 seconds, 10 minutes, 1 day or 1 month");
     }
@@ -209,7 +215,7 @@ public record ConfigSetting(String path, ConfigValue value) {
   }
 
   private Config lowerCase() {
-    return ConfigValueFactory.fromAnyRef(text().toLowerCase(Locale.ROOT)).atKey(ALONE);
+    return ConfigValueFactory.fromAnyRef(text().toLowerCase(Locale.ROOT)).atKey(WRAPPER_KEY);
   }
 
   private IllegalArgumentException not(String wanted) {

@@ -9,7 +9,7 @@ import com.typesafe.config.ConfigValue;
 import io.saltpan.SaltpanException;
 import org.jspecify.annotations.Nullable;
 
-/** Loads the section {@code saltpan}, over the defaults in reference.conf. */
+/** Loads the configuration's {@code saltpan} section, with the defaults from reference.conf. */
 public final class Configuration {
   private static final String ROOT = "saltpan";
   private static final String BYTE_ORDER_MARK = "\uFEFF";

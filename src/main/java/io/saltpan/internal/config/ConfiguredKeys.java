@@ -15,8 +15,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Reads {@code buckets-for}. Its keys stay text until the table is opened, since the builder may
- * yet name a bucket or period column and so change which columns the key has.
+ * Reads the setting {@code buckets-for}, which gives some keys a bucket count of their own. The
+ * keys stay text until the table is opened, since the builder may yet name a bucket or period
+ * column and so change which columns the key has.
  */
 final class ConfiguredKeys {
   private static final List<String> NAMES = List.of("key", "buckets");
@@ -80,7 +81,9 @@ final class ConfiguredKeys {
     }
   }
 
-  /** A key that only looks like the intended one would leave that one with the usual count. */
+  /**
+   * A key with a stray character would match no row, and the real key would get the default count.
+   */
   private static void refuseLookalike(ConfigSetting part) {
     Optional<String> problem = SuspectText.keyProblem(part.verbatim(), part.hasQuoting());
     if (problem.isPresent()) {

@@ -12,8 +12,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The settings of each table. Every entry must name a table on the server: otherwise a misspelt
- * name would let the real table open without its buckets or its retention.
+ * The settings of each table that the configuration lists, and the defaults for other tables. Every
+ * entry must name a table on the server: otherwise a misspelt name would let the real table open
+ * without its buckets or its retention.
  */
 public record ConfiguredTables(TableSettings defaults, Map<TableName, TableSettings> entries) {
 

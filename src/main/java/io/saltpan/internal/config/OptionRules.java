@@ -1,13 +1,14 @@
 package io.saltpan.internal.config;
 
-import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
-import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
-import io.saltpan.internal.table.Table;
-import java.time.Duration;
-import io.saltpan.CallOptions;
-import com.datastax.oss.driver.api.core.config.DriverConfig;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
+import com.datastax.oss.driver.api.core.config.DriverConfig;
+import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
+import io.saltpan.CallOptions;
+import io.saltpan.internal.table.Table;
+import java.time.Duration;
+
 /** How call options are inherited, and which of them a table or a batch refuses. */
 public final class OptionRules {
   private OptionRules() {}
@@ -15,12 +16,12 @@ public final class OptionRules {
   /** The options in {@code own}, and those of {@code fallback} wherever {@code own} sets none. */
   public static CallOptions inherit(CallOptions own, CallOptions fallback) {
     CallOptions all = own.ttl().map(fallback::withTtl).orElse(fallback);
-all = own.timestamp().map(all::withTimestamp).orElse(all);
-all = own.consistency().map(all::withConsistency).orElse(all);
-all = own.executionProfile().map(all::withExecutionProfile).orElse(all);
-all = own.deadline().map(all::withDeadline).orElse(all);
-return own.nullsUnset().map(all::withNullsUnset).orElse(all);
-}
+    all = own.timestamp().map(all::withTimestamp).orElse(all);
+    all = own.consistency().map(all::withConsistency).orElse(all);
+    all = own.executionProfile().map(all::withExecutionProfile).orElse(all);
+    all = own.deadline().map(all::withDeadline).orElse(all);
+    return own.nullsUnset().map(all::withNullsUnset).orElse(all);
+  }
 
   /** Returns the options, unless the table or the session cannot honour them. */
   public static CallOptions checked(CallOptions options, Table table, CqlSession session) {
@@ -55,7 +56,6 @@ return own.nullsUnset().map(all::withNullsUnset).orElse(all);
     }
     return options;
   }
-
 
   /** Whether two writes may go in one batch, which has one of each of these options. */
   public static boolean canShareBatch(CallOptions one, CallOptions other) {

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** The server's tables and the session's keyspace, for telling which table an entry means. */
+/** Matches the names under {@code saltpan.tables} to the tables that the server has. */
 record ServerTables(List<TableName> tables, Optional<String> keyspace) {
 
   static ServerTables of(CqlSession session) {
@@ -28,7 +28,7 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
   }
 
   Map<TableName, ConfigSection> match(ConfigSection entries) {
-    Map<TableName, ConfigSection> found = new LinkedHashMap<>();
+    Map<TableName, ConfigSection> matched = new LinkedHashMap<>();
     entries
         .settings()
         .forEach(
@@ -36,12 +36,12 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
               if (isKeyspace(name, entry)) {
                 ConfigSection.of(entry)
                     .settings()
-                    .forEach((table, own) -> add(name + "." + table, own, found));
+                    .forEach((table, own) -> add(name + "." + table, own, matched));
               } else {
-                add(name, entry, found);
+                add(name, entry, matched);
               }
             });
-    return found;
+    return matched;
   }
 
   /** Unquoted, {@code keyspace.table} is a section within a section. No setting is a section. */
@@ -58,7 +58,7 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
                 .allMatch(child -> child instanceof ConfigObject || child.unwrapped() == null));
   }
 
-  private void add(String name, ConfigSetting entry, Map<TableName, ConfigSection> found) {
+  private void add(String name, ConfigSetting entry, Map<TableName, ConfigSection> matched) {
     if (entry.isNull()) {
       return;
     }
@@ -70,7 +70,7 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
           "could mean any of %s. Write it in lower case, or with CQL's quotes, escaped."
               .formatted(named));
     }
-    found.merge(named.get(0), ConfigSection.of(entry), ConfigSection::and);
+    matched.merge(named.get(0), ConfigSection.of(entry), ConfigSection::and);
   }
 
   private List<TableName> named(String name) {
@@ -86,7 +86,10 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
     return parts.length == 2 && means(parts[0], table.keyspace()) && means(parts[1], table.table());
   }
 
-  /** As CQL would read it, or exactly: the file's own syntax swallows a pair of quotes. */
+  /**
+   * Matches a name by CQL's rules, or exactly, because HOCON removes the quotes that would keep its
+   * case in CQL.
+   */
   private static boolean means(String typed, String stored) {
     return stored.equals(typed)
         || stored.equals(typed.toLowerCase(Locale.ROOT))

@@ -5,7 +5,7 @@ import static java.util.Comparator.comparingInt;
 import java.util.Collection;
 import java.util.Locale;
 
-/** Finds what a misspelt name was meant to be. */
+/** Finds the valid name nearest to a misspelt one, for an error message. */
 final class Spelling {
   private Spelling() {}
 

@@ -70,7 +70,7 @@ final class SuspectText {
     return UNREADABLE
         .matcher(text)
         .replaceAll(
-            found -> Matcher.quoteReplacement("\\u%04X".formatted(found.group().codePointAt(0))));
+            match -> Matcher.quoteReplacement("\\u%04X".formatted(match.group().codePointAt(0))));
   }
 
   private static boolean has(String text, String regex) {

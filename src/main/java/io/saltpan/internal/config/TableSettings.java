@@ -62,7 +62,7 @@ public final class TableSettings {
     this.section = section.only(ALL);
   }
 
-  /** Those of a table that has no entry. */
+  /** The settings of a table that has no entry. */
   static TableSettings shared(ConfigSection defaults) {
     TableSettings settings = new TableSettings(defaults);
     settings.readLimits();
@@ -186,13 +186,13 @@ public final class TableSettings {
     return setting.check(() -> periods.formatted(pattern));
   }
 
-  private static String column(ConfigSetting setting, TableSchema schema, List<Column> fitting) {
-    return column(setting, setting.text(), schema, fitting);
+  private static String column(ConfigSetting setting, TableSchema schema, List<Column> candidates) {
+    return column(setting, setting.text(), schema, candidates);
   }
 
   private static String column(
-      ConfigSetting setting, String name, TableSchema schema, List<Column> fitting) {
-    List<String> names = fitting.stream().map(Column::name).toList();
+      ConfigSetting setting, String name, TableSchema schema, List<Column> candidates) {
+    List<String> names = candidates.stream().map(Column::name).toList();
     return schema
         .findColumn(name)
         .map(Column::name)
@@ -201,7 +201,7 @@ public final class TableSettings {
             () ->
                 setting.refuse(
                     "%s is not one of the columns %s that could serve. The nearest is %s."
-                        .formatted(name, Column.names(fitting), Spelling.nearest(name, names))));
+                        .formatted(name, Column.names(candidates), Spelling.nearest(name, names))));
   }
 
   private Optional<ConfigSetting> firstOf(List<String> names) {

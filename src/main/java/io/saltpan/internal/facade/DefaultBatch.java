@@ -1,18 +1,18 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.write.Writer;
-import io.saltpan.internal.config.OptionRules;
-import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.Batch;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.write.BatchLimits;
 import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -21,19 +21,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 
-/** A logged batch. Its rows become writes when it runs, since a retention's TTL depends on when. */
+/**
+ * Implements {@link Batch}. Its rows become writes only when it runs, because under a retention a
+ * row's TTL depends on when it is written.
+ */
 record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, CallOptions overrides)
     implements Batch {
 
-  /** A put or a delete, as it would be made with given options. */
+  /** A put or a delete, which becomes a write once the batch's options are known. */
   record Item(DefaultBucketedTable<?> table, Function<CallOptions, Optional<Write>> write) {}
 
   @Override
   public <T> Batch put(BucketedTable<T> table, T row) {
     DefaultBucketedTable<T> handle = own(table);
     MappedTable<T> open = handle.open;
-    // A mapping that waits for a column cannot encode the row until it has looked for that.
-    MappedTable.Mapped<T> known = open.mayBeOutdated() ? null : open.mapped();
+    // Encode the row now, in case the caller changes it. If the table may have gained a column
+    // since the mapping was made, encoding has to wait until the batch has read the schema.
+    MappedTable.MappingVersion<T> known = open.mayBeOutdated() ? null : open.mapped();
     if (known == null) {
       return and(new Item(handle, options -> open.mapped().put(row, options)));
     }
@@ -61,7 +65,8 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
           "%s: a batch holds at most %d changes. Split it, or use putAll where rows need not succeed together."
               .formatted(tables(), BatchLimits.MAX_CHANGES));
     }
-    return new DefaultBatch(engine, writer, KeyStructure.concat(changes, List.of(change)), overrides);
+    return new DefaultBatch(
+        engine, writer, KeyStructure.concat(changes, List.of(change)), overrides);
   }
 
   @Override
@@ -75,34 +80,34 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
   @Override
   public void run() {
     if (!changes.isEmpty()) {
-      task().block();
+      newCall().block();
     }
   }
 
   @Override
   public CompletionStage<Void> runAsync() {
-    return changes.isEmpty() ? Futures.done() : task().async();
+    return changes.isEmpty() ? Futures.done() : newCall().async();
   }
 
-  private UserCall<Void, Void> task() {
+  private UserCall<Void, Void> newCall() {
     CallOptions options = overrides;
     for (Item change : changes) {
       options = OptionRules.inherit(options, change.table().options);
     }
     return new UserCall<>(
-        engine, route(), Operation.BATCH, options, this::write, Function.identity());
+        engine, policies(), Operation.BATCH, options, this::write, Function.identity());
   }
 
   private CompletableFuture<Void> write(Call call) {
-    CompletableFuture<?>[] following =
+    CompletableFuture<?>[] schemaChecked =
         changes.stream()
             .map(change -> change.table().open)
             .distinct()
             .map(open -> open.followSchema(call))
             .filter(Objects::nonNull)
             .toArray(CompletableFuture<?>[]::new);
-    long reserved = following.length == 0 ? Write.UNSTAMPED : writer.reserve(call);
-    return CompletableFuture.allOf(following)
+    long reserved = schemaChecked.length == 0 ? Write.UNSTAMPED : writer.reserve(call);
+    return CompletableFuture.allOf(schemaChecked)
         .thenCompose(unused -> writer.write(writes(call), true, reserved, call));
   }
 
@@ -110,9 +115,9 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
     List<Write> writes = new ArrayList<>();
     for (Item change : changes) {
       // A view of the table refuses the options that it cannot honour.
-CallOptions own = change.table().with(overrides).options;
-if (!OptionRules.canShareBatch(own, call.options())) {
-throw new IllegalArgumentException(
+      CallOptions own = change.table().with(overrides).options;
+      if (!OptionRules.canShareBatch(own, call.options())) {
+        throw new IllegalArgumentException(
             tables()
                 + ": the batch's tables differ in timestamp, consistency level or execution"
                 + " profile, and a batch has one of each. Choose with Batch.with.");
@@ -122,11 +127,12 @@ throw new IllegalArgumentException(
     return writes;
   }
 
-  private TablePolicies route() {
-    return TablePolicies.across(changes.stream().map(change -> change.table().open.route).toList());
+  private TablePolicies policies() {
+    return TablePolicies.across(
+        changes.stream().map(change -> change.table().open.policies).toList());
   }
 
   private String tables() {
-    return route().table();
+    return policies().table();
   }
 }

@@ -1,6 +1,5 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.config.OptionRules;
 import com.datastax.oss.driver.api.core.CqlIdentifier;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
@@ -9,6 +8,7 @@ import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Query;
 import io.saltpan.Resize;
+import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.layout.LayoutEdit;
@@ -21,7 +21,6 @@ import io.saltpan.internal.resize.TableImport;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.write.PutAll;
 import io.saltpan.internal.write.Write;
-import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -30,14 +29,15 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
-/** An open table with a set of options. */
+/**
+ * Implements {@link BucketedTable}: a handle that makes calls on an open table with one set of
+ * options.
+ */
 final class DefaultBucketedTable<T> implements BucketedTable<T> {
   private static final long INSPECTED_ROWS = 1_000_000;
 
   final MappedTable<T> open;
   final CallOptions options;
-
-  
 
   DefaultBucketedTable(MappedTable<T> open, CallOptions options) {
     this.open = open;
@@ -46,59 +46,62 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
 
   @Override
   public void put(T row) {
-    putting(row).block();
+    putCall(row).block();
   }
 
   @Override
   public CompletionStage<Void> putAsync(T row) {
-    return putting(row).async();
+    return putCall(row).async();
   }
 
-  private UserCall<Void, Void> putting(T row) {
-    return task(Operation.PUT, call -> open.put(mapped -> write(mapped, row), call));
+  private UserCall<Void, Void> putCall(T row) {
+    return newCall(Operation.PUT, call -> open.put(mapped -> write(mapped, row), call));
   }
 
   /** The put of a row, unless it is past the retention. */
-  Optional<Write> write(MappedTable.Mapped<T> mapped, T row) {
+  Optional<Write> write(MappedTable.MappingVersion<T> mapped, T row) {
     return mapped.put(row, options);
   }
 
   @Override
   public void putAll(Iterable<? extends T> rows) {
-    puttingAll(rows, this::write).block();
+    putAllCall(rows, this::write).block();
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
-    return puttingAll(rows, this::write).async();
+    return putAllCall(rows, this::write).async();
   }
 
-  UserCall<Void, Void> puttingAll(
-      Iterable<? extends T> rows, BiFunction<MappedTable.Mapped<T>, T, Optional<Write>> toWrite) {
-    return task(
+  UserCall<Void, Void> putAllCall(
+      Iterable<? extends T> rows,
+      BiFunction<MappedTable.MappingVersion<T>, T, Optional<Write>> toWrite) {
+    return newCall(
         Operation.PUT_ALL,
         call -> {
           open.table.name().given("the input", rows);
           return open.withMapping(
               call,
               mapped ->
-                  new PutAll<T>(open.writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
+                  new PutAll<T>(
+                          open.writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
                       .run());
         });
   }
 
   @Override
   public Optional<T> get(Object... primaryKey) {
-    return getting(primaryKey).block();
+    return getCall(primaryKey).block();
   }
 
   @Override
   public CompletionStage<Optional<T>> getAsync(Object... primaryKey) {
-    return getting(primaryKey).async();
+    return getCall(primaryKey).async();
   }
 
-  private UserCall<MappedTable.MappedPage<T>, Optional<T>> getting(Object[] primaryKey) {
-    return task(Operation.GET,
+  private UserCall<MappedTable.MappedPage<T>, Optional<T>> getCall(Object[] primaryKey) {
+    return newCall(
+        Operation.GET,
         call -> open.page(rowAt(open.primaryKey(primaryKey)), 1, call),
         page -> open.toPage(page).items().stream().findFirst());
   }
@@ -114,16 +117,17 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
 
   @Override
   public void delete(Object... primaryKey) {
-    deleting(primaryKey).block();
+    deleteCall(primaryKey).block();
   }
 
   @Override
   public CompletionStage<Void> deleteAsync(Object... primaryKey) {
-    return deleting(primaryKey).async();
+    return deleteCall(primaryKey).async();
   }
 
-  private UserCall<Void, Void> deleting(Object[] primaryKey) {
-    return task(Operation.DELETE, call -> open.writer.write(List.of(open.delete(primaryKey)), call));
+  private UserCall<Void, Void> deleteCall(Object[] primaryKey) {
+    return newCall(
+        Operation.DELETE, call -> open.writer.write(List.of(open.delete(primaryKey)), call));
   }
 
   @Override
@@ -168,12 +172,13 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
         TableName.parse(
             table, Optional.of(CqlIdentifier.fromInternal(open.table.name().keyspace())));
     return new DefaultJob(
-        runner(), job -> TableImport.of(cluster(), open.writer, open.table, source, job));
+        runner(), job -> TableImport.of(jobClient(), open.writer, open.table, source, job));
   }
 
   @Override
   public void upgrade() {
-    UserCall.administer(open.engine, 
+    UserCall.administer(
+        open.engine,
         open.table.name(),
         () -> {
           open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing()));
@@ -183,14 +188,14 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
 
   @Override
   public Job fitBounds() {
-    return new DefaultJob(runner(), job -> new BoundsFitter(cluster(), open.table));
+    return new DefaultJob(runner(), job -> new BoundsFitter(jobClient(), open.table));
   }
 
   JobRunner runner() {
     return new JobRunner(open.table.name(), open.engine);
   }
 
-  JobClient cluster() {
+  JobClient jobClient() {
     return new JobClient(open.engine, open.table, options);
   }
 
@@ -201,11 +206,12 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
   }
 
   /** A call with this handle's options, whose result needs no mapping. */
-<R> UserCall<R, R> task(Operation operation, Function<Call, CompletableFuture<R>> work) {
-return task(operation, work, Function.identity());
-}
+  <R> UserCall<R, R> newCall(Operation operation, Function<Call, CompletableFuture<R>> work) {
+    return newCall(operation, work, Function.identity());
+  }
 
-<R, V> UserCall<R, V> task(Operation operation, Function<Call, CompletableFuture<R>> work, Function<R, V> finish) {
-return new UserCall<>(open.engine, open.route, operation, options, work, finish);
-}
+  <R, V> UserCall<R, V> newCall(
+      Operation operation, Function<Call, CompletableFuture<R>> work, Function<R, V> finish) {
+    return new UserCall<>(open.engine, open.policies, operation, options, work, finish);
+  }
 }

@@ -1,14 +1,16 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.request.PublicErrors;
-import io.saltpan.SaltpanException;
 import io.saltpan.Job;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.request.PublicErrors;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A job, whose steps are made for the settings of its runner. */
+/**
+ * Implements {@link Job}: makes the job's steps when it is run, and has a {@link JobRunner} take
+ * them.
+ */
 record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) implements Job {
 
   @Override
@@ -29,9 +31,9 @@ record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) impleme
   @Override
   public void run() {
     try {
-runner.run(() -> steps.apply(runner));
-} catch (RuntimeException e) {
-throw PublicErrors.of(e);
-}
+      runner.run(() -> steps.apply(runner));
+    } catch (RuntimeException e) {
+      throw PublicErrors.of(e);
+    }
   }
 }

@@ -1,38 +1,32 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.ranking.RangeDeleter;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.Inspection;
 import io.saltpan.Page;
 import io.saltpan.Query;
-import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.inspect.Inspector;
-import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.metrics.Operation;
+import io.saltpan.internal.ranking.RangeDeleter;
 import io.saltpan.internal.read.ChunkReader;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
-import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.Restrictions;
-import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.table.Table;
-import io.saltpan.internal.write.Change;
-import io.saltpan.internal.write.DeleteAll;
-import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
-/** Checks each column and value as it is given, and the query as a whole when it runs. */
+/**
+ * Implements {@link Query} by building a {@link QuerySpec}. Each column and value is checked as it
+ * is given, and the query as a whole when it runs.
+ */
 final class DefaultQuery<T> implements Query<T> {
   static final int MAX_PAGE = 100_000;
 
@@ -98,9 +92,9 @@ final class DefaultQuery<T> implements Query<T> {
       throw table.name().refuse("last cannot take a negative duration. Pass how far to look back.");
     }
     return with(read.where(new Restrictions.Last(table.structure().firstTimeIndex(), duration)));
-}
+  }
 
-private ByteBuffer encode(int index, Object value) {
+  private ByteBuffer encode(int index, Object value) {
     Column column = table.structure().clustering().get(index);
     return table.stored(List.of(column), List.of(open.codecs.encodeKeyPart(column, value))).get(0);
   }
@@ -127,16 +121,17 @@ private ByteBuffer encode(int index, Object value) {
 
   @Override
   public Page<T> first(int k) {
-    return paging(k).block();
+    return pageCall(k).block();
   }
 
   @Override
   public CompletionStage<Page<T>> firstAsync(int k) {
-    return paging(k).async();
+    return pageCall(k).async();
   }
 
-  private UserCall<MappedTable.MappedPage<T>, Page<T>> paging(int k) {
-    return handle.task(Operation.PAGE,
+  private UserCall<MappedTable.MappedPage<T>, Page<T>> pageCall(int k) {
+    return handle.newCall(
+        Operation.PAGE,
         call -> {
           if (k < 1 || k > MAX_PAGE) {
             throw table
@@ -157,21 +152,19 @@ private ByteBuffer encode(int index, Object value) {
 
   @Override
   public long count() {
-    return counting().block();
+    return countCall().block();
   }
 
   @Override
   public CompletionStage<Long> countAsync() {
-    return counting().async();
+    return countCall().async();
   }
 
-  private UserCall<Long, Long> counting() {
-    return handle.task(
+  private UserCall<Long, Long> countCall() {
+    return handle.newCall(
         Operation.COUNT,
         call ->
-            new ChunkReader(
-                    read.selecting(open.keysOnly).scan(),
-                    open.maxEmptyPartitions)
+            new ChunkReader(read.selecting(open.keysOnly).scan(), open.maxEmptyPartitions)
                 .count(call));
   }
 
@@ -181,33 +174,35 @@ private ByteBuffer encode(int index, Object value) {
     if (maxRows < 1) {
       throw table.name().refuse("inspect must count at least 1 row, not " + maxRows + ".");
     }
-    
+
     Inspector inspector =
-        UserCall.administer(open.engine, 
-            table.name(), () -> new Inspector(open.engine.session(), read, maxRows, progress));
+        UserCall.administer(
+            open.engine,
+            table.name(),
+            () -> new Inspector(open.engine.session(), read, maxRows, progress));
     return handle
-        .task(Operation.INSPECT, call -> inspector.run(open.maxEmptyPartitions, call))
+        .newCall(Operation.INSPECT, call -> inspector.run(open.maxEmptyPartitions, call))
         .block();
   }
 
   @Override
   public void deleteAll() {
-    deletingAll().block();
+    deleteAllCall().block();
   }
 
   @Override
   public CompletionStage<Void> deleteAllAsync() {
-    return deletingAll().async();
+    return deleteAllCall().async();
   }
 
-  private UserCall<Void, Void> deletingAll() {
-    return handle.task(
+  private UserCall<Void, Void> deleteAllCall() {
+    return handle.newCall(
         Operation.DELETE_ALL,
         call -> {
           if (read.cursor() != null) {
             throw table.name().refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
           return RangeDeleter.run(open.writer, read.selecting(open.keysOnly), call);
-});
-}
+        });
+  }
 }

@@ -17,7 +17,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 
-/** An open ranking with a set of options. Any handle ranks its writes, so those are the table's. */
+/**
+ * Implements {@link Ranking}. Every write to a ranked table also updates the side table, so most
+ * methods are those of the table's own handle.
+ */
 record DefaultRanking<T>(DefaultBucketedTable<T> table, MappedRanking<T> ranking)
     implements Ranking<T> {
 
@@ -27,23 +30,23 @@ record DefaultRanking<T>(DefaultBucketedTable<T> table, MappedRanking<T> ranking
 
   @Override
   public void put(T row) {
-    putting(row).block();
+    putCall(row).block();
   }
 
   @Override
   public CompletionStage<Void> putAsync(T row) {
-    return putting(row).async();
+    return putCall(row).async();
   }
 
-  private UserCall<Void, Void> putting(T row) {
-    return table.task(Operation.PUT, call -> table.open.put(mapped -> write(mapped, row), call));
+  private UserCall<Void, Void> putCall(T row) {
+    return table.newCall(Operation.PUT, call -> table.open.put(mapped -> write(mapped, row), call));
   }
 
-  private Optional<Write> write(MappedTable.Mapped<T> mapped, T row) {
+  private Optional<Write> write(MappedTable.MappingVersion<T> mapped, T row) {
     return table.write(mapped, row).map(ranking.ranked()::requireScore);
   }
 
-  /** Holds a row's timestamp to the limits of a call's. */
+  /** A row's own timestamp in microseconds. It has the same limits as one in the call options. */
   private long micros(Instant timestamp) {
     try {
       return TimeValues.micros(
@@ -55,36 +58,36 @@ record DefaultRanking<T>(DefaultBucketedTable<T> table, MappedRanking<T> ranking
 
   @Override
   public void putAll(Iterable<? extends T> rows) {
-    table.puttingAll(rows, this::write).block();
+    table.putAllCall(rows, this::write).block();
   }
 
   @Override
   public void putAll(Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    puttingAll(rows, timestamp).block();
+    putAllCall(rows, timestamp).block();
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
-    return table.puttingAll(rows, this::write).async();
+    return table.putAllCall(rows, this::write).async();
   }
 
   @Override
   public CompletionStage<Void> putAllAsync(
       Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    return puttingAll(rows, timestamp).async();
+    return putAllCall(rows, timestamp).async();
   }
 
-  private UserCall<Void, Void> puttingAll(
+  private UserCall<Void, Void> putAllCall(
       Iterable<? extends T> rows, Function<? super T, Instant> timestamp) {
-    UserCall<Void, Void> stamped =
-        table.puttingAll(
+    UserCall<Void, Void> withTimestamps =
+        table.putAllCall(
             rows,
             (mapped, row) -> write(mapped, row).map(put -> put.at(micros(timestamp.apply(row)))));
-    return table.task(
+    return table.newCall(
         Operation.PUT_ALL,
         call -> {
           name().given("the timestamp function", timestamp);
-          return stamped.work().apply(call);
+          return withTimestamps.work().apply(call);
         });
   }
 
@@ -115,12 +118,12 @@ record DefaultRanking<T>(DefaultBucketedTable<T> table, MappedRanking<T> ranking
 
   @Override
   public Job rebuild() {
-    // Cached pages may lack the rows that it ranks.
+    // Pages that were cached before the rebuild may lack the rows that it adds to the ranking.
     return new DefaultJob(
         table.runner(),
         job ->
             JobSteps.finishing(
-                ranking.ranked().rebuild(table.cluster(), job.rowsPerSecond()),
+                ranking.ranked().rebuild(table.jobClient(), job.rowsPerSecond()),
                 table.open.cache::clear));
   }
 

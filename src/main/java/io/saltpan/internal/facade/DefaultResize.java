@@ -1,6 +1,5 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.resize.ResizePreconditions;
 import io.saltpan.Job;
 import io.saltpan.Resize;
 import io.saltpan.internal.catalog.Clocks;
@@ -13,6 +12,7 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.RangesByPeriod;
 import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.resize.ResizePreconditions;
 import io.saltpan.internal.resize.ResizeWork;
 import io.saltpan.internal.resize.Resizer;
 import io.saltpan.internal.table.SaltDefinition;
@@ -26,12 +26,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A resize as its caller describes it.
+ * Implements {@link Resize}: collects the keys, periods and count, and runs a {@link Resizer}.
  *
- * @param count the number of buckets, for as long as the keys have yet to be chosen
- * @param counts what is wanted from the first period on
- * @param pending the layout in which this resize was found under way, if it has no counts
+ * @param count the number of buckets, until forKey or allKeys turns it into {@code counts}
+ * @param counts the bucket counts that the keys are to have
+ * @param pending for {@code pendingResize()}, the layout that holds the unfinished resize
  * @param from the first period, if it is not the current one
+ * @param onlyClient whether no other client computes the table's buckets
  */
 record DefaultResize(
     DefaultBucketedTable<?> handle,
@@ -39,7 +40,7 @@ record DefaultResize(
     @Nullable BucketCounts counts,
     @Nullable Layout pending,
     OptionalLong from,
-    boolean alone,
+    boolean onlyClient,
     JobRunner runner)
     implements Resize {
 
@@ -63,7 +64,8 @@ record DefaultResize(
 
   static Optional<Resize> pending(DefaultBucketedTable<?> handle) {
     Table table = handle.open.table;
-    return UserCall.administer(handle.open.engine, 
+    return UserCall.administer(
+        handle.open.engine,
         table.name(),
         () -> {
           table.catalog().refresh();
@@ -91,14 +93,14 @@ record DefaultResize(
     Key chosen = handle.open.key(key);
     return chosen.values().isEmpty()
         ? allKeys()
-        : wanting(
+        : withCounts(
             new BucketCounts(
                 Map.of(chosen, chosenCount()), OptionalInt.empty(), RangesByPeriod.ALWAYS));
   }
 
   @Override
   public Resize allKeys() {
-    return wanting(
+    return withCounts(
         new BucketCounts(Map.of(), OptionalInt.of(chosenCount()), RangesByPeriod.ALWAYS));
   }
 
@@ -107,8 +109,9 @@ record DefaultResize(
         () -> table().name().refuse("this resize has its keys already. Choose them only once."));
   }
 
-  private Resize wanting(BucketCounts wanted) {
-    return new DefaultResize(handle, OptionalInt.empty(), wanted, pending, from, alone, runner);
+  private Resize withCounts(BucketCounts wanted) {
+    return new DefaultResize(
+        handle, OptionalInt.empty(), wanted, pending, from, onlyClient, runner);
   }
 
   @Override
@@ -116,21 +119,21 @@ record DefaultResize(
     if (table().structure().period().isEmpty()) {
       throw table().name().refuse("it has no periods, so a resize moves all rows. Remove from(…).");
     }
-    return starting(
+    return withFirstPeriod(
         table().timeline().periodAt(TimeValues.millis(table().name().given("the time", time))));
   }
 
   @Override
   public Resize allPeriods() {
-    return starting(RangesByPeriod.ALWAYS);
+    return withFirstPeriod(RangesByPeriod.ALWAYS);
   }
 
-  private Resize starting(long period) {
+  private Resize withFirstPeriod(long period) {
     if (pending != null) {
       throw table().name().refuse("a resize under way keeps its periods. Run it, or cancel it.");
     }
     return new DefaultResize(
-        handle, count, counts, pending, OptionalLong.of(period), alone, runner);
+        handle, count, counts, pending, OptionalLong.of(period), onlyClient, runner);
   }
 
   @Override
@@ -140,18 +143,20 @@ record DefaultResize(
 
   @Override
   public Resize rowsPerSecond(int rows) {
-    return new DefaultResize(handle, count, counts, pending, from, alone, runner.atRate(rows));
+    return new DefaultResize(
+        handle, count, counts, pending, from, onlyClient, runner.atRate(rows));
   }
 
   @Override
   public Resize onProgress(Consumer<Job.Progress> listener) {
     return new DefaultResize(
-        handle, count, counts, pending, from, alone, runner.reportingTo(listener));
+        handle, count, counts, pending, from, onlyClient, runner.reportingTo(listener));
   }
 
   @Override
   public Resize assumeNoTtls() {
-    return new DefaultResize(handle, count, counts, pending, from, alone, runner.assumingNoTtls());
+    return new DefaultResize(
+        handle, count, counts, pending, from, onlyClient, runner.assumingNoTtls());
   }
 
   @Override
@@ -175,22 +180,27 @@ record DefaultResize(
           .name()
           .refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
     }
-    if (!cancel && !alone) {
-ResizePreconditions.refuseAdopted(table);
-}
-BucketCounts wanted =
+    if (!cancel && !onlyClient) {
+      ResizePreconditions.refuseAdopted(table);
+    }
+    BucketCounts wanted =
         counts == null ? null : new BucketCounts(counts.keys(), counts.others(), firstPeriod());
     RankingRegistry rankings = handle.open.rankings;
     ResizeWork rows =
-        new ResizeWork(handle.cluster(), table, layout -> rankings.moving(table, layout), runner);
+        new ResizeWork(handle.jobClient(), table, layout -> rankings.moving(table, layout), runner);
     TableCatalog catalog = table.catalog();
-    new DefaultJob(runner, job -> new Resizer(
-                table.name(),
-                catalog.store(),
-                Clocks.SYSTEM,
-                rows,
-                new Resizer.Goal(wanted, pending, cancel))).run();
-    // So that this instance sees the end at once. If the renewal fails, the next one will do.
+    new DefaultJob(
+            runner,
+            job ->
+                new Resizer(
+                    table.name(),
+                    catalog.store(),
+                    Clocks.SYSTEM,
+                    rows,
+                    new Resizer.Goal(wanted, pending, cancel)))
+        .run();
+    // Renew the lease, so that this instance uses the new layout at once. A failure is harmless,
+    // since the lease is renewed regularly.
     Futures.await(catalog.renewAnew().handle((lease, error) -> true));
   }
 
@@ -199,5 +209,4 @@ BucketCounts wanted =
         ? RangesByPeriod.ALWAYS
         : from.orElseGet(table().timeline()::currentPeriod);
   }
-
-  }
+}

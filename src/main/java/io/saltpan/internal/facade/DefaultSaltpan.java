@@ -1,23 +1,16 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.config.ConfiguredTables;
-import java.time.Clock;
-import java.time.Duration;
-import io.saltpan.internal.inspect.HotKeyRegistry;
-import io.saltpan.internal.request.PublicErrors;
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.Batch;
 import io.saltpan.CallOptions;
 import io.saltpan.Saltpan;
-import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.cache.SharedReads;
-import io.saltpan.internal.concurrent.ThreadPools;
-import io.saltpan.internal.inspect.HotKeyCounter;
+import io.saltpan.internal.config.ConfiguredTables;
+import io.saltpan.internal.inspect.HotKeyRegistry;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.mapping.FunctionMapping;
 import io.saltpan.internal.mapping.RecordMapping;
@@ -27,42 +20,51 @@ import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.TableOpener;
-import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
+import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
-/** One instance of Saltpan: the parts that all of its tables share. */
+/**
+ * Implements {@link Saltpan}: creates the parts that all tables share, and hands them to each
+ * table.
+ */
 final class DefaultSaltpan implements Saltpan {
   private final CqlSession session;
-private final RequestEngine engine;
-private final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
-private final PageCache cache;
-private final HotKeyRegistry hotKeys;
-private final Writer writer;
-private final TableOpener opener;
-private final RankingRegistry rankings;
-private final InstanceSettings settings;
+  private final RequestEngine engine;
+  private final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
+  private final PageCache cache;
+  private final HotKeyRegistry hotKeys;
+  private final Writer writer;
+  private final TableOpener opener;
+  private final RankingRegistry rankings;
+  private final InstanceSettings settings;
 
-/** The settings of an instance, apart from those that its {@link RequestEngine} holds. */
-record InstanceSettings(Clock clock, int maxEmptyPartitions, long cacheBytes, Duration lease, Duration clockSkew, ConfiguredTables tables) {}
+  /** The settings of an instance, apart from those that its {@link RequestEngine} holds. */
+  record InstanceSettings(
+      Clock clock,
+      int maxEmptyPartitions,
+      long cacheBytes,
+      Duration lease,
+      Duration clockSkew,
+      ConfiguredTables tables) {}
 
-DefaultSaltpan(RequestEngine engine, InstanceSettings settings) {
-this.session = engine.session();
-this.engine = engine;
-this.cache = new PageCache(settings.cacheBytes(), sharedReads);
-this.hotKeys = new HotKeyRegistry(cache::written);
-this.rankings = new RankingRegistry(session);
-this.writer = new Writer(session.getContext().getTimestampGenerator(), rankings, hotKeys);
-this.opener = new TableOpener(engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
-this.settings = settings;
-}
+  DefaultSaltpan(RequestEngine engine, InstanceSettings settings) {
+    this.session = engine.session();
+    this.engine = engine;
+    this.cache = new PageCache(settings.cacheBytes(), sharedReads);
+    this.hotKeys = new HotKeyRegistry(cache::written);
+    this.rankings = new RankingRegistry(session);
+    this.writer = new Writer(session.getContext().getTimestampGenerator(), rankings, hotKeys);
+    this.opener =
+        new TableOpener(
+            engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
+    this.settings = settings;
+  }
 
-/** Lets go of all that is kept for a table that was dropped. */
+  /** Releases everything that is kept for a table that was dropped. */
   private void forget(TableName table) {
     engine.forget(table.toString());
     engine.forget(RankingDefinition.sideTableOf(table).toString());
@@ -72,17 +74,32 @@ this.settings = settings;
   }
 
   private <T> TableBuilder<T> builder(TableName table, MappedTable.MappingFactory<T> mappings) {
-return new DefaultTableBuilder<>(table, settings.tables().of(table), engine, opener, rankings,
-(described, handle) -> new MappedTable<>(described, mappings, handle, settings.maxEmptyPartitions(), engine, writer, sharedReads, cache, rankings, hotKeys));
-}
+    return new DefaultTableBuilder<>(
+        table,
+        settings.tables().of(table),
+        engine,
+        opener,
+        rankings,
+        (described, handle) ->
+            new MappedTable<>(
+                described,
+                mappings,
+                handle,
+                settings.maxEmptyPartitions(),
+                engine,
+                writer,
+                sharedReads,
+                cache,
+                rankings,
+                hotKeys));
+  }
 
-@Override
+  @Override
   public <T extends Record> TableBuilder<T> table(String name, Class<T> type) {
     TableName table = TableName.parse(name, session.getKeyspace());
     table.given("the record type", type);
     return builder(
-        table,
-        (structure, codecs, first) -> new RecordMapping<>(structure, type, codecs, first));
+        table, (structure, codecs, first) -> new RecordMapping<>(structure, type, codecs, first));
   }
 
   @Override

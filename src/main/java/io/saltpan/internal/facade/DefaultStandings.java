@@ -10,7 +10,10 @@ import io.saltpan.internal.read.QuerySpec;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
-/** A key's members, below a cursor unless that is null. */
+/**
+ * Implements {@link Ranking.Standings}: pages through a key's members, from the best or from a
+ * cursor.
+ */
 record DefaultStandings<T>(
     DefaultBucketedTable<T> table, MappedRanking<T> ranking, Key key, @Nullable Cursor cursor)
     implements Ranking.Standings<T> {
@@ -23,17 +26,18 @@ record DefaultStandings<T>(
 
   @Override
   public Page<T> first(int k) {
-    return paging(k).block();
+    return pageCall(k).block();
   }
 
   @Override
   public CompletionStage<Page<T>> firstAsync(int k) {
-    return paging(k).async();
+    return pageCall(k).async();
   }
 
-  private UserCall<MappedTable.MappedPage<T>, Page<T>> paging(int k) {
+  private UserCall<MappedTable.MappedPage<T>, Page<T>> pageCall(int k) {
     MappedTable<T> open = table.open;
-    return table.task(Operation.PAGE,
+    return table.newCall(
+        Operation.PAGE,
         call -> {
           if (k < 1 || k > DefaultQuery.MAX_PAGE) {
             throw open.table

@@ -1,46 +1,44 @@
 package io.saltpan.internal.facade;
 
-import java.util.function.BiFunction;
-import io.saltpan.internal.ranking.RankingRegistry;
-import io.saltpan.internal.table.TableOpener;
-import io.saltpan.internal.config.OptionRules;
-import io.saltpan.internal.request.RequestEngine;
-import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Periods;
 import io.saltpan.Ranking;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.config.HandleSettings;
+import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.config.TableSettings;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.ranking.RankingOpener;
-import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.schema.ServerProbes;
+import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.SaltDefinition;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.table.TableDefinition;
-import io.saltpan.internal.write.Lifetime;
+import io.saltpan.internal.table.TableOpener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Collects a table's description, and checks it against the server when the table is opened. */
+/**
+ * Implements {@link TableBuilder}: collects a table's definition on top of its configuration, and
+ * opens the table.
+ */
 final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
   private final TableName name;
-private final RequestEngine engine;
-private final TableOpener opener;
-private final RankingRegistry rankings;
-private final BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable;
-private final CallOptions configuredOptions;
+  private final RequestEngine engine;
+  private final TableOpener opener;
+  private final RankingRegistry rankings;
+  private final BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable;
+  private final CallOptions configuredOptions;
   private final List<TableDefinition.KeyCount> keyCounts;
 
   private TableDefinition definition;
@@ -49,14 +47,20 @@ private final CallOptions configuredOptions;
   private boolean fixedLayout;
   private CallOptions options;
 
-  DefaultTableBuilder(TableName name, TableSettings configured, RequestEngine engine, TableOpener opener, RankingRegistry rankings, BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable) {
-HandleSettings handle = configured.handle();
-this.name = name;
-this.engine = engine;
-this.opener = opener;
-this.rankings = rankings;
-this.mapTable = mapTable;
-this.definition = configured.definition();
+  DefaultTableBuilder(
+      TableName name,
+      TableSettings configured,
+      RequestEngine engine,
+      TableOpener opener,
+      RankingRegistry rankings,
+      BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable) {
+    HandleSettings handle = configured.handle();
+    this.name = name;
+    this.engine = engine;
+    this.opener = opener;
+    this.rankings = rankings;
+    this.mapTable = mapTable;
+    this.definition = configured.definition();
     this.keyCounts = new ArrayList<>(definition.keyCounts());
     this.cacheFor = handle.cacheFor();
     this.oneRowPerInstant = handle.oneRowPerInstant();
@@ -205,9 +209,9 @@ this.definition = configured.definition();
   }
 
   private Ranking<T> openRanking(String scoreColumn, boolean lowestFirst) {
-    RankingOpener ranking =
-        new RankingOpener(engine.session(), rankings, scoreColumn, lowestFirst);
-    return UserCall.administer(engine, 
+    RankingOpener ranking = new RankingOpener(engine.session(), rankings, scoreColumn, lowestFirst);
+    return UserCall.administer(
+        engine,
         name,
         () -> {
           DefaultBucketedTable<T> handle =
@@ -228,13 +232,11 @@ this.definition = configured.definition();
         described -> {
           settings.refuseLoneTimestamp(described.table().structure());
           DefaultBucketedTable<T> handle =
-              new DefaultBucketedTable<>(
-                  mapTable.apply(described, settings), options);
+              new DefaultBucketedTable<>(mapTable.apply(described, settings), options);
           settings.refuseLateExpiry(described.table(), definition.maxAhead(), engine.session());
           check.accept(handle.open);
           return handle;
         },
         beforeSeeding);
   }
-
-  }
+}

@@ -7,24 +7,29 @@ import io.saltpan.internal.ranking.TableRanking;
 import io.saltpan.internal.request.TablePolicies;
 import org.jspecify.annotations.Nullable;
 
-/** A ranking with its mapping: what its views and queries share. */
+/**
+ * An open ranking, shared by all of its handles. It keeps the query that reads the ranking's pages,
+ * and makes it again when the mapping or the side table changes.
+ */
 final class MappedRanking<T> {
   private record MappedReader<T>(
-      TableRanking ranked, MappedTable.Mapped<T> mapped, RankingQuery reader) {}
+      TableRanking ranked, MappedTable.MappingVersion<T> mapped, RankingQuery reader) {}
 
   private final MappedTable<T> open;
   private final RankingDefinition definition;
-  private final TablePolicies sweeps;
+  private final TablePolicies sideTablePolicies;
   private volatile @Nullable MappedReader<T> last;
 
   MappedRanking(MappedTable<T> open, TableRanking ranked) {
     this.open = open;
     this.definition = ranked.definition();
-    this.sweeps =
+    this.sideTablePolicies =
         open.engine.route(RankingDefinition.sideTableOf(open.table.name()).toString());
   }
 
-  /** The ranking's parts, which are made anew if its side table is. */
+  /**
+   * The table's current ranking, which is another object once its side table has been re-created.
+   */
   TableRanking ranked() {
     TableRanking ranked = open.rankings.ranked(open.table, open.table.layout());
     if (!ranked.definition().equals(definition)) {
@@ -37,7 +42,7 @@ final class MappedRanking<T> {
     return ranked;
   }
 
-  RankingQuery reader(MappedTable.Mapped<T> mapped) {
+  RankingQuery reader(MappedTable.MappingVersion<T> mapped) {
     TableRanking ranked = ranked();
     MappedReader<T> known = last;
     if (known == null
@@ -47,7 +52,7 @@ final class MappedRanking<T> {
           new MappedReader<>(
               ranked,
               mapped,
-              ranked.reader(mapped.mapping().selected(), open.engine, sweeps));
+              ranked.reader(mapped.mapping().selected(), open.engine, sideTablePolicies));
       last = known;
     }
     return known.reader();

@@ -1,35 +1,31 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.internal.inspect.HotKeyRegistry;
-import io.saltpan.internal.write.Writer;
-import io.saltpan.internal.ranking.RankingRegistry;
-import io.saltpan.internal.cache.SharedReads;
-import io.saltpan.internal.cache.PageCache;
-import io.saltpan.internal.request.RequestEngine;
-import com.datastax.oss.driver.api.core.ConsistencyLevel;
-import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
-import com.datastax.oss.driver.api.core.config.DriverConfig;
-import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
+import io.saltpan.internal.cache.PageCache;
+import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.HandleSettings;
+import io.saltpan.internal.inspect.HotKeyRegistry;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.mapping.Mapping;
 import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.ranking.RankingRegistry;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.table.TableOpener;
 import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.Writer;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -42,7 +38,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table with its mapping: what its views and queries share. */
+/**
+ * An open table and the mapping between its rows and the user's objects, shared by all of its
+ * handles. It makes the mapping again when the table's columns are altered.
+ */
 final class MappedTable<T> {
   private static final Logger LOG = LoggerFactory.getLogger(MappedTable.class);
 
@@ -54,7 +53,7 @@ final class MappedTable<T> {
   }
 
   /** A mapping, with the statements for the columns that the table had when it was made. */
-  record Mapped<T>(
+  record MappingVersion<T>(
       TableSchema schema, Mapping<T> mapping, SelectedColumns selection, WrittenColumns written) {
     /** The put of a row, unless it is past the retention. */
     Optional<Write> put(@Nullable T row, CallOptions options) {
@@ -66,47 +65,59 @@ final class MappedTable<T> {
     }
   }
 
-  /** A page, and the mapping whose columns it has. */
+  /** A page of raw rows, and the mapping that chose their columns and so can decode them. */
   record MappedPage<T>(RawPage page, Mapping<T> mapping) {}
 
   final RequestEngine engine;
-final Writer writer;
-final PageCache cache;
-final RankingRegistry rankings;
-final HotKeyRegistry hotKeys;
-final int maxEmptyPartitions;
+  final Writer writer;
+  final PageCache cache;
+  final RankingRegistry rankings;
+  final HotKeyRegistry hotKeys;
+  final int maxEmptyPartitions;
   final Table table;
   final Codecs codecs;
-  final TablePolicies route;
+  final TablePolicies policies;
   final SelectedColumns keysOnly;
 
-  /** What it was opened with, which the stored layout may no longer have. */
+  /**
+   * The definition that the table was opened with. A resize may have changed the stored one since.
+   */
   final TableOpener.Described described;
 
   final HandleSettings settings;
 
   private final SharedReads<PageRequest, RawPage> sharedReads;
-private final @Nullable Duration cacheFor;
-private final MappingFactory<T> mappings;
-  private volatile Mapped<T> mapped;
+  private final @Nullable Duration cacheFor;
+  private final MappingFactory<T> mappings;
+  private volatile MappingVersion<T> mapped;
 
-  MappedTable(TableOpener.Described described, MappingFactory<T> mappings, HandleSettings settings, int maxEmptyPartitions, RequestEngine engine, Writer writer, SharedReads<PageRequest, RawPage> sharedReads, PageCache cache, RankingRegistry rankings, HotKeyRegistry hotKeys) {
-this.engine = engine;
-this.writer = writer;
-this.sharedReads = sharedReads;
-this.cache = cache;
-this.rankings = rankings;
-this.hotKeys = hotKeys;
-this.maxEmptyPartitions = maxEmptyPartitions;
-this.cacheFor = settings.cacheFor();
-this.table = described.table();
+  MappedTable(
+      TableOpener.Described described,
+      MappingFactory<T> mappings,
+      HandleSettings settings,
+      int maxEmptyPartitions,
+      RequestEngine engine,
+      Writer writer,
+      SharedReads<PageRequest, RawPage> sharedReads,
+      PageCache cache,
+      RankingRegistry rankings,
+      HotKeyRegistry hotKeys) {
+    this.engine = engine;
+    this.writer = writer;
+    this.sharedReads = sharedReads;
+    this.cache = cache;
+    this.rankings = rankings;
+    this.hotKeys = hotKeys;
+    this.maxEmptyPartitions = maxEmptyPartitions;
+    this.cacheFor = settings.cacheFor();
+    this.table = described.table();
     this.codecs = new Codecs(table.name(), engine.session().getContext());
     this.keysOnly = SelectedColumns.ofKeys(table);
     this.described = described;
     this.settings = settings;
     this.mappings = mappings;
     this.mapped = map(table.structure().schema(), true);
-    this.route = engine.route(table.name().toString());
+    this.policies = engine.route(table.name().toString());
     if (mapped.mapping().awaitsColumns()) {
       LOG.warn(
           "{}: its record has a component that matches no column. Until that is added, it reads as null, and a put that gives it a value is refused.",
@@ -114,16 +125,16 @@ this.table = described.table();
     }
   }
 
-  private Mapped<T> map(TableSchema schema, boolean first) {
+  private MappingVersion<T> map(TableSchema schema, boolean first) {
     Mapping<T> mapping = mappings.map(table.structure().withSchema(schema), codecs, first);
-    return new Mapped<>(
+    return new MappingVersion<>(
         schema,
         mapping,
         new SelectedColumns(table, mapping.selected()),
         new WrittenColumns(table, mapping.written()));
   }
 
-  Mapped<T> mapped() {
+  MappingVersion<T> mapped() {
     return mapped;
   }
 
@@ -141,7 +152,10 @@ this.table = described.table();
         "the schema");
   }
 
-  /** A column that is awaited may have got values a moment ago, so each call has to ask. */
+  /**
+   * Whether the schema must be checked before the mapping is used. While a record has a component
+   * without a column, every call checks, since the column may have just been added and filled.
+   */
   boolean mayBeOutdated() {
     Mapping<T> mapping = mapped.mapping();
     return mapping.awaitsColumns()
@@ -164,15 +178,16 @@ this.table = described.table();
   }
 
   /** Does some work with a mapping that is up to date. */
-  <R> CompletableFuture<R> withMapping(Call call, Function<Mapped<T>, CompletableFuture<R>> work) {
-    CompletableFuture<Void> following = followSchema(call);
-    return following == null
+  <R> CompletableFuture<R> withMapping(
+      Call call, Function<MappingVersion<T>, CompletableFuture<R>> work) {
+    CompletableFuture<Void> schemaChecked = followSchema(call);
+    return schemaChecked == null
         ? work.apply(mapped)
-        : following.thenCompose(unused -> work.apply(mapped));
+        : schemaChecked.thenCompose(unused -> work.apply(mapped));
   }
 
   /** Writes a row. Its timestamp is taken now, even if the mapping has to wait for the schema. */
-  CompletableFuture<Void> put(Function<Mapped<T>, Optional<Write>> row, Call call) {
+  CompletableFuture<Void> put(Function<MappingVersion<T>, Optional<Write>> row, Call call) {
     long reserved = mayBeOutdated() ? writer.reserve(call) : Write.UNSTAMPED;
     return withMapping(
         call,
@@ -205,11 +220,13 @@ this.table = described.table();
         call);
   }
 
-  CompletableFuture<MappedPage<T>> page(Function<Mapped<T>, PageRequest> request, Call call) {
+  CompletableFuture<MappedPage<T>> page(
+      Function<MappingVersion<T>, PageRequest> request, Call call) {
     return withMapping(
         call,
         current -> {
-          // Completed by hand, since a dependent stage would record a stack trace for each refusal.
+          // Not thenApply, which wraps each error in a CompletionException with a stack trace.
+          // That would make it costly to refuse calls under overload.
           CompletableFuture<MappedPage<T>> result = new CompletableFuture<>();
           Futures.onEnd(
               fetch(request.apply(current), call),
@@ -220,16 +237,18 @@ this.table = described.table();
   }
 
   private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {
-    return cacheFor == null ? sharedReads.read(request, call, request::fetch) : cache.read(request, cacheFor, call);
-}
+    return cacheFor == null
+        ? sharedReads.read(request, call, request::fetch)
+        : cache.read(request, cacheFor, call);
+  }
 
-Page<T> toPage(MappedPage<T> found) {
-    RawPage raw = found.page();
+  Page<T> toPage(MappedPage<T> fetched) {
+    RawPage raw = fetched.page();
     List<T> items = new ArrayList<>(raw.rows().size());
     for (RawRow row : raw.rows()) {
-      items.add(found.mapping().read(row.row()));
+      items.add(fetched.mapping().read(row.row()));
     }
-    route.meters().count(Meters.Event.ROW_RETURNED, items.size());
+    policies.meters().count(Meters.Event.ROW_RETURNED, items.size());
     return new Page<>(items, raw.nextCursor(), raw.previousCursor(), raw.cost());
   }
 }

@@ -36,7 +36,7 @@ final class RowStream<T> implements Spliterator<T> {
   private final @Nullable CursorPosition until;
   private final ChunkReader chunks;
   private Iterator<RawRow> rows = Collections.emptyIterator();
-  private volatile @Nullable CompletableFuture<List<RawRow>> coming;
+  private volatile @Nullable CompletableFuture<List<RawRow>> prefetched;
   private volatile boolean closed;
   private boolean ended;
 
@@ -44,20 +44,20 @@ final class RowStream<T> implements Spliterator<T> {
     this.mapping = mapping;
     this.handle = handle;
     this.open = handle.open;
-    KeyScan away = read.scan();
+    KeyScan fromCursor = read.scan();
     // A query with no lower bound is refused now, and not at its first row.
-    Timeline.PeriodRange unused = away.periods().apply(open.table.layout());
-    this.scan = read.before() ? away.turned().startingAt(null) : away;
-    this.until = read.before() ? away.from() : null;
+    Timeline.PeriodRange unused = fromCursor.periods().apply(open.table.layout());
+    this.scan = read.before() ? fromCursor.turned().startingAt(null) : fromCursor;
+    this.until = read.before() ? fromCursor.from() : null;
     this.chunks = new ChunkReader(scan, open.maxEmptyPartitions);
   }
 
   static <T> Stream<T> of(DefaultBucketedTable<T> handle, QuerySpec read) {
     MappedTable<T> open = handle.open;
-    MappedTable.Mapped<T> mapped =
+    MappedTable.MappingVersion<T> mapped =
         open.mayBeOutdated()
             ? handle
-                .task(
+                .newCall(
                     Operation.STREAM,
                     call -> open.withMapping(call, CompletableFuture::completedFuture))
                 .block()
@@ -81,21 +81,21 @@ final class RowStream<T> implements Spliterator<T> {
       stopFetching();
       return false;
     }
-    open.route.meters().count(Meters.Event.ROW_RETURNED, 1);
+    open.policies.meters().count(Meters.Event.ROW_RETURNED, 1);
     action.accept(mapping.read(row.row()));
     return true;
   }
 
   private List<RawRow> nextChunk() {
-    ThreadPools.refuseDriverThread(open.route.table());
-    CompletableFuture<List<RawRow>> chunk = coming;
+    ThreadPools.refuseDriverThread(open.policies.table());
+    CompletableFuture<List<RawRow>> chunk = prefetched;
     chunk = chunk == null ? fetch(false) : chunk;
     try {
-      List<RawRow> found = chunk.get();
-      if (!found.isEmpty()) {
+      List<RawRow> fetched = chunk.get();
+      if (!fetched.isEmpty()) {
         var unused = fetch(true);
       }
-      return found;
+      return fetched;
     } catch (ExecutionException e) {
       throw Futures.unchecked(e.getCause() == null ? e : e.getCause());
     } catch (CancellationException e) {
@@ -110,7 +110,7 @@ final class RowStream<T> implements Spliterator<T> {
   private CompletableFuture<List<RawRow>> fetch(boolean continuing) {
     CompletableFuture<List<RawRow>> chunk =
         handle
-            .task(
+            .newCall(
                 Operation.STREAM,
                 call -> {
                   if (continuing) {
@@ -119,7 +119,7 @@ final class RowStream<T> implements Spliterator<T> {
                   return chunks.next(call);
                 })
             .background();
-    coming = chunk;
+    prefetched = chunk;
     if (closed) {
       stopFetching();
     }
@@ -132,7 +132,7 @@ final class RowStream<T> implements Spliterator<T> {
   }
 
   private void stopFetching() {
-    CompletableFuture<List<RawRow>> chunk = coming;
+    CompletableFuture<List<RawRow>> chunk = prefetched;
     if (chunk != null) {
       chunk.cancel(false);
     }

@@ -23,7 +23,10 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Checks each setting as it is given, and takes the rest from the configuration. */
+/**
+ * Implements {@link Saltpan.Builder}: checks each setting as it is given, and takes the others from
+ * the configuration.
+ */
 public final class SaltpanBuilder implements Saltpan.Builder {
   private static final Duration MIN_LEASE = Duration.ofMillis(500);
   private static final Duration MIN_SKEW = Duration.ofMillis(10);
@@ -157,7 +160,8 @@ public final class SaltpanBuilder implements Saltpan.Builder {
     int queued = requireNonNullElse(maxQueued, root.get("max-queued").count(MAX_VALUE));
     int grouped =
         requireNonNullElse(bucketsPerRequest, root.get("buckets-per-request").count(MAX_VALUE));
-    var settings = new DefaultSaltpan.InstanceSettings(
+    var settings =
+        new DefaultSaltpan.InstanceSettings(
             clock,
             requireNonNullElse(
                 maxEmptyPartitions, root.get("max-empty-partitions").count(MAX_VALUE)),

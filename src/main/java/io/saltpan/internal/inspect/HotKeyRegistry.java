@@ -1,11 +1,12 @@
 package io.saltpan.internal.inspect;
 
-import java.util.Map;
 import io.saltpan.internal.schema.TableName;
-import java.util.function.Consumer;
-import java.util.concurrent.ConcurrentHashMap;
 import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
 /**
  * Keeps a {@link HotKeyCounter} for each table, and feeds it the writes that users make.
  *

@@ -89,7 +89,7 @@ public final class Codecs {
   public @Nullable ByteBuffer encode(
       Column column, TypeCodec<Object> codec, @Nullable Object value) {
     try {
-      return own(column, codec.encode(value, protocol));
+      return copyIfBlob(column, codec.encode(value, protocol));
     } catch (RuntimeException e) {
       // The cause is left out because codecs quote the value in their messages.
       throw table.refuse(
@@ -111,8 +111,8 @@ public final class Codecs {
     return Collections.unmodifiableList(decoded);
   }
 
-  /** The blob codec passes on the caller's own buffer, which the caller may go on to reuse. */
-  static @Nullable ByteBuffer own(Column column, @Nullable ByteBuffer bytes) {
+  /** Copies a blob, since its codec returns the caller's buffer, which the caller may reuse. */
+  static @Nullable ByteBuffer copyIfBlob(Column column, @Nullable ByteBuffer bytes) {
     return column.type().equals(DataTypes.BLOB) ? copy(bytes) : bytes;
   }
 

@@ -78,15 +78,15 @@ public final class FunctionMapping<T> implements Mapping<T> {
     for (int i = 0; i < values.length; i++) {
       values[i] =
           bound.isSet(i)
-              ? Codecs.own(structure.columns().get(i), bound.getBytesUnsafe(i))
+              ? Codecs.copyIfBlob(structure.columns().get(i), bound.getBytesUnsafe(i))
               : Unset.VALUE;
     }
     return values;
   }
 
   /**
-   * A view that hands out copies of the row's bytes, which callers share. It is a proxy because
-   * forks of the driver add methods to {@code Row}.
+   * A view of a row that returns copies of its bytes, since several callers may share the row. It
+   * is a proxy because forks of the driver add methods to {@code Row}.
    */
   private Row copying(Row row) {
     InvocationHandler handler =

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a user's objects into raw values, and rows into objects. */
+/** Converts a user's objects to the bytes of their columns, and the driver's rows to objects. */
 public interface Mapping<T> {
 
   /** The columns to select. The clustering columns come first, where the merge expects them. */
@@ -26,6 +26,6 @@ public interface Mapping<T> {
   /** Whether it maps all columns, and so has to be made again when the table's columns change. */
   boolean followsColumns();
 
-  /** Whether it has a use for a column that the table does not have yet. */
+  /** Whether it maps a column that the table does not have yet. */
   boolean awaitsColumns();
 }

@@ -124,7 +124,7 @@ public final class RecordMapping<T> implements Mapping<T> {
   private @Nullable Column columnFor(String component) {
     List<Column> matches =
         structure.schema().columns().stream()
-            .filter(column -> fold(column.name()).equals(fold(component)))
+            .filter(column -> normalize(column.name()).equals(normalize(component)))
             .toList();
     if (matches.size() > 1) {
       throw refuse(
@@ -137,7 +137,7 @@ public final class RecordMapping<T> implements Mapping<T> {
     return matches.isEmpty() ? null : matches.get(0);
   }
 
-  private static String fold(String name) {
+  private static String normalize(String name) {
     return name.replace("_", "").toLowerCase(Locale.ROOT);
   }
 
@@ -190,10 +190,10 @@ public final class RecordMapping<T> implements Mapping<T> {
     return value;
   }
 
-  private SaltpanException unreadable(Field field, String found) {
+  private SaltpanException unreadable(Field field, String problem) {
     return new SaltpanException(
         "%s: cannot read %s into %s: a row has %s."
-            .formatted(structure.name(), field.column(), type.getSimpleName(), found));
+            .formatted(structure.name(), field.column(), type.getSimpleName(), problem));
   }
 
   @Override

@@ -5,7 +5,10 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** Formats a period's start with a pattern. Unlike any other function, it can be stored. */
+/**
+ * Gives the period column's value by formatting the period's start with a pattern. Unlike a user's
+ * own function, the pattern can be stored with the table's definition.
+ */
 public final class PatternLabel implements Function<ZonedDateTime, String> {
   private final String pattern;
   private final DateTimeFormatter formatter;

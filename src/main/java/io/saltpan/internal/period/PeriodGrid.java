@@ -12,7 +12,10 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.time.zone.ZoneOffsetTransition;
 
-/** Numbers the periods: period zero starts at the origin, on the zone's wall clock. */
+/**
+ * Converts between times and period numbers. Period zero starts at the origin, and periods follow
+ * the time zone's wall clock.
+ */
 public final class PeriodGrid {
   private static final long MONTHS = 0;
 

@@ -21,7 +21,10 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What the period column holds for each period. It is a stored format: see docs/formats.md. */
+/**
+ * Computes each period's label, which is the value of the period column. Labels are a stored
+ * format: see docs/formats.md.
+ */
 public final class PeriodLabels {
   private static final int SAMPLED_PERIODS = 800;
   private static final int SAMPLED_YEARS = 10;
@@ -84,17 +87,17 @@ public final class PeriodLabels {
     try {
       number = new BigDecimal(String.valueOf(value)).longValueExact();
     } catch (NumberFormatException | ArithmeticException e) {
-      throw unfit("are not whole numbers. Use a pattern of digits, such as yyyyMMdd");
+      throw refuseLabels("are not whole numbers. Use a pattern of digits, such as yyyyMMdd");
     }
     if (!IntegerValues.fits(column.type(), number)) {
-      throw unfit("do not fit. Use a wider type, or wider periods");
+      throw refuseLabels("do not fit. Use a wider type, or wider periods");
     }
     return IntegerValues.encode(column.type(), number);
   }
 
   /**
-   * Tries the coming periods. A value that two share would return their rows twice, and one that
-   * changes within a period would hide the rows that other clients wrote with it.
+   * Checks the labels of future periods. A label that two share would return their rows twice, and
+   * one that changes within a period would hide the rows that other clients wrote with it.
    */
   void check(Instant now) {
     ZonedDateTime today = now.atZone(ZoneOffset.UTC);
@@ -112,16 +115,19 @@ public final class PeriodLabels {
     Set<ByteBuffer> seen = new HashSet<>();
     for (long period : periods) {
       if (!seen.add(of(period))) {
-        throw unfit("repeat. Give each period a value of its own, or use wider periods");
+        throw refuseLabels("repeat. Give each period a value of its own, or use wider periods");
       }
       ZonedDateTime end = grid.start(period + 1).minus(1, ChronoUnit.MILLIS);
       if (custom != null && !of(period).equals(encode(valueAt(period, end)))) {
-        throw unfit("change within a period. Make the format and the width agree");
+        throw refuseLabels("change within a period. Make the format and the width agree");
       }
     }
   }
 
-  /** Tries the past, where a read would meet today's rows again under a two-digit year. */
+  /**
+   * Checks that no past period has today's label, as one with a two-digit year would. A read that
+   * went back so far would return today's rows again.
+   */
   void checkSince(Instant from, Instant now) {
     long current = grid.periodAt(now.toEpochMilli());
     ByteBuffer label = of(current);
@@ -129,7 +135,7 @@ public final class PeriodLabels {
       Instant then = now.atZone(ZoneOffset.UTC).minusYears(years).toInstant();
       long period = grid.periodAt(then.toEpochMilli());
       if (!then.isBefore(from) && period != current && hasLabel(period, label)) {
-        throw unfit("repeat after " + years + " years. Declare a later earliest(…)");
+        throw refuseLabels("repeat after " + years + " years. Declare a later earliest(…)");
       }
     }
   }
@@ -143,7 +149,7 @@ public final class PeriodLabels {
     }
   }
 
-  private IllegalArgumentException unfit(String problem) {
+  private IllegalArgumentException refuseLabels(String problem) {
     return table.refuse(
         "the values for the period column %s (%s) %s."
             .formatted(column, column.declared(), problem));

@@ -24,15 +24,15 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's relation to time: which period a row is in, and which times its rows may have. A table
- * without periods has just period zero.
+ * Tells which period a table's row is in, and refuses a row whose time is outside the declared
+ * limits. A table without periods has just period zero.
  */
 public final class Timeline {
 
   /** No zone has set its clocks back across midnight since then. */
   private static final Instant MODERN_TIMES = Instant.parse("2012-01-01T00:00:00Z");
 
-  private static final Instant LABELLED = Instant.parse("2030-11-23T14:35:46Z");
+  private static final Instant SAMPLE_TIME = Instant.parse("2030-11-23T14:35:46Z");
 
   /** The periods from {@code first} to {@code last}: none if the first is the greater. */
   public record PeriodRange(long first, long last) {}
@@ -47,7 +47,7 @@ public final class Timeline {
   private final Duration maxAhead;
   private final List<Column> clustering;
   private final ToLongFunction<ByteBuffer> time;
-  private final @Nullable Calendar cuts;
+  private final @Nullable Calendar calendar;
 
   public Timeline(
       KeyStructure structure,
@@ -65,7 +65,8 @@ public final class Timeline {
     this.maxAhead = maxAhead;
     this.clustering = structure.clustering();
     this.time = timeOfRows(codecs);
-    this.cuts = periods == null ? null : cuts(periods, structure.period().orElseThrow(), codecs);
+    this.calendar =
+        periods == null ? null : calendar(periods, structure.period().orElseThrow(), codecs);
   }
 
   private ToLongFunction<ByteBuffer> timeOfRows(Codecs codecs) {
@@ -89,7 +90,7 @@ public final class Timeline {
     };
   }
 
-  private Calendar cuts(Periods given, Column column, Codecs codecs) {
+  private Calendar calendar(Periods given, Column column, Codecs codecs) {
     PeriodGrid grid = new PeriodGrid(given);
     Instant now = clock.instant();
     if (!grid.runsForward(
@@ -111,7 +112,7 @@ public final class Timeline {
   }
 
   public boolean hasPeriods() {
-    return cuts != null;
+    return calendar != null;
   }
 
   public long now() {
@@ -123,25 +124,28 @@ public final class Timeline {
   }
 
   public long periodAt(long millis) {
-    return cuts == null ? 0 : cuts.grid().periodAt(millis);
+    return calendar == null ? 0 : calendar.grid().periodAt(millis);
   }
 
-  /** The periods, as the stored layout names them. A label stands in for a user's function. */
+  /**
+   * The settings of the periods, for the stored definition. A user's function cannot be stored, so
+   * its label for one fixed time is.
+   */
   public Map<String, String> describe() {
-    if (periods == null || cuts == null) {
+    if (periods == null || calendar == null) {
       return Map.of();
     }
-    byte[] label = RawBytes.toArray(cuts.labels().of(periodAt(LABELLED.toEpochMilli())));
+    byte[] label = RawBytes.toArray(calendar.labels().of(periodAt(SAMPLE_TIME.toEpochMilli())));
     return Map.of(
         "period", periods.width().map(Duration::toString).orElse("month"),
-        "period-origin", cuts.grid().start(0).toInstant().toString(),
+        "period-origin", calendar.grid().start(0).toInstant().toString(),
         "period-sample", HexFormat.of().formatHex(label),
         "time-zone", periods.zone().normalized().getId());
   }
 
   /** The period of the row with these clustering values. */
   public long periodOf(List<ByteBuffer> row) {
-    return cuts == null ? 0 : cuts.grid().periodAt(timeOf(row));
+    return calendar == null ? 0 : calendar.grid().periodAt(timeOf(row));
   }
 
   /** Whether the first clustering column tells a row's time. */
@@ -176,11 +180,11 @@ public final class Timeline {
   }
 
   public boolean exists(long period) {
-    return cuts == null || cuts.grid().exists(period);
+    return calendar == null || calendar.grid().exists(period);
   }
 
   public Instant startOf(long period) {
-    return cuts == null ? Instant.MIN : cuts.grid().start(period).toInstant();
+    return calendar == null ? Instant.MIN : calendar.grid().start(period).toInstant();
   }
 
   public long startMillis(long period) {
@@ -189,7 +193,7 @@ public final class Timeline {
 
   /** The value of the period column, or null if there is none. */
   public @Nullable ByteBuffer label(long period) {
-    return cuts == null ? null : cuts.labels().of(period);
+    return calendar == null ? null : calendar.labels().of(period);
   }
 
   public Optional<Duration> retention() {
@@ -220,7 +224,7 @@ public final class Timeline {
       return Long.MAX_VALUE;
     }
     long dated = timeOf(row);
-    if (cuts != null && dated > now() + maxAheadMillis()) {
+    if (calendar != null && dated > now() + maxAheadMillis()) {
       throw table.refuse(
           "the row's %s is more than %s ahead of the clock, where reads do not look. Correct it, or raise maxAhead."
               .formatted(clustering.get(0), maxAhead));

@@ -1,20 +1,21 @@
 package io.saltpan.internal.ranking;
 
-import java.util.List;
-import java.util.ArrayList;
-import io.saltpan.internal.read.RawRow;
-import io.saltpan.internal.write.DeleteAll;
-import java.util.concurrent.CompletableFuture;
-import io.saltpan.internal.write.Write;
-import io.saltpan.internal.read.ChunkReader;
-import io.saltpan.internal.write.Writer;
 import io.saltpan.internal.concurrent.Futures;
-import io.saltpan.internal.request.Call;
-import io.saltpan.internal.read.QuerySpec;
-import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.read.ChunkReader;
+import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.read.RawRow;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.DeleteAll;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.Writer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
 /**
  * Deletes a query's rows, and with them their entries in the side table if the table is ranked.
  *
@@ -37,7 +38,8 @@ public final class RangeDeleter {
         unused -> DeleteAll.run(writer, table, read.keys(), slice, timestamp, call));
   }
 
-  private static CompletableFuture<Void> deleteMembers(Writer writer, QuerySpec read, long timestamp, Call call) {
+  private static CompletableFuture<Void> deleteMembers(
+      Writer writer, QuerySpec read, long timestamp, Call call) {
     Table table = read.table();
     ChunkReader chunks = new ChunkReader(read.scan(), Integer.MAX_VALUE);
     int columns = table.structure().clustering().size();

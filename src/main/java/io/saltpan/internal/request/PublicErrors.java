@@ -1,14 +1,16 @@
 package io.saltpan.internal.request;
 
-import io.saltpan.RequestFailedException;
+import static java.util.Objects.requireNonNull;
+
 import io.saltpan.DeadlineExceededException;
-import org.jspecify.annotations.Nullable;
+import io.saltpan.OverloadException;
 import io.saltpan.PutAllException;
+import io.saltpan.RequestFailedException;
+import io.saltpan.SaltpanException;
 import java.util.Arrays;
 import java.util.Objects;
-import io.saltpan.OverloadException;
-import io.saltpan.SaltpanException;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Replaces Saltpan's internal exception classes with public ones, before an error reaches a user.
  *
@@ -35,25 +37,30 @@ public final class PublicErrors {
 
   private static Throwable translate(Throwable error, int depth) {
     // Any other class comes from the driver or from the user's own code.
-boolean own = error instanceof SaltpanException || error.getClass().equals(IllegalArgumentException.class);
-if (depth == 0 || !own) {
-return error;
-}
-Throwable cause = error.getCause() == null ? null : translate(error.getCause(), depth - 1);
-Throwable[] suppressed = error.getSuppressed();
-Arrays.setAll(suppressed, i -> translate(suppressed[i], depth - 1));
-if (!error.getClass().getName().startsWith(INTERNAL)
-&& Objects.equals(cause, error.getCause())
-&& Arrays.equals(suppressed, error.getSuppressed())) {
-return error;
-}
-Throwable copy = error instanceof SaltpanException failure ? copy(failure, cause) : new IllegalArgumentException(error.getMessage(), cause);
-copy.setStackTrace(error.getStackTrace());
-Arrays.stream(suppressed).forEach(copy::addSuppressed);
-return copy;
-}
+    boolean own =
+        error instanceof SaltpanException
+            || error.getClass().equals(IllegalArgumentException.class);
+    if (depth == 0 || !own) {
+      return error;
+    }
+    Throwable cause = error.getCause() == null ? null : translate(error.getCause(), depth - 1);
+    Throwable[] suppressed = error.getSuppressed();
+    Arrays.setAll(suppressed, i -> translate(suppressed[i], depth - 1));
+    if (!error.getClass().getName().startsWith(INTERNAL)
+        && Objects.equals(cause, error.getCause())
+        && Arrays.equals(suppressed, error.getSuppressed())) {
+      return error;
+    }
+    Throwable copy =
+        error instanceof SaltpanException failure
+            ? copy(failure, cause)
+            : new IllegalArgumentException(error.getMessage(), cause);
+    copy.setStackTrace(error.getStackTrace());
+    Arrays.stream(suppressed).forEach(copy::addSuppressed);
+    return copy;
+  }
 
-private static SaltpanException copy(SaltpanException error, @Nullable Throwable cause) {
+  private static SaltpanException copy(SaltpanException error, @Nullable Throwable cause) {
     boolean applied = error.mayHaveBeenApplied();
     // If a write may have been applied, the constructor appends a sentence that says so once more.
     int appended = String.valueOf(new SaltpanException("", null, applied).getMessage()).length();

@@ -1,6 +1,7 @@
 package io.saltpan.internal.resize;
 
 import io.saltpan.internal.table.Table;
+
 /** Refuses a resize that a table's definition rules out, before any request is sent. */
 public final class ResizePreconditions {
   private ResizePreconditions() {}
@@ -32,5 +33,5 @@ public final class ResizePreconditions {
           .refuse(
               "it had rows before Saltpan first opened it, and a client that computes its own buckets would lose sight of them. Once none is left, add noOtherClients().");
     }
-}
+  }
 }

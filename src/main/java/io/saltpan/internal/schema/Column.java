@@ -31,7 +31,9 @@ public record Column(String name, DataType type, String declared, boolean descen
     return declared.startsWith("frozen<");
   }
 
-  /** Whether each element is a cell, so that an empty value is no value. */
+  /**
+   * Whether it is a collection that is not frozen. Each element is then a cell, and empty is null.
+   */
   public boolean isOpenCollection() {
     return (type instanceof ListType || type instanceof SetType || type instanceof MapType)
         && !isFrozen();
@@ -42,7 +44,10 @@ public record Column(String name, DataType type, String declared, boolean descen
     return !isOpenCollection() && (isFrozen() || !(type instanceof UserDefinedType));
   }
 
-  /** Whether writing the same value twice at one timestamp doubles it. */
+  /**
+   * Whether it is a list that is not frozen. Writing one twice at one timestamp doubles its
+   * elements.
+   */
   public boolean isOpenList() {
     return type instanceof ListType && !isFrozen();
   }

@@ -6,7 +6,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A table as its users see it, with the bucket and period columns set apart.
+ * A table's columns by their role: the key that users pass, the clustering columns, and the bucket
+ * and period columns that Saltpan computes.
  *
  * @param key the partition key without those two
  * @param primaryKey the key, then the clustering columns
@@ -56,7 +57,7 @@ public record KeyStructure(
     return column;
   }
 
-  /** This shape once columns outside the primary key have been added or dropped. */
+  /** This structure once columns outside the primary key have been added or dropped. */
   public KeyStructure withSchema(TableSchema altered) {
     return of(altered, bucket.map(Column::name), period.map(Column::name));
   }
@@ -74,7 +75,8 @@ public record KeyStructure(
     Column column = schema.column(name);
     int index = clustering().indexOf(column);
     if (index < 0) {
-      throw name().refuse(
+      throw name()
+          .refuse(
               "cannot restrict %s, which is not a clustering column. Pass the key to query(…), and restrict only %s."
                   .formatted(column, Column.names(clustering())));
     }
@@ -88,7 +90,8 @@ public record KeyStructure(
         return i;
       }
     }
-    throw name().refuse(
+    throw name()
+        .refuse(
             "last needs a timestamp or timeuuid among the clustering columns %s. Use gte."
                 .formatted(Column.names(clustering())));
   }

@@ -21,7 +21,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one node says of itself in {@code system.local}, which every role may read.
+ * One node's schema version and the times of its TRUNCATEs. They come from {@code system.local},
+ * which every role may read.
  *
  * @param schemaVersion changes with any change of any table's schema
  * @param truncatedAt by table id, the last TRUNCATE in epoch milliseconds on that node's clock

@@ -112,11 +112,11 @@ public final class SchemaReader {
   }
 
   private static List<Column> ofKind(String kind, List<Row> columns, ColumnDefinitions types) {
-    List<Column> found = new ArrayList<>();
+    List<Column> matching = new ArrayList<>();
     for (int i = 0; i < columns.size(); i++) {
       Row column = columns.get(i);
       if (text(column, "kind").equals(kind)) {
-        found.add(
+        matching.add(
             new Column(
                 text(column, "column_name"),
                 types.get(i).getType(),
@@ -124,7 +124,7 @@ public final class SchemaReader {
                 text(column, "clustering_order").equalsIgnoreCase("desc")));
       }
     }
-    return List.copyOf(found);
+    return List.copyOf(matching);
   }
 
   private IllegalArgumentException missing() {

@@ -21,7 +21,6 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Asks the server whether it would accept a kind of request from this role. The questions change no
@@ -148,8 +147,7 @@ public final class ServerProbes {
   }
 
   private static String insertWithTtl(TableSchema schema) {
-    List<Column> key =
-        Stream.concat(schema.partitionKey().stream(), schema.clustering().stream()).toList();
+    List<Column> key = KeyStructure.concat(schema.partitionKey(), schema.clustering());
     return "INSERT INTO %s (%s) VALUES (%s) USING TTL ?"
         .formatted(
             schema.name().cql(),

@@ -4,11 +4,17 @@ import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 
-/** Tells the server's refusals apart. They share two error codes, so only their text differs. */
+/**
+ * Tells apart the server's reasons for refusing a request, such as a missing permission or a
+ * guardrail. They share two error codes, so only their text differs.
+ */
 public final class ServerRefusal {
   private ServerRefusal() {}
 
-  /** The server uses the same code when it cannot read the permissions, which may pass. */
+  /**
+   * The server uses the same code when it cannot read the permissions, which is a transient
+   * failure.
+   */
   public static boolean isDenial(DriverException error) {
     return error instanceof UnauthorizedException
         && !says(error, "Unable to perform authorization");

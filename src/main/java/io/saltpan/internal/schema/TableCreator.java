@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 
-/** Creates the tables that Saltpan keeps beside a user's. */
+/** Creates Saltpan's own tables in a user's keyspace, and waits until every node has them. */
 public final class TableCreator {
   private static final Duration DDL_TIMEOUT = Duration.ofSeconds(30);
 
@@ -80,15 +80,14 @@ public final class TableCreator {
     }
   }
 
-  /** A node that does not answer is for the requests that need it to deal with. */
+  /** Whether a node says that it lacks the table. A node that does not answer is not waited for. */
   private static boolean lacks(CqlSession session, SimpleStatement probe) {
     try {
       session.execute(probe);
       return false;
     } catch (DriverException e) {
-      // A guardrail refuses with the same exception, and waiting would not change its mind.
-      return e instanceof InvalidQueryException
-          && !String.valueOf(e.getMessage()).contains("Guardrail");
+      // A guardrail refuses with the same exception, and would go on refusing.
+      return e instanceof InvalidQueryException && !ServerRefusal.says(e, "Guardrail");
     }
   }
 

@@ -7,7 +7,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A table's name, exactly as the server stores it. Every refusal starts with it. */
+/**
+ * A table's keyspace and name, exactly as the server stores them. It also makes the errors for a
+ * caller's mistakes, which all start with the name.
+ */
 public record TableName(String keyspace, String table) {
   private static final String PART = "(\\w+|\"\\w+\")";
   private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);

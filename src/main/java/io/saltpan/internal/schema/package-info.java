@@ -1,4 +1,7 @@
-/** A table's shape as the server has it, and the mapping of its rows to and from objects. */
+/**
+ * Asks the server about a table: its columns, masks and permissions. It also creates Saltpan's own
+ * tables. Start at {@link TableSchema} and {@link KeyStructure}.
+ */
 @NullMarked
 package io.saltpan.internal.schema;
 
