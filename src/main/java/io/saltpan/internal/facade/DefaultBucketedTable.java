@@ -177,11 +177,16 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
 
   @Override
   public void upgrade() {
+    administer(
+        () -> open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing())));
+  }
+
+  void administer(Runnable work) {
     UserCall.administer(
         open.engine,
         open.table.name(),
         () -> {
-          open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing()));
+          work.run();
           return true;
         });
   }

@@ -28,7 +28,6 @@ import java.util.stream.Stream;
  * is given, and the query as a whole when it runs.
  */
 final class DefaultQuery<T> implements Query<T> {
-  static final int MAX_PAGE = 100_000;
 
   private final DefaultBucketedTable<T> handle;
   private final MappedTable<T> open;
@@ -133,13 +132,7 @@ final class DefaultQuery<T> implements Query<T> {
     return handle.newCall(
         Operation.PAGE,
         call -> {
-          if (k < 1 || k > MAX_PAGE) {
-            throw table
-                .name()
-                .refuse(
-                    "a page cannot have %d rows. Choose k from 1 to %,d, or use stream()."
-                        .formatted(k, MAX_PAGE));
-          }
+          open.checkPageSize(k, "rows", ", or use stream()");
           return open.page(read, k, call);
         },
         open::toPage);

@@ -44,44 +44,29 @@ record DefaultResize(
     JobRunner runner)
     implements Resize {
 
+  private DefaultResize(
+      DefaultBucketedTable<?> handle,
+      OptionalInt count,
+      @Nullable BucketCounts counts,
+      @Nullable Layout pending) {
+    this(handle, count, counts, pending, OptionalLong.empty(), pending != null, handle.runner());
+  }
+
   static Resize to(DefaultBucketedTable<?> handle, int count) {
     SaltDefinition.range(handle.open.table.name(), 0, count);
-    return new DefaultResize(
-        handle, OptionalInt.of(count), null, null, OptionalLong.empty(), false, handle.runner());
+    return new DefaultResize(handle, OptionalInt.of(count), null, null);
   }
 
   static Resize asConfigured(DefaultBucketedTable<?> handle) {
-    BucketCounts configured = handle.open.described.counts();
-    return new DefaultResize(
-        handle,
-        OptionalInt.empty(),
-        configured,
-        null,
-        OptionalLong.empty(),
-        false,
-        handle.runner());
+    return new DefaultResize(handle, OptionalInt.empty(), handle.open.described.counts(), null);
   }
 
   static Optional<Resize> pending(DefaultBucketedTable<?> handle) {
     Table table = handle.open.table;
-    return UserCall.administer(
-        handle.open.engine,
-        table.name(),
-        () -> {
-          table.catalog().refresh();
-          return Optional.of(table.layout())
-              .filter(layout -> layout.resize() != null)
-              .map(
-                  layout ->
-                      new DefaultResize(
-                          handle,
-                          OptionalInt.empty(),
-                          null,
-                          layout,
-                          OptionalLong.empty(),
-                          true,
-                          handle.runner()));
-        });
+    handle.administer(() -> table.catalog().refresh());
+    return Optional.of(table.layout())
+        .filter(layout -> layout.resize() != null)
+        .map(layout -> new DefaultResize(handle, OptionalInt.empty(), null, layout));
   }
 
   private Table table() {
@@ -143,8 +128,7 @@ record DefaultResize(
 
   @Override
   public Resize rowsPerSecond(int rows) {
-    return new DefaultResize(
-        handle, count, counts, pending, from, onlyClient, runner.atRate(rows));
+    return new DefaultResize(handle, count, counts, pending, from, onlyClient, runner.atRate(rows));
   }
 
   @Override
@@ -189,15 +173,9 @@ record DefaultResize(
     ResizeWork rows =
         new ResizeWork(handle.jobClient(), table, layout -> rankings.moving(table, layout), runner);
     TableCatalog catalog = table.catalog();
+    Resizer.Goal goal = new Resizer.Goal(wanted, pending, cancel);
     new DefaultJob(
-            runner,
-            job ->
-                new Resizer(
-                    table.name(),
-                    catalog.store(),
-                    Clocks.SYSTEM,
-                    rows,
-                    new Resizer.Goal(wanted, pending, cancel)))
+            runner, job -> new Resizer(table.name(), catalog.store(), Clocks.SYSTEM, rows, goal))
         .run();
     // Renew the lease, so that this instance uses the new layout at once. A failure is harmless,
     // since the lease is renewed regularly.

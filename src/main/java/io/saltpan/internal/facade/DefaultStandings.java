@@ -39,13 +39,7 @@ record DefaultStandings<T>(
     return table.newCall(
         Operation.PAGE,
         call -> {
-          if (k < 1 || k > DefaultQuery.MAX_PAGE) {
-            throw open.table
-                .name()
-                .refuse(
-                    "a page cannot have %d members. Choose k from 1 to %,d."
-                        .formatted(k, DefaultQuery.MAX_PAGE));
-          }
+          open.checkPageSize(k, "members", "");
           return open.page(
               mapped ->
                   new PageRequest(

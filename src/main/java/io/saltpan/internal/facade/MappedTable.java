@@ -44,6 +44,7 @@ import org.slf4j.LoggerFactory;
  */
 final class MappedTable<T> {
   private static final Logger LOG = LoggerFactory.getLogger(MappedTable.class);
+  private static final int MAX_PAGE = 100_000;
 
   /**
    * Makes the mapping for a table's columns. {@code first} is false when they have been altered.
@@ -206,6 +207,13 @@ final class MappedTable<T> {
 
   Write delete(Object @Nullable [] primaryKey) {
     return Write.delete(table, primaryKey(primaryKey));
+  }
+
+  void checkPageSize(int k, String items, String otherRemedy) {
+    if (k < 1 || k > MAX_PAGE) {
+      String problem = "a page cannot have %d %s. Choose k from 1 to %,d%s.";
+      throw table.name().refuse(problem.formatted(k, items, MAX_PAGE, otherRemedy));
+    }
   }
 
   CompletableFuture<MappedPage<T>> page(QuerySpec read, int size, Call call) {

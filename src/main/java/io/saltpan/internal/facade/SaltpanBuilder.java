@@ -92,36 +92,31 @@ public final class SaltpanBuilder implements Saltpan.Builder {
 
   @Override
   public Saltpan.Builder maxRequests(int requests) {
-    requirePositive("maxRequests", requests);
-    maxRequests = requests;
+    maxRequests = positive("maxRequests", requests);
     return this;
   }
 
   @Override
   public Saltpan.Builder maxQueued(int requests) {
-    requirePositive("maxQueued", requests);
-    maxQueued = requests;
+    maxQueued = positive("maxQueued", requests);
     return this;
   }
 
   @Override
   public Saltpan.Builder bucketsPerRequest(int buckets) {
-    requirePositive("bucketsPerRequest", buckets);
-    bucketsPerRequest = buckets;
+    bucketsPerRequest = positive("bucketsPerRequest", buckets);
     return this;
   }
 
   @Override
   public Saltpan.Builder maxEmptyPartitions(int partitions) {
-    requirePositive("maxEmptyPartitions", partitions);
-    maxEmptyPartitions = partitions;
+    maxEmptyPartitions = positive("maxEmptyPartitions", partitions);
     return this;
   }
 
   @Override
   public Saltpan.Builder cacheBytes(long bytes) {
-    requirePositive("cacheBytes", bytes);
-    cacheBytes = bytes;
+    cacheBytes = positive("cacheBytes", bytes);
     return this;
   }
 
@@ -191,9 +186,10 @@ public final class SaltpanBuilder implements Saltpan.Builder {
     return value;
   }
 
-  private static void requirePositive(String setting, long value) {
-    if (value < 1) {
+  private static <N extends Number> N positive(String setting, N value) {
+    if (value.longValue() < 1) {
       throw new IllegalArgumentException(setting + " must be at least 1, not " + value);
     }
+    return value;
   }
 }
