@@ -31,7 +31,9 @@ class PublicApiTest {
     Path actual = Files.write(Path.of("target/public-api.txt"), ACTUAL);
 
     assertThat(List.copyOf(ACTUAL))
-        .as("The API. To accept a deliberate change: cp %s %s", actual, FILES.resolve("current.txt"))
+        .as(
+            "The API. To accept a deliberate change: cp %s %s",
+            actual, FILES.resolve("current.txt"))
         .containsExactlyInAnyOrderElementsOf(read("current.txt"));
   }
 
@@ -62,10 +64,12 @@ class PublicApiTest {
     for (JavaClass found :
         new ClassFileImporter()
             .importUrl(Saltpan.class.getProtectionDomain().getCodeSource().getLocation())) {
-      if (found.getPackageName().equals("io.saltpan") && isVisible(found.reflect().getModifiers())) {
+      if (found.getPackageName().equals("io.saltpan")
+          && isVisible(found.reflect().getModifiers())) {
         // Packages are dropped where a Java file would need no import, to keep the lines short.
         describe(found.reflect())
-            .forEach(line -> lines.add(line.replaceAll("(io\\.saltpan|java\\.lang)\\.(?=[A-Z])", "")));
+            .forEach(
+                line -> lines.add(line.replaceAll("(io\\.saltpan|java\\.lang)\\.(?=[A-Z])", "")));
       }
     }
     return lines;
@@ -99,7 +103,10 @@ class PublicApiTest {
     for (Method method : type.getDeclaredMethods()) {
       if (isVisible(method.getModifiers()) && !method.isSynthetic()) {
         String text =
-            method.toGenericString().replace(" " + type.getName() + ".", " ").replace(" synchronized", "");
+            method
+                .toGenericString()
+                .replace(" " + type.getName() + ".", " ")
+                .replace(" synchronized", "");
         facts.add(isFinal ? text.replace(" final ", " ") : text);
       }
     }
@@ -108,7 +115,11 @@ class PublicApiTest {
 
   private static String variables(TypeVariable<?>[] variables) {
     return Arrays.stream(variables)
-        .map(v -> Arrays.stream(v.getBounds()).map(Type::getTypeName).collect(joining(" & ", " <" + v.getName() + " extends ", ">")))
+        .map(
+            v ->
+                Arrays.stream(v.getBounds())
+                    .map(Type::getTypeName)
+                    .collect(joining(" & ", " <" + v.getName() + " extends ", ">")))
         .collect(joining());
   }
 

@@ -1,12 +1,13 @@
 package io.saltpan;
 
-import java.time.Duration;
-import org.junit.jupiter.api.Test;
-import java.time.Instant;
-import io.saltpan.testing.Db;
+import static io.saltpan.testing.Db.SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static io.saltpan.testing.Db.SESSION;
+
+import io.saltpan.testing.Db;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
 
 /** Failures that have an exception class of their own inside Saltpan reach users as public ones. */
 class PublicExceptionsTest {
@@ -17,7 +18,8 @@ class PublicExceptionsTest {
   @Test
   void aReadThatSearchesTooFarFailsWithAPublicClassHoweverItIsCalled() {
     String name =
-        Db.table("(topic text, day text, at timestamp, id int, PRIMARY KEY ((topic, day), at, id))");
+        Db.table(
+            "(topic text, day text, at timestamp, id int, PRIMARY KEY ((topic, day), at, id))");
     try (Saltpan pan = Saltpan.builder(SESSION).maxEmptyPartitions(5).build()) {
       Query<Event> all =
           pan.table(name, Event.class)

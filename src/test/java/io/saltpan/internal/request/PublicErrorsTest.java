@@ -1,14 +1,16 @@
 package io.saltpan.internal.request;
 
-import io.saltpan.RequestFailedException;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.PutAllException;
-import org.junit.jupiter.api.Test;
+import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
 import java.util.List;
-import com.datastax.oss.driver.api.core.DriverTimeoutException;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+
 class PublicErrorsTest {
   private final Throwable refusal = new DriverTimeoutException("from the driver");
   private final SaltpanException internal = new ListTooLongException("k.t", refusal);
@@ -39,7 +41,8 @@ class PublicErrorsTest {
       assertThat(error.getCause()).isExactlyInstanceOf(SaltpanException.class);
       assertThat(error.getCause().getCause()).isSameAs(refusal);
       assertThat(error.getSuppressed()[0].getCause()).isExactlyInstanceOf(SaltpanException.class);
-      assertThat(((SaltpanException) error).mayHaveBeenApplied()).isEqualTo(original.mayHaveBeenApplied());
+      assertThat(((SaltpanException) error).mayHaveBeenApplied())
+          .isEqualTo(original.mayHaveBeenApplied());
       if (original instanceof RequestFailedException failed) {
         assertThat(((RequestFailedException) error).table()).isEqualTo("k.t");
         assertThat(((RequestFailedException) error).buckets()).isEqualTo(failed.buckets());
@@ -50,15 +53,15 @@ class PublicErrorsTest {
   }
 
   @Test
-void aCallersMistakeHasNoInternalCause() {
-RuntimeException error = PublicErrors.of(new IllegalArgumentException("Refused.", internal));
+  void aCallersMistakeHasNoInternalCause() {
+    RuntimeException error = PublicErrors.of(new IllegalArgumentException("Refused.", internal));
 
-assertThat(error).isExactlyInstanceOf(IllegalArgumentException.class).hasMessage("Refused.");
-assertThat(error.getCause()).isExactlyInstanceOf(SaltpanException.class);
-}
+    assertThat(error).isExactlyInstanceOf(IllegalArgumentException.class).hasMessage("Refused.");
+    assertThat(error.getCause()).isExactlyInstanceOf(SaltpanException.class);
+  }
 
-@Test
-void anErrorWithNothingInternalIsNotCopied() {
+  @Test
+  void anErrorWithNothingInternalIsNotCopied() {
     SaltpanException error = new SaltpanException("Failed.", refusal, true);
 
     assertThat(PublicErrors.of(error)).isSameAs(error);
