@@ -3,10 +3,14 @@ package io.saltpan.internal.facade;
 import io.saltpan.Job;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.request.PublicErrors;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A job, whose steps are made for the settings of its runner. */
+/**
+ * Implements {@link Job}: makes the job's steps when it is run, and has a {@link JobRunner} take
+ * them.
+ */
 record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) implements Job {
 
   @Override
@@ -26,6 +30,10 @@ record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) impleme
 
   @Override
   public void run() {
-    runner.run(() -> steps.apply(runner));
+    try {
+      runner.run(() -> steps.apply(runner));
+    } catch (RuntimeException e) {
+      throw PublicErrors.of(e);
+    }
   }
 }

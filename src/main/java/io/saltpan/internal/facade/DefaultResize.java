@@ -12,6 +12,7 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.RangesByPeriod;
 import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.resize.ResizePreconditions;
 import io.saltpan.internal.resize.ResizeWork;
 import io.saltpan.internal.resize.Resizer;
 import io.saltpan.internal.table.SaltDefinition;
@@ -25,12 +26,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A resize as its caller describes it.
+ * Implements {@link Resize}: collects the keys, periods and count, and runs a {@link Resizer}.
  *
- * @param count the number of buckets, for as long as the keys have yet to be chosen
- * @param counts what is wanted from the first period on
- * @param pending the layout in which this resize was found under way, if it has no counts
+ * @param count the number of buckets, until forKey or allKeys turns it into {@code counts}
+ * @param counts the bucket counts that the keys are to have
+ * @param pending for {@code pendingResize()}, the layout that holds the unfinished resize
  * @param from the first period, if it is not the current one
+ * @param onlyClient whether no other client computes the table's buckets
  */
 record DefaultResize(
     DefaultBucketedTable<?> handle,
@@ -38,47 +40,33 @@ record DefaultResize(
     @Nullable BucketCounts counts,
     @Nullable Layout pending,
     OptionalLong from,
-    boolean alone,
+    boolean onlyClient,
     JobRunner runner)
     implements Resize {
 
+  private DefaultResize(
+      DefaultBucketedTable<?> handle,
+      OptionalInt count,
+      @Nullable BucketCounts counts,
+      @Nullable Layout pending) {
+    this(handle, count, counts, pending, OptionalLong.empty(), pending != null, handle.runner());
+  }
+
   static Resize to(DefaultBucketedTable<?> handle, int count) {
     SaltDefinition.range(handle.open.table.name(), 0, count);
-    return new DefaultResize(
-        handle, OptionalInt.of(count), null, null, OptionalLong.empty(), false, handle.runner());
+    return new DefaultResize(handle, OptionalInt.of(count), null, null);
   }
 
   static Resize asConfigured(DefaultBucketedTable<?> handle) {
-    BucketCounts configured = handle.open.described.counts();
-    return new DefaultResize(
-        handle,
-        OptionalInt.empty(),
-        configured,
-        null,
-        OptionalLong.empty(),
-        false,
-        handle.runner());
+    return new DefaultResize(handle, OptionalInt.empty(), handle.open.described.counts(), null);
   }
 
   static Optional<Resize> pending(DefaultBucketedTable<?> handle) {
     Table table = handle.open.table;
-    return handle.open.saltpan.administer(
-        table.name(),
-        () -> {
-          table.catalog().refresh();
-          return Optional.of(table.layout())
-              .filter(layout -> layout.resize() != null)
-              .map(
-                  layout ->
-                      new DefaultResize(
-                          handle,
-                          OptionalInt.empty(),
-                          null,
-                          layout,
-                          OptionalLong.empty(),
-                          true,
-                          handle.runner()));
-        });
+    handle.administer(() -> table.catalog().refresh());
+    return Optional.of(table.layout())
+        .filter(layout -> layout.resize() != null)
+        .map(layout -> new DefaultResize(handle, OptionalInt.empty(), null, layout));
   }
 
   private Table table() {
@@ -90,14 +78,14 @@ record DefaultResize(
     Key chosen = handle.open.key(key);
     return chosen.values().isEmpty()
         ? allKeys()
-        : wanting(
+        : withCounts(
             new BucketCounts(
                 Map.of(chosen, chosenCount()), OptionalInt.empty(), RangesByPeriod.ALWAYS));
   }
 
   @Override
   public Resize allKeys() {
-    return wanting(
+    return withCounts(
         new BucketCounts(Map.of(), OptionalInt.of(chosenCount()), RangesByPeriod.ALWAYS));
   }
 
@@ -106,8 +94,9 @@ record DefaultResize(
         () -> table().name().refuse("this resize has its keys already. Choose them only once."));
   }
 
-  private Resize wanting(BucketCounts wanted) {
-    return new DefaultResize(handle, OptionalInt.empty(), wanted, pending, from, alone, runner);
+  private Resize withCounts(BucketCounts wanted) {
+    return new DefaultResize(
+        handle, OptionalInt.empty(), wanted, pending, from, onlyClient, runner);
   }
 
   @Override
@@ -115,21 +104,21 @@ record DefaultResize(
     if (table().structure().period().isEmpty()) {
       throw table().name().refuse("it has no periods, so a resize moves all rows. Remove from(…).");
     }
-    return starting(
+    return withFirstPeriod(
         table().timeline().periodAt(TimeValues.millis(table().name().given("the time", time))));
   }
 
   @Override
   public Resize allPeriods() {
-    return starting(RangesByPeriod.ALWAYS);
+    return withFirstPeriod(RangesByPeriod.ALWAYS);
   }
 
-  private Resize starting(long period) {
+  private Resize withFirstPeriod(long period) {
     if (pending != null) {
       throw table().name().refuse("a resize under way keeps its periods. Run it, or cancel it.");
     }
     return new DefaultResize(
-        handle, count, counts, pending, OptionalLong.of(period), alone, runner);
+        handle, count, counts, pending, OptionalLong.of(period), onlyClient, runner);
   }
 
   @Override
@@ -139,18 +128,19 @@ record DefaultResize(
 
   @Override
   public Resize rowsPerSecond(int rows) {
-    return new DefaultResize(handle, count, counts, pending, from, alone, runner.atRate(rows));
+    return new DefaultResize(handle, count, counts, pending, from, onlyClient, runner.atRate(rows));
   }
 
   @Override
   public Resize onProgress(Consumer<Job.Progress> listener) {
     return new DefaultResize(
-        handle, count, counts, pending, from, alone, runner.reportingTo(listener));
+        handle, count, counts, pending, from, onlyClient, runner.reportingTo(listener));
   }
 
   @Override
   public Resize assumeNoTtls() {
-    return new DefaultResize(handle, count, counts, pending, from, alone, runner.assumingNoTtls());
+    return new DefaultResize(
+        handle, count, counts, pending, from, onlyClient, runner.assumingNoTtls());
   }
 
   @Override
@@ -165,7 +155,7 @@ record DefaultResize(
 
   private void resize(boolean cancel) {
     Table table = table();
-    refuseUnresizable();
+    ResizePreconditions.requireResizable(table, handle.open.settings.fixedLayout());
     if (count.isPresent()) {
       throw table.name().refuse("the resize has no keys. Add forKey(…) or allKeys().");
     }
@@ -174,27 +164,21 @@ record DefaultResize(
           .name()
           .refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
     }
-    if (!cancel && !alone && table.layout().terms().adopted()) {
-      throw table
-          .name()
-          .refuse(
-              "it had rows before Saltpan first opened it, and a client that computes its own buckets would lose sight of them. Once none is left, add noOtherClients().");
+    if (!cancel && !onlyClient) {
+      ResizePreconditions.refuseAdopted(table);
     }
     BucketCounts wanted =
         counts == null ? null : new BucketCounts(counts.keys(), counts.others(), firstPeriod());
-    RankingRegistry rankings = handle.open.saltpan.rankings;
+    RankingRegistry rankings = handle.open.rankings;
     ResizeWork rows =
-        new ResizeWork(handle.cluster(), table, layout -> rankings.moving(table, layout), runner);
+        new ResizeWork(handle.jobClient(), table, layout -> rankings.moving(table, layout), runner);
     TableCatalog catalog = table.catalog();
-    runner.run(
-        () ->
-            new Resizer(
-                table.name(),
-                catalog.store(),
-                Clocks.SYSTEM,
-                rows,
-                new Resizer.Goal(wanted, pending, cancel)));
-    // So that this instance sees the end at once. If the renewal fails, the next one will do.
+    Resizer.Goal goal = new Resizer.Goal(wanted, pending, cancel);
+    new DefaultJob(
+            runner, job -> new Resizer(table.name(), catalog.store(), Clocks.SYSTEM, rows, goal))
+        .run();
+    // Renew the lease, so that this instance uses the new layout at once. A failure is harmless,
+    // since the lease is renewed regularly.
     Futures.await(catalog.renewAnew().handle((lease, error) -> true));
   }
 
@@ -202,24 +186,5 @@ record DefaultResize(
     return table().structure().period().isEmpty()
         ? RangesByPeriod.ALWAYS
         : from.orElseGet(table().timeline()::currentPeriod);
-  }
-
-  private void refuseUnresizable() {
-    Table table = table();
-    if (table.structure().bucket().isEmpty()) {
-      throw table
-          .name()
-          .refuse("it has no bucket column. Create a table with one, and copyFrom this.");
-    }
-    if (table.isRandom()) {
-      throw table
-          .name()
-          .refuse("with random buckets, rows have no home to move to. Write them to a new table.");
-    }
-    if (handle.open.settings.fixedLayout()) {
-      throw table
-          .name()
-          .refuse("its layout is fixed for this handle. Open it without fixedLayout().");
-    }
   }
 }

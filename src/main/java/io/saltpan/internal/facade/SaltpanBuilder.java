@@ -23,7 +23,10 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Checks each setting as it is given, and takes the rest from the configuration. */
+/**
+ * Implements {@link Saltpan.Builder}: checks each setting as it is given, and takes the others from
+ * the configuration.
+ */
 public final class SaltpanBuilder implements Saltpan.Builder {
   private static final Duration MIN_LEASE = Duration.ofMillis(500);
   private static final Duration MIN_SKEW = Duration.ofMillis(10);
@@ -89,36 +92,31 @@ public final class SaltpanBuilder implements Saltpan.Builder {
 
   @Override
   public Saltpan.Builder maxRequests(int requests) {
-    requirePositive("maxRequests", requests);
-    maxRequests = requests;
+    maxRequests = positive("maxRequests", requests);
     return this;
   }
 
   @Override
   public Saltpan.Builder maxQueued(int requests) {
-    requirePositive("maxQueued", requests);
-    maxQueued = requests;
+    maxQueued = positive("maxQueued", requests);
     return this;
   }
 
   @Override
   public Saltpan.Builder bucketsPerRequest(int buckets) {
-    requirePositive("bucketsPerRequest", buckets);
-    bucketsPerRequest = buckets;
+    bucketsPerRequest = positive("bucketsPerRequest", buckets);
     return this;
   }
 
   @Override
   public Saltpan.Builder maxEmptyPartitions(int partitions) {
-    requirePositive("maxEmptyPartitions", partitions);
-    maxEmptyPartitions = partitions;
+    maxEmptyPartitions = positive("maxEmptyPartitions", partitions);
     return this;
   }
 
   @Override
   public Saltpan.Builder cacheBytes(long bytes) {
-    requirePositive("cacheBytes", bytes);
-    cacheBytes = bytes;
+    cacheBytes = positive("cacheBytes", bytes);
     return this;
   }
 
@@ -157,8 +155,8 @@ public final class SaltpanBuilder implements Saltpan.Builder {
     int queued = requireNonNullElse(maxQueued, root.get("max-queued").count(MAX_VALUE));
     int grouped =
         requireNonNullElse(bucketsPerRequest, root.get("buckets-per-request").count(MAX_VALUE));
-    InstanceSettings settings =
-        new InstanceSettings(
+    var settings =
+        new DefaultSaltpan.InstanceSettings(
             clock,
             requireNonNullElse(
                 maxEmptyPartitions, root.get("max-empty-partitions").count(MAX_VALUE)),
@@ -188,9 +186,10 @@ public final class SaltpanBuilder implements Saltpan.Builder {
     return value;
   }
 
-  private static void requirePositive(String setting, long value) {
-    if (value < 1) {
+  private static <N extends Number> N positive(String setting, N value) {
+    if (value.longValue() < 1) {
       throw new IllegalArgumentException(setting + " must be at least 1, not " + value);
     }
+    return value;
   }
 }
