@@ -55,12 +55,9 @@ public final class Futures {
     }
   }
 
+  @SuppressWarnings("NullAway") // Null is the only value of Void.
   public static void settle(CompletableFuture<Void> future, @Nullable Throwable error) {
-    if (error == null) {
-      future.complete(null);
-    } else {
-      future.completeExceptionally(error);
-    }
+    settle(future, null, error);
   }
 
   /** Runs a step again for as long as it answers true, with neither stack nor heap growing. */

@@ -133,19 +133,15 @@ public final class ThreadPools {
    * Returns false if this thread was interrupted meanwhile.
    */
   public boolean close() {
+    timer.shutdownNow();
+    List.of(workers, pool, catalog).forEach(ThreadPoolExecutor::shutdown);
     try {
-      shutDown();
+      if (!interruptAndJoin(thread -> thread.getName().startsWith(namePrefix(CATALOG)))) {
+        interruptAndJoin(thread -> true);
+      }
       return true;
     } catch (InterruptedException e) {
       return false;
-    }
-  }
-
-  private void shutDown() throws InterruptedException {
-    timer.shutdownNow();
-    List.of(workers, pool, catalog).forEach(ThreadPoolExecutor::shutdown);
-    if (!interruptAndJoin(thread -> thread.getName().startsWith(namePrefix(CATALOG)))) {
-      interruptAndJoin(thread -> true);
     }
   }
 

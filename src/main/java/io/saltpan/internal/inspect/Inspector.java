@@ -65,7 +65,7 @@ public final class Inspector {
   /** Where a read would be refused for want of a lower bound, this takes the last two periods. */
   private KeyScan scanOf(QuerySpec read) {
     Timeline timeline = table.timeline();
-    var slice = read.restrictions().slice(table);
+    var slice = read.slice();
     Function<Layout, Timeline.PeriodRange> periods =
         layout -> table.bounds().periodsOrLastTwo(slice, layout);
     boolean newestLast = timeline.hasTimes() && !table.order(false).descending(0);

@@ -24,13 +24,12 @@ final class BytesCoder extends ColumnCoder {
     ByteBuffer y = cell(b);
     int mismatch = RawBytes.mismatch(x, y);
     if (mismatch < 0) {
-      return OffsetValueCode.EQUAL;
+      return KeyCoder.EQUAL;
     }
     int digit = Math.min(mismatch / DIGIT_BYTES, lastDigit);
     boolean ordered = (RawBytes.at(x, mismatch) ^ flip) < (RawBytes.at(y, mismatch) ^ flip);
     long code =
-        OffsetValueCode.of(
-            firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
+        KeyCoder.code(firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
     return ordered ? code : -code;
   }
 
@@ -44,7 +43,7 @@ final class BytesCoder extends ColumnCoder {
       long value = value(cell, 0);
       long tail = tail(cell, 0);
       if (((value ^ baseValue) | (tail ^ baseTail)) != 0) {
-        batch.codes[i] = OffsetValueCode.of(firstPlace, value);
+        batch.codes[i] = KeyCoder.code(firstPlace, value);
         batch.tails[i] = tail;
       } else {
         encodeAfterSharedStart(batch, i, base, cell);
@@ -60,7 +59,7 @@ final class BytesCoder extends ColumnCoder {
     int mismatch = RawBytes.mismatch(base, cell);
     int digit = mismatch / DIGIT_BYTES;
     if (mismatch >= 0 && digit < lastDigit) {
-      batch.codes[index] = OffsetValueCode.of(firstPlace + digit, value(cell, digit));
+      batch.codes[index] = KeyCoder.code(firstPlace + digit, value(cell, digit));
       batch.tails[index] = tail(cell, digit);
     }
   }
@@ -72,11 +71,10 @@ final class BytesCoder extends ColumnCoder {
   }
 
   private long tail(ByteBuffer cell, int digit) {
-    return (RawBytes.word(cell, digit * DIGIT_BYTES + OffsetValueCode.VALUE_BITS / 8) ^ flip) >>> 8;
+    return (RawBytes.word(cell, digit * DIGIT_BYTES + KeyCoder.VALUE_BITS / 8) ^ flip) >>> 8;
   }
 
   private long value(ByteBuffer cell, int digit) {
-    return (RawBytes.word(cell, digit * DIGIT_BYTES) ^ flip)
-        >>> (Long.SIZE - OffsetValueCode.VALUE_BITS);
+    return (RawBytes.word(cell, digit * DIGIT_BYTES) ^ flip) >>> (Long.SIZE - KeyCoder.VALUE_BITS);
   }
 }

@@ -4,7 +4,7 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import java.util.List;
 
 /**
- * The rows of one feed, each with its {@link OffsetValueCode} relative to the row before it, and
+ * The rows of one feed, each with its {@linkplain KeyCoder code} relative to the row before it, and
  * how far they have been polled.
  */
 final class CodedRows {
@@ -59,7 +59,7 @@ final class CodedRows {
 
   /** The code of the row so far behind the head. */
   long code(int ahead) {
-    return next + ahead < codes.length ? codes[next + ahead] : OffsetValueCode.END;
+    return next + ahead < codes.length ? codes[next + ahead] : KeyCoder.END;
   }
 
   long tail(int ahead) {

@@ -3,10 +3,7 @@ package io.saltpan.internal.merge;
 import com.datastax.oss.driver.api.core.cql.Row;
 import java.nio.ByteBuffer;
 
-/**
- * Cuts one clustering column into digits, and finds where two rows part. See {@link
- * OffsetValueCode}.
- */
+/** Cuts one clustering column into digits, and finds where two rows part. See {@link KeyCoder}. */
 abstract class ColumnCoder {
   private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
@@ -27,13 +24,13 @@ abstract class ColumnCoder {
 
   /**
    * Returns the code of the later row relative to the earlier: as it is if {@code b} is the later,
-   * negated if {@code a} is, and {@link OffsetValueCode#EQUAL} if this column does not part them.
+   * negated if {@code a} is, and {@link KeyCoder#EQUAL} if this column does not part them.
    */
   abstract long difference(Row a, Row b);
 
   /**
    * For the first column: codes the rows that plainly differ from the row before, in a tight loop.
-   * The others are left as {@link OffsetValueCode#EQUAL}, and the first row's code means nothing.
+   * The others are left as {@link KeyCoder#EQUAL}, and the first row's code means nothing.
    */
   abstract void encodePlain(CodedRows batch);
 

@@ -5,7 +5,7 @@ import com.datastax.oss.driver.api.core.cql.Row;
 /**
  * Knows which lane has the earliest head.
  *
- * <p>Each node holds the loser of its match as one {@code long}: its {@link OffsetValueCode}
+ * <p>Each node holds the loser of its match as one {@code long}: its {@linkplain KeyCoder code}
  * relative to the row that beat it, and its lane. All the nodes on the winner's path lost to the
  * winner, and the next row of that lane is coded against it too. They thus share a base, and
  * replaying the path takes a minimum and a maximum per level, with no branch to mispredict and no
@@ -13,7 +13,7 @@ import com.datastax.oss.driver.api.core.cql.Row;
  * shared prefix is not compared again at every level.
  */
 final class LoserTree {
-  static final int MAX_LANES = 1 << OffsetValueCode.LANE_BITS;
+  static final int MAX_LANES = 1 << KeyCoder.LANE_BITS;
   private static final int LANE_MASK = MAX_LANES - 1;
 
   private final KeyCoder coder;
@@ -46,7 +46,7 @@ final class LoserTree {
   }
 
   boolean finished() {
-    return winner >= OffsetValueCode.END;
+    return winner >= KeyCoder.END;
   }
 
   int winner() {
@@ -97,7 +97,7 @@ final class LoserTree {
     for (; node > 0; node >>>= 1) {
       long held = nodes[node];
       long heldTail = tails[node];
-      if (((held ^ rising) >>> OffsetValueCode.LANE_BITS | (heldTail ^ tail)) == 0) {
+      if (((held ^ rising) >>> KeyCoder.LANE_BITS | (heldTail ^ tail)) == 0) {
         return rise(node >>> 1, breakTie(node, held, rising), tail);
       }
       long borrow = (heldTail - tail) >> 63;
@@ -135,12 +135,11 @@ final class LoserTree {
     long code = a & ~LANE_MASK;
     int low = Math.min(lane(a), lane(b));
     int high = Math.max(lane(a), lane(b));
-    if (code == OffsetValueCode.EQUAL || code == OffsetValueCode.END) {
+    if (code == KeyCoder.EQUAL || code == KeyCoder.END) {
       nodes[node] = code | high;
       return code | low;
     }
-    long difference =
-        coder.difference(lanes[low].head(), lanes[high].head(), OffsetValueCode.place(code));
+    long difference = coder.difference(lanes[low].head(), lanes[high].head(), KeyCoder.place(code));
     int swap = (low ^ high) & (int) (difference >> 63);
     long finer = Math.abs(difference);
     nodes[node] = finer | (high ^ swap);

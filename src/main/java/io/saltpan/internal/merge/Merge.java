@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A row comes out only while every unfinished lane has one waiting, so a caller feeds each
  * {@link #starved} lane, polls until it gets null, and repeats while a lane is starved.
  *
- * <p>Feeding reads the raw keys and sums each up in a number, its {@link OffsetValueCode}, relative
- * to the row before it in its lane. Polling then works on those numbers, in a {@link LoserTree}. A
- * code depends on no other lane, so feeding one again leaves the rest as they are.
+ * <p>Feeding reads the raw keys and sums each up in a number, its {@linkplain KeyCoder code},
+ * relative to the row before it in its lane. Polling then works on those numbers, in a {@link
+ * LoserTree}. A code depends on no other lane, so feeding one again leaves the rest as they are.
  */
 public final class Merge {
   private final KeyCoder coder;

@@ -28,8 +28,8 @@ final class PrefixCoder extends ColumnCoder {
       return x < y ? code(x, y) : -code(y, x);
     }
     return prefix.identifies(x ^ flip)
-        ? OffsetValueCode.EQUAL
-        : Integer.signum(order.compare(cell(b), cell(a))) * OffsetValueCode.of(firstPlace + 2, 0);
+        ? KeyCoder.EQUAL
+        : Integer.signum(order.compare(cell(b), cell(a))) * KeyCoder.code(firstPlace + 2, 0);
   }
 
   @Override
@@ -50,8 +50,8 @@ final class PrefixCoder extends ColumnCoder {
   }
 
   private long code(long base, long later) {
-    return (base ^ later) >>> OffsetValueCode.VALUE_BITS != 0
-        ? OffsetValueCode.of(firstPlace, (later ^ Long.MIN_VALUE) >>> OffsetValueCode.VALUE_BITS)
-        : OffsetValueCode.of(firstPlace + 1, later & OffsetValueCode.VALUE_MASK);
+    return (base ^ later) >>> KeyCoder.VALUE_BITS != 0
+        ? KeyCoder.code(firstPlace, (later ^ Long.MIN_VALUE) >>> KeyCoder.VALUE_BITS)
+        : KeyCoder.code(firstPlace + 1, later & KeyCoder.VALUE_MASK);
   }
 }

@@ -54,7 +54,7 @@ public final class RowOrder {
     return -Long.signum(coder.difference(a, b, 0));
   }
 
-  public KeyCoder coder() {
+  KeyCoder coder() {
     return coder;
   }
 }

@@ -13,7 +13,7 @@ import io.saltpan.internal.cql.SortPrefix;
  */
 final class TimeAndIdCoder extends ColumnCoder {
   private static final int TIME_BITS = 20;
-  private static final int ID_BITS = OffsetValueCode.VALUE_BITS - TIME_BITS;
+  private static final int ID_BITS = KeyCoder.VALUE_BITS - TIME_BITS;
 
   private final PrefixCoder time;
   private final PrefixCoder id;
@@ -31,10 +31,8 @@ final class TimeAndIdCoder extends ColumnCoder {
     if (high(x) != high(y)) {
       return x < y ? highCode(high(y)) : -highCode(high(x));
     }
-    long difference = OffsetValueCode.difference(firstPlace + 1, low(x, a), low(y, b));
-    return difference != OffsetValueCode.EQUAL || identifies(x)
-        ? difference
-        : time.difference(a, b);
+    long difference = KeyCoder.digitDifference(firstPlace + 1, low(x, a), low(y, b));
+    return difference != KeyCoder.EQUAL || identifies(x) ? difference : time.difference(a, b);
   }
 
   @Override
@@ -52,7 +50,7 @@ final class TimeAndIdCoder extends ColumnCoder {
       if (high != baseHigh) {
         codes[i] = highCode(high);
       } else {
-        codes[i] = low != baseLow ? OffsetValueCode.of(firstPlace + 1, low) : OffsetValueCode.EQUAL;
+        codes[i] = low != baseLow ? KeyCoder.code(firstPlace + 1, low) : KeyCoder.EQUAL;
       }
       baseHigh = high;
       baseLow = low;
@@ -65,15 +63,14 @@ final class TimeAndIdCoder extends ColumnCoder {
 
   /** The digit has four bits too many for a code, and only absurd dates need them. */
   private long highCode(long high) {
-    long centred = high - high(0) + OffsetValueCode.VALUE_MASK / 2;
-    return OffsetValueCode.of(
-        firstPlace, Math.max(0, Math.min(centred, OffsetValueCode.VALUE_MASK)));
+    long centred = high - high(0) + KeyCoder.VALUE_MASK / 2;
+    return KeyCoder.code(firstPlace, Math.max(0, Math.min(centred, KeyCoder.VALUE_MASK)));
   }
 
   private long low(long key, Row row) {
     // The id has a say only between equal times.
     long start = identifies(key) ? (id.key(row) ^ Long.MIN_VALUE) >>> (Long.SIZE - ID_BITS) : 0;
-    return (key << ID_BITS | start) & OffsetValueCode.VALUE_MASK;
+    return (key << ID_BITS | start) & KeyCoder.VALUE_MASK;
   }
 
   private boolean identifies(long key) {

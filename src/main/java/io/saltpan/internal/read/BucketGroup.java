@@ -24,12 +24,9 @@ import org.jspecify.annotations.Nullable;
  */
 record BucketGroup(List<PartitionReader> readers, Token token) {
 
-  /** With more rows for each lane, sharing a request gains nothing, and a top-up repeats more. */
-  static final int MAX_ROWS = 128;
-
   private static final DataType BUCKETS = DataTypes.listOf(DataTypes.BLOB);
 
-  private record GroupKey(int key, PartitionSegment segment, List<Node> nodes) {}
+  private record GroupKey(int key, KeyScan.Segment segment, List<Node> nodes) {}
 
   /** Sorts lanes into groups of at most {@code size}. Where nodes are unknown, each is alone. */
   static List<BucketGroup> of(List<PartitionReader> readers, ReplicaMap replicas, int size) {

@@ -19,9 +19,7 @@ public final class ChunkReader {
   public CompletableFuture<List<RawRow>> next(Call call) {
     call.restartDeadline();
     source.forgetEmpties();
-    return source
-        .pull(new FetchSize(Math.max(1, room.rows() / 2), room.rows()), call)
-        .thenApply(this::measure);
+    return source.pull(FetchSize.within(room), call).thenApply(this::measure);
   }
 
   public CompletableFuture<Long> count(Call call) {

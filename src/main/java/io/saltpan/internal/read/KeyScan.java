@@ -6,7 +6,12 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.merge.RowOrder;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -48,5 +53,63 @@ public record KeyScan(
 
   public KeyScan startingAt(@Nullable CursorPosition position) {
     return new KeyScan(selection, keys, slice, periods, reversed, position);
+  }
+
+  /**
+   * The consecutive rows of a partition that one query can select.
+   *
+   * <p>CQL compares {@code (a, b) > (?, ?)} by value, so it resumes a scan only over columns that
+   * run the same way. With {@code a DESC, b ASC}, what follows a row is two segments: {@code a = ?
+   * AND b > ?}, then {@code a < ?}.
+   *
+   * @param values those that are bound after the partition's
+   * @param last whether the scan of the partition ends with it
+   */
+  record Segment(LazyStatement select, String conditions, List<ByteBuffer> values, boolean last) {}
+
+  /** The whole slice, as one segment. */
+  List<Segment> segments() {
+    return List.of(segment(slice, "", List.of(), true));
+  }
+
+  /** The part of the slice that follows a clustering key, in order. */
+  List<Segment> segmentsFrom(List<ByteBuffer> row, boolean inclusive) {
+    RowOrder order = order();
+    int side = slice.locate(row, order);
+    int fixed = slice.fixed().size();
+    if (side != 0 || fixed == row.size()) {
+      return side < 0 || (side == 0 && inclusive) ? segments() : List.of();
+    }
+    List<Column> columns = table().structure().clustering();
+    List<Segment> segments = new ArrayList<>();
+    for (int end = row.size(), start; end > fixed; end = start) {
+      start = end - 1;
+      while (start > fixed && order.descending(start - 1) == order.descending(start)) {
+        start--;
+      }
+      String operator =
+          (order.descending(start) ? "<" : ">") + (inclusive && end == row.size() ? "=" : "");
+      // The server takes one bound per side, so the row replaces the slice's own.
+      Slice around = start == fixed ? slice.withoutStart(order) : Slice.of(row.subList(0, start));
+      String beyond = beyond(columns.subList(start, end), operator);
+      segments.add(segment(around, beyond, row.subList(start, end), start == fixed));
+    }
+    return segments;
+  }
+
+  private static String beyond(List<Column> columns, String operator) {
+    String names = Column.join(columns, Column::cql, ", ");
+    return columns.size() == 1
+        ? " AND " + names + " " + operator + " ?"
+        : " AND (" + names + ") " + operator + " (" + Column.join(columns, c -> "?", ", ") + ")";
+  }
+
+  private Segment segment(Slice part, String more, List<ByteBuffer> moreValues, boolean last) {
+    String conditions = part.cql(table().structure().clustering()) + more;
+    return new Segment(
+        table().templates().of(selection.cql(conditions, reversed)),
+        conditions,
+        KeyStructure.concat(part.values(), moreValues),
+        last);
   }
 }

@@ -22,7 +22,7 @@ final class PartitionReader {
   final int buckets;
 
   final List<ByteBuffer> partition;
-  final PartitionSegment segment;
+  final KeyScan.Segment segment;
 
   private final KeyScan scan;
   private @Nullable ByteBuffer pagingState;
@@ -37,7 +37,7 @@ final class PartitionReader {
       int bucket,
       int buckets,
       List<ByteBuffer> partition,
-      PartitionSegment segment) {
+      KeyScan.Segment segment) {
     this.scan = scan;
     this.key = key;
     this.bucket = bucket;

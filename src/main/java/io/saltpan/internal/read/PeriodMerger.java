@@ -45,18 +45,22 @@ final class PeriodMerger {
    * @param replicas null if each lane is to have a request of its own
    */
   void scatter(
-      int rows, int most, @Nullable ReplicaMap replicas, int groupSize, List<PlannedRead> asks) {
+      FetchSize size,
+      int allReaders,
+      @Nullable ReplicaMap replicas,
+      int groupSize,
+      List<PlannedRead> asks) {
     List<PartitionReader> small = new ArrayList<>(readers.size());
     int buckets = 0;
     int quota = 0;
     for (PartitionReader reader : readers) {
       if (reader.buckets != buckets) {
         buckets = reader.buckets;
-        quota = Math.min(most, quota(rows, buckets));
+        quota = size.perBucket(keys, buckets, allReaders);
       }
       if (replicas != null
           && buckets > 1
-          && quota <= Math.min(BucketGroup.MAX_ROWS, scan.selection().maxPage())) {
+          && FetchSize.suitsGroup(quota, scan.selection().maxPage())) {
         small.add(reader);
       } else {
         asks.add(ask(reader, quota));
@@ -64,7 +68,7 @@ final class PeriodMerger {
     }
     if (replicas != null) {
       for (BucketGroup group : BucketGroup.of(small, replicas, groupSize)) {
-        asks.add(ask(group, Math.min(most, quota(rows, group.readers().get(0).buckets))));
+        asks.add(ask(group, size.perBucket(keys, group.readers().get(0).buckets, allReaders)));
       }
     }
   }
@@ -85,29 +89,20 @@ final class PeriodMerger {
 
   /** Asks the dry lanes for more than last time, and those that are nearly dry for their share. */
   void topUp(FetchSize demand, List<PlannedRead> asks) {
-    int most = Math.max(1, demand.room() / unfinished);
-    long room = Math.min(demand.room(), 4L * demand.rows() + held) - held;
+    long limit = demand.topUpLimit(held);
     for (int i = 0; i < readers.size(); i++) {
       PartitionReader reader = readers.get(i);
       if (reader.finished()) {
         continue;
       }
-      int quota = Math.min(most, quota(demand.rows(), Math.min(reader.buckets, unfinished)));
+      int share = demand.perBucket(keys, Math.min(reader.buckets, unfinished), unfinished);
       int waiting = merge.waiting(i) + reader.spare().size();
-      if (waiting == 0) {
-        long doubled = Math.min(2L * reader.asked(), Math.min(demand.rows() + 1, room));
-        int rows = (int) Math.max(quota, doubled);
-        room -= rows;
+      int rows = demand.topUp(share, waiting, reader.asked(), limit);
+      limit -= waiting == 0 ? rows : 0;
+      if (rows > 0) {
         asks.add(ask(reader, rows));
-      } else if (2 * waiting < Math.min(quota, reader.asked())) {
-        asks.add(ask(reader, quota - waiting));
       }
     }
-  }
-
-  /** Keys are seldom equally busy, so each is asked for twice its even share. */
-  private int quota(int rows, int buckets) {
-    return FetchSize.shareOf(Math.min(rows, Math.max(1, 2 * rows / keys)), buckets);
   }
 
   /** Takes the answer to one of its asks. */

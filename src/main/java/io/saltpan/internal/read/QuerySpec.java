@@ -1,14 +1,18 @@
 package io.saltpan.internal.read;
 
+import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.cql.ValueOrder;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -22,15 +26,29 @@ import org.jspecify.annotations.Nullable;
 public record QuerySpec(
     SelectedColumns selection,
     List<Key> keys,
-    Restrictions restrictions,
+    List<Restriction> restrictions,
     boolean reversed,
     @Nullable Cursor cursor,
     boolean before) {
 
   private static final int MAX_KEYS = 64;
 
+  /** One condition, on the clustering column with this index. */
+  public sealed interface Restriction {
+    int column();
+  }
+
+  /** The column has this value. */
+  public record Equal(int column, ByteBuffer value) implements Restriction {}
+
+  /** The column is bounded on one side. */
+  public record Inequality(int column, boolean lower, Slice.Bound bound) implements Restriction {}
+
+  /** The column's time is recent. It stays a duration, so that reads are equal as time passes. */
+  public record Last(int column, Duration duration) implements Restriction {}
+
   public static QuerySpec of(SelectedColumns selection, Key key) {
-    return new QuerySpec(selection, List.of(key), Restrictions.NONE, false, null, false);
+    return new QuerySpec(selection, List.of(key), List.of(), false, null, false);
   }
 
   public Table table() {
@@ -41,8 +59,9 @@ public record QuerySpec(
     return new QuerySpec(other, keys, restrictions, reversed, cursor, before);
   }
 
-  public QuerySpec where(Restrictions.Restriction restriction) {
-    return new QuerySpec(selection, keys, restrictions.and(restriction), reversed, cursor, before);
+  public QuerySpec where(Restriction restriction) {
+    List<Restriction> all = KeyStructure.concat(restrictions, List.of(restriction));
+    return new QuerySpec(selection, keys, all, reversed, cursor, before);
   }
 
   public QuerySpec turned() {
@@ -86,7 +105,7 @@ public record QuerySpec(
 
   /** Checks the query, and fixes its times. The scan leads away from the cursor. */
   public KeyScan scan() {
-    Slice slice = restrictions.slice(table());
+    Slice slice = slice();
     CursorPosition from = cursor == null ? null : cursor.positionIn(table(), keys, reversed);
     Function<Layout, Timeline.PeriodRange> periods =
         layout -> table().bounds().periodsOf(slice, layout);
@@ -95,5 +114,56 @@ public record QuerySpec(
 
   public String cursorAt(CursorPosition position) {
     return new Cursor(Cursor.fingerprint(table(), keys, reversed), position).encode();
+  }
+
+  /** The rows that the restrictions select now. Refuses those that CQL would refuse. */
+  public Slice slice() {
+    Table table = table();
+    List<Column> columns = table.structure().clustering();
+    List<Restriction> sorted = new ArrayList<>(restrictions);
+    sorted.sort(Comparator.comparingInt(Restriction::column));
+    List<ByteBuffer> fixed = new ArrayList<>();
+    Slice.Bound lower = null;
+    Slice.Bound upper = null;
+    for (Restriction restriction : sorted) {
+      Column column = columns.get(restriction.column());
+      boolean ranged = lower != null || upper != null;
+      if (restriction.column() > fixed.size()) {
+        throw skipped(table, column, columns.get(fixed.size()), ranged);
+      }
+      if (restriction.column() < fixed.size() || (ranged && restriction instanceof Equal)) {
+        throw table.name().refuse(column + " has an eq and another restriction. Keep one.");
+      }
+      if (restriction instanceof Equal equal) {
+        fixed.add(equal.value());
+      } else if (restriction instanceof Last last) {
+        long since = table.timeline().now() - TimeValues.millis(last.duration());
+        lower =
+            narrower(column, lower, new Slice.Bound(TimeValues.startOf(column, since), true), 1);
+      } else if (restriction instanceof Inequality limit && limit.lower()) {
+        lower = narrower(column, lower, limit.bound(), 1);
+      } else if (restriction instanceof Inequality limit) {
+        upper = narrower(column, upper, limit.bound(), -1);
+      }
+    }
+    return new Slice(fixed, lower, upper);
+  }
+
+  private static Slice.Bound narrower(
+      Column column, Slice.@Nullable Bound old, Slice.Bound bound, int inward) {
+    if (old == null) {
+      return bound;
+    }
+    int order = inward * ValueOrder.of(column.type()).compare(bound.value(), old.value());
+    return order > 0 || (order == 0 && !bound.inclusive()) ? bound : old;
+  }
+
+  private static IllegalArgumentException skipped(
+      Table table, Column column, Column earlier, boolean ranged) {
+    String problem =
+        ranged
+            ? "cannot restrict %1$s after a range on %2$s, which comes before it in the clustering key. Use eq(\"%2$s\", …) for that range."
+            : "cannot restrict %1$s without %2$s, which comes before it in the clustering key. Add eq(\"%2$s\", …) first.";
+    return table.name().refuse(problem.formatted(column.name(), earlier.name()));
   }
 }

@@ -1,12 +1,18 @@
 package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
@@ -19,15 +25,18 @@ import java.util.Queue;
  */
 final class ScanExecution {
 
-  /** No more periods are opened in a round trip once it has this many lanes. */
-  private static final int LOOK_AHEAD = 512;
+  /** Bounds one round trip. With a cursor, each partition may take several requests. */
+  private static final int MAX_PARTITIONS = 4096;
 
   private final KeyScan scan;
   private final Layout layout;
-  private final PeriodPlan plan;
+  private final Table table;
+  private final int step;
+  private final long lastPeriod;
   private final int maxEmpty;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
   private final List<PeriodMerger.PlannedRead> asks = new ArrayList<>();
+  private long nextPeriod;
   private boolean opening;
   private int openings;
   private int periodsOpened;
@@ -37,8 +46,16 @@ final class ScanExecution {
   ScanExecution(KeyScan scan, Layout layout, int maxEmpty) {
     this.scan = scan;
     this.layout = layout;
-    this.plan = new PeriodPlan(scan, layout);
+    this.table = scan.table();
     this.maxEmpty = maxEmpty;
+    Timeline.PeriodRange span = scan.periods().apply(layout);
+    step = table.structure().period().isPresent() && scan.order().descending(0) ? -1 : 1;
+    lastPeriod = step > 0 ? span.last() : span.first();
+    nextPeriod = step > 0 ? span.first() : span.last();
+    if (scan.from() != null) {
+      long resumed = table.timeline().periodOf(scan.from().clustering());
+      nextPeriod = step > 0 ? Math.max(nextPeriod, resumed) : Math.min(nextPeriod, resumed);
+    }
   }
 
   /** Not if the layout is another, or if it never got the answers that it last asked for. */
@@ -73,7 +90,11 @@ final class ScanExecution {
 
   boolean isFinished() {
     open.removeIf(PeriodMerger::isFinished);
-    return open.isEmpty() && !plan.hasNext();
+    return open.isEmpty() && !hasNextPeriod();
+  }
+
+  private boolean hasNextPeriod() {
+    return step * (lastPeriod - nextPeriod) >= 0;
   }
 
   /** The requests of the next round trip. */
@@ -92,42 +113,84 @@ final class ScanExecution {
     if (emptyPartitions >= maxEmpty) {
       throw new SearchLimitException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
-              .formatted(scan.table().name(), emptyPartitions, plan.reached(), maxEmpty));
+              .formatted(scan.table().name(), emptyPartitions, reached(), maxEmpty));
     }
-    long ahead = plan.periodsAhead();
-    long width = ahead + width(demand);
-    int room = Math.min(LOOK_AHEAD, Math.min(demand.room(), maxEmpty - emptyPartitions));
+    // Periods that have not begun are most likely empty, so they are opened in addition.
+    long future = step > 0 ? 0 : Math.max(0, nextPeriod - table.timeline().currentPeriod());
+    long periods = future + demand.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
+    int maxReaders = Math.min(demand.readersToOpen(), maxEmpty - emptyPartitions);
     int readers = 0;
-    for (periodsOpened = 0; periodsOpened < width && readers < room && plan.hasNext(); ) {
-      List<PartitionReader> period = plan.next();
+    for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && hasNextPeriod(); ) {
+      List<PartitionReader> period = readersOfNextPeriod();
       periodsOpened++;
       readers += period.size();
       if (!period.isEmpty()) {
         open.add(new PeriodMerger(scan, period));
       }
     }
-    // Several periods are opened only when each is expected to give a part of the demand.
-    long sharing = Math.max(1, periodsOpened - ahead);
-    int rows = (int) Math.max(1, Math.min(demand.rows(), 2L * demand.rows() / sharing));
-    int most = Math.max(1, demand.room() / Math.max(1, readers));
-    // With ORDER BY, the server would sort a group's rows together. And a long read goes on in
-    // every lane, which would repeat them, until its periods prove sparse.
+    long sharing = Math.max(1, periodsOpened - future);
+    // IN is not used with ORDER BY, for which the server would sort the buckets' rows together.
+    // A stream uses it only over sparse periods: its result has no paging state per bucket, so the
+    // next page would fetch the same rows again.
     int groupSize = call.bucketsPerRequest();
     boolean alone = scan.reversed() || groupSize == 1 || (!demand.isPage() && sharing == 1);
     ReplicaMap replicas =
         alone ? null : ReplicaMap.of(call.session(), scan.table().structure()).orElse(null);
-    open.forEach(period -> period.scatter(rows, most, replicas, groupSize, asks));
+    for (PeriodMerger period : open) {
+      period.scatter(demand.perPeriod(sharing), readers, replicas, groupSize, asks);
+    }
     openings++;
     rowsSinceOpening = 0;
   }
 
-  /** The first period says nothing of density, since the range or a cursor cuts it short. */
-  private long width(FetchSize demand) {
-    if (openings < 2) {
-      return 1;
+  /** The time up to which periods have been searched. */
+  private Instant reached() {
+    return table.timeline().startOf(step > 0 ? nextPeriod : nextPeriod + 1);
+  }
+
+  /** The lanes of the next period, in the order that breaks ties. */
+  private List<PartitionReader> readersOfNextPeriod() {
+    long period = nextPeriod;
+    nextPeriod += step;
+    List<PartitionReader> readers = new ArrayList<>();
+    if (!table.timeline().exists(period)) {
+      return readers;
     }
-    double needed = (double) demand.rows() * periodsOpened / rowsSinceOpening;
-    return (long) Math.min(2.0 * periodsOpened, Math.ceil(needed));
+    CursorPosition from = scan.from();
+    boolean resumes = from != null && table.timeline().periodOf(from.clustering()) == period;
+    List<KeyScan.Segment> past =
+        from != null && resumes ? scan.segmentsFrom(from.clustering(), false) : scan.segments();
+    List<KeyScan.Segment> tied = null;
+    int partitions = 0;
+    for (int k = 0; k < scan.keys().size(); k++) {
+      Key key = scan.keys().get(k);
+      int[] buckets = table.bucketsWith(layout.read(key, period), key, scan.slice().fixed());
+      partitions += buckets.length;
+      if (partitions > MAX_PARTITIONS) {
+        throw table
+            .name()
+            .refuse(
+                "these keys have more than %,d buckets, the limit of one query. Read fewer at once."
+                    .formatted(MAX_PARTITIONS));
+      }
+      for (int bucket : buckets) {
+        List<KeyScan.Segment> segments = past;
+        if (from != null
+            && resumes
+            && from.precedesTie(k, table.isRandom() ? bucket : 0, scan.reversed())) {
+          tied = tied == null ? scan.segmentsFrom(from.clustering(), true) : tied;
+          segments = tied;
+        }
+        List<ByteBuffer> partition = table.partition(key, period, bucket);
+        for (KeyScan.Segment segment : segments) {
+          readers.add(new PartitionReader(scan, k, bucket, buckets.length, partition, segment));
+        }
+      }
+    }
+    if (scan.reversed()) {
+      Collections.reverse(readers);
+    }
+    return readers;
   }
 
   /** Takes the answers to what it last asked, and returns how many rows they had. */

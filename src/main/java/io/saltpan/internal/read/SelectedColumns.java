@@ -3,7 +3,6 @@ package io.saltpan.internal.read;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -11,10 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The columns that a read fetches from a table, and the CQL around its conditions. */
 public final class SelectedColumns {
-  private static final int MAX_PAGE = 5000;
-
-  /** Half of the server's default limit on the tombstones that one request may pass. */
-  private static final int TOMBSTONES_PER_PAGE = 50_000;
 
   private static final int LAST = -1;
 
@@ -42,7 +37,7 @@ public final class SelectedColumns {
     this.table = table;
     this.head = "SELECT " + selectors + from + structure.partitionCql();
     this.reversal = structure.reversalCql();
-    this.maxPage = maxPage(structure.schema());
+    this.maxPage = FetchSize.maxPage(structure.schema());
 
     Column bucket = structure.bucket().orElse(null);
     this.bucketColumn = bucket == null ? LAST : known.indexOf(bucket);
@@ -56,12 +51,6 @@ public final class SelectedColumns {
                 structure.partition(),
                 c -> c.cql() + (c.equals(bucket) ? " IN ?" : " = ?"),
                 " AND ");
-  }
-
-  /** Each null that was written is a tombstone, whether its column is selected or not. */
-  public static int maxPage(TableSchema schema) {
-    int nullable = Math.max(1, schema.regular().size());
-    return Math.max(1, Math.min(MAX_PAGE, TOMBSTONES_PER_PAGE / nullable));
   }
 
   /** Selects the least that shows a row to exist. */

@@ -64,7 +64,7 @@ public final class Call {
     this.operation = operation;
     this.options = options;
     this.executor = executor;
-    this.admission = new CallPermits(route.table(), engine.bulkhead(), route.breakers(operation));
+    this.admission = new CallPermits(route.table(), engine.bulkhead, route.breakers(operation));
     this.line = new RequestLimiter.CallQueue(timeout());
     this.deadline = startedAt + timeout().toNanos();
   }
@@ -84,7 +84,7 @@ public final class Call {
   /** How many buckets one request may read. Several are read under {@link #replanning}. */
   public int bucketsPerRequest() {
     // The server refuses a serial read of several partitions.
-    return isSerial() ? 1 : Math.min(engine.bucketsPerRequest(), limits().bucketsPerList.get());
+    return isSerial() ? 1 : Math.min(engine.bucketsPerRequest, limits().bucketsPerList.get());
   }
 
   /** How many clustering values an {@code IN} may list, as far as is known. */
@@ -174,7 +174,7 @@ public final class Call {
 
   /** Takes the call's permits now, so that a refusal comes before the work of planning. */
   public void admit(int requests) {
-    if (!engine.budget().hasRoom(line, requests)) {
+    if (!engine.budget.hasRoom(line, requests)) {
       throw queueIsFull();
     }
     admission.acquire();
@@ -210,7 +210,7 @@ public final class Call {
     admission.acquire();
     RoundTrip roundTrip = new RoundTrip(this, batch);
     waits.add(new CallWaits.Wait(roundTrip.answers, deadline, roundTrip::late, roundTrip));
-    if (!roundTrip.answers.isDone() && !engine.budget().offer(line, roundTrip.sendings)) {
+    if (!roundTrip.answers.isDone() && !engine.budget.offer(line, roundTrip.sendings)) {
       roundTrip.answers.completeExceptionally(queueIsFull());
       return roundTrip.answers;
     }
@@ -302,7 +302,7 @@ public final class Call {
 
   /** Stops the call's requests, and fails its present and future waits. */
   public void abort(Supplier<? extends RuntimeException> reason) {
-    engine.budget().drop(line);
+    engine.budget.drop(line);
     waits.abort(reason);
   }
 

@@ -1,5 +1,6 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 
@@ -94,7 +95,77 @@ final class LearnedLimits {
     }
   }
 
-  static int halfOf(int size) {
+  /** What can be done about a refusal. */
+  enum Remedy {
+    /** Send the query again, for fewer rows. Whoever reads a page expects that it may be short. */
+    SHORTER_PAGE,
+    /** Have the caller plan its requests again, since only it can divide an {@code IN}. */
+    SHORTER_LIST,
+    NONE
+  }
+
+  /**
+   * Keeps one query's attempts within the limits, and lowers those when a guardrail refuses it.
+   * Only the current attempt uses it.
+   */
+  final class ReadSizing {
+    private final Request.Select select;
+    private int rows;
+    private boolean hadTooManyBytes;
+
+    ReadSizing(Request.Select select) {
+      this.select = select;
+      this.rows = select.pageSize();
+    }
+
+    /** The page size for the next attempt. */
+    int nextPageSize() {
+      rows = Math.min(rows, rowsPerPage());
+      return rows;
+    }
+
+    Remedy refusedBy(String guardrail) {
+      return switch (guardrail) {
+        case Guardrail.PAGE_SIZE, Guardrail.READ_SIZE -> shortenPage(guardrail);
+        case Guardrail.PARTITION_KEYS, Guardrail.IN_PRODUCT -> shortenList();
+        default -> Remedy.NONE;
+      };
+    }
+
+    private Remedy shortenPage(String guardrail) {
+      if (rows <= 1) {
+        return Remedy.NONE;
+      }
+      if (guardrail.equals(Guardrail.PAGE_SIZE)) {
+        pageSize.refused(rows);
+      } else {
+        // The table learns only from a page that fits. A row that fits no page says nothing of
+        // others.
+        hadTooManyBytes = true;
+      }
+      rows = halfOf(rows);
+      return Remedy.SHORTER_PAGE;
+    }
+
+    private Remedy shortenList() {
+      if (select.listLength() <= 1) {
+        return Remedy.NONE;
+      }
+      boolean ofBuckets = select instanceof Request.ReadGroup;
+      (ofBuckets ? bucketsPerList : valuesPerList).refused(select.listLength());
+      return Remedy.SHORTER_LIST;
+    }
+
+    void answered(AsyncResultSet page) {
+      if (hadTooManyBytes) {
+        fitted(rows);
+      } else if (page.hasMorePages()) {
+        filled(rows);
+      }
+    }
+  }
+
+  private static int halfOf(int size) {
     return size - size / 2;
   }
 }

@@ -15,6 +15,7 @@ import io.saltpan.internal.concurrent.ThreadPools;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.metrics.Operation;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
@@ -52,19 +53,20 @@ public final class RequestEngine {
   private static final Duration TICK = Duration.ofMillis(10);
   private static final String JOB_SUFFIX = ":job";
 
+  private static final Duration ABANDONED_WAIT = Duration.ofSeconds(5);
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(10);
 
   /** Bounds the calls that take no bulkhead permit: shared reads, and results not yet delivered. */
   private static final int WAITING_BEYOND_BULKHEAD = 16_384;
 
   private final CqlSession session;
-  private final Retry retry;
-  private final Bulkhead bulkhead;
-  private final RequestLimiter budget;
-  private final int bucketsPerRequest;
+  final Retry retry;
+  final Bulkhead bulkhead;
+  final RequestLimiter budget;
+  final int bucketsPerRequest;
   private final Meters meters;
   private final ThreadPools threads;
-  private final AbandonedRequests orphans = new AbandonedRequests();
+  private final Map<CompletableFuture<?>, Long> abandonedUntil = new ConcurrentHashMap<>();
   private final TablePolicyRegistry routes;
   private final Set<Call> running = ConcurrentHashMap.newKeySet();
   private final long maxPending;
@@ -250,24 +252,17 @@ public final class RequestEngine {
     }
   }
 
-  int bucketsPerRequest() {
-    return bucketsPerRequest;
-  }
-
-  RequestLimiter budget() {
-    return budget;
-  }
-
-  AbandonedRequests orphans() {
-    return orphans;
-  }
-
-  Retry retry() {
-    return retry;
-  }
-
-  Bulkhead bulkhead() {
-    return bulkhead;
+  /**
+   * Cancels a request that nobody waits for, but only after a while: the server would go on
+   * working, and the driver closes a connection that has too many cancelled requests. The request
+   * keeps its permit meanwhile, so the limiter bounds their number.
+   */
+  @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
+  void abandon(CompletableFuture<?> request) {
+    if (!request.isDone()) {
+      abandonedUntil.put(request, System.nanoTime() + ABANDONED_WAIT.toNanos());
+      Futures.onEnd(request, (value, error) -> abandonedUntil.remove(request));
+    }
   }
 
   void register(Call call) {
@@ -284,7 +279,12 @@ public final class RequestEngine {
   private void tick() {
     long now = System.nanoTime();
     running.forEach(call -> call.waits.expire(now));
-    orphans.expire(now);
+    abandonedUntil.forEach(
+        (request, deadline) -> {
+          if (now - deadline >= 0) {
+            request.cancel(false);
+          }
+        });
     threads.relieveCallbacks();
   }
 

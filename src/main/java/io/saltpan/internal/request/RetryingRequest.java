@@ -5,6 +5,8 @@ import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.StatementBuilder;
 import io.github.resilience4j.retry.Retry;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.request.LearnedLimits.ReadSizing;
+import io.saltpan.internal.request.LearnedLimits.Remedy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +28,7 @@ final class RetryingRequest implements Runnable {
   private final RequestEngine engine;
   private final Call call;
   private final RoundTrip roundTrip;
-  private final Request request;
+  final Request request;
 
   /** Null for a write. */
   private final @Nullable ReadSizing sizing;
@@ -50,11 +52,7 @@ final class RetryingRequest implements Runnable {
     this.roundTrip = roundTrip;
     this.request = request;
     this.sizing =
-        request instanceof Request.Select select ? new ReadSizing(select, call.limits()) : null;
-  }
-
-  Request request() {
-    return request;
+        request instanceof Request.Select select ? call.limits().new ReadSizing(select) : null;
   }
 
   @Nullable AsyncResultSet answer() {
@@ -110,7 +108,7 @@ final class RetryingRequest implements Runnable {
       statement.setPageSize(sizing.nextPageSize());
     }
     if (!begin()) {
-      engine.budget().release();
+      engine.budget.release();
       return;
     }
     CompletableFuture<AsyncResultSet> reply =
@@ -130,14 +128,14 @@ final class RetryingRequest implements Runnable {
     out = future;
     outSince = System.nanoTime();
     if (stopped) {
-      engine.orphans().add(future);
+      engine.abandon(future);
     }
   }
 
   /** Lets no further attempt start. */
   synchronized void stop() {
     if (!stopped && out != null) {
-      engine.orphans().add(out);
+      engine.abandon(out);
     }
     stopped = true;
   }
@@ -176,7 +174,7 @@ final class RetryingRequest implements Runnable {
       sizing.answered(result);
     }
     answer = result;
-    engine.budget().release();
+    engine.budget.release();
     if (retry != null && !roundTrip.answers.isDone()) {
       engine.threads().work(retry::onComplete);
     }
@@ -185,17 +183,17 @@ final class RetryingRequest implements Runnable {
 
   private void failed(Throwable failure) {
     error = failure;
-    engine.budget().release();
+    engine.budget.release();
     if (!roundTrip.answers.isDone()) {
       engine.threads().work(() -> recover(failure));
     }
   }
 
   private void recover(Throwable failure) {
-    ReadSizing.Remedy remedy =
+    Remedy remedy =
         sizing == null
-            ? ReadSizing.Remedy.NONE
-            : Guardrail.violatedBy(failure).map(sizing::refusedBy).orElse(ReadSizing.Remedy.NONE);
+            ? Remedy.NONE
+            : Guardrail.violatedBy(failure).map(sizing::refusedBy).orElse(Remedy.NONE);
     switch (remedy) {
       case SHORTER_PAGE -> sendShorterPage();
       case SHORTER_LIST -> roundTrip.abandon(new ListTooLongException(call.table(), failure));
@@ -208,7 +206,7 @@ final class RetryingRequest implements Runnable {
     error = null;
     attempts--;
     if (!roundTrip.answers.isDone()) {
-      engine.budget().requeue(call.line, this);
+      engine.budget.requeue(call.line, this);
     }
   }
 
@@ -217,7 +215,7 @@ final class RetryingRequest implements Runnable {
     long delay = -1;
     try {
       if (fault != ErrorKind.PERMANENT && (!mayHaveLanded || request.mayRepeat())) {
-        retry = retry == null ? engine.retry().asyncContext() : retry;
+        retry = retry == null ? engine.retry.asyncContext() : retry;
         delay = retry.onError(failure);
       }
     } finally {
@@ -232,7 +230,7 @@ final class RetryingRequest implements Runnable {
   private void again() {
     if (!roundTrip.answers.isDone()) {
       call.retried();
-      engine.budget().requeue(call.line, this);
+      engine.budget.requeue(call.line, this);
     }
   }
 

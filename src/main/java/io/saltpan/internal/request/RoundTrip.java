@@ -110,7 +110,7 @@ final class RoundTrip {
   }
 
   private static List<Integer> bucketsOf(List<RetryingRequest> some) {
-    return some.stream().flatMap(s -> s.request().buckets().stream()).distinct().sorted().toList();
+    return some.stream().flatMap(s -> s.request.buckets().stream()).distinct().sorted().toList();
   }
 
   private static String describe(List<Integer> buckets) {
