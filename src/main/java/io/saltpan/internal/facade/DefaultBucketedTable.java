@@ -13,7 +13,6 @@ import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.read.QuerySpec;
-import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.resize.BoundsFitter;
 import io.saltpan.internal.resize.TableImport;
@@ -112,7 +111,7 @@ final class DefaultBucketedTable<T> implements BucketedTable<T> {
     QuerySpec read = QuerySpec.of(open.mapped().selection(), open.table.key(primaryKey));
     List<ByteBuffer> clustering = open.table.clustering(primaryKey);
     for (int i = 0; i < clustering.size(); i++) {
-      read = read.where(new Restrictions.Equal(i, clustering.get(i)));
+      read = read.where(new QuerySpec.Equal(i, clustering.get(i)));
     }
     return read;
   }

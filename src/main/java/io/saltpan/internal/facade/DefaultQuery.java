@@ -14,7 +14,6 @@ import io.saltpan.internal.read.ChunkReader;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawRow;
-import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.table.Table;
@@ -54,7 +53,7 @@ final class DefaultQuery<T> implements Query<T> {
   @Override
   public Query<T> eq(String column, Object value) {
     int index = indexOf(column);
-    return with(read.where(new Restrictions.Equal(index, encode(index, value))));
+    return with(read.where(new QuerySpec.Equal(index, encode(index, value))));
   }
 
   @Override
@@ -88,7 +87,7 @@ final class DefaultQuery<T> implements Query<T> {
     } else {
       bound = new Slice.Bound(encode(index, value), inclusive);
     }
-    return with(read.where(new Restrictions.Inequality(index, lower, bound)));
+    return with(read.where(new QuerySpec.Inequality(index, lower, bound)));
   }
 
   @Override
@@ -99,7 +98,7 @@ final class DefaultQuery<T> implements Query<T> {
     List<Column> clustering = table.structure().clustering();
     for (int i = 0; i < clustering.size(); i++) {
       if (clustering.get(i).isTime()) {
-        return with(read.where(new Restrictions.Last(i, duration)));
+        return with(read.where(new QuerySpec.Last(i, duration)));
       }
     }
     throw table
@@ -233,7 +232,7 @@ final class DefaultQuery<T> implements Query<T> {
           if (read.cursor() != null) {
             throw table.name().refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
-          Slice slice = read.restrictions().slice(table);
+          Slice slice = read.slice();
           long timestamp = open.saltpan.writer.reserve(call);
           CompletableFuture<Void> members =
               table.layout().ranking() == null || slice.equals(Slice.ALL)

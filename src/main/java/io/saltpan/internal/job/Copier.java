@@ -2,8 +2,8 @@ package io.saltpan.internal.job;
 
 import io.saltpan.internal.job.CopyBatch.Unfinished;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.FetchSize;
 import io.saltpan.internal.read.RowAllowance;
-import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.scan.PartitionQuery;
 import io.saltpan.internal.scan.RowsInFlight;
@@ -63,7 +63,7 @@ public final class Copier implements JobSteps {
     this.resumed = checkpoint.read(source.partition().size());
     this.partitions = partitionsFrom.apply(resumed.map(Checkpoint.Place::partition).orElse(null));
     this.rows = resumed.map(Checkpoint.Place::rows).orElse(0L);
-    this.maxRows = Math.min(rowsPerSecond, SelectedColumns.maxPage(source.schema()));
+    this.maxRows = Math.min(rowsPerSecond, FetchSize.maxPage(source.schema()));
     this.maxInFlight = RowsInFlight.max(source.schema());
   }
 

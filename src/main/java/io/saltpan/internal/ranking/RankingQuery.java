@@ -15,7 +15,6 @@ import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
-import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.Column;
@@ -64,7 +63,7 @@ public final class RankingQuery {
   /** The order of a key's members, from a cursor unless that is null. Refuses a foreign cursor. */
   public PageRequest.Arrangement below(Key key, @Nullable Cursor cursor) {
     QuerySpec entries =
-        QuerySpec.of(index.entries, key).where(new Restrictions.Equal(0, RankingSideTable.TRUE));
+        QuerySpec.of(index.entries, key).where(new QuerySpec.Equal(0, RankingSideTable.TRUE));
     if (cursor == null) {
       return new Below(this, entries);
     }
