@@ -14,8 +14,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A page from the moment its read begins. Until the rows arrive it collects the writes that end
- * meanwhile, since only the rows can tell which of those matter.
+ * One entry of the {@link PageCache}, which decides whether a write invalidates it. It exists from
+ * the moment its read begins. Until the rows arrive it collects the writes that end meanwhile,
+ * since only the rows can tell which of those matter.
  */
 final class CachedPage {
   private static final int MAX_MISSED_WRITES = 256;
@@ -40,7 +41,7 @@ final class CachedPage {
     this.beganMillis = scan.table().timeline().now();
   }
 
-  /** The page, unless it was dropped or either clock finds it too old. */
+  /** The page, unless it was dropped or is too old by the system's clock or the table's. */
   @Nullable RawPage ifFresh() {
     boolean young =
         nanosLeft() > 0 && scan.table().timeline().now() - beganMillis < maxAge.toMillis();
@@ -85,7 +86,9 @@ final class CachedPage {
     return !dropped;
   }
 
-  /** Hears of a write to one of the page's keys, and says whether the page still stands. */
+  /**
+   * Takes a write to one of the page's keys into account, and says whether the page is still valid.
+   */
   synchronized boolean survives(Write write) {
     if (!dropped && scan.slice().overlaps(write.rows(), scan.order())) {
       ChangedRows change = new ChangedRows(write.rows(), write.change().deletes());
@@ -102,7 +105,10 @@ final class CachedPage {
     dropped = true;
   }
 
-  /** Outside the page's own rows, all that matters is whether any row is there. */
+  /**
+   * Whether a change could alter the page. One outside the page's rows can alter only whether a
+   * next or previous page exists.
+   */
   private boolean couldChange(RawPage loaded, ChangedRows change) {
     RawPage.Extent extent = loaded.extent();
     if (extent.beyond().isPresent() && side(extent.end().orElseThrow(), change) < 0) {

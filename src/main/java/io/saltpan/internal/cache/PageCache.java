@@ -17,18 +17,18 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cached pages of all tables, bounded in bytes. It holds raw rows, so each caller maps objects
- * of its own.
+ * Caches the pages of all tables, up to a size in bytes, and drops those that this instance's
+ * writes could change. It holds raw rows, so each caller maps objects of its own.
  *
- * <p>Caffeine never sees a load in flight: its invalidation could miss one, and it would time a
- * page from when the load ended.
+ * <p>Caffeine is given a page only once it has loaded: its invalidation could miss a load in
+ * flight, and it would count a page's age from when the load ended.
  */
 public final class PageCache {
   private final SharedReads<PageRequest, RawPage> sharedReads;
   private final PageIndex index = new PageIndex();
   private final Cache<PageRequest, CachedPage> pages;
 
-  /** Spares the writes of an instance that caches nothing. */
+  /** False until a page is cached, so that writes can skip the search for pages to drop. */
   private volatile boolean used;
 
   public PageCache(long maxBytes, SharedReads<PageRequest, RawPage> sharedReads) {
@@ -85,7 +85,7 @@ public final class PageCache {
   /** Drops the pages that a write could have changed. */
   public void written(Write write) {
     if (used) {
-      for (CachedPage page : index.near(write)) {
+      for (CachedPage page : index.affectedBy(write)) {
         if (!page.survives(write)) {
           drop(page);
         }
@@ -98,7 +98,7 @@ public final class PageCache {
     removed(page.request, page, RemovalCause.EXPLICIT);
   }
 
-  /** Marked first: once out of the index, a page hears of no writes. */
+  /** Marks the page as dropped first, since writes no longer reach it once it leaves the index. */
   private void removed(
       @Nullable PageRequest request, @Nullable CachedPage page, RemovalCause cause) {
     if (page != null) {

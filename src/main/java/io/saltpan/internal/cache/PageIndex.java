@@ -12,8 +12,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Finds the pages that a write may concern. They are filed by key and then by the clustering values
- * that their query fixes, so that a put does not go through every cached {@code get} of a hot key.
+ * Finds the cached pages that a write may change. They are filed by key and then by the clustering
+ * values that their query fixes, so that a put does not go through every cached {@code get} of a
+ * hot key.
  */
 final class PageIndex {
 
@@ -24,19 +25,19 @@ final class PageIndex {
 
   private final Map<TableKey, Map<List<ByteBuffer>, Set<CachedPage>>> keys = new HashMap<>();
 
-  /** Files a page, and returns the older ones that have to go to make room. */
+  /** Adds a page, and returns the older ones that must be evicted for it. */
   synchronized List<CachedPage> add(CachedPage page) {
-    List<CachedPage> crowdedOut = new ArrayList<>();
+    List<CachedPage> evicted = new ArrayList<>();
     for (Key key : page.scan.keys()) {
       Set<CachedPage> slot =
           keys.computeIfAbsent(keyOf(page, key), unused -> new HashMap<>())
               .computeIfAbsent(prefixOf(page), unused -> new LinkedHashSet<>());
       slot.add(page);
       if (slot.size() > MAX_PAGES_PER_SLOT) {
-        crowdedOut.add(slot.iterator().next());
+        evicted.add(slot.iterator().next());
       }
     }
-    return crowdedOut;
+    return evicted;
   }
 
   synchronized void remove(CachedPage page) {
@@ -52,7 +53,7 @@ final class PageIndex {
     }
   }
 
-  synchronized List<CachedPage> near(Write write) {
+  synchronized List<CachedPage> affectedBy(Write write) {
     Map<List<ByteBuffer>, Set<CachedPage>> slots =
         keys.get(new TableKey(write.table().name(), write.key()));
     List<CachedPage> pages = new ArrayList<>();

@@ -17,49 +17,49 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets identical concurrent reads share their work, with no staleness.
  *
- * <p>A flight that is under way may already have passed a row that a new caller just wrote. So
- * callers who arrive during one flight share the <em>next</em>, which starts when it ends. A flight
- * is a call of its own, and goes on for as long as anyone waits for it.
+ * <p>A read that is under way may already have passed a row that a new caller just wrote. So
+ * callers who arrive during one read share the <em>next</em>, which starts when it ends. A shared
+ * read is a call of its own, and goes on for as long as anyone waits for it.
  */
 public final class SharedReads<K, V> {
 
-  /** The flights under way. It is also the lock for all of their state. */
-  private final Map<K, SharedRead> flying = new HashMap<>();
+  /** The reads under way. It is also the lock for all of their state. */
+  private final Map<K, SharedRead> running = new HashMap<>();
 
   public CompletableFuture<V> read(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
-    CompletableFuture<V> seat = new CompletableFuture<>();
-    SharedRead flight;
+    CompletableFuture<V> waiter = new CompletableFuture<>();
+    SharedRead shared;
     Call leading = null;
     boolean shares;
-    synchronized (flying) {
-      SharedRead current = flying.get(key);
+    synchronized (running) {
+      SharedRead current = running.get(key);
       if (current == null) {
-        flight = new SharedRead(key, caller, work);
-        leading = flight.board();
+        shared = new SharedRead(key, caller, work);
+        leading = shared.makeCurrent();
       } else {
-        flight = current.next == null ? new SharedRead(key, caller, work) : current.next;
-        current.next = flight;
+        shared = current.next == null ? new SharedRead(key, caller, work) : current.next;
+        current.next = shared;
       }
-      shares = !flight.seats.isEmpty();
-      flight.seats.add(seat);
+      shares = !shared.waiters.isEmpty();
+      shared.waiters.add(waiter);
     }
     if (shares) {
       caller.meters().count(Meters.Event.SHARED_READ, 1);
     }
     if (leading != null) {
-      flight.fly(leading);
+      shared.start(leading);
     }
-    if (seat.isDone()) {
-      return seat;
+    if (waiter.isDone()) {
+      return waiter;
     }
-    Futures.onEnd(seat, (value, error) -> flight.leave(seat));
-    return caller.await(seat, () -> lateness(flight, caller));
+    Futures.onEnd(waiter, (value, error) -> shared.removeWaiter(waiter));
+    return caller.await(waiter, () -> lateness(shared, caller));
   }
 
   private RuntimeException lateness(SharedRead own, Call caller) {
     Call call;
-    synchronized (flying) {
-      SharedRead awaited = own.call != null ? own : flying.get(own.key);
+    synchronized (running) {
+      SharedRead awaited = own.call != null ? own : running.get(own.key);
       call = awaited == null ? null : awaited.call;
     }
     return (call == null ? caller : call).lateness();
@@ -69,7 +69,7 @@ public final class SharedReads<K, V> {
     private final K key;
     private final Call firstCaller;
     private final Function<Call, CompletableFuture<V>> work;
-    private final Set<CompletableFuture<V>> seats =
+    private final Set<CompletableFuture<V>> waiters =
         Collections.newSetFromMap(new IdentityHashMap<>(2));
     private @Nullable Call call;
     private @Nullable SharedRead next;
@@ -80,63 +80,64 @@ public final class SharedReads<K, V> {
       this.work = work;
     }
 
-    /** Makes this the flight under way, so that no one else joins it. */
-    Call board() {
-      flying.put(key, this);
+    /** Makes this the read under way, so that later callers wait for the next one. */
+    Call makeCurrent() {
+      running.put(key, this);
       call = firstCaller.detached();
       return call;
     }
 
-    void fly(Call own) {
+    void start(Call own) {
       own.begin();
-      Futures.onEnd(own.endWith(workAndMakeWay(own)), this::land);
+      Futures.onEnd(own.endWith(workAndHandOver(own)), this::deliver);
     }
 
     /** Avoids {@code whenComplete}, which would record a stack trace for each refusal. */
-    private CompletableFuture<V> workAndMakeWay(Call own) {
+    private CompletableFuture<V> workAndHandOver(Call own) {
       CompletableFuture<V> result = new CompletableFuture<>();
       Futures.onEnd(
           Futures.start(() -> work.apply(own)),
           (value, error) -> {
-            makeWay(own);
+            handOverToNext(own);
             Futures.settle(result, value, error);
           });
       return result;
     }
 
-    /** Runs before this flight frees its bulkhead permit, which the next one takes over. */
-    private void makeWay(Call own) {
-      synchronized (flying) {
-        flying.remove(key);
-        if (next != null && !next.seats.isEmpty()) {
-          own.handOver(next.board());
+    /** Runs before this read frees its bulkhead permit, which the next one takes over. */
+    private void handOverToNext(Call own) {
+      synchronized (running) {
+        running.remove(key);
+        if (next != null && !next.waiters.isEmpty()) {
+          own.handOver(next.makeCurrent());
         }
       }
     }
 
-    private void land(V value, @Nullable Throwable error) {
+    private void deliver(V value, @Nullable Throwable error) {
       List<CompletableFuture<V>> waiting;
       SharedRead following;
       Call followingCall;
-      synchronized (flying) {
-        waiting = List.copyOf(seats);
-        seats.clear();
+      synchronized (running) {
+        waiting = List.copyOf(waiters);
+        waiters.clear();
         following = next;
         followingCall = following == null ? null : following.call;
         next = null;
       }
-      // On a worker: flights that end at once would otherwise nest for as long as callers come.
+      // On a worker, since reads that end at once would otherwise recurse for as long as callers
+      // come.
       if (following != null && followingCall != null) {
-        followingCall.executor().execute(() -> following.fly(followingCall));
+        followingCall.executor().execute(() -> following.start(followingCall));
       }
-      waiting.forEach(seat -> Futures.settle(seat, value, error));
+      waiting.forEach(waiter -> Futures.settle(waiter, value, error));
     }
 
     @SuppressWarnings("CollectionUndefinedEquality") // The set goes by identity.
-    void leave(CompletableFuture<V> seat) {
+    void removeWaiter(CompletableFuture<V> waiter) {
       Call abandoned;
-      synchronized (flying) {
-        abandoned = seats.remove(seat) && seats.isEmpty() ? call : null;
+      synchronized (running) {
+        abandoned = waiters.remove(waiter) && waiters.isEmpty() ? call : null;
       }
       if (abandoned != null) {
         abandoned.abort(CancellationException::new);

@@ -1,4 +1,7 @@
-/** Shared reads and cached pages. */
+/**
+ * Saves reads, by sharing identical concurrent ones and by caching pages. Start with {@code
+ * SharedReads}, and then {@code PageCache}.
+ */
 @NullMarked
 package io.saltpan.internal.cache;
 

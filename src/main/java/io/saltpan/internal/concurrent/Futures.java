@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The few things that {@link CompletableFuture} lacks. */
+/** Static helpers for {@link CompletableFuture}: callbacks, loops and blocking waits. */
 public final class Futures {
   private static final Logger LOG = LoggerFactory.getLogger(Futures.class);
 
@@ -60,7 +60,7 @@ public final class Futures {
     settle(future, null, error);
   }
 
-  /** Runs a step again for as long as it answers true, with neither stack nor heap growing. */
+  /** Runs a step again for as long as it returns true, in constant stack and heap. */
   public static CompletableFuture<Void> repeat(Supplier<CompletableFuture<Boolean>> step) {
     CompletableFuture<Void> end = new CompletableFuture<>();
     repeat(step, end);
@@ -87,7 +87,7 @@ public final class Futures {
   }
 
   /**
-   * Does some work under a lease, or several. What counts is that they hold <em>after</em> the
+   * Does some work under one or more layout leases. They must still be valid <em>after</em> the
    * server has answered, since the process may have been paused at any point before. If the layout
    * has changed by then, the work is done again under the new one.
    */
@@ -95,25 +95,25 @@ public final class Futures {
       Supplier<CompletableFuture<L>> acquire,
       Predicate<L> holds,
       Function<L, CompletableFuture<T>> work) {
-    return acquire.get().thenCompose(held -> whileHeld(held, acquire, holds, work));
+    return acquire.get().thenCompose(lease -> whileHeld(lease, acquire, holds, work));
   }
 
   private static <L, T> CompletableFuture<T> whileHeld(
-      L held,
+      L lease,
       Supplier<CompletableFuture<L>> acquire,
       Predicate<L> holds,
       Function<L, CompletableFuture<T>> work) {
-    return start(() -> work.apply(held))
+    return start(() -> work.apply(lease))
         .thenCompose(
             result ->
-                holds.test(held)
+                holds.test(lease)
                     ? CompletableFuture.completedFuture(result)
                     : acquire
                         .get()
                         .thenCompose(
                             // Acquiring renews the old lease, if its revision still stands.
                             current ->
-                                holds.test(held)
+                                holds.test(lease)
                                     ? CompletableFuture.completedFuture(result)
                                     : whileHeld(current, acquire, holds, work)));
   }

@@ -39,7 +39,7 @@ public final class ThreadPools {
   private final Set<Thread> started = ConcurrentHashMap.newKeySet();
   private final ScheduledThreadPoolExecutor timer;
   private final ThreadPoolExecutor workers;
-  private final ThreadPoolExecutor pool;
+  private final ThreadPoolExecutor callbackPool;
   private final ThreadPoolExecutor catalog;
   private final Executor callbacks;
   private long callbacksAtLastTick;
@@ -47,13 +47,14 @@ public final class ThreadPools {
   public ThreadPools(@Nullable Executor executor) {
     timer = new ScheduledThreadPoolExecutor(1, factory("timer"));
     timer.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
-    workers = pool("worker", CORES);
-    pool = pool("callback", CALLBACK_THREADS);
+    workers = newPool("worker", CORES);
+    callbackPool = newPool("callback", CALLBACK_THREADS);
     catalog = catalogPool();
-    callbacks = executor == null ? pool : task -> pool.execute(() -> relay(task, executor));
+    callbacks =
+        executor == null ? callbackPool : task -> callbackPool.execute(() -> relay(task, executor));
   }
 
-  /** The hop through the pool keeps a direct or caller-runs executor off the driver's threads. */
+  /** Runs on the callback pool, so that a caller-runs executor never uses a driver thread. */
   private static void relay(Runnable task, Executor executor) {
     try {
       executor.execute(task);
@@ -62,7 +63,9 @@ public final class ThreadPools {
     }
   }
 
-  /** Blocking there would stall the very connection that has to bring the answer. */
+  /**
+   * Throws on a driver thread, where blocking would stall the connection that brings the answer.
+   */
   public static void refuseDriverThread(String table) {
     if (Thread.currentThread().getClass().getName().startsWith("com.datastax.oss.driver.")) {
       throw new IllegalArgumentException(
@@ -115,16 +118,16 @@ public final class ThreadPools {
    * Adds callback threads while all are blocked, since they may be waiting for the very calls that
    * are queued behind them.
    */
-  public void relieveCallbacks() {
-    int size = pool.getCorePoolSize();
-    if (!pool.getQueue().isEmpty()) {
-      long completed = pool.getCompletedTaskCount();
-      if (completed == callbacksAtLastTick && pool.getActiveCount() >= size) {
-        pool.setCorePoolSize(Math.min(2 * size, Math.max(size, MAX_CALLBACK_THREADS)));
+  public void resizeCallbackPool() {
+    int size = callbackPool.getCorePoolSize();
+    if (!callbackPool.getQueue().isEmpty()) {
+      long completed = callbackPool.getCompletedTaskCount();
+      if (completed == callbacksAtLastTick && callbackPool.getActiveCount() >= size) {
+        callbackPool.setCorePoolSize(Math.min(2 * size, Math.max(size, MAX_CALLBACK_THREADS)));
       }
       callbacksAtLastTick = completed;
-    } else if (size > CALLBACK_THREADS && pool.getActiveCount() < CALLBACK_THREADS) {
-      pool.setCorePoolSize(CALLBACK_THREADS);
+    } else if (size > CALLBACK_THREADS && callbackPool.getActiveCount() < CALLBACK_THREADS) {
+      callbackPool.setCorePoolSize(CALLBACK_THREADS);
     }
   }
 
@@ -134,7 +137,7 @@ public final class ThreadPools {
    */
   public boolean close() {
     timer.shutdownNow();
-    List.of(workers, pool, catalog).forEach(ThreadPoolExecutor::shutdown);
+    List.of(workers, callbackPool, catalog).forEach(ThreadPoolExecutor::shutdown);
     try {
       if (!interruptAndJoin(thread -> thread.getName().startsWith(namePrefix(CATALOG)))) {
         interruptAndJoin(thread -> true);
@@ -158,8 +161,8 @@ public final class ThreadPools {
     return ended;
   }
 
-  private boolean joinOthers(Duration patience) throws InterruptedException {
-    long end = System.nanoTime() + patience.toNanos();
+  private boolean joinOthers(Duration timeout) throws InterruptedException {
+    long end = System.nanoTime() + timeout.toNanos();
     for (Thread thread : started) {
       if (thread != Thread.currentThread()) {
         NANOSECONDS.timedJoin(thread, end - System.nanoTime());
@@ -171,7 +174,7 @@ public final class ThreadPools {
     return true;
   }
 
-  private ThreadPoolExecutor pool(String role, int threads) {
+  private ThreadPoolExecutor newPool(String role, int threads) {
     ThreadPoolExecutor executor =
         new ThreadPoolExecutor(
             threads,
@@ -180,7 +183,7 @@ public final class ThreadPools {
             SECONDS,
             new LinkedBlockingQueue<>(),
             factory(role),
-            // After close, what is left is to deliver failures, and none may be lost.
+            // Tasks that come after close deliver failures to callers, so they must still run.
             (task, closed) -> task.run());
     executor.allowCoreThreadTimeOut(true);
     return executor;

@@ -1,4 +1,4 @@
-/** */
+/** Saltpan's threads, and helpers for futures. Start with {@code ThreadPools}. */
 @NullMarked
 package io.saltpan.internal.concurrent;
 

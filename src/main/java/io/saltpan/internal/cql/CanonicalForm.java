@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** One byte form for all the values that the server treats as the same key. */
+/** Gives the same bytes to all the serialized values that the server treats as the same key. */
 public final class CanonicalForm {
   private CanonicalForm() {}
 

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
 
-/** Orders non-empty values that are made of other values, part by part. */
+/** Compares non-empty tuples, UDTs, collections and vectors as the server does, part by part. */
 final class CompositeOrder {
   private CompositeOrder() {}
 

@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Takes apart the values that are made of other values: tuples, UDTs, collections and vectors. */
+/**
+ * Splits serialized tuples, UDTs, collections and vectors into their parts, and joins them again.
+ */
 public final class CompositeValues {
   private static final int VARIABLE = 0;
 
@@ -127,7 +129,7 @@ public final class CompositeValues {
         : FIXED_WIDTHS.getOrDefault(type, VARIABLE);
   }
 
-  /** Walks a buffer with a position of its own. */
+  /** Reads the parts of a value in turn, without changing its buffer's position. */
   static final class PartReader {
     private final ByteBuffer buffer;
     private int at;

@@ -6,7 +6,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.Map;
 
-/** Whole numbers in a column of any integer type. */
+/** Serializes whole numbers for a column of any integer type, and checks that they fit. */
 public final class IntegerValues {
   private static final Map<DataType, Integer> BYTES =
       Map.of(

@@ -5,14 +5,17 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import java.nio.ByteBuffer;
 import java.util.Set;
 
-/** The order of unsigned bytes, shorter first. Nothing here moves a buffer. */
+/**
+ * Reads and compares buffers as unsigned bytes, without changing their positions. A prefix sorts
+ * first.
+ */
 public final class RawBytes {
   private static final Set<DataType> TYPES =
       Set.of(DataTypes.TEXT, DataTypes.ASCII, DataTypes.BLOB, DataTypes.INET);
 
   private RawBytes() {}
 
-  /** Whether this is the order of the type. */
+  /** Whether the server orders values of this type by their bytes. */
   public static boolean orders(DataType type) {
     return TYPES.contains(type);
   }

@@ -3,7 +3,7 @@ package io.saltpan.internal.cql;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The raw value that leaves a column alone, where null would clear it. */
+/** Marks a bound value as unset, which leaves its column alone where null would clear it. */
 public final class Unset {
   public static final ByteBuffer VALUE = ByteBuffer.allocate(0);
 

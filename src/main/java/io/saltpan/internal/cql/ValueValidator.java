@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whether bytes from outside are a value of a type: safe to compare, and to bind. */
+/**
+ * Checks that untrusted bytes, such as a cursor's, are a value of a CQL type, and so are safe to
+ * compare and to bind.
+ */
 public final class ValueValidator {
   private static final Map<DataType, Integer> NEVER_EMPTY =
       Map.of(DataTypes.TINYINT, 1, DataTypes.SMALLINT, 2, DataTypes.DATE, 4, DataTypes.TIME, 8);
@@ -81,18 +84,21 @@ public final class ValueValidator {
 
   /** The server's UTF-8, which allows surrogates, code points past Unicode and a two-byte zero. */
   private static boolean isLooseText(ByteBuffer value) {
-    int owed = 0;
+    int continuationBytes = 0;
     int previous = 0;
     for (int i = value.position(); i < value.limit(); i++) {
       int current = value.get(i) & 0xFF;
       int leadingOnes = Integer.numberOfLeadingZeros(~current << 24);
-      if ((leadingOnes == 1) != (owed > 0) || leadingOnes > 4 || isOverlong(previous, current)) {
+      if ((leadingOnes == 1) != (continuationBytes > 0)
+          || leadingOnes > 4
+          || isOverlong(previous, current)) {
         return false;
       }
-      owed = owed > 0 ? owed - 1 : Math.max(0, leadingOnes - 1);
+      continuationBytes =
+          continuationBytes > 0 ? continuationBytes - 1 : Math.max(0, leadingOnes - 1);
       previous = current;
     }
-    return owed == 0;
+    return continuationBytes == 0;
   }
 
   private static boolean isOverlong(int first, int second) {

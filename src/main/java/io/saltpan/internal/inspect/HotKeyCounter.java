@@ -9,9 +9,10 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 
 /**
- * The most written keys of one table, by the algorithm of Misra and Gries: when a new key finds no
- * free counter, it and every counted key lose one write. A count is thus too low by at most one in
- * {@link #COUNTERS} of all writes. Counts halve each minute, so that old heat fades.
+ * Estimates the most written keys of one table, by the algorithm of Misra and Gries: when a new key
+ * finds no free counter, it and every counted key lose one write. A count is thus too low by at
+ * most one in {@link #COUNTERS} of all writes. Counts halve each minute, so that recent writes
+ * count most.
  */
 public final class HotKeyCounter {
   private static final int COUNTERS = 256;
@@ -41,7 +42,7 @@ public final class HotKeyCounter {
     }
     try {
       if (writes % WRITES_PER_CLOCK_READ == 0) {
-        fade();
+        decay();
       }
       writes++;
       long[] count = counts.get(key);
@@ -61,7 +62,7 @@ public final class HotKeyCounter {
   public List<Map.Entry<Key, Double>> hottest() {
     lock.lock();
     try {
-      fade();
+      decay();
       return counts.entrySet().stream()
           .map(entry -> Map.entry(entry.getKey(), (double) entry.getValue()[0] / writes))
           .sorted(Map.Entry.<Key, Double>comparingByValue().reversed())
@@ -72,7 +73,7 @@ public final class HotKeyCounter {
     }
   }
 
-  private void fade() {
+  private void decay() {
     long halvings = (nanos.getAsLong() - halvedAt) / HALF_LIFE;
     if (halvings > 0) {
       halvedAt += halvings * HALF_LIFE;

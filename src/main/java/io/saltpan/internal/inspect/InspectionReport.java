@@ -12,16 +12,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Draws the conclusions from a tally. */
-record InspectionReport(Table table, Key key, RowCounts tally, ClusterNodes ring) {
+/**
+ * Turns a key's {@link RowCounts} into the {@link Inspection} that the user sees, with its
+ * findings.
+ */
+record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes cluster) {
   private static final long MEGABYTE = 1_000_000;
   private static final long MAX_PARTITION = 100 * MEGABYTE;
 
   /** With fewer rows for each bucket, chance alone could make the fullest twice the mean. */
-  private static final int TELLING_ROWS = 50;
+  private static final int MIN_ROWS_FOR_SKEW = 50;
 
   Inspection make(boolean complete) {
-    BucketRange newest = table.layout().read(key, tally.newestPeriod());
+    BucketRange newest = table.layout().read(key, counts.newestPeriod());
     Map<Integer, Inspection.Bucket> buckets = buckets(newest);
     long[] rows =
         buckets.values().stream()
@@ -40,14 +43,14 @@ record InspectionReport(Table table, Key key, RowCounts tally, ClusterNodes ring
                   .formatted(misplaced),
               "Stop the client that wrote them, delete them by CQL, and put them again."));
     }
-    if (skew >= 2 && mean >= TELLING_ROWS) {
+    if (skew >= 2 && mean >= MIN_ROWS_FOR_SKEW) {
       findings.add(
           new Finding(
               "One bucket has %.1f times its share of the rows.".formatted(skew),
               "Spread by columns that have more values, in a new table."));
     }
-    long size = Math.max(tally.largestPartition(), tally.expectedPartition(newest.count()));
-    // Where rows show no time, half of the limit is all the warning that there can be.
+    long size = Math.max(counts.largestPartition(), counts.expectedPartition(newest.count()));
+    // If rows have no times, growth cannot be projected, so warn at half of the limit.
     if (size > MAX_PARTITION || (!table.timeline().hasTimes() && size > MAX_PARTITION / 2)) {
       findings.add(
           new Finding(
@@ -58,7 +61,7 @@ record InspectionReport(Table table, Key key, RowCounts tally, ClusterNodes ring
                       ? "shorter periods."
                       : "add periods.")));
     }
-    findings.addAll(ring.replication.findings(newest.count()));
+    findings.addAll(cluster.replication.findings(newest.count()));
     return new Inspection(
         table.name().toString(),
         List.copyOf(buckets.values()),
@@ -71,15 +74,15 @@ record InspectionReport(Table table, Key key, RowCounts tally, ClusterNodes ring
   private Map<Integer, Inspection.Bucket> buckets(BucketRange newest) {
     Map<Integer, Inspection.Bucket> buckets = new TreeMap<>();
     for (int number : newest.all()) {
-      Partition partition = new Partition(table.partition(key, tally.newestPeriod(), number));
-      buckets.put(number, new Inspection.Bucket(number, 0, 0, 0, ring.replicas(partition)));
+      Partition partition = new Partition(table.partition(key, counts.newestPeriod(), number));
+      buckets.put(number, new Inspection.Bucket(number, 0, 0, 0, cluster.replicas(partition)));
     }
-    tally.partitions.forEach(
+    counts.partitions.forEach(
         (partition, count) -> {
           int number = (int) partition.bucket(table.structure());
           Inspection.Bucket sum =
               buckets.computeIfAbsent(
-                  number, n -> new Inspection.Bucket(n, 0, 0, 0, ring.replicas(partition)));
+                  number, n -> new Inspection.Bucket(n, 0, 0, 0, cluster.replicas(partition)));
           buckets.put(
               number,
               new Inspection.Bucket(
@@ -94,13 +97,13 @@ record InspectionReport(Table table, Key key, RowCounts tally, ClusterNodes ring
 
   private List<Inspection.NodeShare> shares() {
     Map<String, Long> rows = new TreeMap<>();
-    tally.partitions.forEach(
+    counts.partitions.forEach(
         (partition, count) ->
-            ring.replicas(partition).forEach(node -> rows.merge(node, count.rows, Long::sum)));
+            cluster.replicas(partition).forEach(node -> rows.merge(node, count.rows, Long::sum)));
     double total = rows.values().stream().mapToLong(Long::longValue).sum();
     return total == 0
         ? List.of()
-        : ring.nodes().stream()
+        : cluster.nodes().stream()
             .map(node -> new Inspection.NodeShare(node, rows.getOrDefault(node, 0L) / total))
             .toList();
   }

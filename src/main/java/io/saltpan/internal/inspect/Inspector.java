@@ -28,8 +28,9 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts a key's rows in the order that a read merges them, newest first, so that a count which
- * stops early is still fair to every bucket. Then it looks into the buckets that reads pass over.
+ * Reads a key's rows to report how they are spread over buckets and nodes. It counts them in merged
+ * order, newest first, so that a count which stops early is still fair to every bucket. Then it
+ * looks for stray rows in the buckets that reads skip.
  */
 public final class Inspector {
   private static final int STRAY_ROWS_PER_BUCKET = 100;
@@ -38,8 +39,8 @@ public final class Inspector {
   private final Table table;
   private final Key key;
   private final KeyScan scan;
-  private final RowCounts tally;
-  private final ClusterNodes ring;
+  private final RowCounts counts;
+  private final ClusterNodes cluster;
   private final long maxRows;
   private final LongConsumer progress;
   private boolean complete = true;
@@ -58,8 +59,8 @@ public final class Inspector {
     this.scan = scanOf(read);
     long last =
         Math.min(scan.periods().apply(table.layout()).last(), table.timeline().currentPeriod());
-    this.tally = new RowCounts(table, key, last);
-    this.ring = new ClusterNodes(session, table.structure());
+    this.counts = new RowCounts(table, key, last);
+    this.cluster = new ClusterNodes(session, table.structure());
   }
 
   /** Where a read would be refused for want of a lower bound, this takes the last two periods. */
@@ -76,7 +77,7 @@ public final class Inspector {
     ChunkReader chunks = new ChunkReader(scan, maxEmpty);
     return Futures.repeat(() -> Futures.start(() -> chunks.next(call)).handle(this::count))
         .thenCompose(unused -> findStrays(call))
-        .thenApply(unused -> new InspectionReport(table, key, tally, ring).make(complete));
+        .thenApply(unused -> new InspectionReport(table, key, counts, cluster).make(complete));
   }
 
   private boolean count(List<RawRow> rows, @Nullable Throwable error) {
@@ -88,25 +89,28 @@ public final class Inspector {
       return false;
     }
     Layout layout = table.layout();
-    for (RawRow found : rows) {
-      if (tally.rows() == maxRows) {
+    for (RawRow raw : rows) {
+      if (counts.rows() == maxRows) {
         complete = false;
         break;
       }
-      tally.add(found.row(), layout);
+      counts.add(raw.row(), layout);
     }
-    progress.accept(tally.rows());
+    progress.accept(counts.rows());
     return complete && !rows.isEmpty();
   }
 
-  /** Looks where a client with another count would have written, in the newest period. */
+  /**
+   * Looks in the newest period's other buckets, where a client with another bucket count would
+   * write.
+   */
   private CompletableFuture<Void> findStrays(Call call) {
     KeyStructure structure = table.structure();
     Layout layout = table.layout();
     if (structure.bucket().isEmpty() || layout.resize() != null) {
       return Futures.done();
     }
-    long period = tally.newestPeriod();
+    long period = counts.newestPeriod();
     BucketRange range = layout.read(key, period);
     long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
     LazyStatement select =
@@ -130,13 +134,13 @@ public final class Inspector {
         () -> {
           List<Request.ReadPartition> next =
               probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<Request.ReadPartition> wave = List.copyOf(next);
+          List<Request.ReadPartition> batch = List.copyOf(next);
           next.clear();
           call.restartDeadline();
-          return call.send(wave)
+          return call.send(batch)
               .thenApply(
                   answers -> {
-                    probes.addAll(addStrays(wave, answers, layout));
+                    probes.addAll(addStrays(batch, answers, layout));
                     return !probes.isEmpty();
                   });
         });
@@ -149,7 +153,7 @@ public final class Inspector {
     for (int i = 0; i < probes.size(); i++) {
       AsyncResultSet answer = answers.get(i);
       int rowsLeft = probes.get(i).pageSize() - answer.remaining();
-      answer.currentPage().forEach(row -> tally.add(row, layout));
+      answer.currentPage().forEach(row -> counts.add(row, layout));
       if (answer.hasMorePages() && rowsLeft > 0) {
         further.add(probes.get(i).after(answer, rowsLeft));
       } else {

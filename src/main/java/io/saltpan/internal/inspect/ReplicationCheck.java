@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A keyspace's replication beside the cluster's size, and what is wrong with the two.
+ * Finds mismatches between a keyspace's replication, a key's bucket count and the cluster's size.
  *
  * @param options the keyspace's replication map
  * @param nodes how many there are in each data centre
@@ -18,7 +18,7 @@ record ReplicationCheck(Map<String, String> options, Map<String, Integer> nodes)
   private static final int MAX_BUCKETS_PER_NODE = 16;
 
   private static final int GOOD_BUCKETS_PER_NODE = 4;
-  private static final String EVERYWHERE = "the cluster";
+  private static final String WHOLE_CLUSTER = "the cluster";
 
   List<Finding> findings(int buckets) {
     List<Finding> findings = new ArrayList<>();
@@ -74,7 +74,7 @@ record ReplicationCheck(Map<String, String> options, Map<String, Integer> nodes)
         (option, value) -> {
           if (value.matches("\\d+(/\\d+)?")) {
             factors.put(
-                isSimple() ? EVERYWHERE : option, Integer.parseInt(value.replaceAll("/.*", "")));
+                isSimple() ? WHOLE_CLUSTER : option, Integer.parseInt(value.replaceAll("/.*", "")));
           }
         });
     return factors;

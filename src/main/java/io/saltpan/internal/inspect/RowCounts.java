@@ -16,14 +16,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Counts one key's rows by partition. */
+/** Counts one key's rows, bytes and misplaced rows in each partition, for an inspection. */
 final class RowCounts {
 
   /** How long a partition is taken to grow when nothing bounds it. */
   private static final Duration UNBOUNDED_GROWTH = Duration.ofDays(365);
 
   /** Rows from a shorter time than this may be a burst, and say little of the rate. */
-  private static final long TELLING_SPAN_MILLIS = Duration.ofMinutes(1).toMillis();
+  private static final long MIN_SPAN_FOR_RATE_MILLIS = Duration.ofMinutes(1).toMillis();
 
   /** The counts of one partition. */
   static final class Count {
@@ -65,7 +65,7 @@ final class RowCounts {
     long period = table.timeline().periodOf(clustering);
     BucketRange range = layout.read(key, period);
     long bucket = partition.bucket(structure);
-    boolean atHome =
+    boolean inPlace =
         table.isInPeriod(partition, period)
             && (table.isRandom()
                 ? range.contains(bucket)
@@ -73,21 +73,21 @@ final class RowCounts {
 
     Count count = partitions.computeIfAbsent(partition, unused -> new Count());
     count.rows++;
-    count.misplaced += atHome ? 0 : 1;
+    count.misplaced += inPlace ? 0 : 1;
     for (int i = 0; i < row.size(); i++) {
       ByteBuffer value = i >= columns && i < keys.size() ? null : row.getBytesUnsafe(i);
       count.bytes += value == null ? 0 : value.remaining();
     }
-    if (atHome) {
+    if (inPlace) {
       newestPeriod = earliest > latest ? period : Math.max(newestPeriod, period);
       if (table.timeline().hasTimes()) {
-        dated(table.timeline().timeOf(clustering));
+        recordTime(table.timeline().timeOf(clustering));
       }
     }
     rows++;
   }
 
-  private void dated(long millis) {
+  private void recordTime(long millis) {
     earliest = Math.min(earliest, millis);
     latest = Math.max(latest, millis);
   }
@@ -106,7 +106,7 @@ final class RowCounts {
 
   /** The bytes that one of {@code buckets} partitions will reach, at the rate of the rows seen. */
   long expectedPartition(int buckets) {
-    if (latest < earliest || latest - earliest < TELLING_SPAN_MILLIS) {
+    if (latest < earliest || latest - earliest < MIN_SPAN_FOR_RATE_MILLIS) {
       return 0;
     }
     Timeline timeline = table.timeline();

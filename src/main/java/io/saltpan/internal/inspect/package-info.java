@@ -1,4 +1,7 @@
-/** What an operator sees: how a key is spread, what is wrong with it, and which keys are hot. */
+/**
+ * Shows an operator how a key's rows are spread, what is wrong with that, and which keys are hot.
+ * Start with {@code Inspector}.
+ */
 @NullMarked
 package io.saltpan.internal.inspect;
 

@@ -5,8 +5,9 @@ import io.saltpan.internal.cql.RawBytes;
 import java.nio.ByteBuffer;
 
 /**
- * Text and other plain bytes. Five of them tell too few words apart, so a digit has twelve: five in
- * the code and seven in its tail. The column's last place stands for all that remains.
+ * Computes the merge's {@linkplain KeyCoder codes} for a column that is ordered by its bytes, such
+ * as text. Five bytes would tie too often, so a digit has twelve: five in the code and seven in its
+ * tail. The column's last place stands for all remaining bytes.
  */
 final class BytesCoder extends ColumnCoder {
   private static final int DIGIT_BYTES = 12;

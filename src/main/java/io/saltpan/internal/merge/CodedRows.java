@@ -4,8 +4,8 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import java.util.List;
 
 /**
- * The rows of one feed, each with its {@linkplain KeyCoder code} relative to the row before it, and
- * how far they have been polled.
+ * A batch of rows that waits in one input of a {@link Merge}, each with its {@linkplain KeyCoder
+ * code} relative to the row before it.
  */
 final class CodedRows {
   private static final long[] NO_TAILS = {};
@@ -20,7 +20,7 @@ final class CodedRows {
   /** Empty unless the codes have tails. */
   final long[] tails;
 
-  /** Whether nothing follows in this lane. */
+  /** Whether nothing follows in this input. */
   final boolean last;
 
   private int next;
@@ -57,7 +57,7 @@ final class CodedRows {
     return row(next);
   }
 
-  /** The code of the row so far behind the head. */
+  /** The code of the row that is {@code ahead} rows after the head. */
   long code(int ahead) {
     return next + ahead < codes.length ? codes[next + ahead] : KeyCoder.END;
   }

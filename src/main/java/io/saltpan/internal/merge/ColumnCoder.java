@@ -3,7 +3,10 @@ package io.saltpan.internal.merge;
 import com.datastax.oss.driver.api.core.cql.Row;
 import java.nio.ByteBuffer;
 
-/** Cuts one clustering column into digits, and finds where two rows part. See {@link KeyCoder}. */
+/**
+ * Computes the merge's {@linkplain KeyCoder codes} for one clustering column: it cuts the value
+ * into digits, and finds the first at which two rows differ.
+ */
 abstract class ColumnCoder {
   private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
@@ -24,7 +27,7 @@ abstract class ColumnCoder {
 
   /**
    * Returns the code of the later row relative to the earlier: as it is if {@code b} is the later,
-   * negated if {@code a} is, and {@link KeyCoder#EQUAL} if this column does not part them.
+   * negated if {@code a} is, and {@link KeyCoder#EQUAL} if they are equal in this column.
    */
   abstract long difference(Row a, Row b);
 

@@ -25,20 +25,20 @@ import org.jspecify.annotations.Nullable;
  * order. A digit that cannot be summed up has the value 0, and merely ties more often.
  *
  * <pre>
- * | 0 | place, counted down: 9 bits | value: 40 bits | left free for the lane: 14 bits |
+ * | 0 | place, counted down: 9 bits | value: 40 bits | left free for the input: 14 bits |
  * </pre>
  *
  * <p>Where 40 bits would tie too often, the value runs on into a second number, the code's tail.
  */
 final class KeyCoder {
-  static final int LANE_BITS = 14;
+  static final int INPUT_BITS = 14;
   static final int VALUE_BITS = 40;
   static final long VALUE_MASK = (1L << VALUE_BITS) - 1;
 
   /** How many places the columns of a key can share out. */
   static final int PLACES = 510;
 
-  private static final int PLACE_SHIFT = VALUE_BITS + LANE_BITS;
+  private static final int PLACE_SHIFT = VALUE_BITS + INPUT_BITS;
 
   /** The row equals its base. */
   static final long EQUAL = 0;
@@ -47,7 +47,7 @@ final class KeyCoder {
   static final long UNKNOWN = (PLACES + 1L) << PLACE_SHIFT;
 
   /** There is no row: this follows every other code. */
-  static final long END = UNKNOWN | VALUE_MASK << LANE_BITS;
+  static final long END = UNKNOWN | VALUE_MASK << INPUT_BITS;
 
   private static final int MAX_COLUMNS = PLACES / ColumnCoder.MIN_PLACES;
 
@@ -124,7 +124,7 @@ final class KeyCoder {
   }
 
   static long code(int place, long value) {
-    return (long) (PLACES - place) << PLACE_SHIFT | value << LANE_BITS;
+    return (long) (PLACES - place) << PLACE_SHIFT | value << INPUT_BITS;
   }
 
   /** As {@link ColumnCoder#difference}, for two values of one digit. */

@@ -8,7 +8,8 @@ import java.nio.ByteBuffer;
 import java.util.Comparator;
 
 /**
- * Three digits: the high bits of the {@link SortPrefix}, its low bits, and whatever it leaves out.
+ * Computes the merge's {@linkplain KeyCoder codes} for a column from its {@link SortPrefix}. It has
+ * three digits: the prefix's high bits, its low bits, and whatever the prefix leaves out.
  */
 final class PrefixCoder extends ColumnCoder {
   private final SortPrefix prefix;

@@ -8,8 +8,8 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * The order of a table's rows, whose clustering columns come first in each {@link Row}. Immutable,
- * and meant to be built once per table.
+ * Compares rows in a table's clustering order. The clustering columns must come first in each
+ * {@link Row}. Immutable, and meant to be built once per table.
  */
 public final class RowOrder {
   private final List<DataType> types;

@@ -4,8 +4,9 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.cql.SortPrefix;
 
 /**
- * A timestamp that a uuid follows, the usual key of a log. A hot one has many rows to the
- * millisecond, which would all tie, so the digit that ends the time also begins the id.
+ * Computes the merge's {@linkplain KeyCoder codes} for a timestamp that a uuid follows, the usual
+ * clustering key of a log. A hot key has many rows to the millisecond, which would all tie, so the
+ * digit that ends the time also begins the id.
  *
  * <p>Three digits: the time's high bits, which change every 17 minutes; its low 20 bits with the
  * id's first 20; and whatever the time's {@link SortPrefix} leaves out. The id also keeps its own

@@ -4,7 +4,10 @@ import io.saltpan.Page;
 import java.util.List;
 import java.util.function.IntSupplier;
 
-/** Where metrics go. The methods do nothing unless overridden. */
+/**
+ * Receives Saltpan's metrics, so that other code need not depend on Micrometer. The methods do
+ * nothing unless overridden.
+ */
 public interface Meters {
   Meters NONE = new Meters() {};
 

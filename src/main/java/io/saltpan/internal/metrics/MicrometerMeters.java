@@ -23,7 +23,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The only class that loads Micrometer, which an application may exclude. */
+/**
+ * Records metrics in a Micrometer registry. No other class loads Micrometer, which an application
+ * may exclude.
+ */
 public final class MicrometerMeters implements Meters {
   private static final AtomicInteger INSTANCES = new AtomicInteger();
 
@@ -70,11 +73,11 @@ public final class MicrometerMeters implements Meters {
     };
   }
 
-  private record Ending(Operation operation, String outcome) {}
+  private record TimerKey(Operation operation, String outcome) {}
 
   private final class TableMeters implements OfTable {
     private final String table;
-    private final Map<Ending, Timer> timers = new ConcurrentHashMap<>();
+    private final Map<TimerKey, Timer> timers = new ConcurrentHashMap<>();
     private final Map<Event, Counter> counters = new EnumMap<>(Event.class);
     private final Counter rowsFetched;
     private final DistributionSummary requestsPerRead;
@@ -91,21 +94,21 @@ public final class MicrometerMeters implements Meters {
 
     @Override
     public void call(Operation operation, String outcome, long nanos) {
-      Ending ending = new Ending(operation, outcome);
-      Timer known = timers.get(ending);
-      Timer timer = known != null ? known : addTimer(ending);
+      TimerKey key = new TimerKey(operation, outcome);
+      Timer known = timers.get(key);
+      Timer timer = known != null ? known : addTimer(key);
       if (timer != null) {
         timer.record(nanos, TimeUnit.NANOSECONDS);
       }
     }
 
-    private synchronized @Nullable Timer addTimer(Ending ending) {
-      return removed ? null : timers.computeIfAbsent(ending, this::timer);
+    private synchronized @Nullable Timer addTimer(TimerKey key) {
+      return removed ? null : timers.computeIfAbsent(key, this::timer);
     }
 
-    private Timer timer(Ending ending) {
+    private Timer timer(TimerKey key) {
       return Timer.builder("saltpan.calls")
-          .tags("table", table, "operation", ending.operation().tag(), "outcome", ending.outcome())
+          .tags("table", table, "operation", key.operation().tag(), "outcome", key.outcome())
           .register(registry);
     }
 

@@ -2,7 +2,7 @@ package io.saltpan.internal.metrics;
 
 import java.util.Locale;
 
-/** What a call does, for its errors, its breaker and its metrics. */
+/** The kind of a call, which tags its metrics and selects the read or the write circuit breaker. */
 public enum Operation {
   GET(false),
   PAGE(false),

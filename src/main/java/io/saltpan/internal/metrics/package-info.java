@@ -1,4 +1,4 @@
-/** */
+/** Records metrics, whether or not Micrometer is on the class path. Start with {@code Meters}. */
 @NullMarked
 package io.saltpan.internal.metrics;
 

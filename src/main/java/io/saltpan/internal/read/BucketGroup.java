@@ -19,8 +19,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lanes that differ only in their bucket and have the same replicas, whose first rows one {@code
- * IN} query fetches. For a few rows each, requests cost more than rows do.
+ * Several buckets with the same replicas, whose first rows one {@code IN} query fetches. When each
+ * bucket gives only a few rows, the number of requests costs more than the rows do.
  */
 record BucketGroup(List<PartitionReader> readers, Token token) {
 
@@ -28,36 +28,37 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
 
   private record GroupKey(int key, KeyScan.Segment segment, List<Node> nodes) {}
 
-  /** Sorts lanes into groups of at most {@code size}. Where nodes are unknown, each is alone. */
+  /** Sorts readers into groups of at most {@code size}. One with unknown replicas stays alone. */
   static List<BucketGroup> of(List<PartitionReader> readers, ReplicaMap replicas, int size) {
     List<BucketGroup> groups = new ArrayList<>();
-    Map<GroupKey, BucketGroup> families = new LinkedHashMap<>();
+    Map<GroupKey, BucketGroup> byReplicas = new LinkedHashMap<>();
     for (PartitionReader reader : readers) {
       Token token = replicas.token(reader.partition);
       List<Node> nodes = local(replicas.at(token));
       BucketGroup own = new BucketGroup(new ArrayList<>(), token);
-      BucketGroup family =
+      BucketGroup sameReplicas =
           nodes.isEmpty()
               ? null
-              : families.putIfAbsent(new GroupKey(reader.key, reader.segment, nodes), own);
-      (family == null ? own : family).readers().add(reader);
+              : byReplicas.putIfAbsent(new GroupKey(reader.key, reader.segment, nodes), own);
+      (sameReplicas == null ? own : sameReplicas).readers().add(reader);
       if (nodes.isEmpty()) {
         groups.add(own);
       }
     }
-    for (BucketGroup family : families.values()) {
-      int all = family.readers().size();
+    for (BucketGroup sameReplicas : byReplicas.values()) {
+      int all = sameReplicas.readers().size();
       int parts = (all + size - 1) / size;
       for (int i = 0; i < parts; i++) {
         groups.add(
             new BucketGroup(
-                family.readers().subList(i * all / parts, (i + 1) * all / parts), family.token()));
+                sameReplicas.readers().subList(i * all / parts, (i + 1) * all / parts),
+                sameReplicas.token()));
       }
     }
     return groups;
   }
 
-  /** In an order that depends only on which they are. */
+  /** The local replicas, sorted so that equal sets give equal lists. */
   private static List<Node> local(Set<Node> replicas) {
     List<Node> nodes = new ArrayList<>(replicas);
     nodes.removeIf(node -> node.getDistance() != NodeDistance.LOCAL);
@@ -65,8 +66,8 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
     return nodes;
   }
 
-  /** Asks each lane for its first {@code rows}. */
-  Request ask(KeyScan scan, int rows) {
+  /** The request for the first {@code rows} of each bucket. */
+  Request request(KeyScan scan, int rows) {
     PartitionReader first = readers.get(0);
     List<Integer> numbers = new ArrayList<>(readers.size());
     List<@Nullable ByteBuffer> buckets = new ArrayList<>(readers.size());
@@ -85,8 +86,8 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
         numbers, scan.table().templates().of(cql).bind(values), limit, token);
   }
 
-  /** Gives each lane its part of the answer to {@link #ask}. */
-  void accept(KeyScan scan, int asked, AsyncResultSet answer) {
+  /** Gives each partition reader its part of the answer to {@link #request}. */
+  void accept(KeyScan scan, int rowsPerBucket, AsyncResultSet answer) {
 
     List<List<Row>> parts = new ArrayList<>(readers.size());
     readers.forEach(reader -> parts.add(new ArrayList<>()));
@@ -104,7 +105,7 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
       parts.get(at).add(row);
     }
     for (int i = 0; i < readers.size(); i++) {
-      readers.get(i).acceptFirst(parts.get(i), asked, answer.hasMorePages());
+      readers.get(i).acceptFirst(parts.get(i), rowsPerBucket, answer.hasMorePages());
     }
   }
 }

@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Pulls a scan of any length in bounded memory. */
+/** Reads any number of rows a chunk at a time, in bounded memory, for streams and counts. */
 public final class ChunkReader {
   private final RowSource source;
-  private final RowAllowance room = new RowAllowance();
+  private final RowAllowance allowance = new RowAllowance();
 
   public ChunkReader(KeyScan scan, int maxEmpty) {
     this.source = new RowSource(scan, maxEmpty);
@@ -18,8 +18,8 @@ public final class ChunkReader {
   /** The next rows, under a deadline of their own. Empty only at the end. */
   public CompletableFuture<List<RawRow>> next(Call call) {
     call.restartDeadline();
-    source.forgetEmpties();
-    return source.pull(FetchSize.within(room), call).thenApply(this::measure);
+    source.resetEmptyCount();
+    return source.pull(FetchSize.within(allowance), call).thenApply(this::measure);
   }
 
   public CompletableFuture<Long> count(Call call) {
@@ -36,7 +36,7 @@ public final class ChunkReader {
   }
 
   private List<RawRow> measure(List<RawRow> rows) {
-    room.saw(rows.size(), rows.stream().mapToLong(RawRow::bytes).sum());
+    allowance.saw(rows.size(), rows.stream().mapToLong(RawRow::bytes).sum());
     return rows;
   }
 }

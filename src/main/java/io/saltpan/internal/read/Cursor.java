@@ -18,14 +18,14 @@ import org.apache.commons.codec.digest.MurmurHash3;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A position as a string, marked with the query that it belongs to. It is a stored format: see
- * docs/formats.md.
+ * The contents of a paging cursor: a position, and a fingerprint of the query that it belongs to.
+ * Its string is a stored format: see docs/formats.md.
  */
 public record Cursor(long fingerprint, CursorPosition position) {
   private static final byte VERSION = 1;
   private static final int HEADER_BYTES = 16;
 
-  /** Room for the largest clustering key. */
+  /** Enough for the largest clustering key. */
   private static final int MAX_CHARS = 90_000;
 
   static long fingerprint(Table table, List<Key> keys, boolean reversed) {
@@ -49,7 +49,9 @@ public record Cursor(long fingerprint, CursorPosition position) {
     return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes.array());
   }
 
-  /** Reads a cursor that is whole. Whether it fits a query is for {@link #positionIn} to say. */
+  /**
+   * Parses a cursor, and refuses a damaged one. {@link #positionIn} checks that it fits a query.
+   */
   public static Cursor decode(TableName table, @Nullable String text) {
     if (text == null || text.length() > MAX_CHARS) {
       throw damaged(table);
@@ -128,7 +130,7 @@ public record Cursor(long fingerprint, CursorPosition position) {
     return bytes;
   }
 
-  /** Of all but the last four bytes, where it is kept. */
+  /** The checksum of all but the last four bytes, which hold it. */
   private static int checksum(byte[] bytes) {
     CRC32C crc = new CRC32C();
     crc.update(bytes, 0, bytes.length - Integer.BYTES);

@@ -4,8 +4,8 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * A gap between rows, named by a row beside it, which need not exist any more. Rows are ordered by
- * clustering key, then key, then bucket, as in {@link RawRow}.
+ * The place where a read resumes: a gap between rows, named by a row beside it, which need not
+ * exist any more. Rows are ordered by clustering key, then key, then bucket, as in {@link RawRow}.
  *
  * @param past whether the gap follows that row in the table's own order, or precedes it
  */

@@ -17,9 +17,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pass over a slice of some keys.
+ * What one read covers: a slice of the rows of some keys, a direction and a starting point.
  *
- * @param periods those that may hold its rows under a layout
+ * @param periods gives the periods that may hold its rows under a layout
  * @param reversed whether it runs against the table's own order
  * @param from where it starts, or null for the start of the slice
  */

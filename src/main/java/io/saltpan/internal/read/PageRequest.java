@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A read of one page. Two that are equal can share their work.
+ * Reads one page of a query, and makes its cursors. Two that are equal can share their work.
  *
  * @param maxEmpty how many empty partitions it may search
  * @param arrangement chooses the page among the rows of {@code read}, or null for the first ones
@@ -26,7 +26,10 @@ public record PageRequest(
     CallOptions options,
     @Nullable Arrangement arrangement) {
 
-  /** An order other than that of the clustering key. Those that give one page are equal. */
+  /**
+   * Reads a page in another order than the clustering key's, as a ranking does. Two that give the
+   * same page must be equal.
+   */
   public interface Arrangement {
     CompletableFuture<RawPage> read(int size, Call call);
   }
@@ -50,7 +53,7 @@ public record PageRequest(
                 source
                     .pull(FetchSize.of(size - rows.size()), call)
                     .thenApply(more -> rows.addAll(more) && rows.size() < size))
-        .thenCompose(unused -> source.witness(call))
+        .thenCompose(unused -> source.anyRemaining(call))
         .thenCompose(
             beyond ->
                 findRowBehind(scan, call)
@@ -62,7 +65,7 @@ public record PageRequest(
    */
   private CompletableFuture<Optional<RawRow>> findRowBehind(KeyScan scan, Call call) {
     return read.before()
-        ? new RowSource(scan.turned(), maxEmpty).witness(call)
+        ? new RowSource(scan.turned(), maxEmpty).anyRemaining(call)
         : completedFuture(Optional.empty());
   }
 

@@ -11,14 +11,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One segment of one partition, fetched a page at a time. The answer to a {@link BucketGroup} has
- * no paging state, so after one the lane pages from its start again, and skips what it has had.
+ * Fetches the rows of one segment of one partition, a page at a time. The answer to a {@link
+ * BucketGroup} has no paging state, so after one the reader pages from its start again, and skips
+ * the rows that it already has.
  */
 final class PartitionReader {
   final int key;
   final int bucket;
 
-  /** How many buckets share this lane's key in its period. */
+  /** How many buckets are read for this reader's key and period. */
   final int buckets;
 
   final List<ByteBuffer> partition;
@@ -26,10 +27,10 @@ final class PartitionReader {
 
   private final KeyScan scan;
   private @Nullable ByteBuffer pagingState;
-  private @Nullable Row had;
-  private List<Row> spare = List.of();
+  private @Nullable Row skipThrough;
+  private List<Row> buffered = List.of();
   private boolean finished;
-  private int asked;
+  private int lastFetchSize;
 
   PartitionReader(
       KeyScan scan,
@@ -50,47 +51,49 @@ final class PartitionReader {
     return partition.get(partition.size() - 1);
   }
 
-  Request ask(int rows) {
-    int repeated = had != null && pagingState == null ? asked : 0;
+  Request request(int rows) {
+    int repeated = skipThrough != null && pagingState == null ? lastFetchSize : 0;
     int maxPage = scan.selection().maxPage();
-    asked = Math.max(1, Math.min(rows, maxPage));
+    lastFetchSize = Math.max(1, Math.min(rows, maxPage));
     LazyStatement.WithValues select =
         segment.select().bind(KeyStructure.concat(partition, segment.values()));
     return new Request.ReadPartition(
-        bucket, select, Math.min(repeated + asked, maxPage), pagingState);
+        bucket, select, Math.min(repeated + lastFetchSize, maxPage), pagingState);
   }
 
-  /** Takes the answer to {@link #ask}. A short page need not be the last. */
+  /** Takes the answer to {@link #request}. A short page need not be the last. */
   void accept(AsyncResultSet answer) {
-    List<Row> all = new ArrayList<>(spare.size() + answer.remaining());
-    all.addAll(spare);
+    List<Row> all = new ArrayList<>(buffered.size() + answer.remaining());
+    all.addAll(buffered);
     for (Row row : answer.currentPage()) {
-      if (had == null || scan.order().compare(row, had) > 0) {
-        had = null;
+      if (skipThrough == null || scan.order().compare(row, skipThrough) > 0) {
+        skipThrough = null;
         all.add(row);
       }
     }
-    spare = all;
+    buffered = all;
     finished = !answer.hasMorePages();
     pagingState = answer.getExecutionInfo().getPagingState();
   }
 
-  /** Takes its part of a group's answer, which the server may have {@code cut} short. */
-  void acceptFirst(List<Row> rows, int quota, boolean cut) {
-    spare = rows;
-    asked = quota;
-    finished = rows.size() < quota && !cut;
-    had = rows.isEmpty() ? null : rows.get(rows.size() - 1);
+  /**
+   * Takes its part of a group's answer. {@code cut} says that the server ended that answer early.
+   */
+  void acceptFirst(List<Row> rows, int requested, boolean cut) {
+    buffered = rows;
+    lastFetchSize = requested;
+    finished = rows.size() < requested && !cut;
+    skipThrough = rows.isEmpty() ? null : rows.get(rows.size() - 1);
   }
 
   /** The rows that were fetched and have not gone to the merge. */
-  List<Row> spare() {
-    return spare;
+  List<Row> buffered() {
+    return buffered;
   }
 
-  List<Row> takeSpare() {
-    List<Row> rows = spare;
-    spare = List.of();
+  List<Row> takeBuffered() {
+    List<Row> rows = buffered;
+    buffered = List.of();
     return rows;
   }
 
@@ -99,7 +102,7 @@ final class PartitionReader {
   }
 
   /** How many new rows it last asked for. */
-  int asked() {
-    return asked;
+  int lastFetchSize() {
+    return lastFetchSize;
   }
 }

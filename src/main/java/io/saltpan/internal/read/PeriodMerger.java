@@ -10,17 +10,20 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges the lanes of one period, and decides how much to ask of each. A row leaves only while
- * every unfinished lane has one waiting, so skew costs round trips and never order.
+ * Merges the partitions of one period into one ordered sequence of rows. A row is given out only
+ * while every unfinished partition reader has one waiting, so uneven buckets cost more round trips
+ * and never break the order.
  */
 final class PeriodMerger {
 
-  /** A request, with the lanes that its answer is for and the way to hand it to them. */
+  /**
+   * A request, with the partition readers that its answer is for and the way to hand it to them.
+   */
   record PlannedRead(
       PeriodMerger merger,
       List<PartitionReader> readers,
       Request request,
-      Consumer<AsyncResultSet> taker) {}
+      Consumer<AsyncResultSet> onAnswer) {}
 
   private final KeyScan scan;
   private final List<PartitionReader> readers;
@@ -40,88 +43,88 @@ final class PeriodMerger {
   }
 
   /**
-   * Asks each lane for its share of {@code rows}, and for no more than {@code most}.
+   * Plans the first fetch of every partition reader.
    *
-   * @param replicas null if each lane is to have a request of its own
+   * @param allReaders how many readers are opened in this round trip, in all periods
+   * @param replicas null if each reader is to have a request of its own
    */
-  void scatter(
+  void planFirstReads(
       FetchSize size,
       int allReaders,
       @Nullable ReplicaMap replicas,
       int groupSize,
-      List<PlannedRead> asks) {
-    List<PartitionReader> small = new ArrayList<>(readers.size());
+      List<PlannedRead> planned) {
+    List<PartitionReader> groupable = new ArrayList<>(readers.size());
     int buckets = 0;
-    int quota = 0;
+    int rows = 0;
     for (PartitionReader reader : readers) {
       if (reader.buckets != buckets) {
         buckets = reader.buckets;
-        quota = size.perBucket(keys, buckets, allReaders);
+        rows = size.perBucket(keys, buckets, allReaders);
       }
       if (replicas != null
           && buckets > 1
-          && FetchSize.suitsGroup(quota, scan.selection().maxPage())) {
-        small.add(reader);
+          && FetchSize.suitsGroup(rows, scan.selection().maxPage())) {
+        groupable.add(reader);
       } else {
-        asks.add(ask(reader, quota));
+        planned.add(plan(reader, rows));
       }
     }
     if (replicas != null) {
-      for (BucketGroup group : BucketGroup.of(small, replicas, groupSize)) {
-        asks.add(ask(group, size.perBucket(keys, group.readers().get(0).buckets, allReaders)));
+      for (BucketGroup group : BucketGroup.of(groupable, replicas, groupSize)) {
+        planned.add(plan(group, size.perBucket(keys, group.readers().get(0).buckets, allReaders)));
       }
     }
   }
 
-  private PlannedRead ask(PartitionReader reader, int rows) {
-    return new PlannedRead(this, List.of(reader), reader.ask(rows), reader::accept);
+  private PlannedRead plan(PartitionReader reader, int rows) {
+    return new PlannedRead(this, List.of(reader), reader.request(rows), reader::accept);
   }
 
-  private PlannedRead ask(BucketGroup group, int rows) {
+  private PlannedRead plan(BucketGroup group, int rows) {
     return group.readers().size() == 1
-        ? ask(group.readers().get(0), rows)
+        ? plan(group.readers().get(0), rows)
         : new PlannedRead(
             this,
             group.readers(),
-            group.ask(scan, rows),
+            group.request(scan, rows),
             answer -> group.accept(scan, rows, answer));
   }
 
-  /** Asks the dry lanes for more than last time, and those that are nearly dry for their share. */
-  void topUp(FetchSize demand, List<PlannedRead> asks) {
-    long limit = demand.topUpLimit(held);
+  /** Plans a further fetch, a top-up, for each reader that has run out of rows or nearly so. */
+  void planTopUps(FetchSize wanted, List<PlannedRead> planned) {
+    long limit = wanted.topUpLimit(held);
     for (int i = 0; i < readers.size(); i++) {
       PartitionReader reader = readers.get(i);
       if (reader.finished()) {
         continue;
       }
-      int share = demand.perBucket(keys, Math.min(reader.buckets, unfinished), unfinished);
-      int waiting = merge.waiting(i) + reader.spare().size();
-      int rows = demand.topUp(share, waiting, reader.asked(), limit);
+      int share = wanted.perBucket(keys, Math.min(reader.buckets, unfinished), unfinished);
+      int waiting = merge.waiting(i) + reader.buffered().size();
+      int rows = wanted.topUp(share, waiting, reader.lastFetchSize(), limit);
       limit -= waiting == 0 ? rows : 0;
       if (rows > 0) {
-        asks.add(ask(reader, rows));
+        planned.add(plan(reader, rows));
       }
     }
   }
 
-  /** Takes the answer to one of its asks. */
-  void accept(PlannedRead ask, AsyncResultSet answer) {
-    ask.readers().forEach(reader -> held -= reader.spare().size());
-    ask.taker().accept(answer);
-    for (PartitionReader reader : ask.readers()) {
-      held += reader.spare().size();
+  void accept(PlannedRead plan, AsyncResultSet answer) {
+    plan.readers().forEach(reader -> held -= reader.buffered().size());
+    plan.onAnswer().accept(answer);
+    for (PartitionReader reader : plan.readers()) {
+      held += reader.buffered().size();
       unfinished -= reader.finished() ? 1 : 0;
     }
   }
 
-  /** Moves rows to {@code out} until it has {@code size}, or a lane has to be asked for more. */
+  /** Moves rows to {@code out} until it has {@code size}, or a reader has to fetch more. */
   void drain(List<RawRow> out, int size) {
     while (out.size() < size) {
       Row row = merge.poll();
       if (row != null) {
         held--;
-        out.add(found(row, merge.lane()));
+        out.add(rawRow(row, merge.input()));
       } else if (!feed()) {
         return;
       }
@@ -134,20 +137,20 @@ final class PeriodMerger {
       return false;
     }
     PartitionReader reader = readers.get(starved);
-    if (reader.spare().isEmpty() && !reader.finished()) {
+    if (reader.buffered().isEmpty() && !reader.finished()) {
       return false;
     }
-    merge.feed(starved, reader.takeSpare(), reader.finished());
+    merge.feed(starved, reader.takeBuffered(), reader.finished());
     return true;
   }
 
   /** Some row that is yet to be emitted, if one has been fetched. */
-  @Nullable RawRow any() {
+  @Nullable RawRow anyHeld() {
     for (int i = 0; held > 0 && i < readers.size(); i++) {
-      List<Row> spare = readers.get(i).spare();
-      Row row = spare.isEmpty() ? merge.peek(i) : spare.get(0);
+      List<Row> buffered = readers.get(i).buffered();
+      Row row = buffered.isEmpty() ? merge.peek(i) : buffered.get(0);
       if (row != null) {
-        return found(row, i);
+        return rawRow(row, i);
       }
     }
     return null;
@@ -157,7 +160,7 @@ final class PeriodMerger {
     return unfinished == 0 && held == 0;
   }
 
-  private RawRow found(Row row, int index) {
+  private RawRow rawRow(Row row, int index) {
     PartitionReader reader = readers.get(index);
     return new RawRow(row, reader.key, random ? reader.bucket : 0);
   }

@@ -18,7 +18,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query, as a value: two that are equal select the same rows whenever they run together.
+ * An immutable query: its columns, keys, restrictions, direction and cursor. Two that are equal
+ * select the same rows whenever they run together.
  *
  * @param keys distinct and in order
  * @param before whether the rows are those before the cursor, or those after it
@@ -44,7 +45,10 @@ public record QuerySpec(
   /** The column is bounded on one side. */
   public record Inequality(int column, boolean lower, Slice.Bound bound) implements Restriction {}
 
-  /** The column's time is recent. It stays a duration, so that reads are equal as time passes. */
+  /**
+   * The column's time is within this duration of now. It is resolved only when the query runs, so
+   * that two such queries stay equal as time passes.
+   */
   public record Last(int column, Duration duration) implements Restriction {}
 
   public static QuerySpec of(SelectedColumns selection, Key key) {
@@ -103,7 +107,7 @@ public record QuerySpec(
     return 0;
   }
 
-  /** Checks the query, and fixes its times. The scan leads away from the cursor. */
+  /** Checks the query, and resolves relative times. The scan leads away from the cursor. */
   public KeyScan scan() {
     Slice slice = slice();
     CursorPosition from = cursor == null ? null : cursor.positionIn(table(), keys, reversed);

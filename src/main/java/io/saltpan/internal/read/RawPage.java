@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A page before mapping, which callers may share.
+ * A page whose rows are not yet mapped to objects, so that several callers can share it.
  *
  * @param rows in the query's order
  */
@@ -29,7 +29,7 @@ public record RawPage(
       Optional<List<ByteBuffer>> beyond,
       Optional<List<ByteBuffer>> behind) {}
 
-  /** This page as the cache gives it. */
+  /** This page with a cost of zero, as the cache returns it. */
   public RawPage free() {
     return new RawPage(rows, nextCursor, previousCursor, new Page.Cost(0, 0, 0, 0), extent);
   }

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A raw row, with what breaks its ties.
+ * A row from the driver, with the key and bucket that order it among equal clustering keys.
  *
  * @param key the index of its key among those of the read
  * @param bucket its bucket if the salt is random, or else zero

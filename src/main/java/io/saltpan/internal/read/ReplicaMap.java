@@ -11,18 +11,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Which nodes hold a table's partitions, as the driver knows the ring at one moment. */
+/** Finds the nodes that hold a table's partitions, in a snapshot of the driver's token map. */
 public final class ReplicaMap {
   private final TokenMap ring;
   private final CqlIdentifier keyspace;
 
   /** Where each column of the partition key is among a {@link Partition}'s values. */
-  private final int[] places;
+  private final int[] positions;
 
   private ReplicaMap(TokenMap ring, KeyStructure structure) {
     this.ring = ring;
     this.keyspace = CqlIdentifier.fromInternal(structure.name().keyspace());
-    this.places =
+    this.positions =
         structure.schema().partitionKey().stream()
             .mapToInt(structure.partition()::indexOf)
             .toArray();
@@ -34,9 +34,9 @@ public final class ReplicaMap {
   }
 
   public Token token(List<ByteBuffer> partition) {
-    ByteBuffer[] key = new ByteBuffer[places.length];
+    ByteBuffer[] key = new ByteBuffer[positions.length];
     for (int i = 0; i < key.length; i++) {
-      key[i] = partition.get(places[i]).duplicate();
+      key[i] = partition.get(positions[i]).duplicate();
     }
     return ring.newToken(key);
   }

@@ -1,8 +1,8 @@
 package io.saltpan.internal.read;
 
 /**
- * How many rows a long read may hold. The server pages by rows and not by bytes, so this starts
- * small, and grows as far as the size of the rows seen allows.
+ * Estimates how many rows a stream or a job may hold in memory. The server pages by rows and not by
+ * bytes, so this starts small, and grows as far as the size of the rows seen allows.
  */
 public final class RowAllowance {
   private static final long MAX_BYTES = 16 * 1024 * 1024;

@@ -12,11 +12,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The raw rows of a scan, in order, fetched as they are pulled. One pull runs at a time, and each
- * may belong to another call.
+ * Gives the raw rows of a {@link KeyScan} in order, and fetches them as they are pulled. One pull
+ * runs at a time, and each may belong to another call.
  *
- * <p>Answers count only if the layout that they were asked under still holds. When it has changed,
- * or a guardrail has refused a group of buckets, a new walk starts after the last row given out.
+ * <p>Answers count only if the layout under which they were requested is still leased when they
+ * arrive. If the layout has changed, or a guardrail has refused a group of buckets, a new {@link
+ * ScanExecution} starts after the last row given out.
  */
 public final class RowSource {
   private final KeyScan scan;
@@ -24,7 +25,7 @@ public final class RowSource {
   private @Nullable ScanExecution execution;
   private @Nullable RawRow last;
 
-  /** A walk's answers, which it has yet to accept. */
+  /** A round trip's answers, and the execution that has yet to accept them. */
   private record Answers(ScanExecution execution, List<AsyncResultSet> results) {}
 
   /** A source that fails once it has searched {@code maxEmpty} empty partitions. */
@@ -33,10 +34,10 @@ public final class RowSource {
     this.maxEmpty = maxEmpty;
   }
 
-  /** The next rows: at most those demanded, and none only at the end. */
-  public CompletableFuture<List<RawRow>> pull(FetchSize demand, Call call) {
+  /** The next rows: at most as many as wanted, and none only at the end. */
+  public CompletableFuture<List<RawRow>> pull(FetchSize wanted, Call call) {
     List<RawRow> rows = new ArrayList<>();
-    return fetchUntil(current -> current.drain(rows, demand.rows()), demand, call)
+    return fetchUntil(current -> current.drain(rows, wanted.rows()), wanted, call)
         .thenApply(
             unused -> {
               last = rows.isEmpty() ? last : rows.get(rows.size() - 1);
@@ -45,34 +46,34 @@ public final class RowSource {
   }
 
   /** Some row that has not been pulled, if any is left. It need not be the next. */
-  CompletableFuture<Optional<RawRow>> witness(Call call) {
+  CompletableFuture<Optional<RawRow>> anyRemaining(Call call) {
     return fetchUntil(current -> current.anyHeld().isPresent(), FetchSize.of(1), call)
         .thenApply(unused -> Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld));
   }
 
   /** Starts the count of empty partitions anew, for the next page of a long read. */
-  void forgetEmpties() {
+  void resetEmptyCount() {
     if (execution != null) {
-      execution.forgetEmpties();
+      execution.resetEmptyCount();
     }
   }
 
   private CompletableFuture<Void> fetchUntil(
-      Predicate<ScanExecution> enough, FetchSize demand, Call call) {
+      Predicate<ScanExecution> enough, FetchSize wanted, Call call) {
     return Futures.repeat(
         () ->
             execution != null && (enough.test(execution) || execution.isFinished())
                 ? CompletableFuture.completedFuture(false)
-                : call.replanning(() -> fetch(demand, call)));
+                : call.replanning(() -> fetch(wanted, call)));
   }
 
-  private CompletableFuture<Boolean> fetch(FetchSize demand, Call call) {
+  private CompletableFuture<Boolean> fetch(FetchSize wanted, Call call) {
     return Futures.whileHeld(
             () -> scan.table().catalog().lease(call),
             Lease::isValid,
             lease -> {
-              ScanExecution current = walkUnder(lease);
-              return call.send(current.ask(demand, call))
+              ScanExecution current = executionUnder(lease);
+              return call.send(current.nextRequests(wanted, call))
                   .thenApply(results -> new Answers(current, results));
             })
         .thenApply(
@@ -82,8 +83,8 @@ public final class RowSource {
             });
   }
 
-  private ScanExecution walkUnder(Lease lease) {
-    if (execution == null || !execution.canGoOnUnder(lease.layout())) {
+  private ScanExecution executionUnder(Lease lease) {
+    if (execution == null || !execution.canContinueUnder(lease.layout())) {
       KeyScan rest = last == null ? scan : scan.startingAt(CursorPosition.after(last, scan));
       execution = new ScanExecution(rest, lease.layout(), maxEmpty);
     }

@@ -18,10 +18,12 @@ import java.util.Optional;
 import java.util.Queue;
 
 /**
- * A scan under one layout: which requests to send next, and the rows that their answers allow.
+ * Steps a {@link KeyScan} through its periods under one layout: it plans each round trip's
+ * requests, and turns their answers into rows. It sends nothing itself.
  *
- * <p>It opens one period at first. While periods turn out too sparse to meet the demand, it opens
- * up to twice as many in each round trip.
+ * <p>Periods divide the first clustering column, so they follow one another, and only the
+ * partitions within each need merging. One period is opened at first, and more at once while they
+ * prove sparse.
  */
 final class ScanExecution {
 
@@ -35,7 +37,7 @@ final class ScanExecution {
   private final long lastPeriod;
   private final int maxEmpty;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
-  private final List<PeriodMerger.PlannedRead> asks = new ArrayList<>();
+  private final List<PeriodMerger.PlannedRead> planned = new ArrayList<>();
   private long nextPeriod;
   private boolean opening;
   private int openings;
@@ -58,12 +60,12 @@ final class ScanExecution {
     }
   }
 
-  /** Not if the layout is another, or if it never got the answers that it last asked for. */
-  boolean canGoOnUnder(Layout current) {
-    return asks.isEmpty() && layout.revision().equals(current.revision());
+  /** False if the layout has changed, or if the last requests were never answered. */
+  boolean canContinueUnder(Layout current) {
+    return planned.isEmpty() && layout.revision().equals(current.revision());
   }
 
-  void forgetEmpties() {
+  void resetEmptyCount() {
     emptyPartitions = 0;
   }
 
@@ -80,7 +82,7 @@ final class ScanExecution {
 
   Optional<RawRow> anyHeld() {
     for (PeriodMerger period : open) {
-      RawRow row = period.any();
+      RawRow row = period.anyHeld();
       if (row != null) {
         return Optional.of(row);
       }
@@ -98,18 +100,18 @@ final class ScanExecution {
   }
 
   /** The requests of the next round trip. */
-  List<Request> ask(FetchSize demand, Call call) {
+  List<Request> nextRequests(FetchSize wanted, Call call) {
     opening = open.isEmpty();
     if (opening) {
-      openPeriods(demand, call);
+      openPeriods(wanted, call);
     } else {
-      open.element().topUp(demand, asks);
-      call.meters().count(Meters.Event.TOP_UP, asks.size());
+      open.element().planTopUps(wanted, planned);
+      call.meters().count(Meters.Event.TOP_UP, planned.size());
     }
-    return asks.stream().map(PeriodMerger.PlannedRead::request).toList();
+    return planned.stream().map(PeriodMerger.PlannedRead::request).toList();
   }
 
-  private void openPeriods(FetchSize demand, Call call) {
+  private void openPeriods(FetchSize wanted, Call call) {
     if (emptyPartitions >= maxEmpty) {
       throw new SearchLimitException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
@@ -117,8 +119,8 @@ final class ScanExecution {
     }
     // Periods that have not begun are most likely empty, so they are opened in addition.
     long future = step > 0 ? 0 : Math.max(0, nextPeriod - table.timeline().currentPeriod());
-    long periods = future + demand.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
-    int maxReaders = Math.min(demand.readersToOpen(), maxEmpty - emptyPartitions);
+    long periods = future + wanted.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
+    int maxReaders = Math.min(wanted.readersToOpen(), maxEmpty - emptyPartitions);
     int readers = 0;
     for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && hasNextPeriod(); ) {
       List<PartitionReader> period = readersOfNextPeriod();
@@ -133,11 +135,11 @@ final class ScanExecution {
     // A stream uses it only over sparse periods: its result has no paging state per bucket, so the
     // next page would fetch the same rows again.
     int groupSize = call.bucketsPerRequest();
-    boolean alone = scan.reversed() || groupSize == 1 || (!demand.isPage() && sharing == 1);
+    boolean alone = scan.reversed() || groupSize == 1 || (!wanted.isPage() && sharing == 1);
     ReplicaMap replicas =
         alone ? null : ReplicaMap.of(call.session(), scan.table().structure()).orElse(null);
     for (PeriodMerger period : open) {
-      period.scatter(demand.perPeriod(sharing), readers, replicas, groupSize, asks);
+      period.planFirstReads(wanted.perPeriod(sharing), readers, replicas, groupSize, planned);
     }
     openings++;
     rowsSinceOpening = 0;
@@ -148,7 +150,7 @@ final class ScanExecution {
     return table.timeline().startOf(step > 0 ? nextPeriod : nextPeriod + 1);
   }
 
-  /** The lanes of the next period, in the order that breaks ties. */
+  /** Moves to the next period, and returns its partition readers in the order that breaks ties. */
   private List<PartitionReader> readersOfNextPeriod() {
     long period = nextPeriod;
     nextPeriod += step;
@@ -193,20 +195,20 @@ final class ScanExecution {
     return readers;
   }
 
-  /** Takes the answers to what it last asked, and returns how many rows they had. */
+  /** Takes the answers to {@link #nextRequests}, and returns how many rows they had. */
   int accept(List<AsyncResultSet> answers) {
     int total = 0;
-    for (int i = 0; i < asks.size(); i++) {
-      PeriodMerger.PlannedRead ask = asks.get(i);
+    for (int i = 0; i < planned.size(); i++) {
+      PeriodMerger.PlannedRead plan = planned.get(i);
       total += answers.get(i).remaining();
-      ask.merger().accept(ask, answers.get(i));
-      for (PartitionReader reader : ask.readers()) {
+      plan.merger().accept(plan, answers.get(i));
+      for (PartitionReader reader : plan.readers()) {
         boolean empty =
-            opening && reader.finished() && reader.spare().isEmpty() && reader.segment.last();
+            opening && reader.finished() && reader.buffered().isEmpty() && reader.segment.last();
         emptyPartitions += empty ? 1 : 0;
       }
     }
-    asks.clear();
+    planned.clear();
     rowsSinceOpening += total;
     return total;
   }

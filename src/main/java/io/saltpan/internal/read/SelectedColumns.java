@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that a read fetches from a table, and the CQL around its conditions. */
+/** The columns that a read fetches from a table, and the SELECT statements that fetch them. */
 public final class SelectedColumns {
 
   private static final int LAST = -1;
@@ -64,7 +64,7 @@ public final class SelectedColumns {
     return table;
   }
 
-  /** There is no LIMIT: the server ignores the paging state of a page that reaches one. */
+  /** Selects from one partition, with no LIMIT: the server stops paging once a limit is reached. */
   public String cql(String conditions, boolean reversed) {
     return reversed ? head + conditions + reversal : head + conditions;
   }

@@ -3,11 +3,11 @@ package io.saltpan.internal.request;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The write timestamps of one request's attempts.
+ * Gives each attempt of a write request its timestamp.
  *
  * <p>Normally they are all the same, which makes a repeat harmless. A non-frozen list is the
- * exception: each attempt adds its elements anew, and clears only those stamped earlier. Such a
- * write owns a few consecutive microseconds, and each attempt takes the next.
+ * exception: each attempt adds its elements anew, and clears only those with earlier timestamps.
+ * Such a write owns a few consecutive microseconds, and each attempt takes the next.
  */
 public final class AttemptTimestamps {
   private static final int IDEMPOTENT = 0;

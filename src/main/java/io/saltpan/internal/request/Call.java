@@ -23,7 +23,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One piece of work on its way through the door, with its options, deadline, cancellation and cost.
+ * One method call by a user, such as a put or a page, with its options, deadline, cancellation and
+ * cost.
  *
  * <p>Whatever a call waits for goes through {@link #send} or {@link #await}. Their futures fail at
  * the deadline or on {@link #abort}, and always complete on the call's executor, so code chained to
@@ -33,12 +34,12 @@ public final class Call {
   private static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(10);
 
   final RequestEngine engine;
-  final CallPermits admission;
-  final RequestLimiter.CallQueue line;
+  final CallPermits permits;
+  final RequestLimiter.CallQueue queue;
 
   final CallWaits waits = new CallWaits();
 
-  private final TablePolicies route;
+  private final TablePolicies policies;
   private final Operation operation;
   private final CallOptions options;
   private final Executor executor;
@@ -55,22 +56,22 @@ public final class Call {
 
   Call(
       RequestEngine engine,
-      TablePolicies route,
+      TablePolicies policies,
       Operation operation,
       CallOptions options,
       Executor executor) {
     this.engine = engine;
-    this.route = route;
+    this.policies = policies;
     this.operation = operation;
     this.options = options;
     this.executor = executor;
-    this.admission = new CallPermits(route.table(), engine.bulkhead, route.breakers(operation));
-    this.line = new RequestLimiter.CallQueue(timeout());
+    this.permits = new CallPermits(policies.table(), engine.bulkhead, policies.breakers(operation));
+    this.queue = new RequestLimiter.CallQueue(timeout());
     this.deadline = startedAt + timeout().toNanos();
   }
 
   public String table() {
-    return route.table();
+    return policies.table();
   }
 
   public CallOptions options() {
@@ -107,10 +108,12 @@ public final class Call {
   }
 
   LearnedLimits limits() {
-    return route.limits();
+    return policies.limits();
   }
 
-  /** Makes an answer that fails {@link FullConsistency} a transient error of its request. */
+  /**
+   * Makes a request fail with a transient error unless {@link FullConsistency} accepts its answer.
+   */
   public Call requiringFullConsistency() {
     needsFullConsistency = true;
     return this;
@@ -125,16 +128,16 @@ public final class Call {
   }
 
   public Meters.OfTable meters() {
-    return route.meters();
+    return policies.meters();
   }
 
   Duration timeout() {
     return options.deadline().orElse(DEFAULT_DEADLINE);
   }
 
-  /** A call like this one that runs on the workers, and so can outlive this one's caller. */
+  /** A copy of this call that runs on the workers, so that it can go on if this caller gives up. */
   public Call detached() {
-    Call detached = new Call(engine, route, operation, options, engine.threads().workers());
+    Call detached = new Call(engine, policies, operation, options, engine.threads().workers());
     detached.needsFullConsistency = needsFullConsistency;
     return detached;
   }
@@ -163,7 +166,7 @@ public final class Call {
     abort(CancellationException::new);
     engine.unregister(this);
     Page.Cost cost = cost();
-    admission.end(succeeded && cost.requests() > 0);
+    permits.end(succeeded && cost.requests() > 0);
     if (cost.retries() > 0) {
       meters().count(Meters.Event.RETRY, cost.retries());
     }
@@ -174,31 +177,31 @@ public final class Call {
 
   /** Takes the call's permits now, so that a refusal comes before the work of planning. */
   public void admit(int requests) {
-    if (!engine.budget.hasRoom(line, requests)) {
+    if (!engine.limiter.accepts(queue, requests)) {
       throw queueIsFull();
     }
-    admission.acquire();
-    line.markUnderWay();
+    permits.acquire();
+    queue.markUnderWay();
   }
 
   /** Marks this call as a later part of work that was admitted, which the bulkhead lets through. */
   public void continuing() {
-    line.markUnderWay();
-    admission.exempt();
+    queue.markUnderWay();
+    permits.exempt();
   }
 
-  /** Gives this call's place in the bulkhead to one that starts as it ends. */
+  /** Gives this call's bulkhead permit to a call that starts as this one ends. */
   public void handOver(Call next) {
-    admission.handOver(next.admission);
-    next.line.markUnderWay();
+    permits.handOver(next.permits);
+    next.queue.markUnderWay();
   }
 
   /** Starts the deadline anew, for the next page or batch of long work. */
   public void restartDeadline() {
     deadline = System.nanoTime() + timeout().toNanos();
-    // Long work must not sit on one of a half-open breaker's few trial permits.
+    // A half-open breaker has few trial permits, so long work must not keep one.
     if (cost().roundTrips() > 0) {
-      admission.reportSuccess();
+      permits.reportSuccess();
     }
   }
 
@@ -207,10 +210,10 @@ public final class Call {
     if (batch.isEmpty()) {
       return CompletableFuture.completedFuture(List.of());
     }
-    admission.acquire();
+    permits.acquire();
     RoundTrip roundTrip = new RoundTrip(this, batch);
     waits.add(new CallWaits.Wait(roundTrip.answers, deadline, roundTrip::late, roundTrip));
-    if (!roundTrip.answers.isDone() && !engine.budget.offer(line, roundTrip.sendings)) {
+    if (!roundTrip.answers.isDone() && !engine.limiter.offer(queue, roundTrip.requests)) {
       roundTrip.answers.completeExceptionally(queueIsFull());
       return roundTrip.answers;
     }
@@ -218,9 +221,9 @@ public final class Call {
   }
 
   /**
-   * Takes a step that plans and sends reads, and takes it again if a guardrail refused the length
-   * of an {@code IN}. By then {@link #bucketsPerRequest} or {@link #valuesPerList} is below that
-   * length, so the step must ask for them each time.
+   * Runs a step that plans and sends reads, and runs it again if a guardrail refused the length of
+   * an {@code IN}. By then {@link #bucketsPerRequest} or {@link #valuesPerList} is below that
+   * length, so the step must read them each time.
    */
   public <T> CompletableFuture<T> replanning(Supplier<CompletableFuture<T>> step) {
     return Futures.start(step)
@@ -250,7 +253,10 @@ public final class Call {
         : await(own(shared), () -> late(what));
   }
 
-  /** A view of shared work that may be cut short, and whose error tells of this call's writes. */
+  /**
+   * This call's own copy of a shared future. Failing the copy affects no other call, and its error
+   * says whether this call may have written.
+   */
   public <T> CompletableFuture<T> own(CompletableFuture<T> shared) {
     CompletableFuture<T> own = new CompletableFuture<>();
     Futures.onEnd(
@@ -302,7 +308,7 @@ public final class Call {
 
   /** Stops the call's requests, and fails its present and future waits. */
   public void abort(Supplier<? extends RuntimeException> reason) {
-    engine.budget.drop(line);
+    engine.limiter.drop(queue);
     waits.abort(reason);
   }
 
@@ -321,7 +327,7 @@ public final class Call {
     return waits.roundTrip().map(RoundTrip::late).orElseGet(() -> late("the read"));
   }
 
-  /** The error for a deadline that passes while no request of this call's is out. */
+  /** The error for a deadline that passes while this call has no request in flight. */
   public DeadlineExceededException late(String awaited) {
     return new DeadlineExceededException(
         "%s: %s did not come within the deadline of %d ms."

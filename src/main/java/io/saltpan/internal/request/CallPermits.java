@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call's permits from the bulkhead and its tables' breakers. They are taken just before its
- * first request, so bad input, cache hits and shared reads take none.
+ * Holds one call's permits from the bulkhead and its tables' circuit breakers. They are taken just
+ * before its first request, so bad input, cache hits and shared reads take none.
  */
 final class CallPermits {
   private final String table;
@@ -63,7 +63,7 @@ final class CallPermits {
     }
   }
 
-  /** The bulkhead would mistake an interrupted thread for a lack of permits. */
+  /** Clears the interrupt flag meanwhile, since the bulkhead refuses an interrupted thread. */
   private boolean tryBulkhead() {
     boolean interrupted = Thread.interrupted();
     try {
@@ -88,7 +88,7 @@ final class CallPermits {
   }
 
   /** Notes a failure that counts against the breaker, unless the call succeeds after all. */
-  void blameCluster(Throwable failure) {
+  void recordClusterFailure(Throwable failure) {
     clusterFailure = failure;
   }
 
@@ -101,7 +101,10 @@ final class CallPermits {
     }
   }
 
-  /** Returns what is still held. A call that was neither served nor let down counts for nothing. */
+  /**
+   * Returns the permits that are still held. The breakers record a cancelled or refused call as
+   * neither a success nor a failure.
+   */
   synchronized void end(boolean served) {
     admitted = true;
     try {

@@ -10,13 +10,16 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one call is waiting for, so that a deadline or an abort can cut it short.
+ * Tracks the futures that one call waits for, and fails them at its deadline or on an abort.
  *
- * <p>Waves are stopped before the error is made, since it says whether a write may have been sent.
+ * <p>Round trips are stopped before the error is made, since the error says whether a write may
+ * have been sent.
  */
 final class CallWaits {
 
-  /** Something awaited: a wave of the call's own, or else other work. */
+  /**
+   * Something awaited: one of the call's round trips, or other work if {@code roundTrip} is null.
+   */
   record Wait(
       CompletableFuture<?> source,
       long deadline,
@@ -48,7 +51,7 @@ final class CallWaits {
 
   private volatile @Nullable RoundTrip expired;
 
-  /** Watches a wait, or fails it at once if it comes too late. */
+  /** Tracks a wait, or fails it at once if the call is aborted or past its deadline. */
   void add(Wait wait) {
     synchronized (this) {
       open.add(wait);
@@ -93,7 +96,7 @@ final class CallWaits {
     }
   }
 
-  /** The oldest wave that is still out, or else the one that the deadline has just ended. */
+  /** The oldest unanswered round trip, or else the one that the deadline has just ended. */
   Optional<RoundTrip> roundTrip() {
     return snapshot().stream()
         .map(Wait::roundTrip)

@@ -30,11 +30,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What a driver's error says about trying again, from most hopeful to least. */
+/** Classifies a driver's error by whether a retry may help, from most likely to least. */
 public enum ErrorKind {
-  /** The cluster's trouble, which may pass. Only this kind counts against a breaker. */
+  /** A problem in the cluster that may pass. Only this kind counts against a circuit breaker. */
   TRANSIENT,
-  /** The driver had no room for the request. */
+  /** The driver's connections or its throttler were full. */
   BUSY,
   PERMANENT;
 

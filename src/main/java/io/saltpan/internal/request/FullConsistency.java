@@ -13,7 +13,7 @@ import io.saltpan.SaltpanException;
 public final class FullConsistency {
 
   /**
-   * An answer that must not be counted. It is a {@linkplain ErrorKind#TRANSIENT transient} fault.
+   * An answer from too few replicas, which is a {@linkplain ErrorKind#TRANSIENT transient} error.
    */
   static final class TooFewReplicasException extends SaltpanException {
     private TooFewReplicasException(String policyDid) {
@@ -25,10 +25,7 @@ public final class FullConsistency {
 
   private FullConsistency() {}
 
-  /**
-   * Throws an error that {@linkplain ErrorKind#mayPass may pass} if a retry policy weakened a
-   * reply.
-   */
+  /** Throws a transient error if the retry policy ignored a failure or lowered the level. */
   public static void require(ExecutionInfo answer) {
     requireReply(answer);
     // A node that the driver skipped is listed as an error, but no policy was asked about it.
@@ -44,7 +41,9 @@ public final class FullConsistency {
     }
   }
 
-  /** For an ignored error the driver makes up an empty result, which lists no error and no size. */
+  /**
+   * Throws if the retry policy ignored a failure. The driver then makes up a result with no size.
+   */
   static void requireReply(ExecutionInfo answer) {
     if (answer.getResponseSizeInBytes() < 0) {
       throw new TooFewReplicasException("ignored that");

@@ -20,7 +20,7 @@ public final class Guardrail {
   private static final int READ_SIZE_REASON = 4;
   private static final Pattern VIOLATION = Pattern.compile("Guardrail (\\w+) violated");
 
-  /** A chain of causes can be a ring. */
+  /** Bounds the search, since a chain of causes can be cyclic. */
   private static final int MAX_CAUSES = 16;
 
   private Guardrail() {}

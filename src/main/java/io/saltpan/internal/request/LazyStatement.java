@@ -34,7 +34,7 @@ public final class LazyStatement {
   }
 
   /** A statement with its values. */
-  public record WithValues(LazyStatement template, List<? extends @Nullable ByteBuffer> values) {
+  public record WithValues(LazyStatement statement, List<? extends @Nullable ByteBuffer> values) {
 
     BoundStatementBuilder builder(PreparedStatement prepared) {
       BoundStatementBuilder builder = prepared.boundStatementBuilder();

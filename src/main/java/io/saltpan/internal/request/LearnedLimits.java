@@ -5,8 +5,8 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * How large one table's reads may be, as far as the server's refusals have shown. A limit is
- * forgotten after some minutes, since an operator can relax a guardrail on a running node.
+ * Remembers how large one table's reads may be, as learned from the server's guardrail errors. A
+ * limit is forgotten after some minutes, since an operator can relax a guardrail on a running node.
  */
 final class LearnedLimits {
   static final Duration REMEMBERED_FOR = Duration.ofMinutes(5);
@@ -50,9 +50,9 @@ final class LearnedLimits {
   }
 
   /**
-   * Notes a full page. After some that {@link #fittingRows} cut short, that limit is doubled, since
-   * one key's wide rows must not slow the reads of all other keys. Each time that this proves too
-   * much, the next try comes later.
+   * Records a full page. After several pages that {@link #fittingRows} cut short, that limit is
+   * doubled, since one key's wide rows must not slow the reads of all other keys. Each time that
+   * the server refuses the doubled size, the next doubling comes later.
    */
   void filled(int rows) {
     if (rows != fittingRows.get()) {
@@ -97,7 +97,7 @@ final class LearnedLimits {
 
   /** What can be done about a refusal. */
   enum Remedy {
-    /** Send the query again, for fewer rows. Whoever reads a page expects that it may be short. */
+    /** Send the query again, for fewer rows. All readers allow for short pages. */
     SHORTER_PAGE,
     /** Have the caller plan its requests again, since only it can divide an {@code IN}. */
     SHORTER_LIST,
@@ -139,8 +139,7 @@ final class LearnedLimits {
       if (guardrail.equals(Guardrail.PAGE_SIZE)) {
         pageSize.refused(rows);
       } else {
-        // The table learns only from a page that fits. A row that fits no page says nothing of
-        // others.
+        // The limit is lowered only once a page fits: one huge row says nothing of the others.
         hadTooManyBytes = true;
       }
       rows = halfOf(rows);

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One request to the cluster, which may take several attempts. */
+/** One statement or batch to send to the cluster, which may take several attempts. */
 public sealed interface Request {
 
   /** The buckets that it concerns, for errors. */
@@ -19,7 +19,10 @@ public sealed interface Request {
 
   List<LazyStatement.WithValues> statements();
 
-  /** The next attempt's statement but for its page size, from {@link #statements} prepared. */
+  /**
+   * Builds the next attempt's statement, without a page size, from the prepared {@link
+   * #statements}.
+   */
   StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared);
 
   /** Whether another attempt is safe, given that an earlier one may have been applied. */
@@ -102,12 +105,14 @@ public sealed interface Request {
       List<Integer> buckets,
       List<LazyStatement.WithValues> statements,
       boolean logged,
-      AttemptTimestamps stamp)
+      AttemptTimestamps timestamps)
       implements Request {
 
     @Override
     public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
-      return builder(prepared).setQueryTimestamp(stamp.next()).setIdempotence(stamp.idempotent());
+      return builder(prepared)
+          .setQueryTimestamp(timestamps.next())
+          .setIdempotence(timestamps.idempotent());
     }
 
     private StatementBuilder<?, ?> builder(List<PreparedStatement> prepared) {
@@ -124,7 +129,7 @@ public sealed interface Request {
 
     @Override
     public boolean mayRepeat() {
-      return stamp.mayRepeat();
+      return timestamps.mayRepeat();
     }
   }
 }

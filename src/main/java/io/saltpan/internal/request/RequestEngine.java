@@ -62,12 +62,12 @@ public final class RequestEngine {
   private final CqlSession session;
   final Retry retry;
   final Bulkhead bulkhead;
-  final RequestLimiter budget;
+  final RequestLimiter limiter;
   final int bucketsPerRequest;
   private final Meters meters;
   private final ThreadPools threads;
   private final Map<CompletableFuture<?>, Long> abandonedUntil = new ConcurrentHashMap<>();
-  private final TablePolicyRegistry routes;
+  private final TablePolicyRegistry tablePolicies;
   private final Set<Call> running = ConcurrentHashMap.newKeySet();
   private final long maxPending;
   private final AtomicInteger pending = new AtomicInteger();
@@ -77,43 +77,43 @@ public final class RequestEngine {
 
   public RequestEngine(
       CqlSession session,
-      ResilienceRegistries policies,
+      ResilienceRegistries registries,
       int maxRequests,
       int maxQueued,
       int bucketsPerRequest,
       Meters meters,
       @Nullable Executor executor) {
     this.session = session;
-    this.routes = new TablePolicyRegistry(policies, meters);
-    this.retry = policies.retry();
-    this.bulkhead = policies.bulkhead();
+    this.tablePolicies = new TablePolicyRegistry(registries, meters);
+    this.retry = registries.retry();
+    this.bulkhead = registries.bulkhead();
     this.maxPending =
         (long) bulkhead.getBulkheadConfig().getMaxConcurrentCalls() + WAITING_BEYOND_BULKHEAD;
-    this.budget = new RequestLimiter(maxRequests, maxQueued);
+    this.limiter = new RequestLimiter(maxRequests, maxQueued);
     this.bucketsPerRequest = bucketsPerRequest;
     this.meters = meters;
     this.threads = new ThreadPools(executor);
-    meters.gauge("saltpan.requests.active", budget::inFlight);
-    meters.gauge("saltpan.requests.queued", budget::queued);
+    meters.gauge("saltpan.requests.active", limiter::inFlight);
+    meters.gauge("saltpan.requests.queued", limiter::queued);
     threads.every(TICK, this::tick);
   }
 
   public TablePolicies route(String table) {
-    return routes.of(table);
+    return tablePolicies.of(table);
   }
 
-  /** The route of a table's jobs, which have breakers and metrics of their own. */
+  /** The policies for a table's jobs, which have breakers and metrics of their own. */
   public TablePolicies jobPolicies(String table) {
-    return routes.of(table + JOB_SUFFIX);
+    return tablePolicies.of(table + JOB_SUFFIX);
   }
 
   /**
-   * Drops the routes of a table that is gone, and removes from their registries the meters and
-   * breakers that were added for it. A route that is still held works on, unseen in the registries.
+   * Drops the policies of a table that is gone, and removes its meters and breakers from their
+   * registries. Policies that a handle still holds keep working, outside the registries.
    */
   public void forget(String table) {
-    routes.remove(table);
-    routes.remove(table + JOB_SUFFIX);
+    tablePolicies.remove(table);
+    tablePolicies.remove(table + JOB_SUFFIX);
   }
 
   public CqlSession session() {
@@ -125,9 +125,9 @@ public final class RequestEngine {
   }
 
   /** Begins a call whose steps run on this thread, while it is in {@link #join}. */
-  public Call beginBlocking(TablePolicies route, Operation operation, CallOptions options) {
-    ThreadPools.refuseDriverThread(route.table());
-    Call call = begin(route, operation, options, new CallerThread());
+  public Call beginBlocking(TablePolicies policies, Operation operation, CallOptions options) {
+    ThreadPools.refuseDriverThread(policies.table());
+    Call call = begin(policies, operation, options, new CallerThread());
     if (Thread.currentThread().isInterrupted()) {
       call.abort("interrupted.", new InterruptedException());
     }
@@ -136,16 +136,16 @@ public final class RequestEngine {
 
   /** Begins a call whose steps run on an executor. Refuses it if too many are pending. */
   public Call begin(
-      TablePolicies route, Operation operation, CallOptions options, Executor executor) {
-    Call call = new Call(this, route, operation, options, executor);
+      TablePolicies policies, Operation operation, CallOptions options, Executor executor) {
+    Call call = new Call(this, policies, operation, options, executor);
     int waiting = pending.incrementAndGet();
     if (closing || waiting > maxPending) {
       SaltpanException refusal =
           closing
-              ? new SaltpanException(route.table() + ": this Saltpan is closed.")
+              ? new SaltpanException(policies.table() + ": this Saltpan is closed.")
               : new OverloadException(
-                  route.table() + ": too many calls await their result.", null, false);
-      leave(call, refusal);
+                  policies.table() + ": too many calls await their result.", null, false);
+      endCall(call, refusal);
       throw refusal;
     }
     register(call);
@@ -231,21 +231,21 @@ public final class RequestEngine {
         mapped,
         (value, failure) -> {
           try {
-            leave(call, failure);
+            endCall(call, failure);
           } finally {
             Futures.settle(result, value, failure);
           }
         });
   }
 
-  private void leave(Call call, @Nullable Throwable error) {
+  private void endCall(Call call, @Nullable Throwable error) {
     if (pending.decrementAndGet() == 0 && closing) {
       drained.countDown();
     }
     call.record(error instanceof PutAllException ? error.getCause() : error);
   }
 
-  /** For work that makes no call for a while. */
+  /** Throws once Saltpan is closing, for work that may make no call for a while. */
   public void checkOpen(String table) {
     if (closing) {
       throw new SaltpanException(table + ": this Saltpan is closed.");
@@ -285,7 +285,7 @@ public final class RequestEngine {
             request.cancel(false);
           }
         });
-    threads.relieveCallbacks();
+    threads.resizeCallbackPool();
   }
 
   /** Refuses new calls, gives running ones a while before it fails them, and ends the threads. */

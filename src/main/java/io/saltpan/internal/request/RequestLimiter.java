@@ -10,35 +10,41 @@ import org.jspecify.annotations.Nullable;
  * Bounds the requests in flight, and queues the rest without blocking. A task holds a permit from
  * when it is run until it calls {@link #release}.
  *
- * <p>Each call has a line of its own, and the lines take turns, so a small read waits for a few
- * requests of each other call and not for all of them. When the queue is full, a call is refused
- * unless it asks for no more than an even share. Calls already under way get twice the room, since
- * refusing them would waste the work done.
+ * <p>Each call has its own queue, and the queues take turns, so a small read waits for a few
+ * requests of each other call and not for all of them. When too many requests are queued, a call is
+ * refused unless it needs no more than an even share. The limit is doubled for calls already under
+ * way, since refusing them would waste the work done.
  *
- * <p>A full queue may take longer than a short deadline, and then only calls that are bound to fail
- * would be served. So a new call is also refused if, at the recent pace, it would queue for half of
- * its time.
+ * <p>Working off the queues may take longer than a short deadline, and then only calls that are
+ * bound to fail would be served. So a new call is also refused if, at the recent rate of answers,
+ * it would queue for half of its deadline.
  */
 final class RequestLimiter {
 
-  /** A usual fan-out goes in one turn, or every queued call would hold a part of its rows. */
+  /**
+   * Send up to this many of a call's requests before serving the next call, so that half-finished
+   * reads do not pile up in memory.
+   */
   private static final int REQUESTS_PER_TURN = 16;
 
-  /** A longer line counts as this long: it delays the others no more, and its call bounds it. */
-  private static final int COUNTED_PER_LINE = 512;
+  /**
+   * At most this many of one call's requests count towards {@code maxQueued}. Since calls take
+   * turns, further ones do not delay other calls.
+   */
+  private static final int COUNTED_PER_CALL = 512;
 
-  /** About how many requests the pace is averaged over. */
-  private static final int PACE_WINDOW = 1024;
+  /** About how many answers {@link #answerIntervalNanos} is averaged over. */
+  private static final int INTERVAL_WINDOW = 1024;
 
   /** One call's waiting requests. */
   static final class CallQueue {
     private final Queue<Runnable> waiting = new ArrayDeque<>(2);
-    private final long patienceNanos;
+    private final long maxWaitNanos;
     private volatile boolean underWay;
     private int leftInTurn;
 
     CallQueue(Duration timeout) {
-      patienceNanos = timeout.toNanos() / 2;
+      maxWaitNanos = timeout.toNanos() / 2;
     }
 
     void markUnderWay() {
@@ -54,11 +60,13 @@ final class RequestLimiter {
   private int counted;
 
   /** The time between two answers while requests are waiting. */
-  private double paceNanos;
+  private double answerIntervalNanos;
 
-  private long lastMoved;
+  private long lastProgress;
 
-  /** A task that ends at once releases from inside the loop that ran it, which must not recurse. */
+  /**
+   * Prevents recursion: a task that ends at once calls {@link #release} from within {@link #drain}.
+   */
   private final ThreadLocal<Boolean> draining = ThreadLocal.withInitial(() -> false);
 
   RequestLimiter(int maxInFlight, int maxQueued) {
@@ -66,51 +74,54 @@ final class RequestLimiter {
     this.maxQueued = maxQueued;
   }
 
-  synchronized boolean hasRoom(CallQueue line, int requests) {
+  synchronized boolean accepts(CallQueue queue, int requests) {
     if (queued == 0) {
       return true;
     }
-    int size = Math.min(requests, COUNTED_PER_LINE);
-    long room = line.underWay ? 2L * maxQueued : maxQueued;
-    boolean fits = counted + size <= room || size <= room / (2L * turns.size() + 2);
-    return fits && (line.underWay || expectedWaitNanos(requests) <= line.patienceNanos);
+    int size = Math.min(requests, COUNTED_PER_CALL);
+    long capacity = queue.underWay ? 2L * maxQueued : maxQueued;
+    boolean fits = counted + size <= capacity || size <= capacity / (2L * turns.size() + 2);
+    return fits && (queue.underWay || expectedWaitNanos(requests) <= queue.maxWaitNanos);
   }
 
-  /** Under load, new lines replace those that end, so several rounds outlast the present queue. */
+  /**
+   * Under load, new calls replace those that end, so a call that needs several turns is assumed to
+   * wait for up to twice the requests that are queued now.
+   */
   private double expectedWaitNanos(int requests) {
     long rounds = (requests + REQUESTS_PER_TURN - 1L) / REQUESTS_PER_TURN;
     long ahead = Math.min(rounds * REQUESTS_PER_TURN * turns.size(), Math.min(rounds, 2) * queued);
-    return paceNanos * ahead;
+    return answerIntervalNanos * ahead;
   }
 
   /** Queues the tasks, all or none, and runs those that there are permits for. */
-  boolean offer(CallQueue line, Collection<? extends Runnable> tasks) {
+  boolean offer(CallQueue queue, Collection<? extends Runnable> tasks) {
     synchronized (this) {
-      if (!hasRoom(line, tasks.size())) {
+      if (!accepts(queue, tasks.size())) {
         return false;
       }
-      line.markUnderWay();
-      tasks.forEach(task -> enqueue(line, task));
+      queue.markUnderWay();
+      tasks.forEach(task -> enqueue(queue, task));
     }
     drain();
     return true;
   }
 
   /** Queues a task that had been accepted before. */
-  void requeue(CallQueue line, Runnable task) {
+  void requeue(CallQueue queue, Runnable task) {
     synchronized (this) {
-      enqueue(line, task);
+      enqueue(queue, task);
     }
     drain();
   }
 
   /** Forgets a call's waiting tasks. */
-  synchronized void drop(CallQueue line) {
-    if (!line.waiting.isEmpty()) {
-      queued -= line.waiting.size();
-      counted -= Math.min(line.waiting.size(), COUNTED_PER_LINE);
-      line.waiting.clear();
-      turns.remove(line);
+  synchronized void drop(CallQueue queue) {
+    if (!queue.waiting.isEmpty()) {
+      queued -= queue.waiting.size();
+      counted -= Math.min(queue.waiting.size(), COUNTED_PER_CALL);
+      queue.waiting.clear();
+      turns.remove(queue);
     }
   }
 
@@ -121,8 +132,8 @@ final class RequestLimiter {
         return;
       }
       long now = System.nanoTime();
-      paceNanos += (now - lastMoved - paceNanos) / PACE_WINDOW;
-      lastMoved = now;
+      answerIntervalNanos += (now - lastProgress - answerIntervalNanos) / INTERVAL_WINDOW;
+      lastProgress = now;
     }
     drain();
   }
@@ -135,21 +146,21 @@ final class RequestLimiter {
     return queued;
   }
 
-  private void enqueue(CallQueue line, Runnable task) {
+  private void enqueue(CallQueue queue, Runnable task) {
     if (queued == 0) {
-      lastMoved = System.nanoTime();
+      lastProgress = System.nanoTime();
     }
-    if (line.waiting.isEmpty()) {
-      joinTheBack(line);
+    if (queue.waiting.isEmpty()) {
+      scheduleTurn(queue);
     }
-    line.waiting.add(task);
+    queue.waiting.add(task);
     queued++;
-    counted += line.waiting.size() <= COUNTED_PER_LINE ? 1 : 0;
+    counted += queue.waiting.size() <= COUNTED_PER_CALL ? 1 : 0;
   }
 
-  private void joinTheBack(CallQueue line) {
-    line.leftInTurn = REQUESTS_PER_TURN;
-    turns.add(line);
+  private void scheduleTurn(CallQueue queue) {
+    queue.leftInTurn = REQUESTS_PER_TURN;
+    turns.add(queue);
   }
 
   private void drain() {
@@ -167,18 +178,18 @@ final class RequestLimiter {
   }
 
   private synchronized @Nullable Runnable next() {
-    CallQueue line = inFlight < maxInFlight ? turns.peek() : null;
-    if (line == null) {
+    CallQueue queue = inFlight < maxInFlight ? turns.peek() : null;
+    if (queue == null) {
       return null;
     }
-    Runnable task = line.waiting.remove();
-    if (line.waiting.isEmpty()) {
+    Runnable task = queue.waiting.remove();
+    if (queue.waiting.isEmpty()) {
       turns.remove();
-    } else if (--line.leftInTurn == 0) {
-      joinTheBack(turns.remove());
+    } else if (--queue.leftInTurn == 0) {
+      scheduleTurn(turns.remove());
     }
     queued--;
-    counted -= line.waiting.size() < COUNTED_PER_LINE ? 1 : 0;
+    counted -= queue.waiting.size() < COUNTED_PER_CALL ? 1 : 0;
     inFlight++;
     return task;
   }

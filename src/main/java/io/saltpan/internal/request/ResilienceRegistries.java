@@ -14,8 +14,9 @@ import io.github.resilience4j.retry.RetryRegistry;
 import java.time.Duration;
 
 /**
- * The Resilience4j registries, and their defaults. Only their permits and decisions are used: the
- * decorators would lose cancellation, and would judge errors that are not the cluster's.
+ * Holds the Resilience4j registries for retries, circuit breakers and the bulkhead, and their
+ * defaults. Only their permits and decisions are used: the decorators would lose cancellation, and
+ * would count errors that are not the cluster's.
  */
 public record ResilienceRegistries(
     RetryRegistry retries, CircuitBreakerRegistry breakers, BulkheadRegistry bulkheads) {

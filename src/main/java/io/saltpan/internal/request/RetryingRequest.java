@@ -14,16 +14,16 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request through all of its attempts. The budget runs it once for each, with a permit that it
- * returns when the attempt ends.
+ * Sends one request, and retries it until it succeeds or may not be tried again. The {@link
+ * RequestLimiter} runs it once per attempt, with a permit that it returns when the attempt ends.
  *
- * <p>A driver thread only files an answer and frees its permit. Errors are judged on a worker,
+ * <p>A driver thread only stores an answer and frees its permit. Errors are judged on a worker,
  * since the retry's predicates and listeners may be the user's code.
  */
 final class RetryingRequest implements Runnable {
 
-  /** A shorter silence says more about the caller's patience than about the cluster. */
-  private static final long TELLING_SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
+  /** A request that is unanswered for less than this shows a short deadline, not a slow cluster. */
+  private static final long SUSPICIOUS_SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
 
   private final RequestEngine engine;
   private final Call call;
@@ -37,14 +37,14 @@ final class RetryingRequest implements Runnable {
   private volatile @Nullable Throwable error;
 
   // Guarded by this.
-  private @Nullable CompletableFuture<?> out;
-  private long outSince;
+  private @Nullable CompletableFuture<?> inFlight;
+  private long sentAt;
   private boolean stopped;
 
   // Only the current attempt touches these.
   private Retry.@Nullable AsyncContext<Object> retry;
   private int attempts;
-  private boolean mayHaveLanded;
+  private boolean mayBeApplied;
 
   RetryingRequest(Call call, RoundTrip roundTrip, Request request) {
     this.engine = call.engine;
@@ -75,7 +75,7 @@ final class RetryingRequest implements Runnable {
       List<PreparedStatement> prepared = new ArrayList<>(request.statements().size());
       for (LazyStatement.WithValues statement : request.statements()) {
         CompletableFuture<PreparedStatement> preparing =
-            statement.template().prepare(engine.session());
+            statement.statement().prepare(engine.session());
         if (!preparing.isDone() || preparing.isCompletedExceptionally()) {
           attemptAfter(preparing.copy());
           return;
@@ -108,7 +108,7 @@ final class RetryingRequest implements Runnable {
       statement.setPageSize(sizing.nextPageSize());
     }
     if (!begin()) {
-      engine.budget.release();
+      engine.limiter.release();
       return;
     }
     CompletableFuture<AsyncResultSet> reply =
@@ -125,8 +125,8 @@ final class RetryingRequest implements Runnable {
   }
 
   private synchronized void watch(CompletableFuture<?> future) {
-    out = future;
-    outSince = System.nanoTime();
+    inFlight = future;
+    sentAt = System.nanoTime();
     if (stopped) {
       engine.abandon(future);
     }
@@ -134,14 +134,14 @@ final class RetryingRequest implements Runnable {
 
   /** Lets no further attempt start. */
   synchronized void stop() {
-    if (!stopped && out != null) {
-      engine.abandon(out);
+    if (!stopped && inFlight != null) {
+      engine.abandon(inFlight);
     }
     stopped = true;
   }
 
   private void ended(AsyncResultSet result, @Nullable Throwable driverError) {
-    Throwable failure = driverError != null ? driverError : objectionTo(result);
+    Throwable failure = driverError != null ? driverError : consistencyError(result);
     if (failure == null) {
       answered(result);
       return;
@@ -149,13 +149,13 @@ final class RetryingRequest implements Runnable {
     if (ErrorKind.changedNothing(failure)) {
       call.refused(request);
     } else {
-      mayHaveLanded = true;
+      mayBeApplied = true;
     }
     failed(failure);
   }
 
   /** Why an answer that the driver reports as a success does not count, if it does not. */
-  private @Nullable Throwable objectionTo(AsyncResultSet result) {
+  private @Nullable Throwable consistencyError(AsyncResultSet result) {
     try {
       if (call.needsFullConsistency()) {
         FullConsistency.require(result.getExecutionInfo());
@@ -174,7 +174,7 @@ final class RetryingRequest implements Runnable {
       sizing.answered(result);
     }
     answer = result;
-    engine.budget.release();
+    engine.limiter.release();
     if (retry != null && !roundTrip.answers.isDone()) {
       engine.threads().work(retry::onComplete);
     }
@@ -183,7 +183,7 @@ final class RetryingRequest implements Runnable {
 
   private void failed(Throwable failure) {
     error = failure;
-    engine.budget.release();
+    engine.limiter.release();
     if (!roundTrip.answers.isDone()) {
       engine.threads().work(() -> recover(failure));
     }
@@ -201,43 +201,47 @@ final class RetryingRequest implements Runnable {
     }
   }
 
-  /** The cluster is well, so the refusal counts as neither an error nor an attempt. */
+  /**
+   * A guardrail's refusal is no fault of the cluster, so it counts as neither error nor attempt.
+   */
   private void sendShorterPage() {
     error = null;
     attempts--;
     if (!roundTrip.answers.isDone()) {
-      engine.budget.requeue(call.line, this);
+      engine.limiter.requeue(call.queue, this);
     }
   }
 
   private void retryOrFail(Throwable failure) {
-    ErrorKind fault = ErrorKind.of(failure);
+    ErrorKind kind = ErrorKind.of(failure);
     long delay = -1;
     try {
-      if (fault != ErrorKind.PERMANENT && (!mayHaveLanded || request.mayRepeat())) {
+      if (kind != ErrorKind.PERMANENT && (!mayBeApplied || request.mayRepeat())) {
         retry = retry == null ? engine.retry.asyncContext() : retry;
         delay = retry.onError(failure);
       }
     } finally {
       if (delay < 0) {
-        roundTrip.fail(failure, fault, attempts);
+        roundTrip.fail(failure, kind, attempts);
       } else {
-        engine.threads().after(Duration.ofMillis(delay), this::again);
+        engine.threads().after(Duration.ofMillis(delay), this::resend);
       }
     }
   }
 
-  private void again() {
+  private void resend() {
     if (!roundTrip.answers.isDone()) {
       call.retried();
-      engine.budget.requeue(call.line, this);
+      engine.limiter.requeue(call.queue, this);
     }
   }
 
-  /** Whether the cluster, and not a full queue or a hasty caller, is why there is no answer. */
-  synchronized boolean isAiling() {
+  /** Whether the cluster, and not a full queue or a short deadline, is why there is no answer. */
+  synchronized boolean isClusterAtFault() {
     Throwable last = error;
     return (last != null && ErrorKind.of(last) == ErrorKind.TRANSIENT)
-        || (out != null && !out.isDone() && System.nanoTime() - outSince > TELLING_SILENCE_NANOS);
+        || (inFlight != null
+            && !inFlight.isDone()
+            && System.nanoTime() - sentAt > SUSPICIOUS_SILENCE_NANOS);
   }
 }

@@ -12,8 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Requests that are sent together and awaited together: one round trip. It fails as soon as one of
- * them has no attempts left.
+ * A set of requests that are sent together and awaited together. It fails as soon as one of them
+ * has no attempts left.
  */
 final class RoundTrip {
 
@@ -21,46 +21,46 @@ final class RoundTrip {
   private static final int MAX_LISTED = 16;
 
   final CompletableFuture<List<AsyncResultSet>> answers = new CompletableFuture<>();
-  final List<RetryingRequest> sendings;
+  final List<RetryingRequest> requests;
 
   private final Call call;
   private final AtomicInteger unanswered;
 
-  RoundTrip(Call call, List<? extends Request> requests) {
+  RoundTrip(Call call, List<? extends Request> batch) {
     this.call = call;
-    this.unanswered = new AtomicInteger(requests.size());
-    this.sendings = new ArrayList<>(requests.size());
-    for (Request request : requests) {
-      sendings.add(new RetryingRequest(call, this, request));
+    this.unanswered = new AtomicInteger(batch.size());
+    this.requests = new ArrayList<>(batch.size());
+    for (Request request : batch) {
+      requests.add(new RetryingRequest(call, this, request));
     }
   }
 
   /** Lets no further attempt start, so that what may have been applied is known. */
   void stop() {
-    sendings.forEach(RetryingRequest::stop);
+    requests.forEach(RetryingRequest::stop);
   }
 
-  /** Hears that one more request has its answer. */
+  /** Counts an answer, and completes {@link #answers} with the last one. */
   void answered() {
     if (unanswered.decrementAndGet() == 0) {
-      List<AsyncResultSet> all = new ArrayList<>(sendings.size());
-      sendings.forEach(sending -> all.add(Objects.requireNonNull(sending.answer())));
+      List<AsyncResultSet> all = new ArrayList<>(requests.size());
+      requests.forEach(request -> all.add(Objects.requireNonNull(request.answer())));
       call.endedRoundTrip();
       answers.complete(all);
     }
   }
 
-  /** Ends the wave so that its caller can send other requests instead. */
+  /** Ends the round trip so that its caller can send other requests instead. */
   void abandon(ListTooLongException reason) {
     stop();
     answers.completeExceptionally(reason);
   }
 
-  /** Hears that a request will not be tried again. */
-  void fail(Throwable error, ErrorKind fault, int attempts) {
+  /** Fails the round trip, because one of its requests will not be tried again. */
+  void fail(Throwable error, ErrorKind kind, int attempts) {
     stop();
     List<RetryingRequest> failing =
-        sendings.stream().filter(s -> s.answer() == null && s.error() != null).toList();
+        requests.stream().filter(s -> s.answer() == null && s.error() != null).toList();
     List<Integer> buckets = bucketsOf(failing);
     // The driver's message is left to the cause, since the server may quote values in it.
     String message =
@@ -69,20 +69,20 @@ final class RoundTrip {
                     call.table(), describe(buckets), error.getClass().getSimpleName(), attempts)
             + Guardrail.explain(error);
     SaltpanException failure =
-        fault == ErrorKind.BUSY
+        kind == ErrorKind.BUSY
             ? new OverloadException(message, error, call.mayHaveWritten())
             : new RequestFailedException(
                 message, error, call.mayHaveWritten(), call.table(), buckets);
     errorsOf(failing).stream().filter(e -> !e.equals(error)).forEach(failure::addSuppressed);
-    if (fault == ErrorKind.TRANSIENT) {
-      call.admission.blameCluster(failure);
+    if (kind == ErrorKind.TRANSIENT) {
+      call.permits.recordClusterFailure(failure);
     }
     answers.completeExceptionally(failure);
   }
 
-  /** The error for a deadline that passes while this wave is out. */
+  /** The error for a deadline that passes while this round trip is unanswered. */
   DeadlineExceededException late() {
-    List<RetryingRequest> waiting = sendings.stream().filter(s -> s.answer() == null).toList();
+    List<RetryingRequest> waiting = requests.stream().filter(s -> s.answer() == null).toList();
     List<Throwable> errors = errorsOf(waiting);
     List<Integer> buckets = bucketsOf(waiting);
     DeadlineExceededException late =
@@ -94,8 +94,8 @@ final class RoundTrip {
             call.table(),
             buckets);
     errors.stream().skip(1).forEach(late::addSuppressed);
-    if (waiting.stream().anyMatch(RetryingRequest::isAiling)) {
-      call.admission.blameCluster(late);
+    if (waiting.stream().anyMatch(RetryingRequest::isClusterAtFault)) {
+      call.permits.recordClusterFailure(late);
     }
     return late;
   }

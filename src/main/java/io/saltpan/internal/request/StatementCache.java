@@ -5,14 +5,14 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.saltpan.internal.schema.TableSchema;
 import java.util.UUID;
 
-/** One table's statements. The driver holds prepared statements only weakly, so they live here. */
+/** Caches one table's statements by their CQL, since the driver holds prepared ones only weakly. */
 public final class StatementCache {
   private static final int MAX_STATEMENTS = 1024;
 
-  private final LoadingCache<String, LazyStatement> templates;
+  private final LoadingCache<String, LazyStatement> statements;
 
   public StatementCache(UUID tableId) {
-    templates =
+    statements =
         Caffeine.newBuilder()
             .maximumSize(MAX_STATEMENTS)
             .executor(Runnable::run)
@@ -20,6 +20,6 @@ public final class StatementCache {
   }
 
   public LazyStatement of(String cql) {
-    return templates.get(cql);
+    return statements.get(cql);
   }
 }

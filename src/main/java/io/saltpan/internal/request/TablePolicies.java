@@ -9,8 +9,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What the calls on one table share. Reads and writes have a breaker each: a read needs every
- * bucket and a write only one, so an outage can stop the first and spare the second.
+ * The circuit breakers, meters and learned limits that all calls on one table share. Reads and
+ * writes have a breaker each: a read needs every bucket and a write only one, so an outage can stop
+ * the first and spare the second.
  */
 public final class TablePolicies {
   private final String table;
@@ -31,20 +32,20 @@ public final class TablePolicies {
   }
 
   /**
-   * A route for one call on several tables, which takes the breakers of each and is counted in the
-   * metrics of each. It registers nothing, since there is no bound on the sets of tables.
+   * The policies for one call on several tables, which takes the breakers of each and is counted in
+   * the metrics of each. Nothing is registered, since there is no bound on the sets of tables.
    */
-  public static TablePolicies across(Collection<TablePolicies> routes) {
+  public static TablePolicies across(Collection<TablePolicies> tables) {
     Map<String, TablePolicies> byName = new TreeMap<>();
-    routes.forEach(route -> byName.put(route.table, route));
+    tables.forEach(policies -> byName.put(policies.table, policies));
     Collection<TablePolicies> each = byName.values();
     if (each.size() == 1) {
       return each.iterator().next();
     }
     return new TablePolicies(
         String.join(", ", byName.keySet()),
-        each.stream().flatMap(route -> route.reads.stream()).toList(),
-        each.stream().flatMap(route -> route.writes.stream()).toList(),
+        each.stream().flatMap(policies -> policies.reads.stream()).toList(),
+        each.stream().flatMap(policies -> policies.writes.stream()).toList(),
         new Meters.OfSeveralTables(each.stream().map(TablePolicies::meters).toList()));
   }
 

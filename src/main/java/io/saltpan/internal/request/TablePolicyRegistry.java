@@ -6,44 +6,50 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The route of each table in use, and what was added to the user's registries for it. */
+/**
+ * Creates each table's {@link TablePolicies}, and unregisters its breakers and meters on removal.
+ */
 final class TablePolicyRegistry {
 
-  /** A route, with the names of those of its breakers that were not registered before. */
-  private record Registered(TablePolicies route, List<String> addedBreakers) {}
+  /**
+   * A table's policies, with the names of the breakers that Saltpan, and not the user, registered.
+   */
+  private record Registered(TablePolicies policies, List<String> addedBreakers) {}
 
-  private final ResilienceRegistries policies;
+  private final ResilienceRegistries registries;
   private final Meters meters;
   private final Map<String, Registered> byTable = new HashMap<>();
 
-  TablePolicyRegistry(ResilienceRegistries policies, Meters meters) {
-    this.policies = policies;
+  TablePolicyRegistry(ResilienceRegistries registries, Meters meters) {
+    this.registries = registries;
     this.meters = meters;
   }
 
   synchronized TablePolicies of(String table) {
-    return byTable.computeIfAbsent(table, this::register).route();
+    return byTable.computeIfAbsent(table, this::register).policies();
   }
 
   private Registered register(String table) {
     String reads = ResilienceRegistries.breakerName(table, "read");
     String writes = ResilienceRegistries.breakerName(table, "write");
     List<String> added =
-        Stream.of(reads, writes).filter(name -> policies.breakers().find(name).isEmpty()).toList();
-    TablePolicies route =
+        Stream.of(reads, writes)
+            .filter(name -> registries.breakers().find(name).isEmpty())
+            .toList();
+    TablePolicies policies =
         new TablePolicies(
             table,
-            List.of(policies.breaker(reads)),
-            List.of(policies.breaker(writes)),
+            List.of(registries.breaker(reads)),
+            List.of(registries.breaker(writes)),
             meters.table(table));
-    return new Registered(route, added);
+    return new Registered(policies, added);
   }
 
   synchronized void remove(String table) {
     Registered registered = byTable.remove(table);
     if (registered != null) {
-      registered.addedBreakers().forEach(policies.breakers()::remove);
-      registered.route().meters().remove();
+      registered.addedBreakers().forEach(registries.breakers()::remove);
+      registered.policies().meters().remove();
     }
   }
 }

@@ -68,7 +68,7 @@ class MergeTest {
     assertThat(merge.poll()).isSameAs(left.get(0));
     assertThat(merge.poll()).isSameAs(right.get(0));
     assertThat(merge.poll()).isNull();
-    assertThat(merge.lane()).isOne();
+    assertThat(merge.input()).isOne();
     assertThat(merge.starved()).isOne();
     assertThat(merge.waiting(0)).isOne();
     assertThat(merge.peek(0)).isSameAs(left.get(1));
@@ -156,7 +156,7 @@ class MergeTest {
       boolean last = fed[lane] == source.size() && random.nextBoolean();
       merge.feed(lane, source.subList(from, fed[lane]), last);
       for (Row row = merge.poll(); row != null; row = merge.poll()) {
-        int at = merge.lane();
+        int at = merge.input();
         actual.add(new Entry(row, at));
         int waiting = fed[at] - ++polled[at];
         assertThat(merge.waiting(at)).isEqualTo(waiting);
