@@ -60,10 +60,7 @@ final class CachedPage {
 
   /** Keys may be large, and an entry holds several copies. */
   private long keyBytes(@Nullable RawPage loaded) {
-    long bytes = 0;
-    for (var key : scan.keys()) {
-      bytes += sizeOf(key.values());
-    }
+    long bytes = scan.keys().stream().mapToLong(key -> sizeOf(key.values())).sum();
     bytes += 2 * sizeOf(scan.slice().values());
     if (loaded != null) {
       bytes += 3L * loaded.nextCursor().map(String::length).orElse(0);

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.read.KeyScan;
@@ -39,7 +38,7 @@ public final class PageCache {
             .weigher((PageRequest request, CachedPage page) -> page.bytes())
             .expireAfter(new PageExpiry())
             .executor(Runnable::run)
-            .removalListener(this::removed)
+            .removalListener((request, page, cause) -> removed(page))
             .build();
   }
 
@@ -95,12 +94,11 @@ public final class PageCache {
 
   private void drop(CachedPage page) {
     pages.asMap().remove(page.request, page);
-    removed(page.request, page, RemovalCause.EXPLICIT);
+    removed(page);
   }
 
   /** Marks the page as dropped first, since writes no longer reach it once it leaves the index. */
-  private void removed(
-      @Nullable PageRequest request, @Nullable CachedPage page, RemovalCause cause) {
+  private void removed(@Nullable CachedPage page) {
     if (page != null) {
       page.drop();
       index.remove(page);

@@ -8,6 +8,7 @@ import com.datastax.oss.driver.api.core.type.SetType;
 import com.datastax.oss.driver.api.core.type.TupleType;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import com.datastax.oss.driver.api.core.type.VectorType;
+import io.saltpan.internal.cql.CompositeValues.PartReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -44,17 +45,17 @@ public final class ValueOrder {
 
   private static Comparator<ByteBuffer> ofNonEmpty(DataType type) {
     if (type instanceof TupleType tuple) {
-      return CompositeOrder.ofFields(ofEach(tuple.getComponentTypes()));
+      return ofFields(ofEach(tuple.getComponentTypes()));
     } else if (type instanceof UserDefinedType udt) {
-      return CompositeOrder.ofFields(ofEach(udt.getFieldTypes()));
+      return ofFields(ofEach(udt.getFieldTypes()));
     } else if (type instanceof ListType list) {
-      return CompositeOrder.ofEntries(List.of(of(list.getElementType())));
+      return ofEntries(List.of(of(list.getElementType())));
     } else if (type instanceof SetType set) {
-      return CompositeOrder.ofEntries(List.of(of(set.getElementType())));
+      return ofEntries(List.of(of(set.getElementType())));
     } else if (type instanceof MapType map) {
-      return CompositeOrder.ofEntries(List.of(of(map.getKeyType()), of(map.getValueType())));
+      return ofEntries(List.of(of(map.getKeyType()), of(map.getValueType())));
     } else if (type instanceof VectorType vector) {
-      return CompositeOrder.ofVector(vector, of(vector.getElementType()));
+      return ofVector(vector, of(vector.getElementType()));
     }
     return ofScalar(type);
   }
@@ -99,5 +100,56 @@ public final class ValueOrder {
     byte[] bytes = new byte[value.remaining() - offset];
     value.get(value.position() + offset, bytes);
     return new BigInteger(bytes);
+  }
+
+  /** Tuples and UDTs. A null field sorts first, and missing trailing fields count as null. */
+  private static Comparator<ByteBuffer> ofFields(List<Comparator<ByteBuffer>> fields) {
+    return (a, b) -> compareParts(fields, new PartReader(a), new PartReader(b));
+  }
+
+  /** Lists and sets, whose entries have one part, and maps, whose entries have two. */
+  private static Comparator<ByteBuffer> ofEntries(List<Comparator<ByteBuffer>> parts) {
+    return (a, b) -> {
+      PartReader left = new PartReader(a);
+      PartReader right = new PartReader(b);
+      int leftSize = left.nextInt();
+      int rightSize = right.nextInt();
+      for (int i = Math.min(leftSize, rightSize); i > 0; i--) {
+        int order = compareParts(parts, left, right);
+        if (order != 0) {
+          return order;
+        }
+      }
+      return Integer.compare(leftSize, rightSize);
+    };
+  }
+
+  private static Comparator<ByteBuffer> ofVector(VectorType type, Comparator<ByteBuffer> elements) {
+    int width = CompositeValues.width(type.getElementType());
+    return (a, b) -> {
+      PartReader left = new PartReader(a);
+      PartReader right = new PartReader(b);
+      for (int i = 0; i < type.getDimensions(); i++) {
+        int order = elements.compare(left.nextElement(width), right.nextElement(width));
+        if (order != 0) {
+          return order;
+        }
+      }
+      return 0;
+    };
+  }
+
+  private static int compareParts(
+      List<Comparator<ByteBuffer>> parts, PartReader left, PartReader right) {
+    for (Comparator<ByteBuffer> part : parts) {
+      ByteBuffer a = left.nextPart();
+      ByteBuffer b = right.nextPart();
+      int order =
+          a == null || b == null ? Boolean.compare(a != null, b != null) : part.compare(a, b);
+      if (order != 0) {
+        return order;
+      }
+    }
+    return 0;
   }
 }

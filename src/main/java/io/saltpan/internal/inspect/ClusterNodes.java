@@ -7,7 +7,6 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.ReplicaMap;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,10 +23,9 @@ final class ClusterNodes {
     this.metadata = session.getMetadata();
     this.replicas = ReplicaMap.of(session, structure);
     Map<String, Integer> nodes = new TreeMap<>();
-    metadata
-        .getNodes()
-        .values()
-        .forEach(n -> nodes.merge(String.valueOf(n.getDatacenter()), 1, Integer::sum));
+    for (Node node : metadata.getNodes().values()) {
+      nodes.merge(String.valueOf(node.getDatacenter()), 1, Integer::sum);
+    }
     this.replication =
         new ReplicationCheck(SchemaReader.replication(session, structure.name().keyspace()), nodes);
   }
@@ -47,7 +45,7 @@ final class ClusterNodes {
 
   private static String name(Node node) {
     return node.getBroadcastRpcAddress()
-        .map((InetSocketAddress address) -> address.getHostString() + ":" + address.getPort())
+        .map(address -> address.getHostString() + ":" + address.getPort())
         .orElseGet(() -> node.getEndPoint().toString());
   }
 }

@@ -1,7 +1,9 @@
 package io.saltpan.internal.inspect;
 
 import io.saltpan.Inspection;
+import io.saltpan.Inspection.Bucket;
 import io.saltpan.Inspection.Finding;
+import io.saltpan.Inspection.NodeShare;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
@@ -25,17 +27,17 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
 
   Inspection make(boolean complete) {
     BucketRange newest = table.layout().read(key, counts.newestPeriod());
-    Map<Integer, Inspection.Bucket> buckets = buckets(newest);
+    Map<Integer, Bucket> buckets = buckets(newest);
     long[] rows =
         buckets.values().stream()
             .filter(bucket -> newest.contains(bucket.number()))
-            .mapToLong(Inspection.Bucket::rows)
+            .mapToLong(Bucket::rows)
             .toArray();
     double mean = Arrays.stream(rows).average().orElseThrow();
     double skew = mean == 0 ? 1 : Arrays.stream(rows).max().orElseThrow() / mean;
 
     List<Finding> findings = new ArrayList<>();
-    long misplaced = buckets.values().stream().mapToLong(Inspection.Bucket::misplaced).sum();
+    long misplaced = buckets.values().stream().mapToLong(Bucket::misplaced).sum();
     if (misplaced > 0) {
       findings.add(
           new Finding(
@@ -71,21 +73,21 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
         List.copyOf(findings));
   }
 
-  private Map<Integer, Inspection.Bucket> buckets(BucketRange newest) {
-    Map<Integer, Inspection.Bucket> buckets = new TreeMap<>();
+  private Map<Integer, Bucket> buckets(BucketRange newest) {
+    Map<Integer, Bucket> buckets = new TreeMap<>();
     for (int number : newest.all()) {
       Partition partition = new Partition(table.partition(key, counts.newestPeriod(), number));
-      buckets.put(number, new Inspection.Bucket(number, 0, 0, 0, cluster.replicas(partition)));
+      buckets.put(number, new Bucket(number, 0, 0, 0, cluster.replicas(partition)));
     }
     counts.partitions.forEach(
         (partition, count) -> {
           int number = (int) partition.bucket(table.structure());
-          Inspection.Bucket sum =
+          Bucket sum =
               buckets.computeIfAbsent(
-                  number, n -> new Inspection.Bucket(n, 0, 0, 0, cluster.replicas(partition)));
+                  number, n -> new Bucket(n, 0, 0, 0, cluster.replicas(partition)));
           buckets.put(
               number,
-              new Inspection.Bucket(
+              new Bucket(
                   number,
                   sum.rows() + count.rows,
                   sum.bytes() + count.bytes,
@@ -95,7 +97,7 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
     return buckets;
   }
 
-  private List<Inspection.NodeShare> shares() {
+  private List<NodeShare> shares() {
     Map<String, Long> rows = new TreeMap<>();
     counts.partitions.forEach(
         (partition, count) ->
@@ -104,7 +106,7 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
     return total == 0
         ? List.of()
         : cluster.nodes().stream()
-            .map(node -> new Inspection.NodeShare(node, rows.getOrDefault(node, 0L) / total))
+            .map(node -> new NodeShare(node, rows.getOrDefault(node, 0L) / total))
             .toList();
   }
 }

@@ -2,6 +2,7 @@ package io.saltpan.internal.inspect;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.type.DataType;
 import io.saltpan.Inspection;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.IntegerValues;
@@ -16,7 +17,7 @@ import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.SearchLimitException;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
-import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Request.ReadPartition;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,26 +115,20 @@ public final class Inspector {
     long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
     LazyStatement select =
         table.templates().of(scan.selection().cql(scan.slice().cql(structure.clustering()), false));
-    List<Request.ReadPartition> probes = new ArrayList<>();
-    LongStream.rangeClosed(first, first + BucketRange.MAX_COUNT)
-        .filter(
-            bucket ->
-                !range.contains(bucket)
-                    && IntegerValues.fits(structure.bucket().get().type(), bucket))
-        .forEach(
-            bucket -> {
-              var values =
-                  KeyStructure.concat(
-                      table.partition(key, period, (int) bucket), scan.slice().values());
-              probes.add(
-                  new Request.ReadPartition(
-                      (int) bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
-            });
+    List<ReadPartition> probes = new ArrayList<>();
+    DataType bucketType = structure.bucket().get().type();
+    for (long number = first; number <= first + BucketRange.MAX_COUNT; number++) {
+      if (!range.contains(number) && IntegerValues.fits(bucketType, number)) {
+        int bucket = (int) number;
+        var values =
+            KeyStructure.concat(table.partition(key, period, bucket), scan.slice().values());
+        probes.add(new ReadPartition(bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
+      }
+    }
     return Futures.repeat(
         () -> {
-          List<Request.ReadPartition> next =
-              probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<Request.ReadPartition> batch = List.copyOf(next);
+          List<ReadPartition> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
+          List<ReadPartition> batch = List.copyOf(next);
           next.clear();
           call.restartDeadline();
           return call.send(batch)
@@ -147,9 +141,9 @@ public final class Inspector {
   }
 
   /** Counts the probes' rows, and returns the probes that go on after a short page. */
-  private List<Request.ReadPartition> addStrays(
-      List<Request.ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
-    List<Request.ReadPartition> further = new ArrayList<>();
+  private List<ReadPartition> addStrays(
+      List<ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
+    List<ReadPartition> further = new ArrayList<>();
     for (int i = 0; i < probes.size(); i++) {
       AsyncResultSet answer = answers.get(i);
       int rowsLeft = probes.get(i).pageSize() - answer.remaining();

@@ -81,15 +81,12 @@ final class RowCounts {
     if (inPlace) {
       newestPeriod = earliest > latest ? period : Math.max(newestPeriod, period);
       if (table.timeline().hasTimes()) {
-        recordTime(table.timeline().timeOf(clustering));
+        long millis = table.timeline().timeOf(clustering);
+        earliest = Math.min(earliest, millis);
+        latest = Math.max(latest, millis);
       }
     }
     rows++;
-  }
-
-  private void recordTime(long millis) {
-    earliest = Math.min(earliest, millis);
-    latest = Math.max(latest, millis);
   }
 
   long rows() {

@@ -53,7 +53,9 @@ final class KeyCoder {
 
   private final ColumnCoder[] columns;
   private final int placesPerColumn;
-  private final boolean tailed;
+
+  /** Whether any code has a tail other than 0. */
+  final boolean tailed;
 
   KeyCoder(List<DataType> types, List<Boolean> descending) {
     if (types.size() > MAX_COLUMNS) {
@@ -74,11 +76,6 @@ final class KeyCoder {
         && types.get(1).equals(DataTypes.UUID)) {
       columns[0] = new TimeAndIdCoder((PrefixCoder) columns[0], (PrefixCoder) columns[1]);
     }
-  }
-
-  /** Whether any code has a tail other than 0. */
-  boolean tailed() {
-    return tailed;
   }
 
   /** Codes one or more sorted rows that follow a base, if there is one. */

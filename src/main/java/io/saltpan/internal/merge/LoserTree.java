@@ -37,7 +37,7 @@ final class LoserTree {
   LoserTree(KeyCoder coder, CodedRows[] inputs) {
     this.coder = coder;
     this.inputs = inputs;
-    this.tailed = coder.tailed();
+    this.tailed = coder.tailed;
     // A power of two gives every path one length, so the end of a replay is predictable.
     this.leaves = Integer.highestOneBit(2 * inputs.length - 1);
     this.nodes = new long[2 * leaves];

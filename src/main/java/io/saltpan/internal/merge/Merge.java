@@ -38,7 +38,7 @@ public final class Merge {
       throw new IllegalArgumentException(
           "a merge takes 1 to " + LoserTree.MAX_INPUTS + " inputs, not " + inputs);
     }
-    this.coder = order.coder();
+    this.coder = order.coder;
     this.inputs = new CodedRows[inputs];
     Arrays.fill(this.inputs, CodedRows.empty(false));
   }

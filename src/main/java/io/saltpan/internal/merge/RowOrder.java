@@ -15,7 +15,7 @@ public final class RowOrder {
   private final List<DataType> types;
   private final List<Boolean> descending;
   private final List<Comparator<ByteBuffer>> ascending;
-  private final KeyCoder coder;
+  final KeyCoder coder;
 
   /**
    * Takes the type and the direction of each clustering column. There may be none.
@@ -52,9 +52,5 @@ public final class RowOrder {
   /** Compares the clustering keys of two rows. */
   public int compare(Row a, Row b) {
     return -Long.signum(coder.difference(a, b, 0));
-  }
-
-  KeyCoder coder() {
-    return coder;
   }
 }

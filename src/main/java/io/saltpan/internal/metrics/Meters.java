@@ -13,13 +13,19 @@ public interface Meters {
 
   /** Something that is counted per table. */
   enum Event {
-    RETRY,
-    TOP_UP,
-    REJECTION,
-    CACHE_HIT,
-    CACHE_MISS,
-    SHARED_READ,
-    ROW_RETURNED
+    RETRY("saltpan.retries"),
+    TOP_UP("saltpan.topups"),
+    REJECTION("saltpan.rejections"),
+    CACHE_HIT("saltpan.cache.hits"),
+    CACHE_MISS("saltpan.cache.misses"),
+    SHARED_READ("saltpan.reads.shared"),
+    ROW_RETURNED("saltpan.rows.returned");
+
+    final String meterName;
+
+    Event(String meterName) {
+      this.meterName = meterName;
+    }
   }
 
   /** One table's metrics. */

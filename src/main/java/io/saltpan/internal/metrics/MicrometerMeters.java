@@ -61,18 +61,6 @@ public final class MicrometerMeters implements Meters {
     gauges.forEach(registry::remove);
   }
 
-  private static String nameOf(Event event) {
-    return switch (event) {
-      case RETRY -> "saltpan.retries";
-      case TOP_UP -> "saltpan.topups";
-      case REJECTION -> "saltpan.rejections";
-      case CACHE_HIT -> "saltpan.cache.hits";
-      case CACHE_MISS -> "saltpan.cache.misses";
-      case SHARED_READ -> "saltpan.reads.shared";
-      case ROW_RETURNED -> "saltpan.rows.returned";
-    };
-  }
-
   private record TimerKey(Operation operation, String outcome) {}
 
   private final class TableMeters implements OfTable {
@@ -86,7 +74,7 @@ public final class MicrometerMeters implements Meters {
     TableMeters(String table) {
       this.table = table;
       for (Event event : Event.values()) {
-        counters.put(event, registry.counter(nameOf(event), "table", table));
+        counters.put(event, registry.counter(event.meterName, "table", table));
       }
       rowsFetched = registry.counter("saltpan.rows.fetched", "table", table);
       requestsPerRead = registry.summary("saltpan.read.requests", "table", table);

@@ -34,25 +34,22 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
     Map<GroupKey, BucketGroup> byReplicas = new LinkedHashMap<>();
     for (PartitionReader reader : readers) {
       Token token = replicas.token(reader.partition);
-      List<Node> nodes = local(replicas.at(token));
-      BucketGroup own = new BucketGroup(new ArrayList<>(), token);
-      BucketGroup sameReplicas =
-          nodes.isEmpty()
-              ? null
-              : byReplicas.putIfAbsent(new GroupKey(reader.key, reader.segment, nodes), own);
-      (sameReplicas == null ? own : sameReplicas).readers().add(reader);
-      if (nodes.isEmpty()) {
-        groups.add(own);
+      GroupKey key = new GroupKey(reader.key, reader.segment, local(replicas.at(token)));
+      if (key.nodes().isEmpty()) {
+        groups.add(new BucketGroup(List.of(reader), token));
+      } else {
+        byReplicas
+            .computeIfAbsent(key, unused -> new BucketGroup(new ArrayList<>(), token))
+            .readers
+            .add(reader);
       }
     }
-    for (BucketGroup sameReplicas : byReplicas.values()) {
-      int all = sameReplicas.readers().size();
+    for (BucketGroup whole : byReplicas.values()) {
+      int all = whole.readers.size();
       int parts = (all + size - 1) / size;
       for (int i = 0; i < parts; i++) {
-        groups.add(
-            new BucketGroup(
-                sameReplicas.readers().subList(i * all / parts, (i + 1) * all / parts),
-                sameReplicas.token()));
+        List<PartitionReader> part = whole.readers.subList(i * all / parts, (i + 1) * all / parts);
+        groups.add(new BucketGroup(part, whole.token));
       }
     }
     return groups;

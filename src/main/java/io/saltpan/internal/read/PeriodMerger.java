@@ -62,9 +62,8 @@ final class PeriodMerger {
         buckets = reader.buckets;
         rows = size.perBucket(keys, buckets, allReaders);
       }
-      if (replicas != null
-          && buckets > 1
-          && FetchSize.suitsGroup(rows, scan.selection().maxPage())) {
+      boolean small = FetchSize.suitsGroup(rows, scan.selection().maxPage());
+      if (replicas != null && buckets > 1 && small) {
         groupable.add(reader);
       } else {
         planned.add(plan(reader, rows));
@@ -82,13 +81,11 @@ final class PeriodMerger {
   }
 
   private PlannedRead plan(BucketGroup group, int rows) {
-    return group.readers().size() == 1
-        ? plan(group.readers().get(0), rows)
-        : new PlannedRead(
-            this,
-            group.readers(),
-            group.request(scan, rows),
-            answer -> group.accept(scan, rows, answer));
+    List<PartitionReader> members = group.readers();
+    Consumer<AsyncResultSet> onAnswer = answer -> group.accept(scan, rows, answer);
+    return members.size() == 1
+        ? plan(members.get(0), rows)
+        : new PlannedRead(this, members, group.request(scan, rows), onAnswer);
   }
 
   /** Plans a further fetch, a top-up, for each reader that has run out of rows or nearly so. */

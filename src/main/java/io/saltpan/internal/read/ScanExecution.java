@@ -14,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 
@@ -26,7 +27,6 @@ import java.util.Queue;
  * prove sparse.
  */
 final class ScanExecution {
-
   /** Bounds one round trip. With a cursor, each partition may take several requests. */
   private static final int MAX_PARTITIONS = 4096;
 
@@ -81,13 +81,7 @@ final class ScanExecution {
   }
 
   Optional<RawRow> anyHeld() {
-    for (PeriodMerger period : open) {
-      RawRow row = period.anyHeld();
-      if (row != null) {
-        return Optional.of(row);
-      }
-    }
-    return Optional.empty();
+    return open.stream().map(PeriodMerger::anyHeld).filter(Objects::nonNull).findFirst();
   }
 
   boolean isFinished() {
@@ -169,17 +163,14 @@ final class ScanExecution {
       int[] buckets = table.bucketsWith(layout.read(key, period), key, scan.slice().fixed());
       partitions += buckets.length;
       if (partitions > MAX_PARTITIONS) {
-        throw table
-            .name()
-            .refuse(
-                "these keys have more than %,d buckets, the limit of one query. Read fewer at once."
-                    .formatted(MAX_PARTITIONS));
+        String problem =
+            "these keys have more than %,d buckets, the limit of one query. Read fewer at once.";
+        throw table.name().refuse(problem.formatted(MAX_PARTITIONS));
       }
       for (int bucket : buckets) {
         List<KeyScan.Segment> segments = past;
-        if (from != null
-            && resumes
-            && from.precedesTie(k, table.isRandom() ? bucket : 0, scan.reversed())) {
+        int tieBreaker = table.isRandom() ? bucket : 0;
+        if (from != null && resumes && from.precedesTie(k, tieBreaker, scan.reversed())) {
           tied = tied == null ? scan.segmentsFrom(from.clustering(), true) : tied;
           segments = tied;
         }

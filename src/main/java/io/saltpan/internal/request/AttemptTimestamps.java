@@ -39,7 +39,7 @@ public final class AttemptTimestamps {
     return span == IDEMPOTENT;
   }
 
-  public boolean mayRepeat() {
+  boolean mayRepeat() {
     return idempotent() || used.get() < span;
   }
 }
