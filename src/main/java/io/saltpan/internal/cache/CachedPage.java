@@ -83,9 +83,7 @@ final class CachedPage {
     return !dropped;
   }
 
-  /**
-   * Takes a write to one of the page's keys into account, and says whether the page is still valid.
-   */
+  /** Records a write to one of the page's keys, and says whether the page is still valid. */
   synchronized boolean survives(Write write) {
     if (!dropped && scan.slice().overlaps(write.rows(), scan.order())) {
       ChangedRows change = new ChangedRows(write.rows(), write.change().deletes());

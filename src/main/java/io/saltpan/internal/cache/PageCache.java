@@ -42,10 +42,7 @@ public final class PageCache {
             .build();
   }
 
-  /**
-   * A page that is no older than {@code maxAge}: from memory, or else from a read that callers
-   * share.
-   */
+  /** A page no older than {@code maxAge}: from memory, or else from a shared read. */
   public CompletableFuture<RawPage> read(PageRequest request, Duration maxAge, Call call) {
     RawPage hit = get(request);
     call.meters().count(hit == null ? Meters.Event.CACHE_MISS : Meters.Event.CACHE_HIT, 1);

@@ -63,9 +63,7 @@ public final class ThreadPools {
     }
   }
 
-  /**
-   * Throws on a driver thread, where blocking would stall the connection that brings the answer.
-   */
+  /** Throws on a driver thread, where blocking would stall the answer's own connection. */
   public static void refuseDriverThread(String table) {
     if (Thread.currentThread().getClass().getName().startsWith("com.datastax.oss.driver.")) {
       throw new IllegalArgumentException(

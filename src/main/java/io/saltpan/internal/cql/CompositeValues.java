@@ -18,9 +18,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Splits serialized tuples, UDTs, collections and vectors into their parts, and joins them again.
- */
+/** Splits serialized tuples, UDTs, collections and vectors into parts, and joins parts again. */
 public final class CompositeValues {
   private static final int VARIABLE = 0;
 

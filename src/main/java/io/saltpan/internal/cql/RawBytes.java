@@ -5,10 +5,7 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import java.nio.ByteBuffer;
 import java.util.Set;
 
-/**
- * Reads and compares buffers as unsigned bytes, without changing their positions. A prefix sorts
- * first.
- */
+/** Reads and compares buffers as unsigned bytes, without changing their positions. */
 public final class RawBytes {
   private static final Set<DataType> TYPES =
       Set.of(DataTypes.TEXT, DataTypes.ASCII, DataTypes.BLOB, DataTypes.INET);

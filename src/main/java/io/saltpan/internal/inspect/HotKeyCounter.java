@@ -33,9 +33,7 @@ public final class HotKeyCounter {
     this.halvedAt = nanos.getAsLong();
   }
 
-  /**
-   * Counts a write, unless another thread is counting one: waiting would cost more than the miss.
-   */
+  /** Counts a write, unless another thread is counting: waiting would cost more than a miss. */
   public void written(Key key) {
     if (!lock.tryLock()) {
       return;

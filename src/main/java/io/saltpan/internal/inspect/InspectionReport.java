@@ -14,10 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/**
- * Turns a key's {@link RowCounts} into the {@link Inspection} that the user sees, with its
- * findings.
- */
+/** Turns a key's {@link RowCounts} into the user's {@link Inspection}, with its findings. */
 record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes cluster) {
   private static final long MEGABYTE = 1_000_000;
   private static final long MAX_PARTITION = 100 * MEGABYTE;

@@ -100,10 +100,7 @@ public final class Inspector {
     return complete && !rows.isEmpty();
   }
 
-  /**
-   * Looks in the newest period's other buckets, where a client with another bucket count would
-   * write.
-   */
+  /** Reads the newest period's unused buckets, where a misconfigured client would write. */
   private CompletableFuture<Void> findStrays(Call call) {
     KeyStructure structure = table.structure();
     Layout layout = table.layout();

@@ -49,9 +49,7 @@ public record Cursor(long fingerprint, CursorPosition position) {
     return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes.array());
   }
 
-  /**
-   * Parses a cursor, and refuses a damaged one. {@link #positionIn} checks that it fits a query.
-   */
+  /** Parses a cursor, unless it is damaged. {@link #positionIn} checks that it fits a query. */
   public static Cursor decode(TableName table, @Nullable String text) {
     if (text == null || text.length() > MAX_CHARS) {
       throw damaged(table);

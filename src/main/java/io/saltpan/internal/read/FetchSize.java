@@ -53,9 +53,7 @@ public record FetchSize(int rows, int maxHeld) {
     return rowsPerBucket <= Math.min(MAX_ROWS_IN_GROUP, maxPage);
   }
 
-  /**
-   * How many periods to open, given the rows that those opened last time had: up to twice as many.
-   */
+  /** How many periods to open, given the rows of the last ones: up to twice as many. */
   long periodsToOpen(int earlierOpenings, int lastPeriods, long lastRows) {
     // The first period says nothing of density, since the range or a cursor cuts it short.
     return earlierOpenings < 2

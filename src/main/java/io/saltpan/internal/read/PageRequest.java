@@ -60,9 +60,7 @@ public record PageRequest(
                     .thenApply(behind -> page(scan, rows, beyond, behind, call)));
   }
 
-  /**
-   * A {@code before} cursor's own row may be gone, so only a read shows that a next page exists.
-   */
+  /** A {@code before} cursor's row may be gone, so only a read shows that rows follow. */
   private CompletableFuture<Optional<RawRow>> findRowBehind(KeyScan scan, Call call) {
     return read.before()
         ? new RowSource(scan.turned(), maxEmpty).anyRemaining(call)

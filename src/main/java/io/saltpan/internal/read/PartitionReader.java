@@ -76,9 +76,7 @@ final class PartitionReader {
     pagingState = answer.getExecutionInfo().getPagingState();
   }
 
-  /**
-   * Takes its part of a group's answer. {@code cut} says that the server ended that answer early.
-   */
+  /** Takes its part of a group's answer, which the server ended early if {@code cut}. */
   void acceptFirst(List<Row> rows, int requested, boolean cut) {
     buffered = rows;
     lastFetchSize = requested;

@@ -16,9 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PeriodMerger {
 
-  /**
-   * A request, with the partition readers that its answer is for and the way to hand it to them.
-   */
+  /** A request, the partition readers that it serves, and the way to hand them its answer. */
   record PlannedRead(
       PeriodMerger merger,
       List<PartitionReader> readers,

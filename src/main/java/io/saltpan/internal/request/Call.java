@@ -111,9 +111,7 @@ public final class Call {
     return policies.limits();
   }
 
-  /**
-   * Makes a request fail with a transient error unless {@link FullConsistency} accepts its answer.
-   */
+  /** Makes an answer that {@link FullConsistency} rejects a transient error of its request. */
   public Call requiringFullConsistency() {
     needsFullConsistency = true;
     return this;

@@ -17,9 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallWaits {
 
-  /**
-   * Something awaited: one of the call's round trips, or other work if {@code roundTrip} is null.
-   */
+  /** One of the call's round trips, or other awaited work if {@code roundTrip} is null. */
   record Wait(
       CompletableFuture<?> source,
       long deadline,

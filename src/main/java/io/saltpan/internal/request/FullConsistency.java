@@ -12,9 +12,7 @@ import io.saltpan.SaltpanException;
  */
 public final class FullConsistency {
 
-  /**
-   * An answer from too few replicas, which is a {@linkplain ErrorKind#TRANSIENT transient} error.
-   */
+  /** An answer from too few replicas. {@link ErrorKind} counts it as transient. */
   static final class TooFewReplicasException extends SaltpanException {
     private TooFewReplicasException(String policyDid) {
       super(
@@ -41,9 +39,7 @@ public final class FullConsistency {
     }
   }
 
-  /**
-   * Throws if the retry policy ignored a failure. The driver then makes up a result with no size.
-   */
+  /** Throws if the retry policy ignored a failure, for which the driver makes up a result. */
   static void requireReply(ExecutionInfo answer) {
     if (answer.getResponseSizeInBytes() < 0) {
       throw new TooFewReplicasException("ignored that");

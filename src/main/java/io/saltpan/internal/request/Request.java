@@ -19,10 +19,7 @@ public sealed interface Request {
 
   List<LazyStatement.WithValues> statements();
 
-  /**
-   * Builds the next attempt's statement, without a page size, from the prepared {@link
-   * #statements}.
-   */
+  /** Builds the next attempt from the prepared {@link #statements}. It sets no page size. */
   StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared);
 
   /** Whether another attempt is safe, given that an earlier one may have been applied. */

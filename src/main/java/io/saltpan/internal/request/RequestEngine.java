@@ -162,10 +162,7 @@ public final class RequestEngine {
     }
   }
 
-  /**
-   * Runs a blocking call's steps until its work ends, and returns the result as {@code finish} maps
-   * it.
-   */
+  /** Runs a blocking call's steps until its work ends, and maps the result by {@code finish}. */
   public <R, T> T join(Call call, CompletableFuture<R> work, Function<R, T> finish) {
     CallerThread caller = (CallerThread) call.executor();
     CompletableFuture<R> raw = call.endWith(work);

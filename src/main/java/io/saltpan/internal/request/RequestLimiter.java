@@ -64,9 +64,7 @@ final class RequestLimiter {
 
   private long lastProgress;
 
-  /**
-   * Prevents recursion: a task that ends at once calls {@link #release} from within {@link #drain}.
-   */
+  /** Prevents recursion, since a task that ends at once releases from within {@link #drain}. */
   private final ThreadLocal<Boolean> draining = ThreadLocal.withInitial(() -> false);
 
   RequestLimiter(int maxInFlight, int maxQueued) {

@@ -201,9 +201,7 @@ final class RetryingRequest implements Runnable {
     }
   }
 
-  /**
-   * A guardrail's refusal is no fault of the cluster, so it counts as neither error nor attempt.
-   */
+  /** The cluster is healthy, so a guardrail's refusal counts as neither error nor attempt. */
   private void sendShorterPage() {
     error = null;
     attempts--;

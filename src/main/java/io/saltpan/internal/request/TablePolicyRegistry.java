@@ -6,14 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/**
- * Creates each table's {@link TablePolicies}, and unregisters its breakers and meters on removal.
- */
+/** Creates each table's {@link TablePolicies}, and later unregisters its breakers and meters. */
 final class TablePolicyRegistry {
 
-  /**
-   * A table's policies, with the names of the breakers that Saltpan, and not the user, registered.
-   */
+  /** A table's policies, with the names of the breakers that the user had not registered. */
   private record Registered(TablePolicies policies, List<String> addedBreakers) {}
 
   private final ResilienceRegistries registries;
