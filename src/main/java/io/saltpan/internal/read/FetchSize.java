@@ -32,7 +32,8 @@ public record FetchSize(int rows, int maxHeld) {
 
   /** For the next chunk of a long read. */
   static FetchSize within(RowAllowance allowance) {
-    return new FetchSize(Math.max(1, allowance.rows() / 2), allowance.rows());
+    int maxHeld = allowance.rows();
+    return new FetchSize(Math.max(1, maxHeld / 2), maxHeld);
   }
 
   boolean isPage() {
