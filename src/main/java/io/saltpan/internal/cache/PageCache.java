@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.read.KeyScan;
@@ -17,18 +16,18 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cached pages of all tables, bounded in bytes. It holds raw rows, so each caller maps objects
- * of its own.
+ * Caches the pages of all tables, up to a size in bytes, and drops those that this instance's
+ * writes could change. It holds raw rows, so each caller maps objects of its own.
  *
- * <p>Caffeine never sees a load in flight: its invalidation could miss one, and it would time a
- * page from when the load ended.
+ * <p>Caffeine is given a page only once it has loaded: its invalidation could miss a load in
+ * flight, and it would count a page's age from when the load ended.
  */
 public final class PageCache {
   private final SharedReads<PageRequest, RawPage> sharedReads;
   private final PageIndex index = new PageIndex();
   private final Cache<PageRequest, CachedPage> pages;
 
-  /** Spares the writes of an instance that caches nothing. */
+  /** False until a page is cached, so that writes can skip the search for pages to drop. */
   private volatile boolean used;
 
   public PageCache(long maxBytes, SharedReads<PageRequest, RawPage> sharedReads) {
@@ -39,14 +38,11 @@ public final class PageCache {
             .weigher((PageRequest request, CachedPage page) -> page.bytes())
             .expireAfter(new PageExpiry())
             .executor(Runnable::run)
-            .removalListener(this::removed)
+            .removalListener((request, page, cause) -> removed(page))
             .build();
   }
 
-  /**
-   * A page that is no older than {@code maxAge}: from memory, or else from a read that callers
-   * share.
-   */
+  /** A page no older than {@code maxAge}: from memory, or else from a shared read. */
   public CompletableFuture<RawPage> read(PageRequest request, Duration maxAge, Call call) {
     RawPage hit = get(request);
     call.meters().count(hit == null ? Meters.Event.CACHE_MISS : Meters.Event.CACHE_HIT, 1);
@@ -85,7 +81,7 @@ public final class PageCache {
   /** Drops the pages that a write could have changed. */
   public void written(Write write) {
     if (used) {
-      for (CachedPage page : index.near(write)) {
+      for (CachedPage page : index.affectedBy(write)) {
         if (!page.survives(write)) {
           drop(page);
         }
@@ -95,12 +91,11 @@ public final class PageCache {
 
   private void drop(CachedPage page) {
     pages.asMap().remove(page.request, page);
-    removed(page.request, page, RemovalCause.EXPLICIT);
+    removed(page);
   }
 
-  /** Marked first: once out of the index, a page hears of no writes. */
-  private void removed(
-      @Nullable PageRequest request, @Nullable CachedPage page, RemovalCause cause) {
+  /** Marks the page as dropped first, since writes no longer reach it once it leaves the index. */
+  private void removed(@Nullable CachedPage page) {
     if (page != null) {
       page.drop();
       index.remove(page);

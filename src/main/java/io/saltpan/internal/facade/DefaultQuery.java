@@ -12,7 +12,6 @@ import io.saltpan.internal.ranking.RangeDeleter;
 import io.saltpan.internal.read.ChunkReader;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
-import io.saltpan.internal.read.Restrictions;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
@@ -48,7 +47,7 @@ final class DefaultQuery<T> implements Query<T> {
   @Override
   public Query<T> eq(String column, Object value) {
     int index = table.structure().clusteringIndex(column);
-    return with(read.where(new Restrictions.Equal(index, encode(index, value))));
+    return with(read.where(new QuerySpec.Equal(index, encode(index, value))));
   }
 
   @Override
@@ -82,7 +81,7 @@ final class DefaultQuery<T> implements Query<T> {
     } else {
       bound = new Slice.Bound(encode(index, value), inclusive);
     }
-    return with(read.where(new Restrictions.Inequality(index, lower, bound)));
+    return with(read.where(new QuerySpec.Inequality(index, lower, bound)));
   }
 
   @Override
@@ -90,7 +89,7 @@ final class DefaultQuery<T> implements Query<T> {
     if (table.name().given("the duration", duration).isNegative()) {
       throw table.name().refuse("last cannot take a negative duration. Pass how far to look back.");
     }
-    return with(read.where(new Restrictions.Last(table.structure().firstTimeIndex(), duration)));
+    return with(read.where(new QuerySpec.Last(table.structure().firstTimeIndex(), duration)));
   }
 
   private ByteBuffer encode(int index, Object value) {

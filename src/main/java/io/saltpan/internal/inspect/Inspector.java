@@ -2,6 +2,7 @@ package io.saltpan.internal.inspect;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.type.DataType;
 import io.saltpan.Inspection;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.IntegerValues;
@@ -16,7 +17,7 @@ import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.SearchLimitException;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
-import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.Request.ReadPartition;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
@@ -24,12 +25,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
-import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts a key's rows in the order that a read merges them, newest first, so that a count which
- * stops early is still fair to every bucket. Then it looks into the buckets that reads pass over.
+ * Reads a key's rows to report how they are spread over buckets and nodes. It counts them in merged
+ * order, newest first, so that a count which stops early is still fair to every bucket. Then it
+ * looks for stray rows in the buckets that reads skip.
  */
 public final class Inspector {
   private static final int STRAY_ROWS_PER_BUCKET = 100;
@@ -38,8 +39,8 @@ public final class Inspector {
   private final Table table;
   private final Key key;
   private final KeyScan scan;
-  private final RowCounts tally;
-  private final ClusterNodes ring;
+  private final RowCounts counts;
+  private final ClusterNodes cluster;
   private final long maxRows;
   private final LongConsumer progress;
   private boolean complete = true;
@@ -58,14 +59,14 @@ public final class Inspector {
     this.scan = scanOf(read);
     long last =
         Math.min(scan.periods().apply(table.layout()).last(), table.timeline().currentPeriod());
-    this.tally = new RowCounts(table, key, last);
-    this.ring = new ClusterNodes(session, table.structure());
+    this.counts = new RowCounts(table, key, last);
+    this.cluster = new ClusterNodes(session, table.structure());
   }
 
   /** Where a read would be refused for want of a lower bound, this takes the last two periods. */
   private KeyScan scanOf(QuerySpec read) {
     Timeline timeline = table.timeline();
-    var slice = read.restrictions().slice(table);
+    var slice = read.slice();
     Function<Layout, Timeline.PeriodRange> periods =
         layout -> table.bounds().periodsOrLastTwo(slice, layout);
     boolean newestLast = timeline.hasTimes() && !table.order(false).descending(0);
@@ -76,7 +77,7 @@ public final class Inspector {
     ChunkReader chunks = new ChunkReader(scan, maxEmpty);
     return Futures.repeat(() -> Futures.start(() -> chunks.next(call)).handle(this::count))
         .thenCompose(unused -> findStrays(call))
-        .thenApply(unused -> new InspectionReport(table, key, tally, ring).make(complete));
+        .thenApply(unused -> new InspectionReport(table, key, counts, cluster).make(complete));
   }
 
   private boolean count(List<RawRow> rows, @Nullable Throwable error) {
@@ -88,68 +89,62 @@ public final class Inspector {
       return false;
     }
     Layout layout = table.layout();
-    for (RawRow found : rows) {
-      if (tally.rows() == maxRows) {
+    for (RawRow raw : rows) {
+      if (counts.rows() == maxRows) {
         complete = false;
         break;
       }
-      tally.add(found.row(), layout);
+      counts.add(raw.row(), layout);
     }
-    progress.accept(tally.rows());
+    progress.accept(counts.rows());
     return complete && !rows.isEmpty();
   }
 
-  /** Looks where a client with another count would have written, in the newest period. */
+  /** Reads the newest period's unused buckets, where a misconfigured client would write. */
   private CompletableFuture<Void> findStrays(Call call) {
     KeyStructure structure = table.structure();
     Layout layout = table.layout();
     if (structure.bucket().isEmpty() || layout.resize() != null) {
       return Futures.done();
     }
-    long period = tally.newestPeriod();
+    long period = counts.newestPeriod();
     BucketRange range = layout.read(key, period);
     long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
     LazyStatement select =
         table.templates().of(scan.selection().cql(scan.slice().cql(structure.clustering()), false));
-    List<Request.ReadPartition> probes = new ArrayList<>();
-    LongStream.rangeClosed(first, first + BucketRange.MAX_COUNT)
-        .filter(
-            bucket ->
-                !range.contains(bucket)
-                    && IntegerValues.fits(structure.bucket().get().type(), bucket))
-        .forEach(
-            bucket -> {
-              var values =
-                  KeyStructure.concat(
-                      table.partition(key, period, (int) bucket), scan.slice().values());
-              probes.add(
-                  new Request.ReadPartition(
-                      (int) bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
-            });
+    List<ReadPartition> probes = new ArrayList<>();
+    DataType bucketType = structure.bucket().get().type();
+    for (long number = first; number <= first + BucketRange.MAX_COUNT; number++) {
+      if (!range.contains(number) && IntegerValues.fits(bucketType, number)) {
+        int bucket = (int) number;
+        var values =
+            KeyStructure.concat(table.partition(key, period, bucket), scan.slice().values());
+        probes.add(new ReadPartition(bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
+      }
+    }
     return Futures.repeat(
         () -> {
-          List<Request.ReadPartition> next =
-              probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<Request.ReadPartition> wave = List.copyOf(next);
+          List<ReadPartition> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
+          List<ReadPartition> batch = List.copyOf(next);
           next.clear();
           call.restartDeadline();
-          return call.send(wave)
+          return call.send(batch)
               .thenApply(
                   answers -> {
-                    probes.addAll(addStrays(wave, answers, layout));
+                    probes.addAll(addStrays(batch, answers, layout));
                     return !probes.isEmpty();
                   });
         });
   }
 
   /** Counts the probes' rows, and returns the probes that go on after a short page. */
-  private List<Request.ReadPartition> addStrays(
-      List<Request.ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
-    List<Request.ReadPartition> further = new ArrayList<>();
+  private List<ReadPartition> addStrays(
+      List<ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
+    List<ReadPartition> further = new ArrayList<>();
     for (int i = 0; i < probes.size(); i++) {
       AsyncResultSet answer = answers.get(i);
       int rowsLeft = probes.get(i).pageSize() - answer.remaining();
-      answer.currentPage().forEach(row -> tally.add(row, layout));
+      answer.currentPage().forEach(row -> counts.add(row, layout));
       if (answer.hasMorePages() && rowsLeft > 0) {
         further.add(probes.get(i).after(answer, rowsLeft));
       } else {

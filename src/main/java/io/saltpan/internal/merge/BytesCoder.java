@@ -5,8 +5,9 @@ import io.saltpan.internal.cql.RawBytes;
 import java.nio.ByteBuffer;
 
 /**
- * Text and other plain bytes. Five of them tell too few words apart, so a digit has twelve: five in
- * the code and seven in its tail. The column's last place stands for all that remains.
+ * Computes the merge's {@linkplain KeyCoder codes} for a column that is ordered by its bytes, such
+ * as text. Five bytes would tie too often, so a digit has twelve: five in the code and seven in its
+ * tail. The column's last place stands for all remaining bytes.
  */
 final class BytesCoder extends ColumnCoder {
   private static final int DIGIT_BYTES = 12;
@@ -24,13 +25,12 @@ final class BytesCoder extends ColumnCoder {
     ByteBuffer y = cell(b);
     int mismatch = RawBytes.mismatch(x, y);
     if (mismatch < 0) {
-      return OffsetValueCode.EQUAL;
+      return KeyCoder.EQUAL;
     }
     int digit = Math.min(mismatch / DIGIT_BYTES, lastDigit);
     boolean ordered = (RawBytes.at(x, mismatch) ^ flip) < (RawBytes.at(y, mismatch) ^ flip);
     long code =
-        OffsetValueCode.of(
-            firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
+        KeyCoder.code(firstPlace + digit, digit < lastDigit ? value(ordered ? y : x, digit) : 0);
     return ordered ? code : -code;
   }
 
@@ -44,7 +44,7 @@ final class BytesCoder extends ColumnCoder {
       long value = value(cell, 0);
       long tail = tail(cell, 0);
       if (((value ^ baseValue) | (tail ^ baseTail)) != 0) {
-        batch.codes[i] = OffsetValueCode.of(firstPlace, value);
+        batch.codes[i] = KeyCoder.code(firstPlace, value);
         batch.tails[i] = tail;
       } else {
         encodeAfterSharedStart(batch, i, base, cell);
@@ -60,7 +60,7 @@ final class BytesCoder extends ColumnCoder {
     int mismatch = RawBytes.mismatch(base, cell);
     int digit = mismatch / DIGIT_BYTES;
     if (mismatch >= 0 && digit < lastDigit) {
-      batch.codes[index] = OffsetValueCode.of(firstPlace + digit, value(cell, digit));
+      batch.codes[index] = KeyCoder.code(firstPlace + digit, value(cell, digit));
       batch.tails[index] = tail(cell, digit);
     }
   }
@@ -72,11 +72,10 @@ final class BytesCoder extends ColumnCoder {
   }
 
   private long tail(ByteBuffer cell, int digit) {
-    return (RawBytes.word(cell, digit * DIGIT_BYTES + OffsetValueCode.VALUE_BITS / 8) ^ flip) >>> 8;
+    return (RawBytes.word(cell, digit * DIGIT_BYTES + KeyCoder.VALUE_BITS / 8) ^ flip) >>> 8;
   }
 
   private long value(ByteBuffer cell, int digit) {
-    return (RawBytes.word(cell, digit * DIGIT_BYTES) ^ flip)
-        >>> (Long.SIZE - OffsetValueCode.VALUE_BITS);
+    return (RawBytes.word(cell, digit * DIGIT_BYTES) ^ flip) >>> (Long.SIZE - KeyCoder.VALUE_BITS);
   }
 }

@@ -4,8 +4,8 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import java.nio.ByteBuffer;
 
 /**
- * Cuts one clustering column into digits, and finds where two rows part. See {@link
- * OffsetValueCode}.
+ * Computes the merge's {@linkplain KeyCoder codes} for one clustering column: it cuts the value
+ * into digits, and finds the first at which two rows differ.
  */
 abstract class ColumnCoder {
   private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
@@ -27,13 +27,13 @@ abstract class ColumnCoder {
 
   /**
    * Returns the code of the later row relative to the earlier: as it is if {@code b} is the later,
-   * negated if {@code a} is, and {@link OffsetValueCode#EQUAL} if this column does not part them.
+   * negated if {@code a} is, and {@link KeyCoder#EQUAL} if they are equal in this column.
    */
   abstract long difference(Row a, Row b);
 
   /**
    * For the first column: codes the rows that plainly differ from the row before, in a tight loop.
-   * The others are left as {@link OffsetValueCode#EQUAL}, and the first row's code means nothing.
+   * The others are left as {@link KeyCoder#EQUAL}, and the first row's code means nothing.
    */
   abstract void encodePlain(CodedRows batch);
 

@@ -8,14 +8,14 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * The order of a table's rows, whose clustering columns come first in each {@link Row}. Immutable,
- * and meant to be built once per table.
+ * Compares rows in a table's clustering order. The clustering columns must come first in each
+ * {@link Row}. Immutable, and meant to be built once per table.
  */
 public final class RowOrder {
   private final List<DataType> types;
   private final List<Boolean> descending;
   private final List<Comparator<ByteBuffer>> ascending;
-  private final KeyCoder coder;
+  final KeyCoder coder;
 
   /**
    * Takes the type and the direction of each clustering column. There may be none.
@@ -52,9 +52,5 @@ public final class RowOrder {
   /** Compares the clustering keys of two rows. */
   public int compare(Row a, Row b) {
     return -Long.signum(coder.difference(a, b, 0));
-  }
-
-  public KeyCoder coder() {
-    return coder;
   }
 }

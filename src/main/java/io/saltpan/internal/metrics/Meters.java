@@ -4,19 +4,28 @@ import io.saltpan.Page;
 import java.util.List;
 import java.util.function.IntSupplier;
 
-/** Where metrics go. The methods do nothing unless overridden. */
+/**
+ * Receives Saltpan's metrics, so that other code need not depend on Micrometer. The methods do
+ * nothing unless overridden.
+ */
 public interface Meters {
   Meters NONE = new Meters() {};
 
   /** Something that is counted per table. */
   enum Event {
-    RETRY,
-    TOP_UP,
-    REJECTION,
-    CACHE_HIT,
-    CACHE_MISS,
-    SHARED_READ,
-    ROW_RETURNED
+    RETRY("saltpan.retries"),
+    TOP_UP("saltpan.topups"),
+    REJECTION("saltpan.rejections"),
+    CACHE_HIT("saltpan.cache.hits"),
+    CACHE_MISS("saltpan.cache.misses"),
+    SHARED_READ("saltpan.reads.shared"),
+    ROW_RETURNED("saltpan.rows.returned");
+
+    final String meterName;
+
+    Event(String meterName) {
+      this.meterName = meterName;
+    }
   }
 
   /** One table's metrics. */

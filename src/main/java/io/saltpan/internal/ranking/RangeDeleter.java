@@ -28,7 +28,7 @@ public final class RangeDeleter {
   /** Deletes the rows of a query that selects only their primary keys. */
   public static CompletableFuture<Void> run(Writer writer, QuerySpec read, Call call) {
     Table table = read.table();
-    Slice slice = read.restrictions().slice(table);
+    Slice slice = read.slice();
     long timestamp = writer.reserve(call);
     CompletableFuture<Void> members =
         table.layout().ranking() == null || slice.equals(Slice.ALL)

@@ -1,33 +1,44 @@
 package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 
 /**
- * A scan under one layout: which requests to send next, and the rows that their answers allow.
+ * Steps a {@link KeyScan} through its periods under one layout: it plans each round trip's
+ * requests, and turns their answers into rows. It sends nothing itself.
  *
- * <p>It opens one period at first. While periods turn out too sparse to meet the demand, it opens
- * up to twice as many in each round trip.
+ * <p>Periods divide the first clustering column, so they follow one another, and only the
+ * partitions within each need merging. One period is opened at first, and more at once while they
+ * prove sparse.
  */
 final class ScanExecution {
-
-  /** No more periods are opened in a round trip once it has this many lanes. */
-  private static final int LOOK_AHEAD = 512;
+  /** Bounds one round trip. With a cursor, each partition may take several requests. */
+  private static final int MAX_PARTITIONS = 4096;
 
   private final KeyScan scan;
   private final Layout layout;
-  private final PeriodPlan plan;
+  private final Table table;
+  private final int step;
+  private final long lastPeriod;
   private final int maxEmpty;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
-  private final List<PeriodMerger.PlannedRead> asks = new ArrayList<>();
+  private final List<PeriodMerger.PlannedRead> planned = new ArrayList<>();
+  private long nextPeriod;
   private boolean opening;
   private int openings;
   private int periodsOpened;
@@ -37,16 +48,24 @@ final class ScanExecution {
   ScanExecution(KeyScan scan, Layout layout, int maxEmpty) {
     this.scan = scan;
     this.layout = layout;
-    this.plan = new PeriodPlan(scan, layout);
+    this.table = scan.table();
     this.maxEmpty = maxEmpty;
+    Timeline.PeriodRange span = scan.periods().apply(layout);
+    step = table.structure().period().isPresent() && scan.order().descending(0) ? -1 : 1;
+    lastPeriod = step > 0 ? span.last() : span.first();
+    nextPeriod = step > 0 ? span.first() : span.last();
+    if (scan.from() != null) {
+      long resumed = table.timeline().periodOf(scan.from().clustering());
+      nextPeriod = step > 0 ? Math.max(nextPeriod, resumed) : Math.min(nextPeriod, resumed);
+    }
   }
 
-  /** Not if the layout is another, or if it never got the answers that it last asked for. */
-  boolean canGoOnUnder(Layout current) {
-    return asks.isEmpty() && layout.revision().equals(current.revision());
+  /** False if the layout has changed, or if the last requests were never answered. */
+  boolean canContinueUnder(Layout current) {
+    return planned.isEmpty() && layout.revision().equals(current.revision());
   }
 
-  void forgetEmpties() {
+  void resetEmptyCount() {
     emptyPartitions = 0;
   }
 
@@ -62,88 +81,125 @@ final class ScanExecution {
   }
 
   Optional<RawRow> anyHeld() {
-    for (PeriodMerger period : open) {
-      RawRow row = period.any();
-      if (row != null) {
-        return Optional.of(row);
-      }
-    }
-    return Optional.empty();
+    return open.stream().map(PeriodMerger::anyHeld).filter(Objects::nonNull).findFirst();
   }
 
   boolean isFinished() {
     open.removeIf(PeriodMerger::isFinished);
-    return open.isEmpty() && !plan.hasNext();
+    return open.isEmpty() && !hasNextPeriod();
+  }
+
+  private boolean hasNextPeriod() {
+    return step * (lastPeriod - nextPeriod) >= 0;
   }
 
   /** The requests of the next round trip. */
-  List<Request> ask(FetchSize demand, Call call) {
+  List<Request> nextRequests(FetchSize wanted, Call call) {
     opening = open.isEmpty();
     if (opening) {
-      openPeriods(demand, call);
+      openPeriods(wanted, call);
     } else {
-      open.element().topUp(demand, asks);
-      call.meters().count(Meters.Event.TOP_UP, asks.size());
+      open.element().planTopUps(wanted, planned);
+      call.meters().count(Meters.Event.TOP_UP, planned.size());
     }
-    return asks.stream().map(PeriodMerger.PlannedRead::request).toList();
+    return planned.stream().map(PeriodMerger.PlannedRead::request).toList();
   }
 
-  private void openPeriods(FetchSize demand, Call call) {
+  private void openPeriods(FetchSize wanted, Call call) {
     if (emptyPartitions >= maxEmpty) {
       throw new SearchLimitException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
-              .formatted(scan.table().name(), emptyPartitions, plan.reached(), maxEmpty));
+              .formatted(scan.table().name(), emptyPartitions, reached(), maxEmpty));
     }
-    long ahead = plan.periodsAhead();
-    long width = ahead + width(demand);
-    int room = Math.min(LOOK_AHEAD, Math.min(demand.room(), maxEmpty - emptyPartitions));
+    // Periods that have not begun are most likely empty, so they are opened in addition.
+    long future = step > 0 ? 0 : Math.max(0, nextPeriod - table.timeline().currentPeriod());
+    long periods = future + wanted.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
+    int maxReaders = Math.min(wanted.readersToOpen(), maxEmpty - emptyPartitions);
     int readers = 0;
-    for (periodsOpened = 0; periodsOpened < width && readers < room && plan.hasNext(); ) {
-      List<PartitionReader> period = plan.next();
+    for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && hasNextPeriod(); ) {
+      List<PartitionReader> period = readersOfNextPeriod();
       periodsOpened++;
       readers += period.size();
       if (!period.isEmpty()) {
         open.add(new PeriodMerger(scan, period));
       }
     }
-    // Several periods are opened only when each is expected to give a part of the demand.
-    long sharing = Math.max(1, periodsOpened - ahead);
-    int rows = (int) Math.max(1, Math.min(demand.rows(), 2L * demand.rows() / sharing));
-    int most = Math.max(1, demand.room() / Math.max(1, readers));
-    // With ORDER BY, the server would sort a group's rows together. And a long read goes on in
-    // every lane, which would repeat them, until its periods prove sparse.
+    long sharing = Math.max(1, periodsOpened - future);
+    // IN is not used with ORDER BY, for which the server would sort the buckets' rows together.
+    // A stream uses it only over sparse periods: its result has no paging state per bucket, so the
+    // next page would fetch the same rows again.
     int groupSize = call.bucketsPerRequest();
-    boolean alone = scan.reversed() || groupSize == 1 || (!demand.isPage() && sharing == 1);
+    boolean alone = scan.reversed() || groupSize == 1 || (!wanted.isPage() && sharing == 1);
     ReplicaMap replicas =
         alone ? null : ReplicaMap.of(call.session(), scan.table().structure()).orElse(null);
-    open.forEach(period -> period.scatter(rows, most, replicas, groupSize, asks));
+    for (PeriodMerger period : open) {
+      period.planFirstReads(wanted.perPeriod(sharing), readers, replicas, groupSize, planned);
+    }
     openings++;
     rowsSinceOpening = 0;
   }
 
-  /** The first period says nothing of density, since the range or a cursor cuts it short. */
-  private long width(FetchSize demand) {
-    if (openings < 2) {
-      return 1;
-    }
-    double needed = (double) demand.rows() * periodsOpened / rowsSinceOpening;
-    return (long) Math.min(2.0 * periodsOpened, Math.ceil(needed));
+  /** The time up to which periods have been searched. */
+  private Instant reached() {
+    return table.timeline().startOf(step > 0 ? nextPeriod : nextPeriod + 1);
   }
 
-  /** Takes the answers to what it last asked, and returns how many rows they had. */
+  /** Moves to the next period, and returns its partition readers in the order that breaks ties. */
+  private List<PartitionReader> readersOfNextPeriod() {
+    long period = nextPeriod;
+    nextPeriod += step;
+    List<PartitionReader> readers = new ArrayList<>();
+    if (!table.timeline().exists(period)) {
+      return readers;
+    }
+    CursorPosition from = scan.from();
+    boolean resumes = from != null && table.timeline().periodOf(from.clustering()) == period;
+    List<KeyScan.Segment> past =
+        from != null && resumes ? scan.segmentsFrom(from.clustering(), false) : scan.segments();
+    List<KeyScan.Segment> tied = null;
+    int partitions = 0;
+    for (int k = 0; k < scan.keys().size(); k++) {
+      Key key = scan.keys().get(k);
+      int[] buckets = table.bucketsWith(layout.read(key, period), key, scan.slice().fixed());
+      partitions += buckets.length;
+      if (partitions > MAX_PARTITIONS) {
+        String problem =
+            "these keys have more than %,d buckets, the limit of one query. Read fewer at once.";
+        throw table.name().refuse(problem.formatted(MAX_PARTITIONS));
+      }
+      for (int bucket : buckets) {
+        List<KeyScan.Segment> segments = past;
+        int tieBreaker = table.isRandom() ? bucket : 0;
+        if (from != null && resumes && from.precedesTie(k, tieBreaker, scan.reversed())) {
+          tied = tied == null ? scan.segmentsFrom(from.clustering(), true) : tied;
+          segments = tied;
+        }
+        List<ByteBuffer> partition = table.partition(key, period, bucket);
+        for (KeyScan.Segment segment : segments) {
+          readers.add(new PartitionReader(scan, k, bucket, buckets.length, partition, segment));
+        }
+      }
+    }
+    if (scan.reversed()) {
+      Collections.reverse(readers);
+    }
+    return readers;
+  }
+
+  /** Takes the answers to {@link #nextRequests}, and returns how many rows they had. */
   int accept(List<AsyncResultSet> answers) {
     int total = 0;
-    for (int i = 0; i < asks.size(); i++) {
-      PeriodMerger.PlannedRead ask = asks.get(i);
+    for (int i = 0; i < planned.size(); i++) {
+      PeriodMerger.PlannedRead plan = planned.get(i);
       total += answers.get(i).remaining();
-      ask.merger().accept(ask, answers.get(i));
-      for (PartitionReader reader : ask.readers()) {
+      plan.merger().accept(plan, answers.get(i));
+      for (PartitionReader reader : plan.readers()) {
         boolean empty =
-            opening && reader.finished() && reader.spare().isEmpty() && reader.segment.last();
+            opening && reader.finished() && reader.buffered().isEmpty() && reader.segment.last();
         emptyPartitions += empty ? 1 : 0;
       }
     }
-    asks.clear();
+    planned.clear();
     rowsSinceOpening += total;
     return total;
   }

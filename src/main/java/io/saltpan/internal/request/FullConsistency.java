@@ -13,9 +13,7 @@ import io.saltpan.SaltpanException;
  */
 public final class FullConsistency {
 
-  /**
-   * An answer that must not be counted. It is a {@linkplain ErrorKind#TRANSIENT transient} fault.
-   */
+  /** An answer from too few replicas. {@link ErrorKind} counts it as transient. */
   static final class TooFewReplicasException extends SaltpanException {
     private TooFewReplicasException(String policyDid) {
       super(
@@ -26,10 +24,7 @@ public final class FullConsistency {
 
   private FullConsistency() {}
 
-  /**
-   * Throws an error that {@linkplain ErrorKind#mayPass may pass} if a retry policy weakened a
-   * reply.
-   */
+  /** Throws a transient error if the retry policy ignored a failure or lowered the level. */
   public static void require(ConsistencyLevel level, ExecutionInfo answer) {
     requireReply(answer);
     // A node that the driver skipped is listed as an error, but no policy was asked about it.
@@ -45,7 +40,7 @@ public final class FullConsistency {
     }
   }
 
-  /** For an ignored error the driver makes up an empty result, which lists no error and no size. */
+  /** Throws if the retry policy ignored a failure, for which the driver makes up a result. */
   static void requireReply(ExecutionInfo answer) {
     if (answer.getResponseSizeInBytes() < 0) {
       throw new TooFewReplicasException("ignored that");

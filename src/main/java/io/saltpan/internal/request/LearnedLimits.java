@@ -1,11 +1,12 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * How large one table's reads may be, as far as the server's refusals have shown. A limit is
- * forgotten after some minutes, since an operator can relax a guardrail on a running node.
+ * Remembers how large one table's reads may be, as learned from the server's guardrail errors. A
+ * limit is forgotten after some minutes, since an operator can relax a guardrail on a running node.
  */
 final class LearnedLimits {
   static final Duration REMEMBERED_FOR = Duration.ofMinutes(5);
@@ -49,9 +50,9 @@ final class LearnedLimits {
   }
 
   /**
-   * Notes a full page. After some that {@link #fittingRows} cut short, that limit is doubled, since
-   * one key's wide rows must not slow the reads of all other keys. Each time that this proves too
-   * much, the next try comes later.
+   * Records a full page. After several pages that {@link #fittingRows} cut short, that limit is
+   * doubled, since one key's wide rows must not slow the reads of all other keys. Each time that
+   * the server refuses the doubled size, the next doubling comes later.
    */
   void filled(int rows) {
     if (rows != fittingRows.get()) {
@@ -94,7 +95,76 @@ final class LearnedLimits {
     }
   }
 
-  static int halfOf(int size) {
+  /** What can be done about a refusal. */
+  enum Remedy {
+    /** Send the query again, for fewer rows. All readers allow for short pages. */
+    SHORTER_PAGE,
+    /** Have the caller plan its requests again, since only it can divide an {@code IN}. */
+    SHORTER_LIST,
+    NONE
+  }
+
+  /**
+   * Keeps one query's attempts within the limits, and lowers those when a guardrail refuses it.
+   * Only the current attempt uses it.
+   */
+  final class ReadSizing {
+    private final Request.Select select;
+    private int rows;
+    private boolean hadTooManyBytes;
+
+    ReadSizing(Request.Select select) {
+      this.select = select;
+      this.rows = select.pageSize();
+    }
+
+    /** The page size for the next attempt. */
+    int nextPageSize() {
+      rows = Math.min(rows, rowsPerPage());
+      return rows;
+    }
+
+    Remedy refusedBy(String guardrail) {
+      return switch (guardrail) {
+        case Guardrail.PAGE_SIZE, Guardrail.READ_SIZE -> shortenPage(guardrail);
+        case Guardrail.PARTITION_KEYS, Guardrail.IN_PRODUCT -> shortenList();
+        default -> Remedy.NONE;
+      };
+    }
+
+    private Remedy shortenPage(String guardrail) {
+      if (rows <= 1) {
+        return Remedy.NONE;
+      }
+      if (guardrail.equals(Guardrail.PAGE_SIZE)) {
+        pageSize.refused(rows);
+      } else {
+        // The limit is lowered only once a page fits: one huge row says nothing of the others.
+        hadTooManyBytes = true;
+      }
+      rows = halfOf(rows);
+      return Remedy.SHORTER_PAGE;
+    }
+
+    private Remedy shortenList() {
+      if (select.listLength() <= 1) {
+        return Remedy.NONE;
+      }
+      boolean ofBuckets = select instanceof Request.ReadGroup;
+      (ofBuckets ? bucketsPerList : valuesPerList).refused(select.listLength());
+      return Remedy.SHORTER_LIST;
+    }
+
+    void answered(AsyncResultSet page) {
+      if (hadTooManyBytes) {
+        fitted(rows);
+      } else if (page.hasMorePages()) {
+        filled(rows);
+      }
+    }
+  }
+
+  private static int halfOf(int size) {
     return size - size / 2;
   }
 }

@@ -15,6 +15,7 @@ import io.saltpan.internal.concurrent.ThreadPools;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.metrics.Operation;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
@@ -52,20 +53,21 @@ public final class RequestEngine {
   private static final Duration TICK = Duration.ofMillis(10);
   private static final String JOB_SUFFIX = ":job";
 
+  private static final Duration ABANDONED_WAIT = Duration.ofSeconds(5);
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(10);
 
   /** Bounds the calls that take no bulkhead permit: shared reads, and results not yet delivered. */
   private static final int WAITING_BEYOND_BULKHEAD = 16_384;
 
   private final CqlSession session;
-  private final Retry retry;
-  private final Bulkhead bulkhead;
-  private final RequestLimiter budget;
-  private final int bucketsPerRequest;
+  final Retry retry;
+  final Bulkhead bulkhead;
+  final RequestLimiter limiter;
+  final int bucketsPerRequest;
   private final Meters meters;
   private final ThreadPools threads;
-  private final AbandonedRequests orphans = new AbandonedRequests();
-  private final TablePolicyRegistry routes;
+  private final Map<CompletableFuture<?>, Long> abandonedUntil = new ConcurrentHashMap<>();
+  private final TablePolicyRegistry tablePolicies;
   private final Set<Call> running = ConcurrentHashMap.newKeySet();
   private final long maxPending;
   private final AtomicInteger pending = new AtomicInteger();
@@ -75,43 +77,43 @@ public final class RequestEngine {
 
   public RequestEngine(
       CqlSession session,
-      ResilienceRegistries policies,
+      ResilienceRegistries registries,
       int maxRequests,
       int maxQueued,
       int bucketsPerRequest,
       Meters meters,
       @Nullable Executor executor) {
     this.session = session;
-    this.routes = new TablePolicyRegistry(policies, meters);
-    this.retry = policies.retry();
-    this.bulkhead = policies.bulkhead();
+    this.tablePolicies = new TablePolicyRegistry(registries, meters);
+    this.retry = registries.retry();
+    this.bulkhead = registries.bulkhead();
     this.maxPending =
         (long) bulkhead.getBulkheadConfig().getMaxConcurrentCalls() + WAITING_BEYOND_BULKHEAD;
-    this.budget = new RequestLimiter(maxRequests, maxQueued);
+    this.limiter = new RequestLimiter(maxRequests, maxQueued);
     this.bucketsPerRequest = bucketsPerRequest;
     this.meters = meters;
     this.threads = new ThreadPools(executor);
-    meters.gauge("saltpan.requests.active", budget::inFlight);
-    meters.gauge("saltpan.requests.queued", budget::queued);
+    meters.gauge("saltpan.requests.active", limiter::inFlight);
+    meters.gauge("saltpan.requests.queued", limiter::queued);
     threads.every(TICK, this::tick);
   }
 
   public TablePolicies route(String table) {
-    return routes.of(table);
+    return tablePolicies.of(table);
   }
 
-  /** The route of a table's jobs, which have breakers and metrics of their own. */
+  /** The policies for a table's jobs, which have breakers and metrics of their own. */
   public TablePolicies jobPolicies(String table) {
-    return routes.of(table + JOB_SUFFIX);
+    return tablePolicies.of(table + JOB_SUFFIX);
   }
 
   /**
-   * Drops the routes of a table that is gone, and removes from their registries the meters and
-   * breakers that were added for it. A route that is still held works on, unseen in the registries.
+   * Drops the policies of a table that is gone, and removes its meters and breakers from their
+   * registries. Policies that a handle still holds keep working, outside the registries.
    */
   public void forget(String table) {
-    routes.remove(table);
-    routes.remove(table + JOB_SUFFIX);
+    tablePolicies.remove(table);
+    tablePolicies.remove(table + JOB_SUFFIX);
   }
 
   public CqlSession session() {
@@ -123,9 +125,9 @@ public final class RequestEngine {
   }
 
   /** Begins a call whose steps run on this thread, while it is in {@link #join}. */
-  public Call beginBlocking(TablePolicies route, Operation operation, CallOptions options) {
-    ThreadPools.refuseDriverThread(route.table());
-    Call call = begin(route, operation, options, new CallerThread());
+  public Call beginBlocking(TablePolicies policies, Operation operation, CallOptions options) {
+    ThreadPools.refuseDriverThread(policies.table());
+    Call call = begin(policies, operation, options, new CallerThread());
     if (Thread.currentThread().isInterrupted()) {
       call.abort("interrupted.", new InterruptedException());
     }
@@ -134,16 +136,16 @@ public final class RequestEngine {
 
   /** Begins a call whose steps run on an executor. Refuses it if too many are pending. */
   public Call begin(
-      TablePolicies route, Operation operation, CallOptions options, Executor executor) {
-    Call call = new Call(this, route, operation, options, executor);
+      TablePolicies policies, Operation operation, CallOptions options, Executor executor) {
+    Call call = new Call(this, policies, operation, options, executor);
     int waiting = pending.incrementAndGet();
     if (closing || waiting > maxPending) {
       SaltpanException refusal =
           closing
-              ? new SaltpanException(route.table() + ": this Saltpan is closed.")
+              ? new SaltpanException(policies.table() + ": this Saltpan is closed.")
               : new OverloadException(
-                  route.table() + ": too many calls await their result.", null, false);
-      leave(call, refusal);
+                  policies.table() + ": too many calls await their result.", null, false);
+      endCall(call, refusal);
       throw refusal;
     }
     register(call);
@@ -160,10 +162,7 @@ public final class RequestEngine {
     }
   }
 
-  /**
-   * Runs a blocking call's steps until its work ends, and returns the result as {@code finish} maps
-   * it.
-   */
+  /** Runs a blocking call's steps until its work ends, and maps the result by {@code finish}. */
   public <R, T> T join(Call call, CompletableFuture<R> work, Function<R, T> finish) {
     CallerThread caller = (CallerThread) call.executor();
     CompletableFuture<R> raw = call.endWith(work);
@@ -229,45 +228,38 @@ public final class RequestEngine {
         mapped,
         (value, failure) -> {
           try {
-            leave(call, failure);
+            endCall(call, failure);
           } finally {
             Futures.settle(result, value, failure);
           }
         });
   }
 
-  private void leave(Call call, @Nullable Throwable error) {
+  private void endCall(Call call, @Nullable Throwable error) {
     if (pending.decrementAndGet() == 0 && closing) {
       drained.countDown();
     }
     call.record(error instanceof PutAllException ? error.getCause() : error);
   }
 
-  /** For work that makes no call for a while. */
+  /** Throws once Saltpan is closing, for work that may make no call for a while. */
   public void checkOpen(String table) {
     if (closing) {
       throw new SaltpanException(table + ": this Saltpan is closed.");
     }
   }
 
-  int bucketsPerRequest() {
-    return bucketsPerRequest;
-  }
-
-  RequestLimiter budget() {
-    return budget;
-  }
-
-  AbandonedRequests orphans() {
-    return orphans;
-  }
-
-  Retry retry() {
-    return retry;
-  }
-
-  Bulkhead bulkhead() {
-    return bulkhead;
+  /**
+   * Cancels a request that nobody waits for, but only after a while: the server would go on
+   * working, and the driver closes a connection that has too many cancelled requests. The request
+   * keeps its permit meanwhile, so the limiter bounds their number.
+   */
+  @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
+  void abandon(CompletableFuture<?> request) {
+    if (!request.isDone()) {
+      abandonedUntil.put(request, System.nanoTime() + ABANDONED_WAIT.toNanos());
+      Futures.onEnd(request, (value, error) -> abandonedUntil.remove(request));
+    }
   }
 
   void register(Call call) {
@@ -284,8 +276,13 @@ public final class RequestEngine {
   private void tick() {
     long now = System.nanoTime();
     running.forEach(call -> call.waits.expire(now));
-    orphans.expire(now);
-    threads.relieveCallbacks();
+    abandonedUntil.forEach(
+        (request, deadline) -> {
+          if (now - deadline >= 0) {
+            request.cancel(false);
+          }
+        });
+    threads.resizeCallbackPool();
   }
 
   /** Refuses new calls, gives running ones a while before it fails them, and ends the threads. */

@@ -6,6 +6,8 @@ import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.StatementBuilder;
 import io.github.resilience4j.retry.Retry;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.request.LearnedLimits.ReadSizing;
+import io.saltpan.internal.request.LearnedLimits.Remedy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,21 +15,21 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request through all of its attempts. The budget runs it once for each, with a permit that it
- * returns when the attempt ends.
+ * Sends one request, and retries it until it succeeds or may not be tried again. The {@link
+ * RequestLimiter} runs it once per attempt, with a permit that it returns when the attempt ends.
  *
- * <p>A driver thread only files an answer and frees its permit. Errors are judged on a worker,
+ * <p>A driver thread only stores an answer and frees its permit. Errors are judged on a worker,
  * since the retry's predicates and listeners may be the user's code.
  */
 final class RetryingRequest implements Runnable {
 
-  /** A shorter silence says more about the caller's patience than about the cluster. */
-  private static final long TELLING_SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
+  /** A request that is unanswered for less than this shows a short deadline, not a slow cluster. */
+  private static final long SUSPICIOUS_SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
 
   private final RequestEngine engine;
   private final Call call;
   private final RoundTrip roundTrip;
-  private final Request request;
+  final Request request;
 
   /** Null for a write. */
   private final @Nullable ReadSizing sizing;
@@ -36,14 +38,14 @@ final class RetryingRequest implements Runnable {
   private volatile @Nullable Throwable error;
 
   // Guarded by this.
-  private @Nullable CompletableFuture<?> out;
-  private long outSince;
+  private @Nullable CompletableFuture<?> inFlight;
+  private long sentAt;
   private boolean stopped;
 
   // Only the current attempt touches these.
   private Retry.@Nullable AsyncContext<Object> retry;
   private int attempts;
-  private boolean mayHaveLanded;
+  private boolean mayBeApplied;
 
   RetryingRequest(Call call, RoundTrip roundTrip, Request request) {
     this.engine = call.engine;
@@ -51,11 +53,7 @@ final class RetryingRequest implements Runnable {
     this.roundTrip = roundTrip;
     this.request = request;
     this.sizing =
-        request instanceof Request.Select select ? new ReadSizing(select, call.limits()) : null;
-  }
-
-  Request request() {
-    return request;
+        request instanceof Request.Select select ? call.limits().new ReadSizing(select) : null;
   }
 
   @Nullable AsyncResultSet answer() {
@@ -78,7 +76,7 @@ final class RetryingRequest implements Runnable {
       List<PreparedStatement> prepared = new ArrayList<>(request.statements().size());
       for (LazyStatement.WithValues statement : request.statements()) {
         CompletableFuture<PreparedStatement> preparing =
-            statement.template().prepare(engine.session());
+            statement.statement().prepare(engine.session());
         if (!preparing.isDone() || preparing.isCompletedExceptionally()) {
           attemptAfter(preparing.copy());
           return;
@@ -111,7 +109,7 @@ final class RetryingRequest implements Runnable {
       statement.setPageSize(sizing.nextPageSize());
     }
     if (!begin()) {
-      engine.budget().release();
+      engine.limiter.release();
       return;
     }
     CompletableFuture<AsyncResultSet> reply =
@@ -128,23 +126,23 @@ final class RetryingRequest implements Runnable {
   }
 
   private synchronized void watch(CompletableFuture<?> future) {
-    out = future;
-    outSince = System.nanoTime();
+    inFlight = future;
+    sentAt = System.nanoTime();
     if (stopped) {
-      engine.orphans().add(future);
+      engine.abandon(future);
     }
   }
 
   /** Lets no further attempt start. */
   synchronized void stop() {
-    if (!stopped && out != null) {
-      engine.orphans().add(out);
+    if (!stopped && inFlight != null) {
+      engine.abandon(inFlight);
     }
     stopped = true;
   }
 
   private void ended(AsyncResultSet result, @Nullable Throwable driverError) {
-    Throwable failure = driverError != null ? driverError : objectionTo(result);
+    Throwable failure = driverError != null ? driverError : consistencyError(result);
     if (failure == null) {
       answered(result);
       return;
@@ -152,13 +150,13 @@ final class RetryingRequest implements Runnable {
     if (ErrorKind.changedNothing(failure)) {
       call.refused(request);
     } else {
-      mayHaveLanded = true;
+      mayBeApplied = true;
     }
     failed(failure);
   }
 
   /** Why an answer that the driver reports as a success does not count, if it does not. */
-  private @Nullable Throwable objectionTo(AsyncResultSet result) {
+  private @Nullable Throwable consistencyError(AsyncResultSet result) {
     try {
       if (call.needsFullConsistency()) {
         FullConsistency.require(ConsistencyLevel.ALL, result.getExecutionInfo());
@@ -177,7 +175,7 @@ final class RetryingRequest implements Runnable {
       sizing.answered(result);
     }
     answer = result;
-    engine.budget().release();
+    engine.limiter.release();
     if (retry != null && !roundTrip.answers.isDone()) {
       engine.threads().work(retry::onComplete);
     }
@@ -186,17 +184,17 @@ final class RetryingRequest implements Runnable {
 
   private void failed(Throwable failure) {
     error = failure;
-    engine.budget().release();
+    engine.limiter.release();
     if (!roundTrip.answers.isDone()) {
       engine.threads().work(() -> recover(failure));
     }
   }
 
   private void recover(Throwable failure) {
-    ReadSizing.Remedy remedy =
+    Remedy remedy =
         sizing == null
-            ? ReadSizing.Remedy.NONE
-            : Guardrail.violatedBy(failure).map(sizing::refusedBy).orElse(ReadSizing.Remedy.NONE);
+            ? Remedy.NONE
+            : Guardrail.violatedBy(failure).map(sizing::refusedBy).orElse(Remedy.NONE);
     switch (remedy) {
       case SHORTER_PAGE -> sendShorterPage();
       case SHORTER_LIST -> roundTrip.abandon(new ListTooLongException(call.table(), failure));
@@ -204,43 +202,45 @@ final class RetryingRequest implements Runnable {
     }
   }
 
-  /** The cluster is well, so the refusal counts as neither an error nor an attempt. */
+  /** The cluster is healthy, so a guardrail's refusal counts as neither error nor attempt. */
   private void sendShorterPage() {
     error = null;
     attempts--;
     if (!roundTrip.answers.isDone()) {
-      engine.budget().requeue(call.line, this);
+      engine.limiter.requeue(call.queue, this);
     }
   }
 
   private void retryOrFail(Throwable failure) {
-    ErrorKind fault = ErrorKind.of(failure);
+    ErrorKind kind = ErrorKind.of(failure);
     long delay = -1;
     try {
-      if (fault != ErrorKind.PERMANENT && (!mayHaveLanded || request.mayRepeat())) {
-        retry = retry == null ? engine.retry().asyncContext() : retry;
+      if (kind != ErrorKind.PERMANENT && (!mayBeApplied || request.mayRepeat())) {
+        retry = retry == null ? engine.retry.asyncContext() : retry;
         delay = retry.onError(failure);
       }
     } finally {
       if (delay < 0) {
-        roundTrip.fail(failure, fault, attempts);
+        roundTrip.fail(failure, kind, attempts);
       } else {
-        engine.threads().after(Duration.ofMillis(delay), this::again);
+        engine.threads().after(Duration.ofMillis(delay), this::resend);
       }
     }
   }
 
-  private void again() {
+  private void resend() {
     if (!roundTrip.answers.isDone()) {
       call.retried();
-      engine.budget().requeue(call.line, this);
+      engine.limiter.requeue(call.queue, this);
     }
   }
 
-  /** Whether the cluster, and not a full queue or a hasty caller, is why there is no answer. */
-  synchronized boolean isAiling() {
+  /** Whether the cluster, and not a full queue or a short deadline, is why there is no answer. */
+  synchronized boolean isClusterAtFault() {
     Throwable last = error;
     return (last != null && ErrorKind.of(last) == ErrorKind.TRANSIENT)
-        || (out != null && !out.isDone() && System.nanoTime() - outSince > TELLING_SILENCE_NANOS);
+        || (inFlight != null
+            && !inFlight.isDone()
+            && System.nanoTime() - sentAt > SUSPICIOUS_SILENCE_NANOS);
   }
 }
