@@ -225,7 +225,11 @@ class GuardrailsTest {
   @Test
   void aRefusedWriteNamesItsGuardrail() {
     BucketedTable<Item> items =
-        open(pan, 2).with(CallOptions.none().withConsistency(ConsistencyLevel.ANY));
+        pan.table(table, Item.class)
+            .buckets("bucket", 2)
+            .fixedLayout()
+            .open()
+            .with(CallOptions.none().withConsistency(ConsistencyLevel.ANY));
     List<Item> rows = items(KEY, 3, "narrow");
 
     assertThatThrownBy(() -> items.put(rows.get(0)))
@@ -312,6 +316,6 @@ class GuardrailsTest {
 
     events.resize(5).allKeys().run();
 
-    assertThat(events.query(KEY).first(30).items()).isEqualTo(rows);
+    assertThat(events.query(KEY).gte("at", now).first(30).items()).isEqualTo(rows);
   }
 }
