@@ -4,11 +4,11 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /**
- * The numbers of buckets that someone wants.
+ * The numbers of buckets that a resize or a table's configuration asks for.
  *
- * @param keys those of single keys
- * @param others that of all other keys, or empty to leave them as they are
- * @param from the first period that this is about
+ * @param keys the counts of individual keys
+ * @param others the count of all other keys, or empty to leave them as they are
+ * @param from the first period that the counts apply to
  */
 public record BucketCounts(Map<Key, Integer> keys, OptionalInt others, long from) {
 

@@ -12,7 +12,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The bucket range of every key and period: a usual schedule, and the keys that differ from it. */
+/** The bucket range of every key and period: the usual ranges, and the keys that have their own. */
 public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
 
   /** Keeps a stored layout well within the size of one write. */
@@ -24,7 +24,7 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
     keys = differing;
   }
 
-  /** The rules that a table starts with. All of its ranges begin at the same number. */
+  /** The map that a table starts with. All of its ranges begin at the same number. */
   public static BucketMap seed(BucketRange range, Map<Key, Integer> counts) {
     Map<Key, RangesByPeriod> keys = new HashMap<>();
     counts.forEach(
@@ -32,11 +32,7 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
     return new BucketMap(RangesByPeriod.of(range), keys);
   }
 
-  /**
-   * One entry of a schedule, as it is stored.
-   *
-   * @param key null for the usual schedule
-   */
+  /** One range and the period from which it applies, as stored. A null key means all other keys. */
   public record Rule(@Nullable Key key, long fromPeriod, BucketRange range) {}
 
   public static BucketMap of(List<Rule> rules) {
@@ -47,9 +43,9 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
       (key == null ? usual : keys.computeIfAbsent(key, unused -> new HashMap<>()))
           .put(rule.fromPeriod(), rule.range());
     }
-    Map<Key, RangesByPeriod> schedules = new HashMap<>();
-    keys.forEach((key, ranges) -> schedules.put(key, RangesByPeriod.of(ranges)));
-    return new BucketMap(RangesByPeriod.of(usual), schedules);
+    Map<Key, RangesByPeriod> byKey = new HashMap<>();
+    keys.forEach((key, ranges) -> byKey.put(key, RangesByPeriod.of(ranges)));
+    return new BucketMap(RangesByPeriod.of(usual), byKey);
   }
 
   public List<Rule> list() {
@@ -70,7 +66,7 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
 
   public Stream<BucketRange> ranges() {
     return Stream.concat(Stream.of(usual), keys.values().stream())
-        .flatMap(schedule -> schedule.ranges().values().stream());
+        .flatMap(byPeriod -> byPeriod.ranges().values().stream());
   }
 
   /** Whether every key already has the count that is wanted for it. */
@@ -78,7 +74,7 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
     return equals(resized(wanted, count -> new BucketRange(0, count, 0)));
   }
 
-  /** These rules with a fresh range wherever the count is not the one wanted. */
+  /** This map with a fresh range wherever the count is not the one wanted. */
   BucketMap resized(BucketCounts wanted, IntFunction<BucketRange> fresh) {
     Set<Key> own = new HashSet<>(keys.keySet());
     own.addAll(wanted.keys().keySet());
@@ -88,22 +84,22 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
   }
 
   private static RangesByPeriod resized(
-      RangesByPeriod schedule, OptionalInt count, long from, IntFunction<BucketRange> fresh) {
+      RangesByPeriod byPeriod, OptionalInt count, long from, IntFunction<BucketRange> fresh) {
     if (count.isEmpty()) {
-      return schedule;
+      return byPeriod;
     }
     int wanted = count.getAsInt();
-    return schedule.changed(from, range -> range.count() == wanted ? range : fresh.apply(wanted));
+    return byPeriod.changed(from, range -> range.count() == wanted ? range : fresh.apply(wanted));
   }
 
   public BucketMap map(UnaryOperator<BucketRange> change) {
     Map<Key, RangesByPeriod> mapped = new HashMap<>();
     keys.forEach(
-        (key, schedule) -> mapped.put(key, schedule.changed(RangesByPeriod.ALWAYS, change)));
+        (key, byPeriod) -> mapped.put(key, byPeriod.changed(RangesByPeriod.ALWAYS, change)));
     return new BucketMap(usual.changed(RangesByPeriod.ALWAYS, change), mapped);
   }
 
-  /** These rules with only their counts, to compare them whatever ranges they were given. */
+  /** This map with only its counts, to compare maps whatever their bucket numbers. */
   public BucketMap counts() {
     return map(range -> new BucketRange(0, range.count()));
   }

@@ -12,7 +12,6 @@ public record BucketRange(int first, int count, long fence) {
   public static final int MAX_COUNT = 1024;
   public static final long NO_FENCE = Long.MIN_VALUE;
 
-  /** The range of a table that has no salt. */
   public static final BucketRange UNSALTED = new BucketRange(0, 1);
 
   /** A range that the table has had from the start. */

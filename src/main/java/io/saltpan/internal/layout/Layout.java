@@ -13,12 +13,13 @@ import org.jspecify.annotations.Nullable;
  * and whether it has a ranking.
  *
  * <p>A resize fills a fresh range of bucket numbers, so a read always uses exactly one range.
- * Instances learn of it at different moments, and the mover cannot read tombstones: a delete that
+ * Instances learn of it at different moments, and the resize cannot read tombstones: a delete that
  * reached only the old range would be undone by an earlier put that reached both. Hence the
- * <em>fence</em>, a timestamp later than any that an unaware instance can acknowledge. Writes
- * stamped up to it never go to the new range, and later ones always do.
+ * <em>fence</em>, a timestamp later than any that an unaware instance can acknowledge. Writes with
+ * a timestamp up to the fence never go to the new range, and later ones always do.
  *
  * @param revision identifies this state of the stored layout
+ * @param rules the bucket ranges, as they were before any resize that is under way
  * @param nextBucket the lowest number that no range has had
  */
 public record Layout(
@@ -63,7 +64,7 @@ public record Layout(
     return bounds.complete() && bounds.reliedOn() && !bounds.isUnbounded();
   }
 
-  /** The rules that reads follow. */
+  /** The bucket ranges that reads use. */
   public BucketMap reading() {
     return resize != null && resize.phase().hasSwitched() ? resize.target() : rules;
   }
@@ -74,44 +75,44 @@ public record Layout(
   }
 
   /**
-   * The ranges that a write must reach, each after the one before it. Times are in microseconds.
+   * The ranges that a write must reach, in order. Times are in microseconds.
    *
-   * <p>The new range comes first. A write that fails half way may then show up at the switch, as a
-   * failed write always may, but it is not seen first and then lost.
+   * <p>During a resize the new range comes first. A write that fails half way may then appear when
+   * reads switch, as a failed write always may, but is never visible first and then lost.
    *
    * @param gcGrace how long the table keeps tombstones, after which a fence protects nothing
    */
-  public List<BucketRange> write(Key key, long period, long stamp, long now, long gcGrace)
+  public List<BucketRange> write(Key key, long period, long timestamp, long now, long gcGrace)
       throws FencedException {
-    // The mover replays the marks that a ranking keeps of deletes, so those need no fence.
-    boolean marked = ranking != null && ranking.marksDeletesAfter(stamp, now, gcGrace);
+    // A ranked table marks its deletes in the side table. A resize replays those: no fence needed.
+    boolean marked = ranking != null && ranking.marksDeletesAfter(timestamp, now, gcGrace);
     BucketRange old = rules.at(key, period);
-    if (!marked && stamp <= old.fence() && now - old.fence() < gcGrace) {
+    if (!marked && timestamp <= old.fence() && now - old.fence() < gcGrace) {
       throw tooEarly();
     }
-    BucketRange next = destination(old, key, period, stamp, now);
+    BucketRange next = destination(old, key, period, timestamp, now);
     if (next.equals(old)) {
       return List.of(old);
     }
     Phase phase = requireResize().phase();
     boolean beforeCopy = phase == Phase.PROPOSED || phase == Phase.ANNOUNCED;
-    if (beforeCopy && (marked || stamp <= next.fence())) {
+    if (beforeCopy && (marked || timestamp <= next.fence())) {
       return List.of(old);
     }
-    if (!marked && stamp <= next.fence()) {
+    if (!marked && timestamp <= next.fence()) {
       throw tooEarly();
     }
     return phase == Phase.RETIRING ? List.of(next) : List.of(next, old);
   }
 
-  /** The range that a row in {@code old} is moving to, or {@code old} if it stays. */
-  private BucketRange destination(BucketRange old, Key key, long period, long stamp, long now)
+  /** The range that a row in {@code old} is being copied to, or {@code old} if it stays. */
+  private BucketRange destination(BucketRange old, Key key, long period, long timestamp, long now)
       throws FencedException {
     if (resize == null || resize.phase() == Phase.CANCELLED) {
       return old;
     }
     BucketRange next = resize.target().at(key, period);
-    if (!next.equals(old) && stamp > now + terms.skewMicros()) {
+    if (!next.equals(old) && timestamp > now + terms.skewMicros()) {
       throw new FencedException("is in the future, which a resize under way does not allow");
     }
     return next;
@@ -122,7 +123,7 @@ public record Layout(
         "is from before a resize, so the write could bring back a deleted row");
   }
 
-  /** This layout with a move proposed, whose ranges follow all that were ever used. */
+  /** This layout with a resize proposed, whose ranges follow all that were ever used. */
   public Layout proposing(BucketCounts wanted, long fence) {
     Map<Integer, BucketRange> fresh = new HashMap<>();
     long[] next = {nextBucket};
@@ -141,7 +142,10 @@ public record Layout(
     return withBuckets(rules, next[0], proposed);
   }
 
-  /** The same move with a later fence, and so with other ranges: its own may have been spoilt. */
+  /**
+   * The same resize with a later fence, for when instances may have learnt of the first too late.
+   * It gets fresh ranges, since the first ones may hold some writes and lack others.
+   */
   public Layout proposingAgain(ResizeState late, long fence) {
     long first =
         late.target()
@@ -167,7 +171,7 @@ public record Layout(
     return withBuckets(rules, nextBucket, requireResize().in(phase));
   }
 
-  /** This layout once its move, retiring or cancelled, has been cleared up. */
+  /** This layout once its resize, retiring or cancelled, has deleted the unused ranges. */
   public Layout settled() {
     return withBuckets(reading(), nextBucket, null);
   }
@@ -203,11 +207,11 @@ public record Layout(
         UUID.randomUUID(), inFormat, withTerms, withBounds, ranked, rules, nextBucket, resize);
   }
 
-  /** The same revision, with what format 1 keeps outside of its conditional columns. */
-  public Layout deriving(StoredBounds fromNotes, @Nullable StoredRanking fromSchema) {
-    return fromNotes.equals(bounds) && Objects.equals(fromSchema, ranking)
+  /** The same revision, with the bounds and ranking that format 1 derives from notes and schema. */
+  public Layout deriving(StoredBounds notedBounds, @Nullable StoredRanking fromSchema) {
+    return notedBounds.equals(bounds) && Objects.equals(fromSchema, ranking)
         ? this
-        : new Layout(revision, format, terms, fromNotes, fromSchema, rules, nextBucket, resize);
+        : new Layout(revision, format, terms, notedBounds, fromSchema, rules, nextBucket, resize);
   }
 
   public ResizeState requireResize() {

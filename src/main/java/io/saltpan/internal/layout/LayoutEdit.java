@@ -7,7 +7,7 @@ import java.util.TreeMap;
 
 /**
  * A change of the stored definition that is safe to act on only once every instance knows of it.
- * {@link LayoutEditor} announces it, waits a lease, and then settles it.
+ * {@code LayoutEditor} announces it, waits a lease, and then settles it.
  */
 public interface LayoutEdit {
 
@@ -27,7 +27,9 @@ public interface LayoutEdit {
     return latest;
   }
 
-  /** Only raises the format, as every edit does, and adds what format 1 left undescribed. */
+  /**
+   * Raises the format to 2, as every edit does, and adds the settings that format 1 did not store.
+   */
   record Upgrade(Map<String, String> bucketing) implements LayoutEdit {
     @Override
     public Layout announce(Layout layout) {
@@ -42,7 +44,7 @@ public interface LayoutEdit {
     }
   }
 
-  /** Lets rows be written within some more bounds. */
+  /** Widens the bounds within which rows may be written: see {@link StoredBounds}. */
   record Widen(RowBounds wanted) implements LayoutEdit {
     @Override
     public Layout announce(Layout layout) {
@@ -101,7 +103,7 @@ public interface LayoutEdit {
       if (isSettled(layout)) {
         return layout;
       }
-      // A copy needs the marks of the deletes that were made since the resize began.
+      // A resize that is still copying relies on the side table's marks of deletes, so cancel it.
       ResizeState resize = layout.resize();
       boolean undo = resize != null && !resize.phase().hasSwitched();
       return (undo ? layout.in(ResizeState.Phase.CANCELLED) : layout).withRanking(null);
@@ -116,7 +118,7 @@ public interface LayoutEdit {
 
   /**
    * Records that a ranked table gets range deletes, which leave no marks, up to a timestamp. It
-   * needs no wait: a move that begins to copy later has a later revision of the layout.
+   * needs no wait: a resize that begins to copy later has a later revision of the layout.
    */
   record AllowUnmarkedDeletes(long until) implements LayoutEdit {
     @Override

@@ -30,7 +30,7 @@ public record LayoutSettings(
           "spread-by",
           "time-zone");
 
-  /** Those, and the ones that let an instance rebuild the periods without being told. */
+  /** The placing settings, and those from which an instance rebuilds periods it was not given. */
   public static final List<String> STORED_SETTINGS =
       KeyStructure.concat(PLACING_SETTINGS, List.of("period-format", "time-column"));
 
@@ -46,7 +46,7 @@ public record LayoutSettings(
     return new LayoutSettings(tableId, other, lease, skew, adopted);
   }
 
-  /** The first setting in which two would place a row differently. */
+  /** The first setting by which this and {@code other} would place a row differently. */
   public Optional<String> difference(LayoutSettings other) {
     return PLACING_SETTINGS.stream()
         .filter(setting -> !Objects.equals(bucketing.get(setting), other.bucketing.get(setting)))
@@ -61,7 +61,7 @@ public record LayoutSettings(
     return skew.toNanos() / 1000;
   }
 
-  /** How long until every lease that was taken has lapsed, though clocks run at different rates. */
+  /** How long to wait for all current leases to lapse, with 2% added for clock drift. */
   public Duration outlastingLease() {
     return lease.plus(lease.dividedBy(50));
   }

@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A partition that is on the server, as the values of {@link KeyStructure#partition}. */
+/** One physical Cassandra partition, as the values of {@link KeyStructure#partition}. */
 public record Partition(List<ByteBuffer> values) {
 
   /** The query that lists a table's partitions. */

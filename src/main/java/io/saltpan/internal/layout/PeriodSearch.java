@@ -10,35 +10,30 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which periods a handle searches, and when one of its writes has to widen the stored
- * bounds.
+ * Decides which periods a query searches, and when a write has to widen the {@link StoredBounds}.
  *
- * <p>A handle searches all that the stored bounds cover, and also what it has declared or seen
- * itself, since other clients may have written there. A bound that a caller gives is cut short only
- * where the stored bounds are known to cover every row.
+ * <p>A query searches all that the stored bounds cover, and also what this instance has declared or
+ * sampled, since other clients may have written there. A bound that a caller gives is cut short
+ * only where the stored bounds are known to cover every row.
  */
 public final class PeriodSearch {
-  /**
-   * Clocks differ, and a TTL starts only when its write arrives, so reads look a little further.
-   */
+  /** Reads look this much further, since clocks differ and a TTL starts only on arrival. */
   private static final long MIN_SLACK = Duration.ofSeconds(5).toMillis();
 
   private final TableName table;
   private final Timeline timeline;
 
   /** Covers the rows that were found outside the stored bounds when the table was opened. */
-  private volatile RowBounds strays = RowBounds.EMPTY;
+  private volatile RowBounds outliers = RowBounds.EMPTY;
 
   public PeriodSearch(TableName table, Timeline timeline) {
     this.table = table;
     this.timeline = timeline;
   }
 
-  /**
-   * Searches where these rows are too, and stops trusting the stored bounds unless there are none.
-   */
+  /** Also searches {@code found}. Unless that is empty, the stored bounds count as incomplete. */
   public void alsoSearch(RowBounds found) {
-    strays = found;
+    outliers = found;
   }
 
   public boolean declaresLowerBound() {
@@ -61,14 +56,17 @@ public final class PeriodSearch {
         : RowBounds.kept(from, timeline.maxAheadMillis());
   }
 
-  /** The margin grows with age, so that a load that runs back in time widens only now and then. */
+  /**
+   * A time a little before {@code dated}. The margin grows with age, so that loading rows backwards
+   * in time seldom has to widen the bounds.
+   */
   private long somewhatBefore(long dated) {
     long period = timeline.periodAt(dated);
     long margin = 1 + Math.max(0, timeline.currentPeriod() - period) / 8;
     return Math.min(dated, timeline.startMillis(period - margin));
   }
 
-  /** An instance without an earliest time of its own follows the stored one. */
+  /** Refuses a row from before the stored earliest time, unless this instance has its own. */
   public void refuseTooOld(List<ByteBuffer> row, long expiresAt, Layout layout) {
     StoredBounds stored = layout.bounds();
     if (stored.earliest() != RowBounds.ANY_AGE && timeline.earliestMillis() == RowBounds.ANY_AGE) {
@@ -106,7 +104,7 @@ public final class PeriodSearch {
     return new LayoutEdit.Widen(declaredFrom(Math.max(stored.earliest(), from)));
   }
 
-  /** The periods that may hold rows of a slice. Refuses a slice whose periods have no first. */
+  /** The periods that may hold rows of a slice. Refuses a slice that nothing bounds from below. */
   public Timeline.PeriodRange periodsOf(Slice slice, Layout layout) {
     if (!timeline.hasPeriods() || !slice.fixed().isEmpty()) {
       long only = timeline.periodOf(slice.fixed());
@@ -163,12 +161,12 @@ public final class PeriodSearch {
 
   /** Whether no row is in a period before {@link #firstPeriod}. */
   public boolean knowsOldestRow(Layout layout) {
-    return layout.knowsOldestRow() && strays.equals(RowBounds.EMPTY);
+    return layout.knowsOldestRow() && outliers.equals(RowBounds.EMPTY);
   }
 
   /** Whether no row is in a period after {@link #lastPeriod}. */
   public boolean knowsLatestRow(Layout layout) {
-    return layout.knowsLatestRow() && strays.equals(RowBounds.EMPTY);
+    return layout.knowsLatestRow() && outliers.equals(RowBounds.EMPTY);
   }
 
   public long firstPeriod(Layout layout) {
@@ -182,24 +180,24 @@ public final class PeriodSearch {
   /** The time at which a query with no lower bound starts, or {@link RowBounds#ANY_AGE}. */
   private long oldest(Layout layout) {
     StoredBounds stored = layout.bounds();
-    long longAgo = timeline.now() - slack(layout);
+    long laggingNow = timeline.now() - slack(layout);
     if (stored.isUnbounded()) {
       // A retention says nothing of the rows that were written without one.
-      return Math.min(timeline.earliestMillis(), strays.oldestAt(longAgo));
+      return Math.min(timeline.earliestMillis(), outliers.oldestAt(laggingNow));
     }
     if (layout.format() == Layout.Format.FIRST && !stored.complete() && !declaresLowerBound()) {
       // Under format 1, another instance's earliest time may not be the least that was in use.
       return RowBounds.ANY_AGE;
     }
-    RowBounds own = declaresLowerBound() ? declared(longAgo) : RowBounds.EMPTY;
+    RowBounds own = declaresLowerBound() ? declared(laggingNow) : RowBounds.EMPTY;
     return stored.reliedOn()
-        ? Math.min(stored.searched().union(strays).oldestAt(longAgo), own.oldestAt(longAgo))
+        ? Math.min(stored.searched().union(outliers).oldestAt(laggingNow), own.oldestAt(laggingNow))
         : RowBounds.ANY_AGE;
   }
 
   private long latest(Slice slice, Layout layout) {
     long ahead =
-        Math.max(layout.bounds().searched().union(strays).ahead(), timeline.maxAheadMillis());
+        Math.max(layout.bounds().searched().union(outliers).ahead(), timeline.maxAheadMillis());
     long horizon = timeline.now() + ahead + slack(layout);
     if (slice.upper() == null) {
       return horizon;

@@ -16,7 +16,7 @@ public record RangesByPeriod(NavigableMap<Long, BucketRange> ranges) {
     return of(Map.of(ALWAYS, range));
   }
 
-  /** Drops the entries that change nothing, so that equal schedules are {@code equals}. */
+  /** Drops the entries that change nothing, so that equivalent instances are {@code equals}. */
   static RangesByPeriod of(Map<Long, BucketRange> ranges) {
     NavigableMap<Long, BucketRange> changes = new TreeMap<>();
     new TreeMap<>(ranges)
@@ -38,7 +38,7 @@ public record RangesByPeriod(NavigableMap<Long, BucketRange> ranges) {
     return ranges.values().stream().anyMatch(range -> range.contains(bucket));
   }
 
-  /** This schedule, with its ranges changed from a period onward. */
+  /** These ranges, changed from a period onward. */
   RangesByPeriod changed(long from, UnaryOperator<BucketRange> change) {
     NavigableMap<Long, BucketRange> changed = new TreeMap<>(ranges);
     changed.put(from, at(from));

@@ -9,11 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.commons.codec.digest.MurmurHash3;
 
-/**
- * What a table is ranked by.
- *
- * @param column the name of the score's column
- */
+/** The score column and direction of a table's ranking, and how its side table is recognised. */
 public record RankingDefinition(String column, boolean lowestFirst) {
   /** The side table's first clustering column, by which it is told from a user's own table. */
   public static final String INDEXED_COLUMN = "saltpan_indexed";
@@ -36,10 +32,7 @@ public record RankingDefinition(String column, boolean lowestFirst) {
     return new TableName(table.keyspace(), stem + TABLE_SUFFIX);
   }
 
-  /**
-   * The ranking that {@code side} was made for, if it has the shape of a side table of {@code
-   * table}.
-   */
+  /** The ranking that {@code side} serves, if it has the shape of {@code table}'s side table. */
   public static Optional<RankingDefinition> of(TableSchema table, TableSchema side) {
     List<Column> clustering = side.clustering();
     if (clustering.size() != 3 + table.clustering().size()

@@ -13,10 +13,10 @@ import org.apache.commons.codec.digest.MurmurHash3;
 /** Chooses a row's bucket within a range. */
 public sealed interface Salt {
 
-  /** The columns that decide, in primary key order. */
+  /** The columns whose values decide the bucket, in primary key order. */
   List<Column> spread();
 
-  /** Names it in the stored layout, for a table that was declared with this range. */
+  /** The salt's name in the stored layout, for a table that was declared with this range. */
   String describe(BucketRange range);
 
   /** The bucket for these values of {@link #spread}. */
@@ -67,7 +67,7 @@ public sealed interface Salt {
 
     @Override
     public int bucket(List<ByteBuffer> values, BucketRange range) {
-      // The function knows only the table's first range.
+      // The function knows only the table's first range, so the ranges of a resize use the hash.
       if (range.fence() != BucketRange.NO_FENCE) {
         return new Hash(spread).bucket(values, range);
       }
@@ -81,7 +81,7 @@ public sealed interface Salt {
     }
   }
 
-  /** No salt that could be computed again: a row may be in any bucket. */
+  /** A random bucket for each put, so a row may be in any bucket. */
   record Random() implements Salt {
 
     @Override

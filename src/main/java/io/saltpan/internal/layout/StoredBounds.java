@@ -3,18 +3,20 @@ package io.saltpan.internal.layout;
 import io.saltpan.internal.period.RowBounds;
 
 /**
- * The bounds that all instances share, and how far they can be trusted.
+ * How far back and ahead a table's rows are dated, as all instances have agreed. A query with no
+ * bounds of its own searches only the periods in between.
  *
  * <p>No row may be acknowledged before every instance searches its period. So bounds widen in two
  * steps: {@code searched} first, and {@code writable} a lease later, when no instance can still
  * hold the narrower ones. They narrow in the opposite order.
  *
  * <p>Until some instance declares an earliest time or a retention, every query brings its own lower
- * bound. The stored one then only records how far back rows go, and widens with no wait.
+ * bound. The stored lower bound then only records how far back rows go, and widens with no wait.
  *
  * @param searched where reads look
  * @param writable where rows may be written, which is never outside {@code searched}
- * @param earliest the least that was declared, which binds the instances that declare none
+ * @param earliest the least {@code earliest} setting of any instance, which binds the instances
+ *     that declare none
  * @param reliedOn whether queries may use the lower bound in place of their own
  * @param complete whether no row is older than the lower bound. That is unknown for rows that other
  *     clients wrote, or that were written under format 1.
@@ -28,7 +30,7 @@ public record StoredBounds(
     boolean complete,
     int narrowings) {
 
-  /** Those of a table without periods, where every read covers all dates. */
+  /** The bounds of a table without periods, where every read covers all dates. */
   public static final StoredBounds NONE =
       new StoredBounds(RowBounds.EMPTY, RowBounds.EMPTY, RowBounds.ANY_AGE, false, true, 0);
 
@@ -49,7 +51,7 @@ public record StoredBounds(
         narrowings);
   }
 
-  /** The second step, given the bounds that every instance has had time to learn. */
+  /** The second step of a widening, given the bounds that every instance has had time to learn. */
   StoredBounds writing(RowBounds wanted, StoredBounds known) {
     return known.narrowings == narrowings && known.searched.contain(wanted)
         ? with(searched, writable.union(wanted))
@@ -60,7 +62,7 @@ public record StoredBounds(
     return new StoredBounds(otherSearched, otherWritable, earliest, reliedOn, complete, narrowings);
   }
 
-  /** These bounds for rows of unknown origin, of which a sample had some within {@code seen}. */
+  /** These bounds marked incomplete, and also searching the sampled rows in {@code seen}. */
   public StoredBounds untrusted(RowBounds seen) {
     return new StoredBounds(searched.union(seen), writable, earliest, reliedOn, false, narrowings);
   }
@@ -93,7 +95,7 @@ public record StoredBounds(
   }
 
   /**
-   * The last step, given the bounds of all rows that a scan found after the first.
+   * The last step of a narrowing, given the bounds of all rows that a scan found after the first.
    *
    * @param relyOn whether queries are going to use the lower bound
    */

@@ -1,7 +1,8 @@
 package io.saltpan.internal.layout;
 
 /**
- * The ranking that every write to a table has to keep up to date. Times are in microseconds.
+ * A table's ranking as its layout records it, which obliges every write to update the side table.
+ * Times are in microseconds.
  *
  * @param addedAt when it was added to a table that was already in use, or else zero. It tells a
  *     ranking from an earlier one whose side table was dropped.

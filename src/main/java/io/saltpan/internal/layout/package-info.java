@@ -1,4 +1,8 @@
-/** Where a row lives: salt, periods and the layout. */
+/**
+ * Says which buckets and periods hold a table's rows, as values that do no I/O. Start at {@link
+ * Layout}; {@link Salt} picks a row's bucket, and {@link PeriodSearch} the periods that a read
+ * covers.
+ */
 @NullMarked
 package io.saltpan.internal.layout;
 
