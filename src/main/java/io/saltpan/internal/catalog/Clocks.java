@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
-/** The two clocks of a process, which the layout protocol reads and waits on. */
+/** The monotonic and wall clocks that leases are timed by, replaceable in a simulation. */
 public interface Clocks {
   Clocks SYSTEM =
       new Clocks() {
@@ -43,6 +43,6 @@ public interface Clocks {
 
   void sleep(Duration time);
 
-  /** Sleeps for a random time, so that processes which started together part. */
+  /** Sleeps for a random time, so that processes which collided do not retry together. */
   void sleepUpTo(Duration most);
 }

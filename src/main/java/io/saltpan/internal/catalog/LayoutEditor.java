@@ -14,11 +14,17 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
- * Changes a stored layout by compare-and-set, and waits for other instances where it has to.
- * Blocks.
+ * Changes a stored layout by compare-and-set, waiting for other instances where needed. Blocks.
+ *
+ * <p>Other instances keep using the old layout until their leases lapse (see {@link LeaseKeeper}),
+ * so a {@link LayoutEdit} takes three steps. It is <em>announced</em> in a form that is safe beside
+ * the old layout. The editor then reads the layout from all replicas and waits for one lease, after
+ * which every working instance knows of it. Then it is <em>settled</em>, and may be acted on. Each
+ * step starts from the latest stored layout, so concurrent editors lose none of each other's
+ * changes, and an interrupted edit can be made again.
  */
 public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration RETRY_TIME = Duration.ofSeconds(10);
   private static final Duration FIRST_BACKOFF = Duration.ofMillis(40);
 
   /**
@@ -44,7 +50,7 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
           if (latest.format() != Layout.Format.FIRST) {
             return edit.announce(latest);
           }
-          // Raising the format stops instances for good, so it is done only if the wait can follow.
+          // Format 2 stops older instances for good, so first check that all replicas answer.
           Layout unused = store.confirm();
           return edit.announce(latest.withFormat(Layout.Format.UPGRADING));
         });
@@ -71,9 +77,9 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
         });
   }
 
-  /** Repeats an attempt that found contention or a passing failure, for a while. */
+  /** Repeats an attempt that returns nothing (contention) or fails transiently, for a while. */
   public static <T> T persist(TableName table, Clocks clocks, Supplier<Optional<T>> attempt) {
-    long end = clocks.nanos() + PATIENCE.toNanos();
+    long end = clocks.nanos() + RETRY_TIME.toNanos();
     for (int attempts = 1; ; attempts++) {
       RuntimeException failure;
       try {
@@ -97,8 +103,8 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   }
 
   /**
-   * Keeps instances from contending for long. The driver cannot decode the timeout of a
-   * compare-and-set, and closes the connection that brought it.
+   * Waits a random, growing time. Contention makes a compare-and-set time out, and the driver,
+   * which cannot decode that error, closes the connection.
    */
   public static void backOff(Clocks clocks, int attempts) {
     clocks.sleepUpTo(FIRST_BACKOFF.multipliedBy(1L << Math.min(attempts, 5)));

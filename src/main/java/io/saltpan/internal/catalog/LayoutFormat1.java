@@ -25,7 +25,7 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Format 1 of a stored layout, which a table keeps until it is upgraded: see docs/formats.md. */
+/** Reads and writes a layout in format 1, which a table keeps until upgraded: docs/formats.md. */
 final class LayoutFormat1 {
   /** The columns that only this format uses. */
   static final List<String> COLUMNS =
@@ -85,9 +85,7 @@ final class LayoutFormat1 {
         .toList();
   }
 
-  /**
-   * The layout without its bounds and ranking, which this format does not keep in these columns.
-   */
+  /** The layout without its bounds and ranking, which this format keeps elsewhere. */
   static Layout read(UUID revision, Map<String, String> bucketing, Row row) {
     LayoutSettings terms =
         new LayoutSettings(

@@ -24,8 +24,8 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 
 /**
- * Format 2 of a stored layout: see docs/formats.md. All of it is text in one cell, so that a
- * replica has either the whole of a revision or none of it.
+ * Reads and writes a layout in format 2: see docs/formats.md. All of it is text in one cell, so
+ * that a replica has either the whole of a revision or none of it.
  */
 final class LayoutFormat2 {
   private static final HexFormat HEX = HexFormat.of();

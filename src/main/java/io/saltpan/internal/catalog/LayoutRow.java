@@ -12,8 +12,9 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A layout as a row of {@code saltpan_layouts}, in format 1 or 2: see docs/formats.md. Format 2
- * uses the columns that format 1 made, since adding one would need the right to alter the table.
+ * Converts a layout to and from a row of {@code saltpan_layouts}, in format 1 or 2: see
+ * docs/formats.md. Format 2 uses the columns that format 1 made, since adding one would need the
+ * right to alter the table.
  */
 final class LayoutRow {
   static final String COLUMNS =

@@ -3,13 +3,13 @@ package io.saltpan.internal.catalog;
 import io.saltpan.internal.layout.Layout;
 import java.util.concurrent.CompletableFuture;
 
-/** Where one table's layout is kept. Each method fails if the layout is gone. */
+/** Reads and replaces one table's stored layout. Each method fails if the layout is gone. */
 public interface LayoutStore {
 
-  /** The layout as a quorum of this data centre has it: {@code known} itself, if it is that. */
+  /** Reads the layout at LOCAL_QUORUM. Returns {@code known} itself if nothing has changed. */
   CompletableFuture<Layout> read(Layout known);
 
-  /** The layout after every change that was decided, anywhere. Blocks. */
+  /** Reads the layout at SERIAL, which shows every change decided in any data centre. Blocks. */
   Layout latest();
 
   /** Compares and sets, and returns false if the layout was no longer {@code expected}. Blocks. */

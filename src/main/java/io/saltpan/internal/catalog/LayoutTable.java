@@ -30,8 +30,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One table's row of {@code saltpan_layouts}. Its requests go straight to the driver: a full queue
- * or an open breaker must not cost an instance its lease.
+ * Runs the CQL on one table's row of {@code saltpan_layouts}. Its requests go straight to the
+ * driver: a full queue or an open breaker must not cost an instance its lease.
  */
 public final class LayoutTable implements NoteStore {
   private static final GenericType<Map<String, List<ByteBuffer>>> NOTES =
@@ -55,12 +55,12 @@ public final class LayoutTable implements NoteStore {
     TableCreator.createIfMissing(session, table, layouts, LayoutRow.COLUMNS);
   }
 
-  /** The CQL that deletes the row, for an error that advises it. */
+  /** The CQL that deletes the row, for an error message to quote. */
   public String deleteCql() {
     return "DELETE FROM %s WHERE table_name = '%s' IF EXISTS".formatted(layouts, table.table());
   }
 
-  /** The CQL that deletes a note, for an error that advises it. */
+  /** The CQL that deletes a note, for an error message to quote. */
   public static String deleteCql(TableName table, Note note) {
     return "DELETE notes['%s'] FROM %s WHERE table_name = '%s'"
         .formatted(note.name(), new TableName(table.keyspace(), "saltpan_layouts"), table.table());
@@ -82,7 +82,7 @@ public final class LayoutTable implements NoteStore {
         : Optional.of(withNotedBounds(LayoutRow.read(table, row), row));
   }
 
-  /** Instances of format 1 declare their bounds in notes, until the last of them has stopped. */
+  /** Adds the bounds that format 1 instances declare in notes, until the last has stopped. */
   static Layout withNotedBounds(Layout layout, Row row) {
     if (layout.format() == Layout.Format.CURRENT) {
       return layout;
@@ -96,11 +96,7 @@ public final class LayoutTable implements NoteStore {
         layout.ranking());
   }
 
-  /**
-   * Compares and sets. Blocks.
-   *
-   * @param before the layout that must be there, or null for none
-   */
+  /** Stores {@code next} if the row still has {@code before} (null for no layout). Blocks. */
   public boolean replace(@Nullable Layout before, Layout next) {
     return replace(before, LayoutRow.write(next));
   }

@@ -2,7 +2,7 @@ package io.saltpan.internal.catalog;
 
 import io.saltpan.internal.layout.Layout;
 
-/** The right to use one revision of a layout, for a while after a read last found it current. */
+/** The right to use one revision of a layout for a limited time: see {@link LeaseKeeper}. */
 public interface Lease {
 
   Layout layout();

@@ -9,21 +9,30 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** Holds an instance's lease on a stored layout. At most one renewal is out at a time. */
+/**
+ * Holds and renews this instance's lease on a table's layout, one renewal at a time.
+ *
+ * <p>Instances never talk to each other, and reading the layout on every call would cost a round
+ * trip. So a read of the layout lets an instance use it for a fixed time, the <em>lease</em>,
+ * counted from before the read was sent. A call checks its lease again after its requests are
+ * answered, and starts over if the layout has changed. Whoever changes a layout therefore knows
+ * that, one lease after all replicas have the change, no call can succeed under the old one. An
+ * instance that cannot renew fails its calls.
+ */
 public final class LeaseKeeper {
-  /** One or two may come too late because this process was paused. More mean slow reads. */
+  /** Renewals that may arrive already lapsed. A pause explains one or two; more mean slow reads. */
   private static final int MAX_RENEWALS = 4;
 
   private final LayoutStore store;
   private final Clocks clocks;
-  private volatile Held current;
+  private volatile TimedLease current;
   private @Nullable CompletableFuture<Lease> renewal;
 
-  /** A keeper that has seen a layout, and has no lease on it until it is renewed. */
+  /** There is no valid lease on {@code seen} until the first renewal. */
   public LeaseKeeper(LayoutStore store, Clocks clocks, Layout seen) {
     this.store = store;
     this.clocks = clocks;
-    this.current = new Held(seen);
+    this.current = new TimedLease(seen);
   }
 
   /** The latest lease, valid or not. */
@@ -31,7 +40,7 @@ public final class LeaseKeeper {
     return current;
   }
 
-  /** A lease that was valid a moment ago. Only the end of a renewal completes it late. */
+  /** A lease that was valid a moment ago: at once, or else after a renewal. */
   public CompletableFuture<Lease> acquire() {
     return acquire(MAX_RENEWALS);
   }
@@ -72,32 +81,32 @@ public final class LeaseKeeper {
     }
     // Timed from before the read: the layout may have changed just after the server looked.
     Moment sent = new Moment(clocks.nanos(), clocks.micros());
-    Held known = current;
+    TimedLease known = current;
     Futures.onEnd(
         Futures.start(() -> store.read(known.layout)),
         (layout, error) -> {
-          Held held = known;
+          TimedLease renewed = known;
           if (error == null) {
-            held = layout.equals(known.layout) ? known : new Held(layout);
-            held.since = sent;
-            current = held;
+            renewed = layout.equals(known.layout) ? known : new TimedLease(layout);
+            renewed.since = sent;
+            current = renewed;
           }
           synchronized (this) {
             renewal = null;
           }
-          Futures.settle(result, held, error);
+          Futures.settle(result, renewed, error);
         });
     return result;
   }
 
   private record Moment(long nanos, long micros) {}
 
-  private final class Held implements Lease {
+  private final class TimedLease implements Lease {
     private final Layout layout;
     private final long lengthNanos;
     private volatile @Nullable Moment since;
 
-    Held(Layout layout) {
+    TimedLease(Layout layout) {
       this.layout = layout;
       this.lengthNanos = layout.terms().lease().toNanos();
     }

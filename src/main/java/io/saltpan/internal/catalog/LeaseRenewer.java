@@ -11,8 +11,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Renews a table's lease in the background, so that calls do not wait for it. Now and then it
- * checks the schema too, since the driver may not be following that. It ends when the table is
+ * Renews a table's lease in the background, so that calls do not wait for it. It also polls the
+ * schema, since the driver's schema metadata may be switched off. It ends when the table is
  * dropped.
  */
 public final class LeaseRenewer {
@@ -48,7 +48,7 @@ public final class LeaseRenewer {
         healthy
             ? lease.dividedBy(4)
             : Collections.min(List.of(lease.dividedBy(10), MAX_RETRY_DELAY));
-    unlessDropped(
+    scheduleUnlessDropped(
         delay,
         () ->
             Futures.onEnd(
@@ -62,12 +62,12 @@ public final class LeaseRenewer {
   }
 
   private void checkSchemaLater() {
-    unlessDropped(
+    scheduleUnlessDropped(
         SCHEMA_CHECK_INTERVAL,
         () -> Futures.onEnd(schema.check(), (state, error) -> checkSchemaLater()));
   }
 
-  private void unlessDropped(Duration delay, Runnable task) {
+  private void scheduleUnlessDropped(Duration delay, Runnable task) {
     threads.after(
         delay,
         () -> {

@@ -26,9 +26,7 @@ public record Note(String name, long until) {
   /** The table is written in logged batches. */
   public static final Note LOGGED_BATCHES = new Note("logged-batches", 0);
 
-  /**
-   * Followed by milliseconds: some rows were written with that retention, or none if it is zero.
-   */
+  /** Followed by milliseconds: some rows were written with that retention (zero for none). */
   public static final String RETENTION = "retention:";
 
   /** Followed by milliseconds: under format 1, some instance may date rows that far ahead. */
@@ -41,7 +39,10 @@ public record Note(String name, long until) {
     return new Note(RETENTION + millis, 0);
   }
 
-  /** Some write was stamped in the future. Its name has the table's id, as it is hard to delete. */
+  /**
+   * Some write has a future timestamp. So does this note, which an ordinary delete cannot remove,
+   * so its name has the table's id to keep it from applying to a later table.
+   */
   public static Note futureWrite(UUID tableId, long until) {
     return new Note("future-write:" + tableId, until);
   }

@@ -8,21 +8,21 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Entries kept beside a layout, which stay true whoever wrote them and so need no compare-and-set:
- * how far a job got, and each {@link Note}. The futures may complete on a driver thread.
+ * Stores each {@link Note}, and the progress of jobs, beside a table's layout. These stay true
+ * whoever wrote them, so they need no compare-and-set. The futures may complete on a driver thread.
  */
 public interface NoteStore {
 
   CompletableFuture<Map<String, List<ByteBuffer>>> readAsync(ConsistencyLevel level);
 
-  /** Reads all of them. Blocks. */
+  /** Reads all entries. Blocks. */
   default Map<String, List<ByteBuffer>> read(ConsistencyLevel level) {
     return Futures.await(readAsync(level));
   }
 
   CompletableFuture<Void> put(String name, List<ByteBuffer> value);
 
-  /** Stores a note, unless one of its name holds for longer. */
+  /** Stores a note, unless one of that name has a later {@code until}. */
   CompletableFuture<Void> put(Note note);
 
   CompletableFuture<Void> remove(String name);

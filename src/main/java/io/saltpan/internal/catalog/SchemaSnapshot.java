@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * What the server said of a table's schema at one moment.
  *
  * @param side the table that has the name of its ranking's side table, if there is one
- * @param ranking the one that {@code side} was made for
+ * @param ranking the ranking that {@code side} was made for
  */
 public record SchemaSnapshot(
     TableSchema table,
@@ -23,7 +23,7 @@ public record SchemaSnapshot(
     Optional<RankingDefinition> ranking,
     ColumnMasks masks) {
 
-  /** Reads the schema as one node has it, or as any does if that is null. Blocks. */
+  /** Reads the schema from {@code node}, or from any node if that is null. Blocks. */
   public static SchemaSnapshot read(CqlSession session, TableSchema table, @Nullable Node node) {
     Optional<TableSchema> side =
         SchemaReader.find(session, RankingDefinition.sideTableOf(table.name()), node);
@@ -39,7 +39,7 @@ public record SchemaSnapshot(
     return columns.stream().filter(column -> masks.hidden().contains(column.name())).findFirst();
   }
 
-  /** The end of an error about a column that is hidden. */
+  /** The remedy to give in an error about a masked column. */
   public String unmaskAdvice() {
     return "Run GRANT UNMASK ON %s TO <role>.".formatted(table.name());
   }

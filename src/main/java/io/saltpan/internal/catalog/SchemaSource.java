@@ -4,7 +4,7 @@ import io.saltpan.internal.schema.NodeState;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Follows an open table's schema. The futures may complete on a driver thread. */
+/** Supplies an open table's current schema. The futures may complete on a driver thread. */
 public interface SchemaSource {
 
   /** The schema as it was last read. */

@@ -24,16 +24,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows a table's schema on the server.
+ * Notices when a table's schema changes on the server, or the table is dropped.
  *
- * <p>The driver's own metadata may be late, filtered or switched off, so a change in it is only a
- * reason to look. Looking is one cheap request for a node's schema version, which all who ask at
- * the same time share. The schema itself is read only if that version is new.
+ * <p>The driver's metadata may be late, filtered or switched off, so a change in it only triggers a
+ * check. A check is one cheap request for a node's schema version, shared by concurrent callers.
+ * The schema itself is read only if that version is new.
  */
 public final class SchemaWatcher implements SchemaSource {
   private static final String REPLACED = "it was dropped, or created anew. Open it again.";
 
-  /** A node that hangs would delay all who share the request, so the first try is brief. */
+  /** A node that hangs would delay all who share the request, so the first attempt is brief. */
   private static final Duration FIRST_TIMEOUT = Duration.ofMillis(250);
 
   private static final int ATTEMPTS = 4;
@@ -57,7 +57,7 @@ public final class SchemaWatcher implements SchemaSource {
 
   // Guarded by this.
   private @Nullable DriverView driverView;
-  private long changesHeard;
+  private long driverChanges;
   private boolean checking;
   private @Nullable CompletableFuture<NodeState> nextCheck;
 
@@ -112,12 +112,12 @@ public final class SchemaWatcher implements SchemaSource {
   public boolean isBehind() {
     Metadata metadata = session.getMetadata();
     if (metadata != comparedMetadata) {
-      compare();
+      compareDriverMetadata();
     }
     return behind;
   }
 
-  private synchronized void compare() {
+  private synchronized void compareDriverMetadata() {
     Metadata metadata = session.getMetadata();
     DriverView view =
         new DriverView(
@@ -127,11 +127,11 @@ public final class SchemaWatcher implements SchemaSource {
       // Metadata that has shown this table cannot fall back to an earlier one of its name.
       replaced |=
           driverView != null
-              && isOwn(driverView.table())
+              && isThisTable(driverView.table())
               && view.table().isPresent()
-              && !isOwn(view.table());
+              && !isThisTable(view.table());
       driverView = view;
-      changesHeard++;
+      driverChanges++;
       behind = true;
     }
     comparedMetadata = metadata;
@@ -143,7 +143,7 @@ public final class SchemaWatcher implements SchemaSource {
         .flatMap(keyspace -> keyspace.getTable(CqlIdentifier.fromInternal(name.table())));
   }
 
-  private boolean isOwn(Optional<TableMetadata> table) {
+  private boolean isThisTable(Optional<TableMetadata> table) {
     return table.flatMap(TableMetadata::getId).filter(structure.schema().id()::equals).isPresent();
   }
 
@@ -164,7 +164,7 @@ public final class SchemaWatcher implements SchemaSource {
 
   private void runNextCheck() {
     CompletableFuture<NodeState> result;
-    long heard;
+    long changesAtStart;
     synchronized (this) {
       result = nextCheck;
       nextCheck = null;
@@ -173,21 +173,21 @@ public final class SchemaWatcher implements SchemaSource {
         return;
       }
       boolean unused = isBehind();
-      heard = changesHeard;
+      changesAtStart = driverChanges;
     }
     Futures.onEnd(
-        askNode(1),
+        checkOnNode(1),
         (state, error) -> {
           synchronized (this) {
             // Also after a failure: calls should not each wait for a check that keeps failing.
-            behind = changesHeard != heard;
+            behind = driverChanges != changesAtStart;
           }
           Futures.settle(result, state, error);
           runNextCheck();
         });
   }
 
-  private CompletableFuture<NodeState> askNode(int attempt) {
+  private CompletableFuture<NodeState> checkOnNode(int attempt) {
     Duration timeout = FIRST_TIMEOUT.multipliedBy((long) attempt * attempt);
     return Futures.start(() -> NodeState.readAsync(session, timeout))
         .thenCompose(
@@ -196,7 +196,7 @@ public final class SchemaWatcher implements SchemaSource {
                     ? completedFuture(state)
                     : CompletableFuture.supplyAsync(() -> readSchema(state), blocking))
         .exceptionallyCompose(
-            error -> attempt < ATTEMPTS ? askNode(attempt + 1) : failedFuture(error));
+            error -> attempt < ATTEMPTS ? checkOnNode(attempt + 1) : failedFuture(error));
   }
 
   private boolean isUnchanged(NodeState state) {
@@ -214,8 +214,8 @@ public final class SchemaWatcher implements SchemaSource {
       snapshot = read.equals(snapshot) ? snapshot : read;
       problem = maskProblem(structure, read).orElse(null);
     } else if (session.isSchemaMetadataEnabled()
-        && isOwn(find(session.getMetadata(), structure.name()))) {
-      // This node may be behind, or else the driver is, and its update will bring another check.
+        && isThisTable(find(session.getMetadata(), structure.name()))) {
+      // The node or the driver is out of date. If the driver is, its update triggers another check.
       return state;
     } else {
       problem = REPLACED;

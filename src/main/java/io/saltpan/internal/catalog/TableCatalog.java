@@ -42,16 +42,16 @@ public final class TableCatalog {
   private final LeaseKeeper keeper;
 
   /** The notes that are stored or on their way, by name. There are only a few names. */
-  private final Map<String, NoteWrite> noted = new ConcurrentHashMap<>();
+  private final Map<String, NoteWrite> noteWrites = new ConcurrentHashMap<>();
 
-  /** Notes whose write failed after the caller had gone on. */
-  private final Map<String, Note> owed = new ConcurrentHashMap<>();
+  /** Notes whose write failed after the caller had gone on. The next renewal retries them. */
+  private final Map<String, Note> notesToRetry = new ConcurrentHashMap<>();
 
   private @Nullable CompletableFuture<Void> editing;
 
   private record NoteWrite(long until, CompletableFuture<Void> stored) {}
 
-  /** A catalog that has seen a layout, and has no lease on it yet. */
+  /** There is no valid lease on {@code seen} until the first renewal. */
   public TableCatalog(
       TableName table,
       Layout seen,
@@ -121,10 +121,10 @@ public final class TableCatalog {
     }
     return (lease.isValid() ? keeper.renewAnew() : keeper.renew())
         .thenCompose(renewed -> keeper.acquire())
-        .exceptionally(failing("the layout's lease has lapsed, and cannot be renewed"));
+        .exceptionally(withContext("the layout's lease has lapsed, and cannot be renewed"));
   }
 
-  /** Under format 1, a ranking comes and goes with its side table, and no revision tells. */
+  /** Under format 1, a ranking comes and goes with its side table, without a new revision. */
   private boolean missesSideTableChange(Layout layout) {
     return layout.format() == Layout.Format.FIRST
         && (layout.ranking() != null) != schema.snapshot().ranking().isPresent();
@@ -138,7 +138,7 @@ public final class TableCatalog {
           StoredRanking ranking = held.layout().ranking();
           return ranking == null || hasSideTableFor(ranking)
               ? lease
-              : inTurn(
+              : runOrJoinEdit(
                       () -> CompletableFuture.runAsync(() -> findOrForget(ranking), blocking),
                       "its ranking's side table is missing")
                   .thenCompose(unused -> leaseForWriting());
@@ -150,7 +150,10 @@ public final class TableCatalog {
     return schema.snapshot().ranking().filter(ranking.definition()::equals).isPresent();
   }
 
-  /** Dropping the side table, or the score's column, is how a user removes a ranking. Blocks. */
+  /**
+   * Waits for a ranking's side table to show in the schema, or else removes the ranking from the
+   * layout: a user removes one by dropping the side table or the score column. Blocks.
+   */
   public void findOrForget(StoredRanking ranking) {
     if (!schema.anyNodeHasSideTable()
         || !awaitSideTable().ranking().equals(Optional.of(ranking.definition()))) {
@@ -170,18 +173,19 @@ public final class TableCatalog {
   }
 
   /**
-   * Makes an edit, or else waits for the one that this instance is making already. The caller has
-   * to look again at whether it needs its own.
+   * Makes an edit, or else waits for the one that this instance is making already. The caller must
+   * then check again whether its own edit is needed.
    */
   public CompletableFuture<Void> edit(LayoutEdit edit) {
-    return inTurn(
+    return runOrJoinEdit(
         () ->
             CompletableFuture.runAsync(() -> editor().apply(edit), blocking)
-                .thenCompose(unused -> learnOf(edit)),
+                .thenCompose(unused -> renewToSee(edit)),
         "this write has to change the table's stored definition first, which needs all of its replicas");
   }
 
-  private CompletableFuture<Void> inTurn(Supplier<CompletableFuture<Void>> work, String problem) {
+  private CompletableFuture<Void> runOrJoinEdit(
+      Supplier<CompletableFuture<Void>> work, String problem) {
     CompletableFuture<Void> result = new CompletableFuture<>();
     synchronized (this) {
       if (editing != null && !editing.isDone()) {
@@ -190,7 +194,7 @@ public final class TableCatalog {
       editing = result;
     }
     Futures.onEnd(
-        Futures.start(work).exceptionally(failing(problem)),
+        Futures.start(work).exceptionally(withContext(problem)),
         (unused, error) -> Futures.settle(result, error));
     return result;
   }
@@ -198,18 +202,17 @@ public final class TableCatalog {
   /** Makes an edit, and takes a lease that shows it. Blocks, often for a whole lease. */
   public void apply(LayoutEdit edit) {
     editor().apply(edit);
-    Futures.await(learnOf(edit));
+    Futures.await(renewToSee(edit));
   }
 
-  private CompletableFuture<Void> learnOf(LayoutEdit edit) {
+  private CompletableFuture<Void> renewToSee(LayoutEdit edit) {
     return keeper
         .renewAnew()
         .thenCompose(
             lease ->
                 edit.isSettled(lease.layout()) && lease.layout().format() == Layout.Format.CURRENT
                     ? Futures.done()
-                    // An instance in another data centre made the edit, and it has not arrived
-                    // here.
+                    // The edit was made in another data centre, and is not here yet.
                     : CompletableFuture.supplyAsync(store::confirm, blocking)
                         .thenCompose(confirmed -> keeper.renewAnew())
                         .thenAccept(renewed -> {}));
@@ -225,21 +228,21 @@ public final class TableCatalog {
     return keeper.renewAnew();
   }
 
-  /** Renews the lease, and stores the notes that are owed. */
+  /** Renews the lease, and retries the notes whose write failed. */
   public CompletableFuture<Lease> renew() {
-    List.copyOf(owed.values()).forEach(this::noteEventually);
+    List.copyOf(notesToRetry.values()).forEach(this::noteEventually);
     return keeper.renew();
   }
 
   /** Stores a note, unless it is known to be there. */
   public CompletableFuture<Void> note(Note note) {
-    NoteWrite known = noted.get(note.name());
+    NoteWrite known = noteWrites.get(note.name());
     if (known != null
         && known.until() >= note.until()
         && !known.stored().isCompletedExceptionally()) {
       return known.stored();
     }
-    // Looking first spares a role that may not write notes, where another has written this one.
+    // Read first, so that a role that may not write notes succeeds if the note is already there.
     CompletableFuture<Void> stored =
         notes
             .readAsync(LOCAL_QUORUM)
@@ -247,22 +250,23 @@ public final class TableCatalog {
                 all ->
                     note.untilIn(all).orElse(-1) >= note.until() ? Futures.done() : notes.put(note))
             .exceptionally(
-                failing("cannot store the note " + note.name() + ", which a resize would need"));
-    noted.put(note.name(), new NoteWrite(note.until(), stored));
+                withContext(
+                    "cannot store the note " + note.name() + ", which a resize would need"));
+    noteWrites.put(note.name(), new NoteWrite(note.until(), stored));
     return stored;
   }
 
-  /** As {@link #note}, for a caller that cannot wait. A passing failure is tried again later. */
+  /** As {@link #note}, for a caller that cannot wait. A transient failure is tried again later. */
   public void noteEventually(Note note) {
-    NoteWrite known = noted.get(note.name());
-    if (!owed.remove(note.name(), note) && known != null && known.until() >= note.until()) {
+    NoteWrite known = noteWrites.get(note.name());
+    if (!notesToRetry.remove(note.name(), note) && known != null && known.until() >= note.until()) {
       return;
     }
     Futures.onEnd(
         note(note),
         (unused, error) -> {
           if (error != null && ErrorKind.mayPass(error)) {
-            owed.merge(
+            notesToRetry.merge(
                 note.name(), note, (one, other) -> one.until() > other.until() ? one : other);
           } else if (error != null) {
             LOG.warn("{}", error.getMessage());
@@ -270,8 +274,10 @@ public final class TableCatalog {
         });
   }
 
-  /** Gives a failure its context. The cause stays the driver's, which says whether it may pass. */
-  private <T> Function<Throwable, T> failing(String problem) {
+  /**
+   * Adds context to a failure. The cause stays the driver's, which shows whether it is transient.
+   */
+  private <T> Function<Throwable, T> withContext(String problem) {
     return wrapped -> {
       Throwable error = Futures.unwrap(wrapped);
       Throwable cause =

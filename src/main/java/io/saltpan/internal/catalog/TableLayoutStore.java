@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/** The stored layout of one open table. A row for another id or bucketing counts as none. */
+/** The {@link LayoutStore} on Cassandra. A row for another table id or bucketing counts as gone. */
 public final class TableLayoutStore implements LayoutStore {
   private final TableName table;
   private final LayoutTable row;
@@ -48,7 +48,7 @@ public final class TableLayoutStore implements LayoutStore {
               return found != null && known.revision().equals(found.getUuid(0))
                   ? completedFuture(withSideTable(LayoutTable.withNotedBounds(known, found)))
                   : row.select("*", LOCAL_QUORUM)
-                      .thenApplyAsync(all -> own(row.parse(all)), workers);
+                      .thenApplyAsync(all -> requireSameTable(row.parse(all)), workers);
             },
             workers);
   }
@@ -68,7 +68,7 @@ public final class TableLayoutStore implements LayoutStore {
     if (found.filter(layout -> layout.format() == Layout.Format.FIRST).isPresent()) {
       Futures.await(schema.check());
     }
-    return own(found);
+    return requireSameTable(found);
   }
 
   @Override
@@ -76,7 +76,7 @@ public final class TableLayoutStore implements LayoutStore {
     return row.replace(before, next);
   }
 
-  private Layout own(Optional<Layout> found) {
+  private Layout requireSameTable(Optional<Layout> found) {
     return found
         .filter(layout -> layout.terms().describeSameTable(expected))
         .map(this::withSideTable)
