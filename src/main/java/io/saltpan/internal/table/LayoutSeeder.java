@@ -25,10 +25,10 @@ record LayoutSeeder(
     CqlSession session, Table table, LayoutTable row, Consumer<Table> beforeSeeding) {
 
   /**
-   * Returns false if another instance was first.
+   * Stores the layout, or returns false if another instance stored one first.
    *
    * @param described the layout that this instance's definition gives
-   * @param serial whether to look for another's layout in all data centres, and not just this one
+   * @param serial whether to look for another instance's layout in all data centres
    */
   boolean seed(Layout described, int attempts, boolean serial) {
     // Sampled first: rows seen before the layout is stored cannot have been written under it.
@@ -50,19 +50,19 @@ record LayoutSeeder(
     boolean hasRows = sample != null && !sample.isEmpty();
 
     if (before != null && sample != null && hasRows && wasRestored(before, own, sample)) {
-      // Or else it was loaded anew by another client, so the old bounds may not cover its rows.
-      RowBounds strays = sample.outside(before.bounds().searched());
-      boolean adopted = before.terms().adopted() || !strays.equals(RowBounds.EMPTY);
+      // Another client may have reloaded the table, so the old bounds may not cover its rows.
+      RowBounds outliers = sample.outside(before.bounds().searched());
+      boolean adopted = before.terms().adopted() || !outliers.equals(RowBounds.EMPTY);
       LayoutSettings terms = own.withAdopted(adopted).withBucketing(before.terms().bucketing());
       return row.replace(
           before,
           before
               .withTerms(terms)
-              .withBounds(before.bounds().untrusted(strays))
+              .withBounds(before.bounds().untrusted(outliers))
               .withRanking(ranking(true)));
     }
     if (sample != null) {
-      LayoutValidator.ofDescription(table, described, sample);
+      LayoutValidator.checkDefinitionFitsRows(table, described, sample);
     }
     Layout seed =
         described
@@ -77,10 +77,13 @@ record LayoutSeeder(
     int first = table.layout().rules().usual().at(RangesByPeriod.ALWAYS).first();
     return before.terms().difference(own).isEmpty()
         && before.resize() == null
-        && sample.withResizedKeys(before, first).misfit(before).isEmpty();
+        && sample.withResizedKeys(before, first).firstMisplaced(before).isEmpty();
   }
 
-  /** A sample cannot show that a column which is taken for a part of the key holds buckets. */
+  /**
+   * Refuses a definition that omits the bucket or period column of an earlier table of this name.
+   * The column would pass for a part of the key, which no sample can detect.
+   */
   private void refuseRestoredWithoutBucketing(Layout before, LayoutSettings own) {
     for (String setting : List.of("bucket-column", "period-column")) {
       String column = before.terms().bucketing().get(setting);
@@ -113,12 +116,12 @@ record LayoutSeeder(
     }
     boolean declared = table.bounds().declaresLowerBound();
     RowBounds writable = table.bounds().declared(table.timeline().now());
-    RowBounds strays = sample.outside(writable);
-    if (declared && !strays.equals(RowBounds.EMPTY)) {
-      LayoutValidator.warnOfStrays(table);
+    RowBounds outliers = sample.outside(writable);
+    if (declared && !outliers.equals(RowBounds.EMPTY)) {
+      LayoutValidator.warnOfOutliers(table);
     }
     return new StoredBounds(
-        writable.union(strays),
+        writable.union(outliers),
         writable,
         table.timeline().earliestMillis(),
         declared,

@@ -13,7 +13,7 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Refuses a table whose description or stored layout does not fit its rows. */
+/** Refuses to open a table whose definition, stored layout and sampled rows disagree. */
 final class LayoutValidator {
   private static final Logger LOG = LoggerFactory.getLogger(LayoutValidator.class);
   private static final int FIRST_SAMPLE = 256;
@@ -21,7 +21,7 @@ final class LayoutValidator {
 
   private LayoutValidator() {}
 
-  /** For a table with no stored layout. Blocks. */
+  /** Samples a table that has no stored layout yet. Blocks. */
   static RowSample sample(CqlSession session, Table table) {
     SchemaSnapshot schema = table.catalog().schema().snapshot();
     Optional<Column> hidden = schema.firstHidden(table.structure().key());
@@ -35,18 +35,18 @@ final class LayoutValidator {
     return new RowSample(session, table, FIRST_SAMPLE);
   }
 
-  static void ofDescription(Table table, Layout described, RowSample sample) {
-    Optional<String> misfit = sample.misfit(described);
-    if (misfit.isPresent()) {
+  static void checkDefinitionFitsRows(Table table, Layout described, RowSample sample) {
+    Optional<String> problem = sample.firstMisplaced(described);
+    if (problem.isPresent()) {
       throw table
           .name()
           .refuse(
               "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
-                  .formatted(misfit.get()));
+                  .formatted(problem.get()));
     }
   }
 
-  static void ofBucketing(
+  static void checkSameBucketing(
       TableName table, LayoutSettings given, LayoutSettings stored, LayoutTable row) {
     Optional<String> setting = given.difference(stored);
     if (setting.isEmpty()) {
@@ -71,7 +71,7 @@ final class LayoutValidator {
    * Catches rows that were restored without the layout that they were written under, and makes the
    * table search for rows that other clients wrote outside its bounds. Blocks.
    */
-  static void ofStored(CqlSession session, Table table, int firstBucket) {
+  static void checkStoredLayoutFitsRows(CqlSession session, Table table, int firstBucket) {
     if (table.structure().hidden().isEmpty()
         || table.catalog().schema().snapshot().firstHidden(table.structure().key()).isPresent()) {
       return;
@@ -81,9 +81,10 @@ final class LayoutValidator {
     Optional<String> lost;
     try {
       sample = new RowSample(session, table, LATER_SAMPLE).withResizedKeys(stored, firstBucket);
-      lost = sample.lostKey(stored);
+      lost = sample.firstUnreachableKey(stored);
     } catch (DriverException e) {
-      // A role that only writes, or one range that is down, must not keep a service from starting.
+      // A role that only writes, or one token range that is down, must not keep a service from
+      // starting.
       LOG.info("{}: its rows were not sampled: {}", table.name(), e.getClass().getSimpleName());
       return;
     }
@@ -97,11 +98,11 @@ final class LayoutValidator {
     if (!sample.outside(stored.bounds().searched()).equals(RowBounds.EMPTY)) {
       // Another instance may have widened the bounds, and written a row, while they were sampled.
       table.catalog().refresh();
-      coverStrays(table, sample.outside(table.layout().bounds().searched()));
+      searchOutliers(table, sample.outside(table.layout().bounds().searched()));
     }
     if (table.layout().bounds().isUnbounded()
         && table.timeline().earliestMillis() != RowBounds.ANY_AGE) {
-      coverStrays(
+      searchOutliers(
           table,
           sample.outside(
               RowBounds.kept(
@@ -109,14 +110,14 @@ final class LayoutValidator {
     }
   }
 
-  private static void coverStrays(Table table, RowBounds strays) {
-    if (!strays.equals(RowBounds.EMPTY)) {
-      warnOfStrays(table);
-      table.bounds().alsoSearch(strays);
+  private static void searchOutliers(Table table, RowBounds outliers) {
+    if (!outliers.equals(RowBounds.EMPTY)) {
+      warnOfOutliers(table);
+      table.bounds().alsoSearch(outliers);
     }
   }
 
-  static void warnOfStrays(Table table) {
+  static void warnOfOutliers(Table table) {
     LOG.warn(
         "{}: a sample has rows outside its earliest time, retention or maxAhead. Reads cover those, but there may be others. Run fitBounds() to cover them all.",
         table.name());

@@ -50,8 +50,7 @@ final class RowSample {
   private final CqlSession session;
   private final Table table;
 
-  /** The columns whose TTLs are read. */
-  private final List<Column> timed;
+  private final List<Column> ttlColumns;
 
   private final List<SampledRow> rows = new ArrayList<>();
 
@@ -59,14 +58,14 @@ final class RowSample {
   RowSample(CqlSession session, Table table, int partitions) {
     this.session = session;
     this.table = table;
-    this.timed =
+    this.ttlColumns =
         table.structure().period().isEmpty()
             ? List.of()
             : table.structure().schema().regular().stream().filter(Column::isOneCell).toList();
     add(firstPartitions(partitions));
   }
 
-  /** One partition with too many tombstones fails the scan, so a failure asks for fewer. */
+  /** One partition with too many tombstones fails the scan, so a failure retries with fewer. */
   private List<Partition> firstPartitions(int count) {
     KeyStructure structure = table.structure();
     String distinct =
@@ -84,7 +83,9 @@ final class RowSample {
     }
   }
 
-  /** Adds the first bucket that resized keys once had, which a random choice would seldom hit. */
+  /**
+   * Also samples the first bucket that resized keys had before, which a random sample would miss.
+   */
   RowSample withResizedKeys(Layout layout, int first) {
     BucketMap rules = layout.rules();
     List<Partition> former = new ArrayList<>();
@@ -124,7 +125,7 @@ final class RowSample {
 
   private long expiry(Row row) {
     long expiresAt = Long.MIN_VALUE;
-    for (int at = row.size() - 2 * timed.size(); at < row.size(); at += 2) {
+    for (int at = row.size() - 2 * ttlColumns.size(); at < row.size(); at += 2) {
       if (!row.isNull(at)) {
         long own =
             row.isNull(at + 1)
@@ -167,7 +168,9 @@ final class RowSample {
                     Column::cql,
                     ", "),
                 Column.join(
-                    timed, column -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(column.cql()), ""),
+                    ttlColumns,
+                    column -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(column.cql()),
+                    ""),
                 structure.name().cql(),
                 structure.partitionCql(),
                 order,
@@ -196,20 +199,19 @@ final class RowSample {
   }
 
   /** What is wrong with the first row that reads under a layout would miss. */
-  Optional<String> misfit(Layout layout) {
-    return rows.stream().flatMap(row -> misfit(row, layout).stream()).findFirst();
+  Optional<String> firstMisplaced(Layout layout) {
+    return rows.stream().flatMap(row -> misplacement(row, layout).stream()).findFirst();
   }
 
   /**
-   * As {@link #misfit}, but only for a key and period of which the layout finds no row at all,
-   * while the sample has several. That spares the odd row that a failed write or another client
-   * left.
+   * As {@link #firstMisplaced}, but only for a key and period where the sample has several rows and
+   * reads would find none. That tolerates the odd row left by a failed write or another client.
    */
-  Optional<String> lostKey(Layout layout) {
+  Optional<String> firstUnreachableKey(Layout layout) {
     Map<List<Object>, Set<SampledRow>> lost = new LinkedHashMap<>();
     for (SampledRow row : rows) {
       long period = table.timeline().periodOf(row.clustering());
-      if (table.isInPeriod(row.partition(), period) && misfit(row, layout).isPresent()) {
+      if (table.isInPeriod(row.partition(), period) && misplacement(row, layout).isPresent()) {
         lost.computeIfAbsent(
                 List.of(row.partition().key(table.structure()), period),
                 unused -> new LinkedHashSet<>())
@@ -222,21 +224,21 @@ final class RowSample {
         .filter(some -> many || some.size() >= ROWS_PER_END)
         .map(some -> some.iterator().next())
         .findFirst()
-        .filter(row -> isAlone(row, layout))
-        .flatMap(row -> misfit(row, layout));
+        .filter(row -> readsFindNothing(row, layout))
+        .flatMap(row -> misplacement(row, layout));
   }
 
-  private boolean isAlone(SampledRow row, Layout layout) {
+  private boolean readsFindNothing(SampledRow row, Layout layout) {
     Key key = row.partition().key(table.structure());
     long period = table.timeline().periodOf(row.clustering());
-    List<Partition> proper = new ArrayList<>();
+    List<Partition> expected = new ArrayList<>();
     for (int bucket : layout.read(key, period).all()) {
-      proper.add(new Partition(table.partition(key, period, bucket)));
+      expected.add(new Partition(table.partition(key, period, bucket)));
     }
-    return fetch(proper, partition -> select(partition, "")).stream().allMatch(List::isEmpty);
+    return fetch(expected, partition -> select(partition, "")).stream().allMatch(List::isEmpty);
   }
 
-  private Optional<String> misfit(SampledRow row, Layout layout) {
+  private Optional<String> misplacement(SampledRow row, Layout layout) {
     KeyStructure structure = table.structure();
     Key key = row.partition().key(structure);
     long period = table.timeline().periodOf(row.clustering());
@@ -256,10 +258,11 @@ final class RowSample {
           "a row is in bucket %d, and reads would look in %d to %d"
               .formatted(bucket, range.first(), range.last()));
     }
-    long proper = table.isRandom() ? bucket : table.bucketFor(range, key, row.clustering());
-    return proper == bucket
+    long expected = table.isRandom() ? bucket : table.bucketFor(range, key, row.clustering());
+    return expected == bucket
         ? Optional.empty()
         : Optional.of(
-            "a row is in bucket %d, and get and delete would look in %d".formatted(bucket, proper));
+            "a row is in bucket %d, and get and delete would look in %d"
+                .formatted(bucket, expected));
   }
 }

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a table's rows are given their buckets.
+ * The bucket column and the kind of salt that a user declared for a table.
  *
  * @param range the buckets that the table starts with
  * @param function the user's own, or null for Saltpan's hash and for random buckets
@@ -53,7 +53,9 @@ public record SaltDefinition(
         : null;
   }
 
-  /** Checks it against the table, with these spread columns or else the default ones. */
+  /**
+   * Checks this against the table's columns, and makes the salt. No names mean the default spread.
+   */
   Salt resolve(KeyStructure structure, Codecs codecs, List<String> spreadBy) {
     Column bucket = structure.bucket().orElseThrow();
     if (!IntegerValues.fits(bucket.type(), range.first())

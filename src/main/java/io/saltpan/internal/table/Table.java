@@ -90,14 +90,12 @@ public final class Table {
     return catalog.layout();
   }
 
-  /**
-   * The schema as it was last read. That of {@link #structure} is from when the table was opened.
-   */
+  /** The schema as last read. {@link #structure} keeps the one from when the table was opened. */
   public TableSchema currentSchema() {
     return catalog.schema().snapshot().table();
   }
 
-  /** A table that has this one's partition key and spread columns, and follows its layout. */
+  /** A side table: it has this table's partition key and spread columns, and follows its layout. */
   public Table sibling(KeyStructure other) {
     return new Table(other, salt, timeline, catalog);
   }
@@ -161,7 +159,7 @@ public final class Table {
     return canonical;
   }
 
-  /** Refuses a row that has no partition, before it is grouped with others that have. */
+  /** Refuses a row that cannot be placed, before it is grouped with rows that can. */
   public void checkPlace(Key key, long period, List<ByteBuffer> clustering, long expiresAt) {
     bounds.refuseTooOld(clustering, expiresAt, layout());
     var unusedLabel = timeline.label(period);

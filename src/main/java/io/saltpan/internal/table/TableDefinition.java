@@ -38,9 +38,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a table is bucketed and dated, as the builder, the configuration or the stored layout says.
  *
- * <p>What an instance is told is a request. It seeds the stored definition at the table's first
- * open. After that, the salt and periods that it leaves out come from there, and those that it
- * gives must agree.
+ * <p>The first open of a table stores its definition. A later definition may leave out the salt and
+ * periods, which then come from the stored one; any that it gives must agree.
  *
  * @param spreadBy the names of the columns that choose a bucket, or none for the default
  * @param keyCounts the keys that have a number of buckets of their own
@@ -102,7 +101,7 @@ public record TableDefinition(
 
   /**
    * This definition, with what it leaves out taken from the stored settings. A user's own function
-   * cannot be, and is then missed when the two are compared.
+   * is not stored, so leaving it out fails the later comparison of the two.
    */
   TableDefinition completedFrom(Map<String, String> stored) {
     TableDefinition complete = this;
@@ -147,7 +146,7 @@ public record TableDefinition(
       if (label instanceof PatternLabel formatted) {
         settings.put("period-format", formatted.pattern());
       }
-      // Its presence says that no function of the user's is involved.
+      // Stored only if the periods need no function of the user's, and so can be rebuilt.
       if (periods.cuts().time().isEmpty() && (label == null || label instanceof PatternLabel)) {
         settings.put("time-column", structure.clustering().get(0).name());
       }
@@ -200,7 +199,7 @@ public record TableDefinition(
     return salt == null ? BucketRange.UNSALTED : salt.range();
   }
 
-  /** The numbers of buckets that it asks for. */
+  /** The bucket counts of the keys that have their own. */
   Map<Key, Integer> countsByKey(KeyStructure structure, Codecs codecs) {
     TableName table = structure.name();
     if (!keyCounts.isEmpty() && (salt == null || salt.random() || salt.function() != null)) {

@@ -48,25 +48,25 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens tables: finds a table's stored definition or seeds it, and refuses a request that would
- * hide rows. It keeps one {@link TableCatalog} for each table, until that is dropped.
+ * Opens tables: reads a table's stored layout or stores its first, and refuses a definition that
+ * would hide rows. It keeps one {@link TableCatalog} for each table, until that is dropped.
  */
 public final class TableOpener {
   private static final Logger LOG = LoggerFactory.getLogger(TableOpener.class);
 
-  /** By then, a layout that another data centre stored is not just slow to arrive. */
+  /** After this many attempts, stop waiting for another data centre's layout and read at SERIAL. */
   private static final int SERIAL_ATTEMPT = 4;
 
   /**
    * A table that is being opened.
    *
-   * @param counts those that were asked for, or null if the request left them to the stored layout
-   * @param bucketing the request, in the form in which it is stored
+   * @param counts the bucket counts asked for, or null if they were left to the stored layout
+   * @param bucketing the user's definition, in the form in which it is stored
    */
   public record Described(
       Table table, @Nullable BucketCounts counts, Map<String, String> bucketing) {}
 
-  private record Followed(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {}
+  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {}
 
   private final CqlSession session;
   private final ThreadPools threads;
@@ -74,7 +74,7 @@ public final class TableOpener {
   private final Duration lease;
   private final Duration skew;
   private final Consumer<TableName> onDropped;
-  private final Map<TableName, Followed> followed = new ConcurrentHashMap<>();
+  private final Map<TableName, OpenCatalog> catalogs = new ConcurrentHashMap<>();
 
   /** The lease and the skew are for tables that have no stored definition yet. */
   public TableOpener(
@@ -103,7 +103,7 @@ public final class TableOpener {
       Function<Described, R> preparation,
       Consumer<Table> beforeSeeding) {
     TableSchema schema = SchemaReader.read(session, name);
-    Followed known = followed.get(name);
+    OpenCatalog known = catalogs.get(name);
     if (known != null && !known.catalog().layout().terms().tableId().equals(schema.id())) {
       known.watcher().markReplaced();
       forget(name, known.watcher());
@@ -167,11 +167,12 @@ public final class TableOpener {
           new LayoutSettings(
               schema.id(), definition.describe(structure, salt, timeline), lease, skew, false);
       if (stored != null) {
-        LayoutValidator.ofBucketing(name, terms, stored.terms(), row);
+        LayoutValidator.checkSameBucketing(name, terms, stored.terms(), row);
       }
       Layout described =
           Layout.seed(terms, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
-      Followed own = follow(structure, requireNonNullElse(stored, described), stored != null);
+      OpenCatalog own =
+          findOrCreateCatalog(structure, requireNonNullElse(stored, described), stored != null);
       Table table = new Table(structure, salt, timeline, own.catalog());
       BucketCounts counts =
           requested.salt() == null
@@ -193,7 +194,7 @@ public final class TableOpener {
       Futures.await(own.catalog().lease());
       // Format 1 cannot store what the sample of a restored table has shown.
       if (stored != null || table.layout().format() == Layout.Format.FIRST) {
-        LayoutValidator.ofStored(session, table, definition.firstRange().first());
+        LayoutValidator.checkStoredLayoutFitsRows(session, table, definition.firstRange().first());
       }
       relyOnLowerBound(table);
       logDifferences(table, counts);
@@ -201,17 +202,15 @@ public final class TableOpener {
       return Optional.of(prepared);
     }
 
-    /**
-     * The catalog that other handles on the table use, or else a new one that is not running yet.
-     */
-    private Followed follow(KeyStructure structure, Layout seen, boolean isStored) {
+    /** The catalog that other handles on the table use, or else a new one, not yet started. */
+    private OpenCatalog findOrCreateCatalog(KeyStructure structure, Layout seen, boolean isStored) {
       SchemaSnapshot snapshot = SchemaSnapshot.read(session, schema, null);
       SchemaWatcher.maskProblem(structure, snapshot)
           .ifPresent(
               problem -> {
                 throw name.refuse(problem);
               });
-      Followed known = followed.get(name);
+      OpenCatalog known = catalogs.get(name);
       if (isStored
           && known != null
           && known.catalog().layout().terms().describeSameTable(seen.terms())) {
@@ -226,12 +225,12 @@ public final class TableOpener {
       LayoutStore store = new TableLayoutStore(name, row, seen.terms(), watcher, threads.workers());
       TableCatalog catalog =
           new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
-      return new Followed(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
+      return new OpenCatalog(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
     }
   }
 
-  private void register(TableName name, Followed own) {
-    Followed before = followed.put(name, own);
+  private void register(TableName name, OpenCatalog own) {
+    OpenCatalog before = catalogs.put(name, own);
     if (before != null
         && !before.catalog().layout().terms().describeSameTable(own.catalog().layout().terms())) {
       before.watcher().markReplaced();
@@ -240,8 +239,8 @@ public final class TableOpener {
   }
 
   private void forget(TableName name, SchemaWatcher watcher) {
-    Followed known = followed.get(name);
-    if (known != null && known.watcher().equals(watcher) && followed.remove(name, known)) {
+    OpenCatalog known = catalogs.get(name);
+    if (known != null && known.watcher().equals(watcher) && catalogs.remove(name, known)) {
 
       onDropped.accept(name);
     }
@@ -272,7 +271,7 @@ public final class TableOpener {
     }
   }
 
-  /** Says where the stored layout overrules the request. */
+  /** Logs where the stored layout overrules the user's definition. */
   private void logDifferences(Table table, @Nullable BucketCounts counts) {
     Layout stored = table.layout();
     long period = table.timeline().currentPeriod();

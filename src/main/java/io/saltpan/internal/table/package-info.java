@@ -1,4 +1,7 @@
-/** The handles that users hold, which wire the other packages together. */
+/**
+ * Opens a table, checking the user's definition against the stored layout and a sample of rows.
+ * Start at {@link TableOpener}; reads and writes use the resulting {@link Table}.
+ */
 @NullMarked
 package io.saltpan.internal.table;
 
