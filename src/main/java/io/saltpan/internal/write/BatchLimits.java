@@ -27,7 +27,7 @@ public final class BatchLimits {
   private BatchLimits() {}
 
   static void check(List<PlacedWrite> batch, List<Table> in) {
-    long bytes = batch.stream().mapToLong(BatchLimits::weigh).sum();
+    long bytes = batch.stream().mapToLong(BatchLimits::estimateBytes).sum();
     if (bytes > MAX_BYTES) {
       String tables =
           in.stream()
@@ -41,14 +41,14 @@ public final class BatchLimits {
     }
   }
 
-  private static long weigh(PlacedWrite placed) {
+  private static long estimateBytes(PlacedWrite placed) {
     Write write = placed.write();
     long bytes = ROW_OVERHEAD + write.bytes();
     if (write.sideWrites() != null) {
       Partition partition =
           new Partition(write.table().partition(write.key(), write.period(), placed.bucket()));
-      for (LazyStatement.WithValues beside : write.sideWrites().apply(partition)) {
-        bytes += ROW_OVERHEAD + CELL_OVERHEAD + Change.bytesOf(beside.values());
+      for (LazyStatement.WithValues sideWrite : write.sideWrites().apply(partition)) {
+        bytes += ROW_OVERHEAD + CELL_OVERHEAD + Change.bytesOf(sideWrite.values());
       }
     }
     if (write.change() instanceof Change.Put put) {

@@ -43,7 +43,10 @@ public sealed interface Change {
     return null;
   }
 
-  /** Its statements for one partition, with a timestamp unless that is {@link Write#UNSTAMPED}. */
+  /**
+   * Its statements for one partition. They carry the timestamp unless that is {@link
+   * Write#UNSTAMPED}.
+   */
   List<LazyStatement.WithValues> statements(
       Table table, List<ByteBuffer> partition, long timestamp);
 
@@ -108,8 +111,8 @@ public sealed interface Change {
     }
 
     /**
-     * Removes the elements that the same put added before. Batched with the put, it spares the new
-     * elements, because the server finds the old ones by reading first.
+     * Removes the list elements that an earlier call with the same put added. The server finds them
+     * by reading first, so in one batch with the put this spares the new elements.
      */
     LazyStatement.WithValues undoLists(Table table, List<ByteBuffer> partition) {
       List<Column> lists = new ArrayList<>();

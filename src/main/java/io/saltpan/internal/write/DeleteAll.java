@@ -22,7 +22,7 @@ public final class DeleteAll {
   /** Deletes what was written up to a timestamp from {@link Writer#reserve}. */
   public static CompletableFuture<Void> run(
       Writer writer, Table table, List<Key> keys, Slice slice, long timestamp, Call call) {
-    // Any lease that holds now has bounds that cover every row acknowledged so far.
+    // The bounds of any valid lease cover every row acknowledged so far.
     return table
         .catalog()
         .lease(call)

@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
  * wait.
  *
  * @param ttl in seconds, zero for ever; or null for the table's default
- * @param endsBy the time, in epoch milliseconds, that they must not outlive, or {@code
- *     Long.MAX_VALUE}
+ * @param endsBy when the retention ends them, in epoch milliseconds, or {@code Long.MAX_VALUE}
  */
 public record Lifetime(@Nullable Integer ttl, long endsBy) {
   private static final Lifetime DEFAULT = new Lifetime(null, Long.MAX_VALUE);

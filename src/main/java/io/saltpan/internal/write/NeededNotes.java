@@ -10,13 +10,13 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Collects the notes that have to be stored before some writes are sent. */
+/** Collects each {@link Note} that must be stored, for a later resize, before writes are sent. */
 final class NeededNotes {
   private record TableNote(TableCatalog catalog, String name) {}
 
   private final Map<TableNote, Note> needed = new HashMap<>();
 
-  /** Adds those of a write. {@code latestClock} is the time that any instance's clock may show. */
+  /** Adds a write's notes. {@code latestClock} is the latest time any instance's clock may show. */
   void addFor(Write write, long timestamp, long latestClock) {
     Table table = write.table();
 
@@ -30,7 +30,7 @@ final class NeededNotes {
     }
   }
 
-  /** CQL shows neither the write time nor the TTL of a row's marker, only those of its cells. */
+  /** A put with no live cell leaves only a row marker, whose write time and TTL CQL cannot read. */
   private void addForBare(Table table, Change.Put put) {
     Lifetime lifetime = put.lifetime();
     long retention = table.timeline().retentionMillis();

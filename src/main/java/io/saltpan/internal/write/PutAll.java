@@ -31,7 +31,7 @@ public final class PutAll<T> {
   private @Nullable Iterator<? extends T> rows;
   private CompletableFuture<Void> sent = Futures.done();
   private boolean exhausted;
-  private long taken;
+  private long rowsRead;
   private volatile long written;
   private @Nullable IllegalArgumentException refusal;
   private @Nullable RuntimeException inputFailure;
@@ -65,10 +65,10 @@ public final class PutAll<T> {
         .thenApply(unused -> !exhausted);
   }
 
-  /** Reads and sends a window, and returns the writes before it. */
+  /** Reads and sends a window, and returns the completion of the windows before it. */
   private CompletableFuture<Void> sendWindow() {
     List<Write> window = readWindow();
-    long end = taken;
+    long end = rowsRead;
     call.restartDeadline();
     CompletableFuture<Void> previous = sent;
     CompletableFuture<Void> write = Futures.start(() -> writer.apply(window));
@@ -88,7 +88,7 @@ public final class PutAll<T> {
         if (exhausted) {
           break;
         }
-        taken++;
+        rowsRead++;
         write.ifPresent(window::add);
         bytes += write.map(Write::bytes).orElse(0L);
       }

@@ -6,9 +6,7 @@ import io.saltpan.internal.table.Table;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * A table of Saltpan's own that has the partitions of a user's, and is written together with it.
- */
+/** Adds the writes that keep a ranking's side table in step with the user's table. */
 public interface SideTable {
 
   /** Finds the side table of a table whose layout has a ranking. */
@@ -16,6 +14,6 @@ public interface SideTable {
     SideTable of(Table table, Layout layout);
   }
 
-  /** Some writes to the user's table, each with a timestamp, and with what goes beside them. */
+  /** Returns these writes, which all have timestamps, with their side table statements attached. */
   CompletableFuture<List<Write>> accompany(List<Write> writes, Layout layout, Call call);
 }

@@ -87,8 +87,8 @@ public record Write(
     return rows().fixed().size() < table.structure().clustering().size();
   }
 
-  public long timestampOr(long ofItsOperation) {
-    return ownTimestamp == UNSTAMPED ? ofItsOperation : ownTimestamp;
+  public long timestampOr(long operationTimestamp) {
+    return ownTimestamp == UNSTAMPED ? operationTimestamp : ownTimestamp;
   }
 
   public Write at(long timestamp) {

@@ -5,16 +5,16 @@ import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What a {@link WriteOperation} needs of its call and of the cluster. */
+/** The waiting and sending that a {@link WriteOperation} needs, replaceable in a simulation. */
 public interface WriteChannel {
 
   /** Waits for work that calls share, within this call's deadline. */
   <T> CompletableFuture<T> await(CompletableFuture<T> shared, String what);
 
-  /** Waits for as long as that work takes, and then starts the deadline anew. */
+  /** Waits for shared work however long it takes, and then restarts the call's deadline. */
   CompletableFuture<Void> awaitWithoutDeadline(CompletableFuture<Void> shared);
 
-  /** Some writes to one ranked table, with what goes beside them. All of them have timestamps. */
+  /** Attaches side table statements to the writes of one ranked table. All have timestamps. */
   CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout);
 
   CompletableFuture<Void> send(List<PlacedWrite> placed, boolean logged, long timestamp);

@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some writes that a caller made together, from their leases to their acknowledgement.
+ * Carries out the writes that a caller made together, under a lease on each of their tables.
  *
  * <ol>
  *   <li>It takes a lease on each table. If a write is outside a table's stored definition, it has
@@ -30,17 +30,16 @@ import org.jspecify.annotations.Nullable;
  *   <li>It checks the leases. If a layout has changed meanwhile, it starts again.
  * </ol>
  *
- * <p>Its timestamp is taken before any of that, so writes win in the order in which they were made,
- * however long each has to wait.
+ * <p>The timestamp stays the same throughout: see {@link Writer}.
  */
 public final class WriteOperation {
-  /** So that a run of range deletes changes the stored definition only once a day. */
+  /** Range deletes are allowed this far ahead, so that they change the layout only once a day. */
   private static final long UNMARKED_MARGIN = TimeUnit.DAYS.toMicros(1);
 
   private final List<Write> writes;
   private final boolean logged;
   private final long timestamp;
-  private final boolean given;
+  private final boolean timestampGiven;
   private final WriteChannel channel;
   private final List<Table> tables = new ArrayList<>(1);
   private final boolean lists;
@@ -48,13 +47,17 @@ public final class WriteOperation {
   private volatile boolean sent;
   private boolean defaultTtlChecked;
 
-  /** {@code given} says whether the caller chose the timestamp. */
+  /** {@code timestampGiven} says whether the caller chose the timestamp. */
   public WriteOperation(
-      List<Write> writes, boolean logged, long timestamp, boolean given, WriteChannel channel) {
+      List<Write> writes,
+      boolean logged,
+      long timestamp,
+      boolean timestampGiven,
+      WriteChannel channel) {
     this.writes = writes;
     this.logged = logged;
     this.timestamp = timestamp;
-    this.given = given;
+    this.timestampGiven = timestampGiven;
     this.channel = channel;
     boolean anyList = false;
     for (Write write : writes) {
@@ -68,7 +71,7 @@ public final class WriteOperation {
 
   public CompletableFuture<Void> run() {
     CompletableFuture<Void> done =
-        Futures.whileHeld(this::prepare, WriteOperation::hold, this::attempt);
+        Futures.whileHeld(this::acquireLeases, WriteOperation::allValid, this::attempt);
     return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
   }
 
@@ -76,7 +79,7 @@ public final class WriteOperation {
     return sent;
   }
 
-  private static boolean hold(List<Lease> leases) {
+  private static boolean allValid(List<Lease> leases) {
     for (Lease lease : leases) {
       if (!lease.isValid()) {
         return false;
@@ -86,7 +89,7 @@ public final class WriteOperation {
   }
 
   /** Leases, in the order of {@link #tables}, under which every write may be made. */
-  private CompletableFuture<List<Lease>> prepare() {
+  private CompletableFuture<List<Lease>> acquireLeases() {
     CompletableFuture<List<Lease>> all = lease(tables.get(0)).thenApply(List::of);
     for (Table table : tables.subList(1, tables.size())) {
       all =
@@ -96,7 +99,9 @@ public final class WriteOperation {
     return all.thenCompose(
         leases -> {
           CompletableFuture<?> needed = firstPrerequisite(leases);
-          return needed == null ? completedFuture(leases) : needed.thenCompose(unused -> prepare());
+          return needed == null
+              ? completedFuture(leases)
+              : needed.thenCompose(unused -> acquireLeases());
         });
   }
 
@@ -112,7 +117,7 @@ public final class WriteOperation {
       if (edit != null) {
         return channel.awaitWithoutDeadline(table.catalog().edit(edit));
       }
-      if (!defaultTtlChecked && spellsOutDefaultTtl(write, layout)) {
+      if (!defaultTtlChecked && sendsDefaultTtl(write, layout)) {
         defaultTtlChecked = true;
         return channel.await(
             CompletableFuture.allOf(
@@ -139,7 +144,7 @@ public final class WriteOperation {
       return null;
     }
     long until = Math.max(write.timestampOr(timestamp), write.table().catalog().clocks().micros());
-    // A ranking that is not followed yet would get a time that is too early once it is.
+    // Finish adding the ranking first, or settling it later would overwrite unmarkedUntil.
     if (!ranking.isFollowed()) {
       return new LayoutEdit.AddRanking(
           write.table().name(), ranking.definition(), ranking.addedAt());
@@ -153,7 +158,7 @@ public final class WriteOperation {
    * A put sends the table's default TTL as a number where a retention or a side table needs one. If
    * that number were out of date, rows that should stay would expire.
    */
-  private static boolean spellsOutDefaultTtl(Write write, Layout layout) {
+  private static boolean sendsDefaultTtl(Write write, Layout layout) {
     Lifetime lifetime = write.change().lifetime();
     return lifetime != null
         && (lifetime.endsBy() != Long.MAX_VALUE || layout.ranking() != null)
@@ -218,13 +223,13 @@ public final class WriteOperation {
       BatchLimits.check(first, tables);
     }
     return notes == null
-        ? sendInTurn(first, second)
+        ? sendInOrder(first, second)
         : channel
             .await(notes.store(), "the layout")
-            .thenCompose(unused -> sendInTurn(first, second));
+            .thenCompose(unused -> sendInOrder(first, second));
   }
 
-  private CompletableFuture<Void> sendInTurn(List<PlacedWrite> first, List<PlacedWrite> second) {
+  private CompletableFuture<Void> sendInOrder(List<PlacedWrite> first, List<PlacedWrite> second) {
     CompletableFuture<Void> written = channel.send(first, logged, timestamp);
     sent = true;
     return logged || second.isEmpty()
@@ -235,14 +240,14 @@ public final class WriteOperation {
   private List<BucketRange> ranges(Write write, Layout layout, long now) {
     Table table = write.table();
     long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
-    long stamp = write.timestampOr(timestamp);
+    long effective = write.timestampOr(timestamp);
     try {
-      return layout.write(write.key(), write.period(), stamp, now, gcGrace);
+      return layout.write(write.key(), write.period(), effective, now, gcGrace);
     } catch (Layout.FencedException e) {
       String problem = "the write's timestamp " + e.getMessage() + ".";
       if (sent) {
         throw new SaltpanException(table.name() + ": " + problem + " Write it anew.", null, true);
-      } else if (given || Math.abs(timestamp - stamp) > BatchLimits.MAX_CHANGES) {
+      } else if (timestampGiven || Math.abs(timestamp - effective) > BatchLimits.MAX_CHANGES) {
         throw table.name().refuse(problem + " Write it with the present time.");
       }
       throw new SaltpanException(
@@ -255,7 +260,7 @@ public final class WriteOperation {
     }
   }
 
-  /** A resize of these tables has to wait for batches that the server replays late. */
+  /** Notes a logged batch, since a resize has to wait for batches that the server replays late. */
   private void noteBatch(boolean failed) {
     for (Table table : tables) {
       if (sent && table.isResizable()) {

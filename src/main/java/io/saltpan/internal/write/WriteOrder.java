@@ -12,11 +12,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes changes that are sent together take effect as if they were made in turn. They would share a
- * timestamp, and the server settles a tie cell by cell, by value, whatever their order was.
+ * Makes changes that are sent together take effect in the order in which they were made. They would
+ * share a timestamp, and the server settles a tie cell by cell, by value, whatever their order was.
  *
  * <p>A change that a later one of the same row wholly replaces is dropped, and puts that differ
- * only in their values are merged. Any other earlier change is stamped a microsecond earlier.
+ * only in their values are merged. Any other earlier change gets a timestamp one microsecond lower.
  */
 final class WriteOrder {
   private record RowId(TableName table, Key key, long period, List<ByteBuffer> clustering) {}
@@ -88,7 +88,7 @@ final class WriteOrder {
     return new Change.Put(second.rows(), second.columns(), values, second.lifetime());
   }
 
-  /** How many microseconds before the operation's timestamp it needs. */
+  /** How many microseconds before the operation's timestamp the earlier changes need. */
   int lead() {
     int lead = 0;
     for (List<Write> row : rows) {

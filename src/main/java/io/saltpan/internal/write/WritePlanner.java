@@ -13,12 +13,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Turns writes and a layout into requests. It does no I/O. */
+/** Places writes in buckets and groups them into requests. It does no I/O. */
 public final class WritePlanner {
-  /**
-   * How many attempts a write with a non-frozen list has timestamps for: see {@link
-   * AttemptTimestamps}.
-   */
+  /** Timestamps reserved for a write of a non-frozen list: see {@link AttemptTimestamps}. */
   static final int LIST_ATTEMPTS = 8;
 
   /** The server sets no limit on a one-partition batch; past these sizes it only stalls others. */
@@ -72,11 +69,12 @@ public final class WritePlanner {
       partitions.computeIfAbsent(partition, unused -> new ArrayList<>()).add(placed);
     }
     List<List<PlacedWrite>> batches = new ArrayList<>();
-    partitions.values().forEach(partition -> cut(partition, batches));
+    partitions.values().forEach(partition -> splitIntoBatches(partition, batches));
     return batches;
   }
 
-  private static void cut(List<PlacedWrite> partition, List<List<PlacedWrite>> batches) {
+  private static void splitIntoBatches(
+      List<PlacedWrite> partition, List<List<PlacedWrite>> batches) {
     int start = 0;
     long bytes = 0;
     for (int i = 0; i < partition.size(); i++) {
@@ -92,8 +90,9 @@ public final class WritePlanner {
   }
 
   /**
-   * A list's timestamp steps with each attempt. One that is fixed cannot, so that request is sent
-   * only once, and first undoes what an earlier call with that timestamp added.
+   * A write of a list takes a later timestamp on each attempt, to replace the last attempt's
+   * elements. With a fixed timestamp it cannot, so it is sent only once, and under a caller's
+   * timestamp first removes what an earlier call added.
    */
   private static Request request(
       List<PlacedWrite> batch, boolean logged, long timestamp, boolean given) {
@@ -120,10 +119,10 @@ public final class WritePlanner {
         buckets.add(placed.bucket());
       }
     }
-    AttemptTimestamps stamp =
+    AttemptTimestamps timestamps =
         lists
             ? AttemptTimestamps.stepping(timestamp, fixed ? 1 : LIST_ATTEMPTS)
             : AttemptTimestamps.pinned(timestamp);
-    return new Request.WriteStatements(buckets, statements, logged, stamp);
+    return new Request.WriteStatements(buckets, statements, logged, timestamps);
   }
 }

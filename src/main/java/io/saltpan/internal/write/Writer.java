@@ -17,14 +17,23 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Gives writes their timestamp, and runs each {@link WriteOperation} within its call. */
+/**
+ * Gives writes their timestamp, and runs each {@link WriteOperation} within its call.
+ *
+ * <p>Cassandra keeps the write with the highest timestamp, whatever the order of arrival. A write
+ * may wait for a lease, a wider layout or a retry, so its timestamp is last before any wait and
+ * kept: writes then win in the order in which they were made. Unless the caller chose it, the
+ * timestamp comes from the session's generator, raised above all that this writer gave out before.
+ * An operation may reserve microseconds below its timestamp, for earlier changes of the same row
+ * ({@link WriteOrder}), and above it, for retries of a list ({@code AttemptTimestamps}).
+ */
 public final class Writer {
   private final TimestampGenerator generator;
   private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
   private final SideTable.Finder sideTables;
   private final Listener listener;
 
-  /** Hears of each write when it ends, well or not, before the caller does. */
+  /** Is told of each write that was sent, once it succeeds or fails, and before the caller is. */
   public interface Listener {
     void written(Write write, boolean copy);
   }
@@ -35,7 +44,7 @@ public final class Writer {
     this.listener = listener;
   }
 
-  /** Makes the writes independently, under a timestamp that is taken now. */
+  /** Makes the writes independently, under a timestamp that is last now. */
   public CompletableFuture<Void> write(List<Write> writes, Call call) {
     return write(writes, false, Write.UNSTAMPED, call);
   }
@@ -56,8 +65,8 @@ public final class Writer {
   }
 
   /**
-   * Writes the windows of a {@code putAll}. Each reads a side table only once the window before it
-   * is written, or it would leave that one's rows behind there.
+   * Writes the windows of a {@code putAll}. Each reads the side table only after the window before
+   * it is written, or it would miss that window's entries and leave them stale.
    */
   public Function<List<Write>, CompletableFuture<Void>> windows(Call call) {
     AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
@@ -72,19 +81,14 @@ public final class Writer {
     return run(copies, false, Write.UNSTAMPED, new CallChannel(call, null), true);
   }
 
-  /** Writes copies where some rules put them, though no read may look there yet. */
+  /** Writes copies to the buckets that {@code rules} give, though no read may look there yet. */
   public static CompletableFuture<Void> writeTo(BucketMap rules, List<Write> copies, Call call) {
     List<PlacedWrite> placed = new ArrayList<>(copies.size());
     copies.forEach(copy -> WritePlanner.place(copy, rules.at(copy.key(), copy.period()), placed));
     return call.send(WritePlanner.requests(placed, false, 0, false)).thenAccept(answers -> {});
   }
 
-  /**
-   * The caller's timestamp, or else one that is later than any other from this writer, and in step
-   * with the session's own writes.
-   *
-   * @param lead how many microseconds before it no other write may get
-   */
+  /** The caller's timestamp, or else a new one with {@code lead} microseconds reserved below it. */
   private long timestamp(Call call, int lead, boolean lists) {
     Optional<Instant> given = call.options().timestamp();
     if (given.isPresent()) {
@@ -94,7 +98,7 @@ public final class Writer {
     // A session may leave timestamps to the server, but then each retry would get a new one.
     long now = generated == Long.MIN_VALUE ? TimeValues.micros(Instant.now()) : generated;
     int attempts = lists ? WritePlanner.LIST_ATTEMPTS : 1;
-    return lastTimestamp.updateAndGet(taken -> Math.max(now - 1, taken) + lead + attempts)
+    return lastTimestamp.updateAndGet(last -> Math.max(now - 1, last) + lead + attempts)
         - attempts
         + 1;
   }

@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The regular columns that some puts write, with their statements. A put names no other column, so
- * it is the same before and after one is added or dropped.
+ * adding or dropping another column does not affect it.
  */
 public final class WrittenColumns {
   private final Table table;
   private final List<Column> list;
   private final boolean hasLists;
   private final LazyStatement insert;
-  private final LazyStatement stampedInsert;
+  private final LazyStatement insertWithTimestamp;
 
   public WrittenColumns(Table table, List<Column> list) {
     String cql = table.structure().insertCql(list) + " USING TTL ?";
@@ -28,7 +28,7 @@ public final class WrittenColumns {
     this.list = list;
     this.hasLists = list.stream().anyMatch(Column::isOpenList);
     this.insert = table.templates().of(cql);
-    this.stampedInsert = table.templates().of(cql + " AND TIMESTAMP ?");
+    this.insertWithTimestamp = table.templates().of(cql + " AND TIMESTAMP ?");
   }
 
   public Table table() {
@@ -68,6 +68,6 @@ public final class WrittenColumns {
       return insert.bind(values);
     }
     values.add(IntegerValues.encode(DataTypes.BIGINT, timestamp));
-    return stampedInsert.bind(values);
+    return insertWithTimestamp.bind(values);
   }
 }
