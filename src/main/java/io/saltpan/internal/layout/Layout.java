@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -127,16 +129,12 @@ public record Layout(
   public Layout proposing(BucketCounts wanted, long fence) {
     Map<Integer, BucketRange> fresh = new HashMap<>();
     long[] next = {nextBucket};
-    BucketMap target =
-        rules.resized(
-            wanted,
-            count ->
-                fresh.computeIfAbsent(
-                    count,
-                    unused -> {
-                      next[0] += count;
-                      return new BucketRange((int) (next[0] - count), count, fence);
-                    }));
+    Function<Integer, BucketRange> allocate =
+        count -> {
+          next[0] += count;
+          return new BucketRange((int) (next[0] - count), count, fence);
+        };
+    BucketMap target = rules.resized(wanted, count -> fresh.computeIfAbsent(count, allocate));
     ResizeState proposed =
         new ResizeState(Phase.PROPOSED, target, fence, (int) nextBucket, wanted.from());
     return withBuckets(rules, next[0], proposed);
@@ -155,13 +153,10 @@ public record Layout(
             .min()
             .orElseThrow();
     long shift = nextBucket - first;
+    UnaryOperator<BucketRange> shifted =
+        range -> new BucketRange((int) (range.first() + shift), range.count(), fence);
     BucketMap target =
-        late.target()
-            .map(
-                range ->
-                    range.first() < first
-                        ? range
-                        : new BucketRange((int) (range.first() + shift), range.count(), fence));
+        late.target().map(range -> range.first() < first ? range : shifted.apply(range));
     ResizeState proposed =
         new ResizeState(Phase.PROPOSED, target, fence, late.firstBucket(), late.from());
     return withBuckets(rules, nextBucket + shift, proposed);
@@ -176,10 +171,8 @@ public record Layout(
     return withBuckets(reading(), nextBucket, null);
   }
 
-  private Layout withBuckets(
-      BucketMap otherRules, long otherNext, @Nullable ResizeState otherResize) {
-    return new Layout(
-        UUID.randomUUID(), format, terms, bounds, ranking, otherRules, otherNext, otherResize);
+  private Layout withBuckets(BucketMap rules, long nextBucket, @Nullable ResizeState resize) {
+    return new Layout(UUID.randomUUID(), format, terms, bounds, ranking, rules, nextBucket, resize);
   }
 
   public Layout withTerms(LayoutSettings other) {
@@ -199,12 +192,8 @@ public record Layout(
   }
 
   private Layout revised(
-      Format inFormat,
-      LayoutSettings withTerms,
-      StoredBounds withBounds,
-      @Nullable StoredRanking ranked) {
-    return new Layout(
-        UUID.randomUUID(), inFormat, withTerms, withBounds, ranked, rules, nextBucket, resize);
+      Format format, LayoutSettings terms, StoredBounds bounds, @Nullable StoredRanking ranking) {
+    return new Layout(UUID.randomUUID(), format, terms, bounds, ranking, rules, nextBucket, resize);
   }
 
   /** The same revision, with the bounds and ranking that format 1 derives from notes and schema. */
@@ -216,7 +205,7 @@ public record Layout(
 
   public ResizeState requireResize() {
     if (resize == null) {
-      throw new IllegalStateException("no move is under way");
+      throw new IllegalStateException("no resize is under way");
     }
     return resize;
   }

@@ -27,9 +27,7 @@ public interface LayoutEdit {
     return latest;
   }
 
-  /**
-   * Raises the format to 2, as every edit does, and adds the settings that format 1 did not store.
-   */
+  /** Raises the format to 2, as every edit does, and adds the settings that format 1 lacks. */
   record Upgrade(Map<String, String> bucketing) implements LayoutEdit {
     @Override
     public Layout announce(Layout layout) {

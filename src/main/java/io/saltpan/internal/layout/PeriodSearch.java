@@ -3,6 +3,7 @@ package io.saltpan.internal.layout;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.period.Timeline.PeriodRange;
 import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -46,8 +47,7 @@ public final class PeriodSearch {
    * @param dated a row to cover, for an instance that has declared no lower bound
    */
   public RowBounds declared(long dated) {
-    long from = declaresLowerBound() ? timeline.earliestMillis() : somewhatBefore(dated);
-    return declaredFrom(from);
+    return declaredFrom(declaresLowerBound() ? timeline.earliestMillis() : somewhatBefore(dated));
   }
 
   private RowBounds declaredFrom(long from) {
@@ -105,10 +105,10 @@ public final class PeriodSearch {
   }
 
   /** The periods that may hold rows of a slice. Refuses a slice that nothing bounds from below. */
-  public Timeline.PeriodRange periodsOf(Slice slice, Layout layout) {
+  public PeriodRange periodsOf(Slice slice, Layout layout) {
     if (!timeline.hasPeriods() || !slice.fixed().isEmpty()) {
       long only = timeline.periodOf(slice.fixed());
-      return new Timeline.PeriodRange(only, only);
+      return new PeriodRange(only, only);
     }
     long from = oldest(layout);
     if (slice.lower() != null) {
@@ -119,8 +119,7 @@ public final class PeriodSearch {
           "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or %2$s."
               .formatted(timeline.timeColumn(), remedyForNoLowerBound(layout)));
     }
-    return new Timeline.PeriodRange(
-        timeline.periodAt(from), timeline.periodAt(latest(slice, layout)));
+    return new PeriodRange(timeline.periodAt(from), timeline.periodAt(latest(slice, layout)));
   }
 
   private String remedyForNoLowerBound(Layout layout) {
@@ -133,8 +132,8 @@ public final class PeriodSearch {
   }
 
   /** As {@link #periodsOf}, for a delete, which must not leave a row behind unnoticed. */
-  public Timeline.PeriodRange periodsToDelete(Slice slice, Layout layout) {
-    Timeline.PeriodRange periods = periodsOf(slice, layout);
+  public PeriodRange periodsToDelete(Slice slice, Layout layout) {
+    PeriodRange periods = periodsOf(slice, layout);
     if (timeline.hasPeriods()
         && slice.fixed().isEmpty()
         && slice.lower() == null
@@ -147,7 +146,7 @@ public final class PeriodSearch {
   }
 
   /** As {@link #periodsOf}, but a slice with no first period gets the last two that have begun. */
-  public Timeline.PeriodRange periodsOrLastTwo(Slice slice, Layout layout) {
+  public PeriodRange periodsOrLastTwo(Slice slice, Layout layout) {
     if (!timeline.hasPeriods()
         || !slice.fixed().isEmpty()
         || slice.lower() != null
@@ -155,7 +154,7 @@ public final class PeriodSearch {
       return periodsOf(slice, layout);
     }
     long to = latest(slice, layout);
-    return new Timeline.PeriodRange(
+    return new PeriodRange(
         timeline.periodAt(Math.min(to, timeline.now())) - 1, timeline.periodAt(to));
   }
 

@@ -72,7 +72,7 @@ public sealed interface Salt {
         return new Hash(spread).bucket(values, range);
       }
       int bucket = function.applyAsInt(codecs.decodeKey(spread, values));
-      if (bucket < range.first() || bucket > range.last()) {
+      if (!range.contains(bucket)) {
         throw table.refuse(
             "the function %s gave bucket %d, where no read would look. Keep it within %d to %d, or widen that range."
                 .formatted(name, bucket, range.first(), range.last()));
