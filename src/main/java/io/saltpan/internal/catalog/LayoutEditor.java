@@ -89,8 +89,7 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
         }
         failure = new OverloadException(table + ": others kept changing its layout.", null, false);
       } catch (DriverException | SaltpanException e) {
-        // A replica in another data centre fails requests until it has heard of a new table.
-        if (!ErrorKind.mayPass(e) && !(e instanceof QueryConsistencyException)) {
+        if (!isTransient(e)) {
           throw e;
         }
         failure = e;
@@ -100,6 +99,11 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
       }
       backOff(clocks, attempts);
     }
+  }
+
+  /** Whether to retry. A replica in another data centre fails until it has heard of a new table. */
+  public static boolean isTransient(RuntimeException error) {
+    return ErrorKind.mayPass(error) || error instanceof QueryConsistencyException;
   }
 
   /**

@@ -27,15 +27,9 @@ import java.util.stream.Collectors;
  * Reads and writes a layout in format 2: see docs/formats.md. All of it is text in one cell, so
  * that a replica has either the whole of a revision or none of it.
  */
-final class LayoutFormat2 {
+record LayoutFormat2(Map<String, String> cell) {
   private static final HexFormat HEX = HexFormat.of();
   private static final String OTHER_KEYS = "*";
-
-  private final Map<String, String> cell;
-
-  private LayoutFormat2(Map<String, String> cell) {
-    this.cell = cell;
-  }
 
   static Map<String, String> write(Layout layout) {
     LayoutFormat2 out = new LayoutFormat2(new TreeMap<>(layout.terms().bucketing()));
@@ -128,13 +122,11 @@ final class LayoutFormat2 {
   }
 
   private static String text(RowBounds bounds) {
-    return bounds.keptFrom()
-        + " "
-        + bounds.expiringFrom()
-        + " "
-        + bounds.retention()
-        + " "
-        + bounds.ahead();
+    return spaced(bounds.keptFrom(), bounds.expiringFrom(), bounds.retention(), bounds.ahead());
+  }
+
+  private static String spaced(Object... fields) {
+    return Arrays.stream(fields).map(Object::toString).collect(Collectors.joining(" "));
   }
 
   private static RowBounds rowBounds(String text) {
@@ -155,15 +147,7 @@ final class LayoutFormat2 {
                 .map(value -> "0x" + HEX.formatHex(RawBytes.toArray(value)))
                 .collect(Collectors.joining(","));
     BucketRange range = rule.range();
-    return values
-        + " "
-        + rule.fromPeriod()
-        + " "
-        + range.first()
-        + " "
-        + range.count()
-        + " "
-        + range.fence();
+    return spaced(values, rule.fromPeriod(), range.first(), range.count(), range.fence());
   }
 
   private static BucketMap rules(String text) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * that, one lease after all replicas have the change, no call can succeed under the old one. An
  * instance that cannot renew fails its calls.
  */
-public final class LeaseKeeper {
+final class LeaseKeeper {
   /** Renewals that may arrive already lapsed. A pause explains one or two; more mean slow reads. */
   private static final int MAX_RENEWALS = 4;
 
@@ -29,19 +29,19 @@ public final class LeaseKeeper {
   private @Nullable CompletableFuture<Lease> renewal;
 
   /** There is no valid lease on {@code seen} until the first renewal. */
-  public LeaseKeeper(LayoutStore store, Clocks clocks, Layout seen) {
+  LeaseKeeper(LayoutStore store, Clocks clocks, Layout seen) {
     this.store = store;
     this.clocks = clocks;
     this.current = new TimedLease(seen);
   }
 
   /** The latest lease, valid or not. */
-  public Lease current() {
+  Lease current() {
     return current;
   }
 
   /** A lease that was valid a moment ago: at once, or else after a renewal. */
-  public CompletableFuture<Lease> acquire() {
+  CompletableFuture<Lease> acquire() {
     return acquire(MAX_RENEWALS);
   }
 
@@ -60,7 +60,7 @@ public final class LeaseKeeper {
   }
 
   /** A renewal that began after this call, and so has seen any change made before it. */
-  public CompletableFuture<Lease> renewAnew() {
+  CompletableFuture<Lease> renewAnew() {
     CompletableFuture<Lease> underWay;
     synchronized (this) {
       underWay = renewal;
@@ -71,7 +71,7 @@ public final class LeaseKeeper {
   }
 
   /** Joins the renewal that is under way, or starts one. */
-  public CompletableFuture<Lease> renew() {
+  CompletableFuture<Lease> renew() {
     CompletableFuture<Lease> result = new CompletableFuture<>();
     synchronized (this) {
       if (renewal != null) {

@@ -52,6 +52,11 @@ public record Note(String name, long until) {
     return new Note("failed-batch", at);
   }
 
+  /** Of two notes with one name, the one that holds for longer. */
+  public static Note later(Note one, Note other) {
+    return one.until >= other.until ? one : other;
+  }
+
   /** The numbers that follow a prefix in these names. */
   public static LongStream numbers(Set<String> names, String prefix) {
     return names.stream()

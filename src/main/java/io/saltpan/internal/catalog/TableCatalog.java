@@ -266,17 +266,14 @@ public final class TableCatalog {
         note(note),
         (unused, error) -> {
           if (error != null && ErrorKind.mayPass(error)) {
-            notesToRetry.merge(
-                note.name(), note, (one, other) -> one.until() > other.until() ? one : other);
+            notesToRetry.merge(note.name(), note, Note::later);
           } else if (error != null) {
             LOG.warn("{}", error.getMessage());
           }
         });
   }
 
-  /**
-   * Adds context to a failure. The cause stays the driver's, which shows whether it is transient.
-   */
+  /** Adds context to a failure. The cause stays the driver's, which shows if it is transient. */
   private <T> Function<Throwable, T> withContext(String problem) {
     return wrapped -> {
       Throwable error = Futures.unwrap(wrapped);

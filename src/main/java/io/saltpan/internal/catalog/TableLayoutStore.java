@@ -17,25 +17,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /** The {@link LayoutStore} on Cassandra. A row for another table id or bucketing counts as gone. */
-public final class TableLayoutStore implements LayoutStore {
-  private final TableName table;
-  private final LayoutTable row;
-  private final LayoutSettings expected;
-  private final SchemaSource schema;
-  private final Executor workers;
-
-  public TableLayoutStore(
-      TableName table,
-      LayoutTable row,
-      LayoutSettings expected,
-      SchemaSource schema,
-      Executor workers) {
-    this.table = table;
-    this.row = row;
-    this.expected = expected;
-    this.schema = schema;
-    this.workers = workers;
-  }
+public record TableLayoutStore(
+    TableName table,
+    LayoutTable row,
+    LayoutSettings expected,
+    SchemaSource schema,
+    Executor workers)
+    implements LayoutStore {
 
   @Override
   public CompletableFuture<Layout> read(Layout known) {
