@@ -89,11 +89,9 @@ record LayoutSeeder(
       String column = before.terms().bucketing().get(setting);
       if (!own.bucketing().containsKey(setting)
           && table.structure().key().stream().anyMatch(part -> part.name().equals(column))) {
-        throw table
-            .name()
-            .refuse(
-                "an earlier table of this name had %s = %s. Declare that too, or if this table is different, run: %s"
-                    .formatted(setting, column, row.deleteCql()));
+        throw table.refuse(
+            "an earlier table of this name had %s = %s. Declare that too, or if this table is different, run: %s"
+                .formatted(setting, column, row.deleteCql()));
       }
     }
   }

@@ -6,6 +6,7 @@ import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
@@ -26,11 +27,9 @@ final class LayoutValidator {
     SchemaSnapshot schema = table.catalog().schema().snapshot();
     Optional<Column> hidden = schema.firstHidden(table.structure().key());
     if (hidden.isPresent()) {
-      throw table
-          .name()
-          .refuse(
-              "%s is masked for this role, so a first open cannot check the rows. %s"
-                  .formatted(hidden.get(), schema.unmaskAdvice()));
+      throw table.refuse(
+          "%s is masked for this role, so a first open cannot check the rows. %s"
+              .formatted(hidden.get(), schema.unmaskAdvice()));
     }
     return new RowSample(session, table, FIRST_SAMPLE);
   }
@@ -38,11 +37,9 @@ final class LayoutValidator {
   static void checkDefinitionFitsRows(Table table, Layout described, RowSample sample) {
     Optional<String> problem = sample.firstMisplaced(described);
     if (problem.isPresent()) {
-      throw table
-          .name()
-          .refuse(
-              "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
-                  .formatted(problem.get()));
+      throw table.refuse(
+          "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
+              .formatted(problem.get()));
     }
   }
 
@@ -89,24 +86,19 @@ final class LayoutValidator {
       return;
     }
     if (lost.isPresent()) {
-      throw table
-          .name()
-          .refuse(
-              "its rows do not match its stored layout: %s. After a restore, restore its row of saltpan_layouts from the same backup. If another client wrote them, move or delete them."
-                  .formatted(lost.get()));
+      throw table.refuse(
+          "its rows do not match its stored layout: %s. After a restore, restore its row of saltpan_layouts from the same backup. If another client wrote them, move or delete them."
+              .formatted(lost.get()));
     }
     if (!sample.outside(stored.bounds().searched()).equals(RowBounds.EMPTY)) {
       // Another instance may have widened the bounds, and written a row, while they were sampled.
       table.catalog().refresh();
       searchOutliers(table, sample.outside(table.layout().bounds().searched()));
     }
-    if (table.layout().bounds().isUnbounded()
-        && table.timeline().earliestMillis() != RowBounds.ANY_AGE) {
-      searchOutliers(
-          table,
-          sample.outside(
-              RowBounds.kept(
-                  table.timeline().earliestMillis(), table.layout().bounds().searched().ahead())));
+    StoredBounds bounds = table.layout().bounds();
+    long earliest = table.timeline().earliestMillis();
+    if (bounds.isUnbounded() && earliest != RowBounds.ANY_AGE) {
+      searchOutliers(table, sample.outside(RowBounds.kept(earliest, bounds.searched().ahead())));
     }
   }
 

@@ -27,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /**
  * Rows from both ends of a table's first partitions, to check a layout against. Token order makes
@@ -83,9 +82,7 @@ final class RowSample {
     }
   }
 
-  /**
-   * Also samples the first bucket that resized keys had before, which a random sample would miss.
-   */
+  /** Also samples the former first bucket of resized keys, which a random sample would miss. */
   RowSample withResizedKeys(Layout layout, int first) {
     BucketMap rules = layout.rules();
     List<Partition> former = new ArrayList<>();
@@ -113,7 +110,7 @@ final class RowSample {
   }
 
   private void read(List<Partition> partitions, String order) {
-    List<List<Row>> answers = fetch(partitions, partition -> select(partition, order));
+    List<List<Row>> answers = fetch(partitions, order);
     int columns = table.structure().clustering().size();
     for (int i = 0; i < partitions.size(); i++) {
       for (Row row : answers.get(i)) {
@@ -160,30 +157,24 @@ final class RowSample {
 
   private SimpleStatement select(Partition partition, String order) {
     KeyStructure structure = table.structure();
+    List<Column> keys = KeyStructure.concat(structure.clustering(), structure.partition());
+    String columns =
+        Column.join(keys, Column::cql, ", ")
+            + Column.join(ttlColumns, c -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(c.cql()), "");
     String cql =
-        "SELECT %s%s FROM %s WHERE %s%s LIMIT %d"
+        "SELECT %s FROM %s WHERE %s%s LIMIT %d"
             .formatted(
-                Column.join(
-                    KeyStructure.concat(structure.clustering(), structure.partition()),
-                    Column::cql,
-                    ", "),
-                Column.join(
-                    ttlColumns,
-                    column -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(column.cql()),
-                    ""),
-                structure.name().cql(),
-                structure.partitionCql(),
-                order,
-                ROWS_PER_END);
+                columns, structure.name().cql(), structure.partitionCql(), order, ROWS_PER_END);
     return SimpleStatement.newInstance(cql, partition.values().toArray()).setIdempotent(true);
   }
 
-  private List<List<Row>> fetch(List<Partition> all, Function<Partition, SimpleStatement> select) {
+  private List<List<Row>> fetch(List<Partition> all, String order) {
     List<List<Row>> answers = new ArrayList<>();
     for (int start = 0; start < all.size(); start += REQUESTS_AT_ONCE) {
       List<CompletableFuture<AsyncResultSet>> sent =
           all.subList(start, Math.min(all.size(), start + REQUESTS_AT_ONCE)).stream()
-              .map(partition -> session.executeAsync(select.apply(partition)).toCompletableFuture())
+              .map(
+                  partition -> session.executeAsync(select(partition, order)).toCompletableFuture())
               .toList();
       for (CompletableFuture<AsyncResultSet> answer : sent) {
         List<Row> page = new ArrayList<>();
@@ -235,7 +226,7 @@ final class RowSample {
     for (int bucket : layout.read(key, period).all()) {
       expected.add(new Partition(table.partition(key, period, bucket)));
     }
-    return fetch(expected, partition -> select(partition, "")).stream().allMatch(List::isEmpty);
+    return fetch(expected, "").stream().allMatch(List::isEmpty);
   }
 
   private Optional<String> misplacement(SampledRow row, Layout layout) {

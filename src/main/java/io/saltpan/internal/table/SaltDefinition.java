@@ -53,28 +53,25 @@ public record SaltDefinition(
         : null;
   }
 
-  /**
-   * Checks this against the table's columns, and makes the salt. No names mean the default spread.
-   */
+  /** Checks this against the table and makes the salt. An empty spreadBy means the default. */
   Salt resolve(KeyStructure structure, Codecs codecs, List<String> spreadBy) {
+    TableName table = structure.name();
     Column bucket = structure.bucket().orElseThrow();
     if (!IntegerValues.fits(bucket.type(), range.first())
         || !IntegerValues.fits(bucket.type(), range.last())) {
-      throw structure
-          .name()
-          .refuse(
-              "the bucket column %s is of type %s, which cannot hold the numbers %d to %d. Use an integer type that can."
-                  .formatted(bucket, bucket.declared(), range.first(), range.last()));
+      throw table.refuse(
+          "the bucket column %s is of type %s, which cannot hold the numbers %d to %d. Use an integer type that can."
+              .formatted(bucket, bucket.declared(), range.first(), range.last()));
     }
     List<Column> spread = spread(structure, spreadBy);
     if (random && !spreadBy.isEmpty()) {
-      throw structure.name().refuse("random buckets ignore spreadBy. Remove it, or use buckets.");
+      throw table.refuse("random buckets ignore spreadBy. Remove it, or use buckets.");
     } else if (random) {
       return new Salt.Random();
     }
     return function == null
         ? new Salt.Hash(spread)
-        : new Salt.Custom(structure.name(), function.name(), spread, codecs, function.buckets());
+        : new Salt.Custom(table, function.name(), spread, codecs, function.buckets());
   }
 
   private static List<Column> spread(KeyStructure structure, List<String> names) {

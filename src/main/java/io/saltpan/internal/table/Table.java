@@ -69,6 +69,11 @@ public final class Table {
     return structure.name();
   }
 
+  /** An error about the caller's input, which names this table. */
+  public IllegalArgumentException refuse(String problem) {
+    return name().refuse(problem);
+  }
+
   public Timeline timeline() {
     return timeline;
   }
@@ -119,10 +124,8 @@ public final class Table {
     if (structure.hidden().isEmpty()
         && structure.key().size() == 1
         && !values.get(0).hasRemaining()) {
-      throw name()
-          .refuse(
-              structure.key().get(0)
-                  + " is empty, but is the whole partition key. Give it a value.");
+      throw refuse(
+          structure.key().get(0) + " is empty, but is the whole partition key. Give it a value.");
     }
     return new Key(stored(structure.key(), values.subList(0, structure.key().size())));
   }
@@ -140,10 +143,9 @@ public final class Table {
     for (int i = 0; i < values.size(); i++) {
       size += values.get(i).remaining();
       if (size > MAX_KEY_BYTES) {
-        throw name()
-            .refuse(
-                "the values of %s take more than %,d bytes, Cassandra's limit for a key. Shorten them."
-                    .formatted(Column.names(columns.subList(0, i + 1)), MAX_KEY_BYTES));
+        throw refuse(
+            "the values of %s take more than %,d bytes, Cassandra's limit for a key. Shorten them."
+                .formatted(Column.names(columns.subList(0, i + 1)), MAX_KEY_BYTES));
       }
       stored.add(CanonicalForm.asStored(columns.get(i), values.get(i)));
     }

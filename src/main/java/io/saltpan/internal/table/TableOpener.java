@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
-import com.datastax.oss.driver.api.core.servererrors.QueryConsistencyException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.LayoutEditor;
@@ -29,7 +28,6 @@ import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.period.Timeline;
-import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
@@ -41,6 +39,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -66,7 +65,11 @@ public final class TableOpener {
   public record Described(
       Table table, @Nullable BucketCounts counts, Map<String, String> bucketing) {}
 
-  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {}
+  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {
+    LayoutSettings settings() {
+      return catalog.layout().terms();
+    }
+  }
 
   private final CqlSession session;
   private final ThreadPools threads;
@@ -104,16 +107,18 @@ public final class TableOpener {
       Consumer<Table> beforeSeeding) {
     TableSchema schema = SchemaReader.read(session, name);
     OpenCatalog known = catalogs.get(name);
-    if (known != null && !known.catalog().layout().terms().tableId().equals(schema.id())) {
+    if (known != null && !known.settings().tableId().equals(schema.id())) {
       known.watcher().markReplaced();
       forget(name, known.watcher());
     }
-    LayoutTable row = new LayoutTable(session, name);
-    Opening<R> opening = new Opening<>(schema, row, requested, preparation, beforeSeeding);
+    AtomicInteger attempts = new AtomicInteger();
     try {
-      return LayoutEditor.persist(name, Clocks.SYSTEM, opening::attempt);
+      return LayoutEditor.persist(
+          name,
+          Clocks.SYSTEM,
+          () -> tryOpen(schema, requested, preparation, beforeSeeding, attempts.incrementAndGet()));
     } catch (DriverException e) {
-      if (!ErrorKind.mayPass(e) && !(e instanceof QueryConsistencyException)) {
+      if (!LayoutEditor.isTransient(e)) {
         throw e;
       }
       throw new SaltpanException(
@@ -124,115 +129,93 @@ public final class TableOpener {
     }
   }
 
-  /** One call of {@link #open}, which starts again if another instance seeds the table first. */
-  private final class Opening<R> {
-    private final TableSchema schema;
-    private final TableName name;
-    private final LayoutTable row;
-    private final TableDefinition requested;
-    private final Function<Described, R> preparation;
-    private final Consumer<Table> beforeSeeding;
-    private int attempts;
-
-    Opening(
-        TableSchema schema,
-        LayoutTable row,
-        TableDefinition requested,
-        Function<Described, R> preparation,
-        Consumer<Table> beforeSeeding) {
-      this.beforeSeeding = beforeSeeding;
-      this.schema = schema;
-      this.name = schema.name();
-      this.row = row;
-      this.requested = requested;
-      this.preparation = preparation;
+  /** One attempt of {@link #open}. Returns nothing if another instance stored a layout first. */
+  private <R> Optional<R> tryOpen(
+      TableSchema schema,
+      TableDefinition requested,
+      Function<Described, R> preparation,
+      Consumer<Table> beforeSeeding,
+      int attempts) {
+    TableName name = schema.name();
+    LayoutTable row = new LayoutTable(session, name);
+    Layout stored =
+        row.exists()
+            ? row.find(LOCAL_QUORUM)
+                .filter(found -> found.terms().tableId().equals(schema.id()))
+                .orElse(null)
+            : null;
+    TableDefinition definition =
+        stored == null ? requested : requested.completedFrom(stored.terms().bucketing());
+    KeyStructure structure = definition.structureOf(schema);
+    Codecs codecs = new Codecs(name, session.getContext());
+    Salt salt = definition.saltOf(structure, codecs);
+    Timeline timeline = definition.timelineOf(structure, codecs, clock);
+    Map<Key, Integer> keyCounts = definition.countsByKey(structure, codecs);
+    LayoutSettings terms =
+        new LayoutSettings(
+            schema.id(), definition.describe(structure, salt, timeline), lease, skew, false);
+    if (stored != null) {
+      LayoutValidator.checkSameBucketing(name, terms, stored.terms(), row);
     }
+    Layout described =
+        Layout.seed(terms, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
+    OpenCatalog own =
+        findOrCreateCatalog(structure, row, requireNonNullElse(stored, described), stored != null);
+    Table table = new Table(structure, salt, timeline, own.catalog());
+    BucketCounts counts =
+        requested.salt() == null
+            ? null
+            : new BucketCounts(
+                keyCounts, OptionalInt.of(definition.firstRange().count()), RangesByPeriod.ALWAYS);
+    R prepared = preparation.apply(new Described(table, counts, terms.bucketing()));
 
-    Optional<R> attempt() {
-      attempts++;
-      Layout stored =
-          row.exists()
-              ? row.find(LOCAL_QUORUM)
-                  .filter(found -> found.terms().tableId().equals(schema.id()))
-                  .orElse(null)
-              : null;
-      TableDefinition definition =
-          stored == null ? requested : requested.completedFrom(stored.terms().bucketing());
-      KeyStructure structure = definition.structureOf(schema);
-      Codecs codecs = new Codecs(name, session.getContext());
-      Salt salt = definition.saltOf(structure, codecs);
-      Timeline timeline = definition.timelineOf(structure, codecs, clock);
-      Map<Key, Integer> keyCounts = definition.countsByKey(structure, codecs);
-      LayoutSettings terms =
-          new LayoutSettings(
-              schema.id(), definition.describe(structure, salt, timeline), lease, skew, false);
-      if (stored != null) {
-        LayoutValidator.checkSameBucketing(name, terms, stored.terms(), row);
+    if (stored == null) {
+      row.createIfMissing();
+      if (!new LayoutSeeder(session, table, row, beforeSeeding)
+          .seed(described, attempts, attempts > SERIAL_ATTEMPT)) {
+        return Optional.empty();
       }
-      Layout described =
-          Layout.seed(terms, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
-      OpenCatalog own =
-          findOrCreateCatalog(structure, requireNonNullElse(stored, described), stored != null);
-      Table table = new Table(structure, salt, timeline, own.catalog());
-      BucketCounts counts =
-          requested.salt() == null
-              ? null
-              : new BucketCounts(
-                  keyCounts,
-                  OptionalInt.of(definition.firstRange().count()),
-                  RangesByPeriod.ALWAYS);
-      R prepared = preparation.apply(new Described(table, counts, terms.bucketing()));
-
-      if (stored == null) {
-        row.createIfMissing();
-        if (!new LayoutSeeder(session, table, row, beforeSeeding)
-            .seed(described, attempts, attempts > SERIAL_ATTEMPT)) {
-          return Optional.empty();
-        }
-      }
-      own.catalog().refresh();
-      Futures.await(own.catalog().lease());
-      // Format 1 cannot store what the sample of a restored table has shown.
-      if (stored != null || table.layout().format() == Layout.Format.FIRST) {
-        LayoutValidator.checkStoredLayoutFitsRows(session, table, definition.firstRange().first());
-      }
-      relyOnLowerBound(table);
-      logDifferences(table, counts);
-      register(name, own);
-      return Optional.of(prepared);
     }
-
-    /** The catalog that other handles on the table use, or else a new one, not yet started. */
-    private OpenCatalog findOrCreateCatalog(KeyStructure structure, Layout seen, boolean isStored) {
-      SchemaSnapshot snapshot = SchemaSnapshot.read(session, schema, null);
-      SchemaWatcher.maskProblem(structure, snapshot)
-          .ifPresent(
-              problem -> {
-                throw name.refuse(problem);
-              });
-      OpenCatalog known = catalogs.get(name);
-      if (isStored
-          && known != null
-          && known.catalog().layout().terms().describeSameTable(seen.terms())) {
-        Futures.await(known.watcher().check());
-        if (known.watcher().problem() == null) {
-          return known;
-        }
-      }
-      SchemaWatcher watcher =
-          new SchemaWatcher(
-              session, structure, snapshot, threads.blocking(), dropped -> forget(name, dropped));
-      LayoutStore store = new TableLayoutStore(name, row, seen.terms(), watcher, threads.workers());
-      TableCatalog catalog =
-          new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
-      return new OpenCatalog(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
+    own.catalog().refresh();
+    Futures.await(own.catalog().lease());
+    // Format 1 cannot store what the sample of a restored table has shown.
+    if (stored != null || table.layout().format() == Layout.Format.FIRST) {
+      LayoutValidator.checkStoredLayoutFitsRows(session, table, definition.firstRange().first());
     }
+    relyOnLowerBound(table);
+    logDifferences(table, counts);
+    register(name, own);
+    return Optional.of(prepared);
+  }
+
+  /** The catalog that other handles on the table use, or else a new one, not yet started. */
+  private OpenCatalog findOrCreateCatalog(
+      KeyStructure structure, LayoutTable row, Layout seen, boolean isStored) {
+    TableName name = structure.name();
+    SchemaSnapshot snapshot = SchemaSnapshot.read(session, structure.schema(), null);
+    Optional<String> problem = SchemaWatcher.maskProblem(structure, snapshot);
+    if (problem.isPresent()) {
+      throw name.refuse(problem.get());
+    }
+    OpenCatalog known = catalogs.get(name);
+    if (isStored && known != null && known.settings().describeSameTable(seen.terms())) {
+      Futures.await(known.watcher().check());
+      if (known.watcher().problem() == null) {
+        return known;
+      }
+    }
+    SchemaWatcher watcher =
+        new SchemaWatcher(
+            session, structure, snapshot, threads.blocking(), dropped -> forget(name, dropped));
+    LayoutStore store = new TableLayoutStore(name, row, seen.terms(), watcher, threads.workers());
+    TableCatalog catalog =
+        new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
+    return new OpenCatalog(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
   }
 
   private void register(TableName name, OpenCatalog own) {
     OpenCatalog before = catalogs.put(name, own);
-    if (before != null
-        && !before.catalog().layout().terms().describeSameTable(own.catalog().layout().terms())) {
+    if (before != null && !before.settings().describeSameTable(own.settings())) {
       before.watcher().markReplaced();
     }
     own.renewer().start();
