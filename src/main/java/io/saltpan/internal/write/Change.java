@@ -4,7 +4,7 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.merge.Slice;
-import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.LazyStatement.WithValues;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
@@ -47,8 +47,7 @@ public sealed interface Change {
    * Its statements for one partition. They carry the timestamp unless that is {@link
    * Write#UNSTAMPED}.
    */
-  List<LazyStatement.WithValues> statements(
-      Table table, List<ByteBuffer> partition, long timestamp);
+  List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp);
 
   /**
    * Writes one row.
@@ -65,8 +64,7 @@ public sealed interface Change {
     }
 
     @Override
-    public List<LazyStatement.WithValues> statements(
-        Table table, List<ByteBuffer> partition, long timestamp) {
+    public List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp) {
       return List.of(
           columns.insert(partition, rows.fixed(), values, lifetime.seconds(table), timestamp));
     }
@@ -114,7 +112,7 @@ public sealed interface Change {
      * Removes the list elements that an earlier call with the same put added. The server finds them
      * by reading first, so in one batch with the put this spares the new elements.
      */
-    LazyStatement.WithValues undoLists(Table table, List<ByteBuffer> partition) {
+    WithValues undoLists(Table table, List<ByteBuffer> partition) {
       List<Column> lists = new ArrayList<>();
       List<@Nullable ByteBuffer> bound = new ArrayList<>();
       for (int i = 0; i < values.size(); i++) {
@@ -132,8 +130,7 @@ public sealed interface Change {
   /** Leaves a row as it is, for a write that concerns only its side table. */
   record None(Slice rows) implements Change {
     @Override
-    public List<LazyStatement.WithValues> statements(
-        Table table, List<ByteBuffer> partition, long timestamp) {
+    public List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp) {
       return List.of();
     }
   }
@@ -148,8 +145,7 @@ public sealed interface Change {
     }
 
     @Override
-    public List<LazyStatement.WithValues> statements(
-        Table table, List<ByteBuffer> partition, long timestamp) {
+    public List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp) {
       Integer ttl = lifetime.seconds(table);
       String cql =
           "UPDATE %s USING TTL ? AND TIMESTAMP ? SET %2$s = %2$s + ?"
@@ -179,23 +175,18 @@ public sealed interface Change {
     }
 
     @Override
-    public List<LazyStatement.WithValues> statements(
-        Table table, List<ByteBuffer> partition, long timestamp) {
+    public List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp) {
       String names = columns.isEmpty() ? "" : Column.join(columns, Column::cql, ", ") + " ";
       String cql = "DELETE " + names + "FROM " + table.name().cql();
-      return List.of(
-          timestamp == Write.UNSTAMPED
-              ? where(table, cql, List.of(), partition, rows)
-              : where(
-                  table,
-                  cql + " USING TIMESTAMP ?",
-                  List.of(IntegerValues.encode(DataTypes.BIGINT, timestamp)),
-                  partition,
-                  rows));
+      if (timestamp == Write.UNSTAMPED) {
+        return List.of(where(table, cql, List.of(), partition, rows));
+      }
+      List<ByteBuffer> bound = List.of(IntegerValues.encode(DataTypes.BIGINT, timestamp));
+      return List.of(where(table, cql + " USING TIMESTAMP ?", bound, partition, rows));
     }
   }
 
-  private static LazyStatement.WithValues where(
+  private static WithValues where(
       Table table,
       String head,
       List<? extends @Nullable ByteBuffer> headValues,

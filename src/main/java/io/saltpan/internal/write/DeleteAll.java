@@ -57,11 +57,9 @@ public final class DeleteAll {
         partitions += table.bucketsWith(layout.read(key, period), key, slice.fixed()).length;
       }
       if (partitions > MAX_PARTITIONS) {
-        throw table
-            .name()
-            .refuse(
-                "the range covers more than %,d partitions, the limit of one deleteAll. Delete it in narrower ranges."
-                    .formatted(MAX_PARTITIONS));
+        throw table.refuse(
+            "the range covers more than %,d partitions, the limit of one deleteAll. Delete it in narrower ranges."
+                .formatted(MAX_PARTITIONS));
       }
     }
     return groups;

@@ -24,7 +24,7 @@ public record Lifetime(@Nullable Integer ttl, long endsBy) {
         : new Lifetime(options.ttl().map(Lifetime::seconds).orElse(null), endsBy);
   }
 
-  public boolean isOver(Timeline timeline) {
+  boolean isOver(Timeline timeline) {
     return endsBy != Long.MAX_VALUE && endsBy <= timeline.now();
   }
 

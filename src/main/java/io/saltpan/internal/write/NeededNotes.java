@@ -48,10 +48,7 @@ final class NeededNotes {
 
   private void add(Table table, Note note) {
 
-    needed.merge(
-        new TableNote(table.catalog(), note.name()),
-        note,
-        (one, other) -> one.until() >= other.until() ? one : other);
+    needed.merge(new TableNote(table.catalog(), note.name()), note, Note::later);
   }
 
   CompletableFuture<Void> store() {

@@ -87,7 +87,7 @@ public record Write(
     return rows().fixed().size() < table.structure().clustering().size();
   }
 
-  public long timestampOr(long operationTimestamp) {
+  long timestampOr(long operationTimestamp) {
     return ownTimestamp == UNSTAMPED ? operationTimestamp : ownTimestamp;
   }
 

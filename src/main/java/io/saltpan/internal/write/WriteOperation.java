@@ -248,7 +248,7 @@ public final class WriteOperation {
       if (sent) {
         throw new SaltpanException(table.name() + ": " + problem + " Write it anew.", null, true);
       } else if (timestampGiven || Math.abs(timestamp - effective) > BatchLimits.MAX_CHANGES) {
-        throw table.name().refuse(problem + " Write it with the present time.");
+        throw table.refuse(problem + " Write it with the present time.");
       }
       throw new SaltpanException(
           table.name()

@@ -17,16 +17,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A change that a later one of the same row wholly replaces is dropped, and puts that differ
  * only in their values are merged. Any other earlier change gets a timestamp one microsecond lower.
+ *
+ * @param rows for each row, what is left of its changes, in order
  */
-final class WriteOrder {
+record WriteOrder(Collection<List<Write>> rows) {
   private record RowId(TableName table, Key key, long period, List<ByteBuffer> clustering) {}
-
-  /** For each row, what is left of its changes, in order. */
-  private final Collection<List<Write>> rows;
-
-  private WriteOrder(Collection<List<Write>> rows) {
-    this.rows = rows;
-  }
 
   /** Orders some writes. Those that have timestamps of their own are left as they are. */
   static WriteOrder of(List<Write> writes) {
@@ -54,7 +49,6 @@ final class WriteOrder {
     if (earlier != null && earlier.change().deletes() && later.table().isRandom()) {
       throw later
           .table()
-          .name()
           .refuse("with random buckets, one batch cannot delete a row and put it. Only put it.");
     }
     Change merged =

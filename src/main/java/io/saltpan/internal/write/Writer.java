@@ -44,7 +44,7 @@ public final class Writer {
     this.listener = listener;
   }
 
-  /** Makes the writes independently, under a timestamp that is last now. */
+  /** Makes the writes independently, under a timestamp that is taken now. */
   public CompletableFuture<Void> write(List<Write> writes, Call call) {
     return write(writes, false, Write.UNSTAMPED, call);
   }
