@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a table's rows are given their buckets.
+ * The bucket column and the kind of salt that a user declared for a table.
  *
  * @param range the buckets that the table starts with
  * @param function the user's own, or null for Saltpan's hash and for random buckets
@@ -53,26 +53,25 @@ public record SaltDefinition(
         : null;
   }
 
-  /** Checks it against the table, with these spread columns or else the default ones. */
+  /** Checks this against the table and makes the salt. An empty spreadBy means the default. */
   Salt resolve(KeyStructure structure, Codecs codecs, List<String> spreadBy) {
+    TableName table = structure.name();
     Column bucket = structure.bucket().orElseThrow();
     if (!IntegerValues.fits(bucket.type(), range.first())
         || !IntegerValues.fits(bucket.type(), range.last())) {
-      throw structure
-          .name()
-          .refuse(
-              "the bucket column %s is of type %s, which cannot hold the numbers %d to %d. Use an integer type that can."
-                  .formatted(bucket, bucket.declared(), range.first(), range.last()));
+      throw table.refuse(
+          "the bucket column %s is of type %s, which cannot hold the numbers %d to %d. Use an integer type that can."
+              .formatted(bucket, bucket.declared(), range.first(), range.last()));
     }
     List<Column> spread = spread(structure, spreadBy);
     if (random && !spreadBy.isEmpty()) {
-      throw structure.name().refuse("random buckets ignore spreadBy. Remove it, or use buckets.");
+      throw table.refuse("random buckets ignore spreadBy. Remove it, or use buckets.");
     } else if (random) {
       return new Salt.Random();
     }
     return function == null
         ? new Salt.Hash(spread)
-        : new Salt.Custom(structure.name(), function.name(), spread, codecs, function.buckets());
+        : new Salt.Custom(table, function.name(), spread, codecs, function.buckets());
   }
 
   private static List<Column> spread(KeyStructure structure, List<String> names) {

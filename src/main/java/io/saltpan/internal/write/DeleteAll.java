@@ -22,7 +22,7 @@ public final class DeleteAll {
   /** Deletes what was written up to a timestamp from {@link Writer#reserve}. */
   public static CompletableFuture<Void> run(
       Writer writer, Table table, List<Key> keys, Slice slice, long timestamp, Call call) {
-    // Any lease that holds now has bounds that cover every row acknowledged so far.
+    // The bounds of any valid lease cover every row acknowledged so far.
     return table
         .catalog()
         .lease(call)
@@ -57,11 +57,9 @@ public final class DeleteAll {
         partitions += table.bucketsWith(layout.read(key, period), key, slice.fixed()).length;
       }
       if (partitions > MAX_PARTITIONS) {
-        throw table
-            .name()
-            .refuse(
-                "the range covers more than %,d partitions, the limit of one deleteAll. Delete it in narrower ranges."
-                    .formatted(MAX_PARTITIONS));
+        throw table.refuse(
+            "the range covers more than %,d partitions, the limit of one deleteAll. Delete it in narrower ranges."
+                .formatted(MAX_PARTITIONS));
       }
     }
     return groups;

@@ -12,21 +12,16 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes changes that are sent together take effect as if they were made in turn. They would share a
- * timestamp, and the server settles a tie cell by cell, by value, whatever their order was.
+ * Makes changes that are sent together take effect in the order in which they were made. They would
+ * share a timestamp, and the server settles a tie cell by cell, by value, whatever their order was.
  *
  * <p>A change that a later one of the same row wholly replaces is dropped, and puts that differ
- * only in their values are merged. Any other earlier change is stamped a microsecond earlier.
+ * only in their values are merged. Any other earlier change gets a timestamp one microsecond lower.
+ *
+ * @param rows for each row, what is left of its changes, in order
  */
-final class WriteOrder {
+record WriteOrder(Collection<List<Write>> rows) {
   private record RowId(TableName table, Key key, long period, List<ByteBuffer> clustering) {}
-
-  /** For each row, what is left of its changes, in order. */
-  private final Collection<List<Write>> rows;
-
-  private WriteOrder(Collection<List<Write>> rows) {
-    this.rows = rows;
-  }
 
   /** Orders some writes. Those that have timestamps of their own are left as they are. */
   static WriteOrder of(List<Write> writes) {
@@ -54,7 +49,6 @@ final class WriteOrder {
     if (earlier != null && earlier.change().deletes() && later.table().isRandom()) {
       throw later
           .table()
-          .name()
           .refuse("with random buckets, one batch cannot delete a row and put it. Only put it.");
     }
     Change merged =
@@ -88,7 +82,7 @@ final class WriteOrder {
     return new Change.Put(second.rows(), second.columns(), values, second.lifetime());
   }
 
-  /** How many microseconds before the operation's timestamp it needs. */
+  /** How many microseconds before the operation's timestamp the earlier changes need. */
   int lead() {
     int lead = 0;
     for (List<Write> row : rows) {
