@@ -9,7 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows whose first clustering columns equal a prefix, and whose next one lies between two ends.
+ * A range of a partition's rows, which can be split when it has too many tombstones. The first
+ * clustering columns equal a prefix, and the next one lies between two ends.
  *
  * @param columns all of the table's clustering columns
  * @param low by value, whatever the column's direction; null if that end is open
@@ -87,7 +88,6 @@ record ClusteringRange(
     return columns.get(prefix.size());
   }
 
-  /** Adds its conditions to those of a query. */
   void restrict(List<String> conditions, List<ByteBuffer> values) {
     columns.subList(0, prefix.size()).forEach(column -> conditions.add(column.cql() + " = ?"));
     values.addAll(prefix);

@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds numbers between two of any size. They are round numbers, so that a search arrives exactly
- * at a value that many rows share.
+ * Chooses where to split a range of varint or decimal values. It picks round numbers, so that
+ * repeated splits arrive exactly at a value that many rows share.
  */
 enum DecimalSplitter {
   VARINT,
@@ -36,7 +36,7 @@ enum DecimalSplitter {
     return number.precision() > MAX_DIGITS || Math.abs((long) number.scale()) > MAX_DIGITS;
   }
 
-  /** At distances that grow tenfold, to far beyond the origin's own size. */
+  /** Numbers on both sides of an origin, at distances that grow tenfold. */
   private static List<BigDecimal> around(BigDecimal origin) {
     int digits = Math.max(0, origin.precision() - origin.scale());
     List<BigDecimal> numbers = new ArrayList<>();

@@ -17,7 +17,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The values of a type of fixed size, numbered in Cassandra's order.
+ * Numbers the values of a fixed-size type in Cassandra's order, so that a range of them can be
+ * split by arithmetic.
  *
  * @param likely where rows are expected if nothing is known: at the present time, or at zero
  */

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A request for one page, for which too many tombstones are an answer and not an error. */
+/** Requests one page, and tells the server's tombstone limit apart from other failures. */
 final class PageAttempt {
 
   /** The server's reason code READ_TOO_MANY_TOMBSTONES. */

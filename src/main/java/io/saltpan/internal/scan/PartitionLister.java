@@ -39,7 +39,7 @@ public final class PartitionLister {
   /**
    * A partition that was found.
    *
-   * @param firstClustering that of one of its live rows, or null if the table has no such column
+   * @param firstClustering the first clustering value of one of its live rows, if there is one
    */
   public record Listed(Partition partition, @Nullable ByteBuffer firstClustering) {}
 
@@ -53,46 +53,46 @@ public final class PartitionLister {
 
   private final TableSchema schema;
   private final List<Column> partition;
-  private final StatementCache templates;
+  private final StatementCache statements;
   private final @Nullable Partition from;
   private final ClusteringRange allRows;
 
   /**
-   * Asked for only among tombstones: a filter needs a right, and could pass the whole table in one
-   * request.
+   * The rows that the caller needs. A query is limited to them only after it met the tombstone
+   * limit: a guardrail may forbid ALLOW FILTERING, and one such request could pass the whole table.
    */
   private final ClusteringRange wantedRows;
 
-  /** In order. Each split adds a few, and a key's length limits how deep splits go. */
+  /** The queries still to run, in order. A key's length limits how often they can be split. */
   private final List<Area> unread = new ArrayList<>();
 
   private @Nullable ByteBuffer pagingState;
 
   /** What the clustering ranges of one narrow span have found so far, in no order. */
-  private final Map<Partition, Listed> held = new LinkedHashMap<>();
+  private final Map<Partition, Listed> collected = new LinkedHashMap<>();
 
-  /** A failed query goes on at the last token given out, since partitions can share a token. */
+  /** A failed query resumes at this token and not after it, since partitions can share a token. */
   private long lastToken;
 
-  private final Set<Partition> givenAtLastToken = new HashSet<>();
+  private final Set<Partition> returnedAtLastToken = new HashSet<>();
 
   /**
    * Prepares a listing, and sends nothing yet.
    *
    * @param partition the partition key, in the order of a {@link Partition}'s values
    * @param from the partition to start at, which need not exist, or null for the whole table
-   * @param least if not null, a partition may be left out whose first clustering values are all
-   *     less
+   * @param least if not null, a partition may be skipped if the first clustering value of each row
+   *     is less than this
    */
   public PartitionLister(
       TableSchema schema,
       List<Column> partition,
-      StatementCache templates,
+      StatementCache statements,
       @Nullable Partition from,
       @Nullable ByteBuffer least) {
     this.schema = schema;
     this.partition = partition;
-    this.templates = templates;
+    this.statements = statements;
     this.from = from;
     this.allRows = ClusteringRange.of(schema.clustering(), List.of());
     this.wantedRows =
@@ -118,7 +118,7 @@ public final class PartitionLister {
         .thenCompose(
             page ->
                 page.isPresent()
-                    ? CompletableFuture.completedFuture(take(area, page.get()))
+                    ? CompletableFuture.completedFuture(accept(area, page.get()))
                     : narrow(area, call).thenApply(unused -> List.<Listed>of()))
         .exceptionallyCompose(
             error ->
@@ -140,7 +140,7 @@ public final class PartitionLister {
       endsSpan = unread.remove(0).endsSpan();
     }
     pagingState = null;
-    held.clear();
+    collected.clear();
   }
 
   private LazyStatement.WithValues select(Area area) {
@@ -167,14 +167,14 @@ public final class PartitionLister {
                 schema.name().cql(),
                 conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions),
                 conditions.size() > onTokens ? " ALLOW FILTERING" : "");
-    return templates.of(cql).bind(values);
+    return statements.of(cql).bind(values);
   }
 
-  private List<Listed> take(Area area, AsyncResultSet page) {
+  private List<Listed> accept(Area area, AsyncResultSet page) {
     for (Row row : page.currentPage()) {
-      Partition found = Partition.of(row, partition.size());
+      Partition key = Partition.of(row, partition.size());
       ByteBuffer first = schema.clustering().isEmpty() ? null : row.getBytesUnsafe(row.size() - 1);
-      held.putIfAbsent(found, new Listed(found, first));
+      collected.putIfAbsent(key, new Listed(key, first));
     }
     pagingState = page.getExecutionInfo().getPagingState();
     if (!page.hasMorePages()) {
@@ -184,23 +184,23 @@ public final class PartitionLister {
     if (!inOrder && (page.hasMorePages() || !area.endsSpan())) {
       return List.of();
     }
-    List<Listed> found = new ArrayList<>(held.values());
-    held.clear();
+    List<Listed> partitions = new ArrayList<>(collected.values());
+    collected.clear();
     if (!inOrder) {
-      found.sort(Comparator.comparingLong(listed -> tokenOf(listed.partition())));
+      partitions.sort(Comparator.comparingLong(listed -> tokenOf(listed.partition())));
     }
-    return withoutRepeats(found);
+    return withoutRepeats(partitions);
   }
 
-  private List<Listed> withoutRepeats(List<Listed> found) {
+  private List<Listed> withoutRepeats(List<Listed> partitions) {
     List<Listed> fresh = new ArrayList<>();
-    for (Listed listed : found) {
+    for (Listed listed : partitions) {
       long token = tokenOf(listed.partition());
       if (token != lastToken) {
         lastToken = token;
-        givenAtLastToken.clear();
+        returnedAtLastToken.clear();
       }
-      if (givenAtLastToken.add(listed.partition())) {
+      if (returnedAtLastToken.add(listed.partition())) {
         fresh.add(listed);
       }
     }
@@ -243,7 +243,7 @@ public final class PartitionLister {
   /** Another partitioner would take the numbers for its own tokens, and rows would be missed. */
   private CompletableFuture<Void> requireMurmur3(Call call) {
     LazyStatement.WithValues select =
-        templates.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
+        statements.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
     return call.send(List.of(new Request.ReadPartition(0, select, PAGE, null)))
         .thenAccept(
             answers -> {

@@ -14,10 +14,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What to read from each partition of a table. */
+/** A SELECT that can be run on any one partition of a table, in whole or in part. */
 public final class PartitionQuery {
   private final TableName table;
-  private final StatementCache templates;
+  private final StatementCache statements;
   private final ClusteringRange allRows;
   private final String cql;
 
@@ -34,11 +34,11 @@ public final class PartitionQuery {
   public PartitionQuery(
       TableSchema schema,
       List<Column> partition,
-      StatementCache templates,
+      StatementCache statements,
       List<String> selectors,
       List<ByteBuffer> prefix) {
     this.table = schema.name();
-    this.templates = templates;
+    this.statements = statements;
     this.allRows = ClusteringRange.of(schema.clustering(), prefix);
     List<String> selected = new ArrayList<>(selectors);
     for (Column column : schema.clustering()) {
@@ -77,7 +77,7 @@ public final class PartitionQuery {
     List<String> parts = new ArrayList<>(List.of(cql));
     List<ByteBuffer> values = new ArrayList<>(partition.values());
     range.restrict(parts, values);
-    return templates.of(String.join(" AND ", parts)).bind(values);
+    return statements.of(String.join(" AND ", parts)).bind(values);
   }
 
   List<ByteBuffer> clusteringOf(Row row) {

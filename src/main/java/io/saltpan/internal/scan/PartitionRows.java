@@ -6,7 +6,7 @@ import io.saltpan.internal.layout.Partition;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One page of one partition. */
+/** Some rows of one partition, as one request returned them. */
 public record PartitionRows(Partition partition, List<Row> rows) {
 
   public static PartitionRows of(Partition partition, AsyncResultSet answer) {

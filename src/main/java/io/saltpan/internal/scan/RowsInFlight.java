@@ -6,8 +6,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * How many rows a scan may ask for at once. The server builds a whole page in memory and has no
- * limit on its bytes. Any row may be far wider than all before it, so only types give a bound.
+ * Limits how many rows a scan requests at once. The server builds a whole page in memory, with no
+ * limit on its bytes. A row may be far wider than all before it, so the limit follows from the
+ * column types and not from the rows seen.
  */
 public final class RowsInFlight {
 

@@ -11,8 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds strings between two others. It works on whole characters, since the server refuses text
- * that is not well formed. A blob is a string with one character for each byte.
+ * Chooses where to split a range of text or blob values. It works on whole characters, since the
+ * server refuses malformed text. A blob counts as a string with one character for each byte.
  */
 enum StringSplitter {
   ASCII(US_ASCII, 0x7F),
@@ -41,13 +41,13 @@ enum StringSplitter {
     List<ByteBuffer> cuts = new ArrayList<>();
     // The cuts start as the low end does. Once that differs from the high end, any ending will do.
     boolean belowHigh = high == null;
-    boolean found = false;
-    for (int at = 0; !found && at <= from.length && at < MAX_LENGTH; at++) {
+    boolean hasCut = false;
+    for (int at = 0; !hasCut && at <= from.length && at < MAX_LENGTH; at++) {
       int first = at < from.length ? from[at] : NONE;
       int last = belowHigh ? lastCharacter + 1 : at < to.length ? to[at] : NONE;
       for (int character : spread(first + 1, last - 1)) {
         cuts.add(join(from, at, character));
-        found = true;
+        hasCut = true;
       }
       if (!belowHigh && first < last) {
         cuts.add(join(from, at, last));

@@ -17,48 +17,23 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The server fails a request that passes too many tombstones before its page is full. Such a
  * request is replaced by several, each for a part of its clustering range.
+ *
+ * @param lastRow the clustering key of the last row read from the first range, or empty if none was
+ * @param reached where {@link PartitionQuery#open} can resume and miss no row; null for the start
  */
-public final class UnreadRows {
+public record UnreadRows(
+    PartitionQuery query,
+    Partition partition,
+    List<ClusteringRange> ranges,
+    @Nullable ByteBuffer pagingState,
+    List<ByteBuffer> lastRow,
+    @Nullable ByteBuffer reached) {
 
   /** The rows of one request, which may be none although more follow. */
   public record Fetched(List<Row> rows, UnreadRows rest) {}
 
-  private final PartitionQuery query;
-  private final Partition partition;
-  private final List<ClusteringRange> ranges;
-  private final @Nullable ByteBuffer pagingState;
-
-  /** The clustering key of the last row that the first range gave, or empty if it gave none. */
-  private final List<ByteBuffer> lastRow;
-
-  private final @Nullable ByteBuffer reached;
-
-  UnreadRows(
-      PartitionQuery query,
-      Partition partition,
-      List<ClusteringRange> ranges,
-      @Nullable ByteBuffer pagingState,
-      List<ByteBuffer> lastRow,
-      @Nullable ByteBuffer reached) {
-    this.query = query;
-    this.partition = partition;
-    this.ranges = ranges;
-    this.pagingState = pagingState;
-    this.lastRow = lastRow;
-    this.reached = reached;
-  }
-
-  public Partition partition() {
-    return partition;
-  }
-
   public boolean isEmpty() {
     return ranges.isEmpty();
-  }
-
-  /** Where {@link PartitionQuery#open} can go on without missing a row; null for the start. */
-  public @Nullable ByteBuffer reached() {
-    return reached;
   }
 
   /**
@@ -67,10 +42,11 @@ public final class UnreadRows {
    */
   public CompletableFuture<Fetched> fetch(int rows, Call call) {
     return PageAttempt.send(call, query.select(partition, ranges.get(0)), rows, pagingState)
-        .thenApply(page -> page.map(this::take).orElseGet(() -> new Fetched(List.of(), narrow())));
+        .thenApply(
+            page -> page.map(this::rowsOf).orElseGet(() -> new Fetched(List.of(), narrow())));
   }
 
-  private Fetched take(AsyncResultSet page) {
+  private Fetched rowsOf(AsyncResultSet page) {
     List<Row> rows = PartitionRows.of(partition, page).rows();
     List<ByteBuffer> last =
         rows.isEmpty() ? lastRow : query.clusteringOf(rows.get(rows.size() - 1));

@@ -1,4 +1,7 @@
-/** Lists a table's partitions and reads each to its end, however many tombstones lie in the way. */
+/**
+ * Lists a table's partitions and reads each to its end, splitting any request that meets the
+ * server's tombstone limit. Start with {@code PartitionLister} and {@code UnreadRows}.
+ */
 @NullMarked
 package io.saltpan.internal.scan;
 
