@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A job's note of how far it got. */
+/** Records in a note how far a copy has got, so that a later run can resume there. */
 public record Checkpoint(NoteStore notes, String name) {
 
   /**
-   * All before this place has been copied.
+   * The point up to which all rows have been copied.
    *
    * @param from a value of the first clustering column after the source's prefix, or null for the
    *     partition's start

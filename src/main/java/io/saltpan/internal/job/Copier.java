@@ -9,7 +9,6 @@ import io.saltpan.internal.scan.PartitionQuery;
 import io.saltpan.internal.scan.RowsInFlight;
 import io.saltpan.internal.scan.TombstoneLimitException;
 import io.saltpan.internal.scan.UnreadRows;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -18,21 +17,22 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies partitions to a sink in bounded memory.
+ * Reads partitions and passes their rows to a {@link CopySink}, in bounded memory.
  *
- * <p>A step lists some partitions, or reads a batch of their rows and writes it. The partition at
- * the head of the queue is the checkpoint.
+ * <p>A step either lists some partitions into a queue, or reads a batch of their rows and writes
+ * it. The checkpoint is the position in the partition at the head of the queue.
  */
 public final class Copier implements JobSteps {
   private static final long CHECKPOINT_NANOS = Duration.ofMillis(500).toNanos();
 
   /**
-   * Older rows are read again. With the deadline of their write, this stays below the least
-   * gc_grace_seconds that a resize accepts, so a copy cannot outlast a later delete's tombstone.
+   * Rows that were read longer ago are read again. This age plus the write's deadline is below the
+   * least gc_grace_seconds that a resize accepts, so the tombstone of a row deleted since its read
+   * is still there when the copy arrives.
    */
   private static final Duration MAX_AGE = JobClient.DEADLINE.dividedBy(2);
 
-  private final JobClient cluster;
+  private final JobClient client;
   private final CopySource source;
   private final PartitionQuery query;
   private final CopySink sink;
@@ -41,7 +41,7 @@ public final class Copier implements JobSteps {
   private final Optional<Checkpoint.Place> resumed;
   private final int maxRows;
   private final int maxInFlight;
-  private final RowAllowance room = new RowAllowance();
+  private final RowAllowance allowance = new RowAllowance();
   private List<Unfinished> queue = List.of();
   private int usualRows = 1;
   private long rows;
@@ -49,13 +49,13 @@ public final class Copier implements JobSteps {
 
   /** Goes on from the checkpoint, if there is one. Blocks. */
   public Copier(
-      JobClient cluster,
+      JobClient client,
       CopySource source,
       Function<@Nullable Partition, PartitionFeed> partitionsFrom,
       CopySink sink,
       Checkpoint checkpoint,
       int rowsPerSecond) {
-    this.cluster = cluster;
+    this.client = client;
     this.source = source;
     this.query = source.query();
     this.sink = sink;
@@ -69,19 +69,14 @@ public final class Copier implements JobSteps {
 
   /** Copies a whole table, and clears the checkpoint at the end. Blocks. */
   public static JobSteps ofAll(
-      JobClient cluster,
+      JobClient client,
       CopySource source,
       CopySink sink,
       Checkpoint checkpoint,
       int rowsPerSecond) {
-    Copier copier =
-        new Copier(
-            cluster,
-            source,
-            start -> new PartitionFeed.Scanned(cluster, source, (any, first) -> true, start, null),
-            sink,
-            checkpoint,
-            rowsPerSecond);
+    Function<@Nullable Partition, PartitionFeed> all =
+        start -> source.scanner(client).scan((any, first) -> true, start, null);
+    Copier copier = new Copier(client, source, all, sink, checkpoint, rowsPerSecond);
     return JobSteps.finishing(copier, checkpoint::clear);
   }
 
@@ -104,12 +99,8 @@ public final class Copier implements JobSteps {
   }
 
   private Unfinished open(Partition partition) {
-    ByteBuffer from =
-        resumed
-            .filter(place -> place.partition().equals(partition))
-            .map(p -> p.from())
-            .orElse(null);
-    return new Unfinished(query.open(partition, from), 0);
+    Optional<Checkpoint.Place> place = resumed.filter(p -> p.partition().equals(partition));
+    return new Unfinished(query.open(partition, place.map(p -> p.from()).orElse(null)), 0);
   }
 
   private void saveCheckpointIfDue() {
@@ -121,25 +112,25 @@ public final class Copier implements JobSteps {
   }
 
   private void copyBatch() {
-    int budget = Math.max(1, Math.min(room.rows() / 2, maxRows));
-    CopyBatch batch = new CopyBatch(queue, usualRows, budget, maxInFlight);
+    int batchRows = Math.max(1, Math.min(allowance.rows() / 2, maxRows));
+    CopyBatch batch = new CopyBatch(queue, usualRows, batchRows, maxInFlight);
     try {
       do {
-        cluster.call(batch::readMore);
+        client.call(batch::readMore);
       } while (batch.wantsMore());
       if (batch.rows() > 0) {
         sink.check();
-        cluster.call(call -> write(batch, call));
+        client.call(call -> write(batch, call));
       }
     } catch (RuntimeException e) {
-      // Wide rows may be why it timed out, and then the same batch would never succeed.
-      room.shrinkToOneRow();
+      // If wide rows caused a timeout, a batch of the same size would fail again.
+      allowance.shrinkToOneRow();
       throw e;
     }
     queue = batch.remaining();
     usualRows = batch.usualRows();
     rows += batch.rows();
-    room.saw(batch.rows(), batch.bytes());
+    allowance.saw(batch.rows(), batch.bytes());
   }
 
   private CompletableFuture<Void> write(CopyBatch batch, Call call) {

@@ -15,15 +15,15 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The rows that one step of a {@link Copier} reads. Only {@link RowsInFlight few} can safely be
- * asked for at once, while writing many together is faster, so it reads in several round trips.
+ * The rows that one step of a {@link Copier} reads. {@link RowsInFlight} allows few rows at once,
+ * but writing many together is faster, so a batch is read in several round trips.
  */
 final class CopyBatch {
   private static final int MAX_PARTITIONS_AT_ONCE = 128;
   private static final int GROWTH = 3;
   private static final long ENOUGH_BYTES = 8 * 1024 * 1024;
 
-  /** Short, since the TTLs of all its rows are reduced by the age of the first. */
+  /** Short, since the TTL of every row in a batch is reduced by the age of its first read. */
   private static final Duration ENOUGH_TIME = Duration.ofMillis(250);
 
   /** A partition that is not finished, and how many of its rows have been read. */
@@ -61,23 +61,23 @@ final class CopyBatch {
   CompletableFuture<Void> readMore(Call call) {
     int limit = Math.min(maxInFlight, maxRows - rows);
     int most = Math.min(queue.size(), MAX_PARTITIONS_AT_ONCE);
-    // Only a page with room to spare shows that its partition has ended.
+    // One row more than usual, since only a page that is not full shows that a partition has ended.
     int firstPage = Math.max(limit / most, usualRows + 1);
     List<CompletableFuture<UnreadRows.Fetched>> pages = new ArrayList<>();
-    int asked = 0;
+    int requested = 0;
     for (Unfinished next : queue.subList(0, most)) {
       int size = (int) Math.min(limit, Math.max(firstPage, GROWTH * next.read()));
-      asked += size;
-      if (asked > limit) {
+      requested += size;
+      if (requested > limit) {
         break;
       }
       pages.add(next.rows().fetch(size, call));
     }
     return CompletableFuture.allOf(pages.toArray(CompletableFuture<?>[]::new))
-        .thenRun(() -> take(pages.stream().map(CompletableFuture::join).toList()));
+        .thenRun(() -> accept(pages.stream().map(CompletableFuture::join).toList()));
   }
 
-  private void take(List<UnreadRows.Fetched> pages) {
+  private void accept(List<UnreadRows.Fetched> pages) {
     List<Unfinished> unfinished = new ArrayList<>();
     for (int i = 0; i < pages.size(); i++) {
       List<Row> page = pages.get(i).rows();
@@ -107,7 +107,7 @@ final class CopyBatch {
     return queue;
   }
 
-  /** About how many rows the larger of the latest partitions had, to size the next first pages. */
+  /** About the size of the larger recent partitions, by which first pages are sized. */
   int usualRows() {
     return usualRows;
   }

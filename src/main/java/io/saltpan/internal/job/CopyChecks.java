@@ -14,9 +14,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/**
- * What has to hold for a table's rows to be read and written again faithfully. Each check blocks.
- */
+/** Checks that this role can read a table's rows and write them back unchanged. All block. */
 public record CopyChecks(CqlSession session) {
 
   /** The table's columns are no longer those that a copy selects. */
@@ -71,7 +69,7 @@ public record CopyChecks(CqlSession session) {
     requireUnmasked(schema);
   }
 
-  /** Runs checks before any work is done, when a refusal is the caller's to mend. */
+  /** Runs checks before a job starts, and reports a refusal as an IllegalArgumentException. */
   public static <T> T upFront(Supplier<T> checks) {
     try {
       return checks.get();

@@ -3,13 +3,13 @@ package io.saltpan.internal.job;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.schema.TableName;
 
-/** A row cannot be carried over faithfully. */
+/** A copy cannot go on, since it would change or lose some row's data. */
 public final class CopyRefusedException extends SaltpanException {
   public CopyRefusedException(TableName table, String problem) {
     super(table + ": " + problem);
   }
 
-  /** What a caller would have been told before the job began. */
+  /** Wraps a refusal that arose after the job began. */
   public CopyRefusedException(IllegalArgumentException problem) {
     super(String.valueOf(problem.getMessage()));
   }

@@ -5,7 +5,7 @@ import io.saltpan.internal.scan.PartitionRows;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What a {@link Copier} does with the rows that it reads. It may be given a row twice. */
+/** Writes the rows that a {@link Copier} reads. It may be given a row twice. */
 public interface CopySink {
   /**
    * Runs on the job's own thread, after some rows were read and before they are written. It may

@@ -4,8 +4,11 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.StatementCache;
+import io.saltpan.internal.scan.PartitionLister;
 import io.saltpan.internal.scan.PartitionQuery;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
@@ -13,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The rows that are copied from a table.
+ * Describes which rows and columns of a table a {@link Copier} reads.
  *
  * @param partition its partition key, in the order of a {@link Partition}'s values
  * @param selectors the CQL of the values that each row starts with
@@ -28,7 +31,7 @@ public record CopySource(
 
   /**
    * Selects the target's primary key, then the value, write time and TTL of each regular column.
-   * Checks that each cell can be read so, and written twice with no harm.
+   * Refuses a column that cannot be read that way, or that a repeated write would change.
    */
   public static CopySource of(
       CqlSession session,
@@ -36,15 +39,14 @@ public record CopySource(
       List<Column> partition,
       Table target,
       TableSchema targetSchema) {
+    TableName targetName = target.name();
     List<String> selectors = new ArrayList<>();
     target.structure().primaryKey().forEach(column -> selectors.add(column.cql()));
     for (Column column : schema.regular()) {
       if (targetSchema.column(column.name()).isOpenList()) {
-        throw target
-            .name()
-            .refuse(
-                "the list %s cannot be copied, since a repeated copy would double its elements. Copy the rows to a table where it is frozen."
-                    .formatted(column));
+        throw targetName.refuse(
+            "the list %s cannot be copied, since a repeated copy would double its elements. Copy the rows to a table where it is frozen."
+                .formatted(column));
       }
       selectors.addAll(cellOf(column));
     }
@@ -53,11 +55,10 @@ public record CopySource(
     try {
       session.prepare(TableSchema.tagged(source.query().cql(), schema.id()));
     } catch (InvalidQueryException e) {
-      throw schema
-          .name()
-          .refuse(
-              "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
-                  .formatted(e.getMessage()));
+      TableName name = schema.name();
+      throw name.refuse(
+          "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
+              .formatted(e.getMessage()));
     }
     return source;
   }
@@ -69,16 +70,18 @@ public record CopySource(
 
   /** A table's partitions, for work that reads none of their rows. */
   public static CopySource keysOf(Table table) {
-    return new CopySource(
-        table.structure().schema(),
-        table.structure().partition(),
-        table.templates(),
-        List.of(),
-        List.of());
+    KeyStructure keys = table.structure();
+    return new CopySource(keys.schema(), keys.partition(), table.templates(), List.of(), List.of());
   }
 
-  public PartitionFeed.Scanner scanner(JobClient cluster) {
-    return (wanted, from, least) -> new PartitionFeed.Scanned(cluster, this, wanted, from, least);
+  /**
+   * Scans the whole table. The prefix is ignored: a partition without such rows may still have
+   * others to delete.
+   */
+  public PartitionFeed.Scanner scanner(JobClient client) {
+    return (wanted, from, least) ->
+        PartitionFeed.scanned(
+            client, new PartitionLister(schema, partition, templates, from, least), wanted);
   }
 
   PartitionQuery query() {

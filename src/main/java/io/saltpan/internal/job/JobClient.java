@@ -17,22 +17,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /**
- * A job's way to the cluster. It reads and writes all replicas, so a copy keeps whatever guarantee
- * its row was written with. That fails sooner than users' calls do, so it has a breaker of its own.
- * The session's retry policy cannot weaken that: a downgraded or ignored request is a failed one.
+ * Sends a job's requests, at consistency level ALL, so that a copy keeps whatever guarantee its row
+ * was written with. ALL fails sooner than users' calls do, so jobs have their own circuit breaker.
+ * A request that the session's retry policy downgrades or ignores counts as failed.
  */
 public final class JobClient {
 
-  /** A row's copy is sent within half of this after its read, and arrives within this. */
+  /** The deadline of each call. A row's copy is sent within half of this after its read. */
   public static final Duration DEADLINE = Duration.ofSeconds(30);
 
   private final RequestEngine engine;
-  private final TablePolicies route;
+  private final TablePolicies policies;
   private final CallOptions options;
 
   public JobClient(RequestEngine engine, Table table, CallOptions own) {
     this.engine = engine;
-    this.route = engine.jobPolicies(table.name().toString());
+    this.policies = engine.jobPolicies(table.name().toString());
     CallOptions strict =
         CallOptions.none().withConsistency(ConsistencyLevel.ALL).withDeadline(DEADLINE);
     this.options = own.executionProfile().map(strict::withExecutionProfile).orElse(strict);
@@ -44,7 +44,7 @@ public final class JobClient {
 
   /** Does one step's work. Blocks. */
   public <T> T call(Function<Call, CompletableFuture<T>> work) {
-    Call call = engine.beginBlocking(route, Operation.JOB, options).requiringFullConsistency();
+    Call call = engine.beginBlocking(policies, Operation.JOB, options).requiringFullConsistency();
     return engine.join(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 

@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes a job's steps on the caller's thread, at a limited rate, and outwaits the cluster. */
+/** Runs a job's steps on the caller's thread at a limited rate, and waits out cluster outages. */
 public record JobRunner(
     TableName table,
     RequestEngine engine,
@@ -46,7 +46,7 @@ public record JobRunner(
     return new JobRunner(table, engine, rowsPerSecond, noTtls, table.given("the listener", other));
   }
 
-  /** Prepares some steps, which fails if the cluster does, and takes them. */
+  /** Prepares the steps and runs them. Only the steps are repeated after a passing failure. */
   public void run(Supplier<JobSteps> prepare) {
     ThreadPools.refuseDriverThread(table.toString());
     try {
@@ -86,8 +86,8 @@ public record JobRunner(
       }
       // No step copies more than a second's rows. A larger jump is a checkpoint that was read.
       long copied = Math.min(steps.rows() - before, rowsPerSecond);
-      long owed = copied * 1_000_000_000 / rowsPerSecond - (System.nanoTime() - start);
-      sleep(Math.max(pause.get().toNanos(), owed));
+      long throttle = copied * 1_000_000_000 / rowsPerSecond - (System.nanoTime() - start);
+      sleep(Math.max(pause.get().toNanos(), throttle));
     }
   }
 

@@ -2,6 +2,8 @@ package io.saltpan.internal.job;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /** Long work in short, blocking steps. A step that failed may be taken again. */
 public interface JobSteps {
@@ -14,55 +16,51 @@ public interface JobSteps {
   /** How many rows have been copied. */
   long rows();
 
-  /** Some steps, and then one more. */
+  /** Runs {@code last} once the steps are done. */
   static JobSteps finishing(JobSteps steps, Runnable last) {
-    return new JobSteps() {
-      @Override
-      public Optional<Duration> step() {
-        Optional<Duration> pause = steps.step();
-        if (pause.isEmpty()) {
-          last.run();
-        }
-        return pause;
-      }
-
-      @Override
-      public String phase() {
-        return steps.phase();
-      }
-
-      @Override
-      public long rows() {
-        return steps.rows();
-      }
-    };
+    return reportingAs(
+        steps,
+        () -> {
+          Optional<Duration> pause = steps.step();
+          if (pause.isEmpty()) {
+            last.run();
+          }
+          return pause;
+        });
   }
 
-  /** Some steps and then others, which report the phase and the rows of the first. */
+  /** Runs one set of steps after another. The phase and rows are always those of the first. */
   static JobSteps inTurn(JobSteps first, JobSteps second) {
-    return new JobSteps() {
-      private boolean firstIsDone;
+    AtomicBoolean firstIsDone = new AtomicBoolean();
+    return reportingAs(
+        first,
+        () -> {
+          Optional<Duration> pause = firstIsDone.get() ? Optional.empty() : first.step();
+          firstIsDone.set(pause.isEmpty());
+          return pause.or(second::step);
+        });
+  }
 
+  private static JobSteps reportingAs(JobSteps progress, Supplier<Optional<Duration>> step) {
+    return new JobSteps() {
       @Override
       public Optional<Duration> step() {
-        Optional<Duration> pause = firstIsDone ? Optional.empty() : first.step();
-        firstIsDone = pause.isEmpty();
-        return pause.or(second::step);
+        return step.get();
       }
 
       @Override
       public String phase() {
-        return first.phase();
+        return progress.phase();
       }
 
       @Override
       public long rows() {
-        return first.rows();
+        return progress.rows();
       }
     };
   }
 
-  /** The answer of a step that needs no pause before the next, if there is one. */
+  /** The result of a step: go on without a pause if there is more to do, or else end. */
   static Optional<Duration> goOnIf(boolean more) {
     return more ? Optional.of(Duration.ZERO) : Optional.empty();
   }

@@ -10,19 +10,19 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The partitions that a job works through, always in the same order. */
+/** Supplies the partitions that a job works through, a few at a time and always in one order. */
 public interface PartitionFeed {
   int PAGE = 512;
 
   boolean hasNext();
 
-  /** Some more of them, or perhaps none this time. Blocks. */
+  /** The next partitions, which may be none although more follow. Blocks. */
   List<Partition> next();
 
   /** Passes over the partition for which {@link #next} has met too many tombstones. */
   default void skipUnreadable() {}
 
-  /** Those of a stream, starting at {@code from} if that is among them, or else at the first. */
+  /** A stream's partitions, starting at {@code from} if it is among them, or else at the first. */
   static PartitionFeed listed(Supplier<Stream<Partition>> all, @Nullable Partition from) {
     boolean resumes = from != null && all.get().anyMatch(from::equals);
     Iterator<Partition> rest =
@@ -46,70 +46,36 @@ public interface PartitionFeed {
 
   /** Scans a table's partitions. */
   interface Scanner {
-    /**
-     * Those that have a live row, and pass a test.
-     *
-     * @param from the partition to start at, or null for the first
-     * @param least if not null, a partition may be left out whose first clustering values are all
-     *     less
-     */
+    /** The wanted partitions. {@link PartitionLister} explains {@code from} and {@code least}. */
     PartitionFeed scan(Wanted wanted, @Nullable Partition from, @Nullable ByteBuffer least);
   }
 
   /** Decides which of a table's partitions a job works on. */
   interface Wanted {
-    /**
-     * Tests a partition that has a live row.
-     *
-     * @param firstClustering that of one of its live rows, or null if the table has no such column
-     */
+    /** Tests a partition, given the first clustering value of one of its live rows, if any. */
     boolean test(Partition partition, @Nullable ByteBuffer firstClustering);
   }
 
-  /**
-   * Those of a whole table that pass a test, in token order. The source's prefix plays no part,
-   * since a partition without such rows may still have others to delete.
-   */
-  final class Scanned implements PartitionFeed {
-    private final JobClient cluster;
-    private final PartitionLister lister;
-    private final Wanted wanted;
+  /** The partitions of a listing that pass a test, in token order. */
+  static PartitionFeed scanned(JobClient client, PartitionLister lister, Wanted wanted) {
+    return new PartitionFeed() {
+      @Override
+      public boolean hasNext() {
+        return lister.hasNext();
+      }
 
-    /**
-     * Sends nothing yet.
-     *
-     * @param from the partition to start at, or null for the first
-     * @param least if not null, a partition may be left out whose first clustering values are all
-     *     less
-     */
-    Scanned(
-        JobClient cluster,
-        CopySource source,
-        Wanted wanted,
-        @Nullable Partition from,
-        @Nullable ByteBuffer least) {
-      this.cluster = cluster;
-      this.wanted = wanted;
-      this.lister =
-          new PartitionLister(source.schema(), source.partition(), source.templates(), from, least);
-    }
+      @Override
+      public void skipUnreadable() {
+        lister.skipUnreadable();
+      }
 
-    @Override
-    public boolean hasNext() {
-      return lister.hasNext();
-    }
-
-    @Override
-    public void skipUnreadable() {
-      lister.skipUnreadable();
-    }
-
-    @Override
-    public List<Partition> next() {
-      return cluster.call(lister::next).stream()
-          .filter(listed -> wanted.test(listed.partition(), listed.firstClustering()))
-          .map(PartitionLister.Listed::partition)
-          .toList();
-    }
+      @Override
+      public List<Partition> next() {
+        return client.call(lister::next).stream()
+            .filter(listed -> wanted.test(listed.partition(), listed.firstClustering()))
+            .map(PartitionLister.Listed::partition)
+            .toList();
+      }
+    };
   }
 }
