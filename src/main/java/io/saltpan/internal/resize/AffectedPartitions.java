@@ -19,8 +19,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The partitions that a move concerns. Those of single keys can be listed, if it is known which
- * periods hold rows. To find any others, the table is scanned.
+ * Finds the partitions that a resize copies or deletes. If only single keys are resized and the
+ * periods with rows are known, it computes a list. Otherwise it scans the table.
  */
 public final class AffectedPartitions {
   private static final int MAX_LISTED_PERIODS = 100_000;
@@ -29,7 +29,7 @@ public final class AffectedPartitions {
   private final Layout layout;
   private final ResizeState resize;
 
-  /** No row that moves is in an earlier period. It may be {@link RangesByPeriod#ALWAYS}. */
+  /** No row to be copied is in an earlier period. It may be {@link RangesByPeriod#ALWAYS}. */
   private final long firstPeriod;
 
   private final long lastPeriod;
@@ -56,7 +56,7 @@ public final class AffectedPartitions {
                     && firstPeriod > lastPeriod - MAX_LISTED_PERIODS));
   }
 
-  /** Whether they are listed. A list and a scan have different orders. */
+  /** Whether the partitions come from a computed list, whose order differs from a scan's. */
   boolean areListed() {
     return listed;
   }
@@ -71,38 +71,39 @@ public final class AffectedPartitions {
     return without(layout.reading(), true, scanner, null);
   }
 
-  /** The old partitions, and perhaps those of the move itself, that some rules do not use. */
+  /** The old partitions that {@code kept} does not use, and the resize's own if {@code withNew}. */
   private PartitionFeed without(
-      BucketMap kept, boolean own, PartitionFeed.Scanner scanner, @Nullable Partition from) {
+      BucketMap kept, boolean withNew, PartitionFeed.Scanner scanner, @Nullable Partition from) {
     if (listed) {
-      return PartitionFeed.listed(() -> list(kept, own), from);
+      return PartitionFeed.listed(() -> list(kept, withNew), from);
     }
     Timeline timeline = table.timeline();
     ByteBuffer least =
         timeline.hasPeriods() && firstPeriod != RangesByPeriod.ALWAYS
             ? timeline.firstValueIn(firstPeriod)
             : null;
-    return scanner.scan((partition, first) -> isUnused(partition, first, kept, own), from, least);
+    return scanner.scan(
+        (partition, first) -> isUnused(partition, first, kept, withNew), from, least);
   }
 
   private boolean isUnused(
-      Partition partition, @Nullable ByteBuffer first, BucketMap kept, boolean own) {
+      Partition partition, @Nullable ByteBuffer first, BucketMap kept, boolean withNew) {
     Key key = partition.key(table.structure());
     long bucket = partition.bucket(table.structure());
-    boolean taken = own && bucket >= resize.firstBucket() && bucket < layout.nextBucket();
+    boolean isNew = withNew && bucket >= resize.firstBucket() && bucket < layout.nextBucket();
     long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
     if (table.isInPeriod(partition, period)) {
-      return (taken || layout.rules().at(key, period).contains(bucket))
+      return (isNew || layout.rules().at(key, period).contains(bucket))
           && !kept.at(key, period).contains(bucket);
     }
-    // The row is misplaced, so the partition's period is unknown. A copy has to look, and refuses.
+    // A misplaced row hides the partition's period. Include it, so that the copy refuses the row.
     RangesByPeriod old = layout.rules().of(key);
-    return (taken || old.uses(bucket))
-        && (own ? !kept.of(key).uses(bucket) : !old.equals(kept.of(key)));
+    return (isNew || old.uses(bucket))
+        && (withNew ? !kept.of(key).uses(bucket) : !old.equals(kept.of(key)));
   }
 
-  /** Period by period, so that a later run, which sees more periods, keeps the order. */
-  private Stream<Partition> list(BucketMap kept, boolean own) {
+  /** Lists period by period, so that a later run, which sees more periods, keeps the order. */
+  private Stream<Partition> list(BucketMap kept, boolean withNew) {
     List<Key> keys =
         Stream.concat(
                 layout.rules().keys().keySet().stream(), resize.target().keys().keySet().stream())
@@ -115,15 +116,15 @@ public final class AffectedPartitions {
     return LongStream.range(0, (long) periods.length * keys.size())
         .boxed()
         .flatMap(
-            index -> {
-              long period = periods[(int) (index / keys.size())];
-              Key key = keys.get((int) (index % keys.size()));
+            i -> {
+              long period = periods[(int) (i / keys.size())];
+              Key key = keys.get((int) (i % keys.size()));
               BucketRange old = layout.rules().at(key, period);
-              IntStream taken =
-                  own && !old.equals(resize.target().at(key, period))
+              IntStream newBuckets =
+                  withNew && !old.equals(resize.target().at(key, period))
                       ? IntStream.rangeClosed(resize.firstBucket(), (int) (layout.nextBucket() - 1))
                       : IntStream.empty();
-              return IntStream.concat(IntStream.of(old.all()), taken)
+              return IntStream.concat(IntStream.of(old.all()), newBuckets)
                   .filter(bucket -> !kept.at(key, period).contains(bucket))
                   .mapToObj(bucket -> new Partition(table.partition(key, period, bucket)));
             });

@@ -25,14 +25,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sets a table's stored bounds to those that one instance has declared, and to what its rows need.
+ * The job behind {@code fitBounds()}: narrows the time bounds within which reads search for
+ * periods, to what this instance declares and what the table's rows need.
  *
- * <p>It first narrows where rows may be written, and waits a lease. From then on, any row outside
- * widens the bounds again before it is written. So a scan that begins then finds all that is left
- * to cover, and only after it is the search narrowed.
+ * <p>It first narrows the bounds for writes, and waits until all leases have ended. From then on, a
+ * write outside those bounds widens them before it is sent. A scan that begins then therefore finds
+ * every row that the bounds do not cover yet, and only after it are the bounds for reads narrowed.
  */
 public final class BoundsFitter implements JobSteps {
-  private final JobClient cluster;
+  private final JobClient client;
   private final Table table;
   private final TableCatalog catalog;
   private final LongSummaryStatistics periods = new LongSummaryStatistics();
@@ -41,8 +42,8 @@ public final class BoundsFitter implements JobSteps {
   /** {@code firstPeriod} is the first that the stored bounds covered as the scan began. */
   private record Scanning(Layout began, long firstPeriod, PartitionFeed partitions) {}
 
-  public BoundsFitter(JobClient cluster, Table table) {
-    this.cluster = cluster;
+  public BoundsFitter(JobClient client, Table table) {
+    this.client = client;
     this.table = table;
     this.catalog = table.catalog();
   }
@@ -69,7 +70,7 @@ public final class BoundsFitter implements JobSteps {
 
     RowBounds declared = table.bounds().declared(table.timeline().now());
     refuseDuringResize(catalog.store().latest());
-    ServerProbes.refusalToRead(cluster.session(), table.currentSchema(), ConsistencyLevel.ALL)
+    ServerProbes.refusalToRead(client.session(), table.currentSchema(), ConsistencyLevel.ALL)
         .ifPresent(
             problem -> {
               throw table.name().refuse("its rows cannot be scanned, since " + problem + ".");
@@ -82,7 +83,7 @@ public final class BoundsFitter implements JobSteps {
                 latest -> {
                   refuseDuringResize(latest);
                   if (!latest.bounds().writable().contain(declared)) {
-                    throw disturbed();
+                    throw changedMeanwhile();
                   }
                   return latest.withBounds(
                       latest.bounds().narrowingTo(declared, table.timeline().earliestMillis()));
@@ -91,10 +92,10 @@ public final class BoundsFitter implements JobSteps {
     return new Scanning(
         began,
         table.bounds().knowsOldestRow(began) ? table.bounds().firstPeriod(began) : Long.MAX_VALUE,
-        CopySource.keysOf(table).scanner(cluster).scan(this::measure, null, null));
+        CopySource.keysOf(table).scanner(client).scan(this::recordPeriod, null, null));
   }
 
-  private boolean measure(Partition partition, @Nullable ByteBuffer firstClustering) {
+  private boolean recordPeriod(Partition partition, @Nullable ByteBuffer firstClustering) {
     periods.accept(table.timeline().periodOf(List.of(requireNonNull(firstClustering))));
     return false;
   }
@@ -102,19 +103,20 @@ public final class BoundsFitter implements JobSteps {
   private Layout narrowed(Layout latest, Scanning scan) {
     Layout began = scan.began();
     StoredBounds bounds = latest.bounds();
-    // A resize could have moved rows to where the scan had already been.
+    // A resize could have copied rows to partitions that the scan had already passed.
     if (bounds.narrowings() != began.bounds().narrowings()
         || latest.nextBucket() != began.nextBucket()) {
-      throw disturbed();
+      throw changedMeanwhile();
     }
     return latest.withBounds(
-        bounds.narrowedTo(found(latest, scan), table.bounds().declaresLowerBound()));
+        bounds.narrowedTo(scannedBounds(latest, scan), table.bounds().declaresLowerBound()));
   }
 
   /**
-   * The scan does not read TTLs, so its rows count as kept for ever unless all are known to expire.
+   * The bounds of the scanned rows. TTLs are not read, so rows count as permanent unless all are
+   * known to expire.
    */
-  private RowBounds found(Layout latest, Scanning scan) {
+  private RowBounds scannedBounds(Layout latest, Scanning scan) {
     StoredBounds before = latest.bounds();
     if (periods.getCount() == 0) {
       return RowBounds.EMPTY;
@@ -143,7 +145,7 @@ public final class BoundsFitter implements JobSteps {
     }
   }
 
-  private SaltpanException disturbed() {
+  private SaltpanException changedMeanwhile() {
     return new SaltpanException(
         table.name() + ": a resize or another fitBounds() ran meanwhile. Run it again.");
   }

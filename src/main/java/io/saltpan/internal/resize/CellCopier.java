@@ -23,7 +23,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Keeps each cell's write time and remaining TTL, so that a copy never wins over a later write. */
+/**
+ * Copies rows cell by cell with their timestamps and remaining TTLs, so that a copy never wins over
+ * a later write.
+ */
 final class CellCopier implements CopySink {
   private final Table target;
   private final WrittenColumns columns;
@@ -31,7 +34,6 @@ final class CellCopier implements CopySink {
   private final CellGrouper cells;
   private final Runnable check;
 
-  /** {@code check} is that of {@link CopySink#check}. */
   CellCopier(
       CopySource source,
       Table target,

@@ -20,8 +20,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts the live cells of a {@link CopySource}'s row into groups that one statement can write. */
-final class CellGrouper {
+/**
+ * Sorts the live cells of a {@link CopySource}'s row into groups that one statement can write.
+ *
+ * @param targets the copied columns, whose selectors in a row begin at {@code first}
+ */
+record CellGrouper(TableName source, List<Column> targets, int first) {
 
   /**
    * Cells that were written together.
@@ -32,18 +36,7 @@ final class CellGrouper {
    */
   record CellGroup(long timestamp, int ttl, List<@Nullable ByteBuffer> values, boolean adds) {}
 
-  private record Life(long timestamp, int ttl) {}
-
-  private final TableName source;
-  private final List<Column> targets;
-  private final int first;
-
-  /** Cells of these columns, whose selectors in a row begin at {@code first}. */
-  CellGrouper(TableName source, List<Column> targets, int first) {
-    this.source = source;
-    this.targets = targets;
-    this.first = first;
-  }
+  private record CellTimes(long timestamp, int ttl) {}
 
   List<CellGroup> of(Row row) {
     List<CellGroup> groups = new ArrayList<>(1);
@@ -56,8 +49,8 @@ final class CellGrouper {
       if (row.getType(at + 1) instanceof ListType) {
         addElements(row, i, value, groups);
       } else {
-        Life life = life(row.getBytesUnsafe(at + 1), row.getBytesUnsafe(at + 2));
-        group(life, false, groups).values().set(i, value);
+        CellTimes cellTimes = cellTimes(row.getBytesUnsafe(at + 1), row.getBytesUnsafe(at + 2));
+        group(cellTimes, false, groups).values().set(i, value);
       }
     }
     return groups;
@@ -68,15 +61,15 @@ final class CellGrouper {
     int at = first + 3 * index;
     List<@Nullable ByteBuffer> times = elements(row, at + 1);
     List<@Nullable ByteBuffer> ttls = elements(row, at + 2);
-    Map<Life, List<Integer>> lives = new LinkedHashMap<>();
+    Map<CellTimes, List<Integer>> byTimes = new LinkedHashMap<>();
     for (int i = 0; i < times.size(); i++) {
       if (times.get(i) != null) {
-        Life life = life(times.get(i), i < ttls.size() ? ttls.get(i) : null);
-        lives.computeIfAbsent(life, unused -> new ArrayList<>()).add(i);
+        CellTimes cellTimes = cellTimes(times.get(i), i < ttls.size() ? ttls.get(i) : null);
+        byTimes.computeIfAbsent(cellTimes, unused -> new ArrayList<>()).add(i);
       }
     }
-    if (lives.size() == 1) {
-      group(lives.keySet().iterator().next(), false, groups).values().set(index, value);
+    if (byTimes.size() == 1) {
+      group(byTimes.keySet().iterator().next(), false, groups).values().set(index, value);
       return;
     }
     Column column = targets.get(index);
@@ -89,11 +82,11 @@ final class CellGrouper {
     }
     List<@Nullable ByteBuffer> parts = CompositeValues.split(type, value);
     int width = type instanceof MapType ? 2 : 1;
-    lives.forEach(
-        (life, elements) -> {
+    byTimes.forEach(
+        (cellTimes, elements) -> {
           List<@Nullable ByteBuffer> some = new ArrayList<>();
           elements.forEach(i -> some.addAll(parts.subList(i * width, (i + 1) * width)));
-          group(life, true, groups).values().set(index, CompositeValues.join(type, some));
+          group(cellTimes, true, groups).values().set(index, CompositeValues.join(type, some));
         });
   }
 
@@ -102,19 +95,21 @@ final class CellGrouper {
     return list == null ? List.of() : CompositeValues.split(row.getType(at), list);
   }
 
-  private static Life life(@Nullable ByteBuffer timestamp, @Nullable ByteBuffer ttl) {
-    return new Life(
+  private static CellTimes cellTimes(@Nullable ByteBuffer timestamp, @Nullable ByteBuffer ttl) {
+    return new CellTimes(
         requireNonNull(timestamp).getLong(timestamp.position()),
         ttl == null ? 0 : ttl.getInt(ttl.position()));
   }
 
-  private CellGroup group(Life life, boolean adds, List<CellGroup> groups) {
+  private CellGroup group(CellTimes cellTimes, boolean adds, List<CellGroup> groups) {
     for (CellGroup group : groups) {
-      if (!adds && !group.adds() && life.equals(new Life(group.timestamp(), group.ttl()))) {
+      if (!adds
+          && !group.adds()
+          && cellTimes.equals(new CellTimes(group.timestamp(), group.ttl()))) {
         return group;
       }
     }
-    groups.add(new CellGroup(life.timestamp(), life.ttl(), blank(), adds));
+    groups.add(new CellGroup(cellTimes.timestamp(), cellTimes.ttl(), blank(), adds));
     return groups.get(groups.size() - 1);
   }
 

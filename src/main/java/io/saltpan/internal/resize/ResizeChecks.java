@@ -23,8 +23,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a resize assumes of its table. It is checked before the move is proposed, when the copy
- * begins, and again before reads switch. Each check blocks, and throws a {@link
+ * Checks that a table can be resized without changing its data. The checks run before the resize is
+ * proposed, when the copy begins, and before reads switch. Each blocks, and throws a {@link
  * CopyRefusedException}.
  */
 record ResizeChecks(CqlSession session, Table table, Layout layout) {
@@ -65,7 +65,10 @@ record ResizeChecks(CqlSession session, Table table, Layout layout) {
     }
   }
 
-  /** A write stamped after the fence should hide later ones, and CQL cannot read its tombstones. */
+  /**
+   * A delete with a timestamp after the fence must hide later writes in the new range too, but CQL
+   * cannot read its tombstone to copy it.
+   */
   void refuseFutureWrites(Map<String, List<ByteBuffer>> notes, long fence) {
     long until = Note.futureWrite(table.structure().schema().id(), 0).untilIn(notes).orElse(0);
     if (until > fence) {

@@ -33,20 +33,21 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The copying phase of a resize: the rows, and then the marks of a side table. If the table's
- * columns are altered meanwhile, it starts again.
+ * The copying phase of a resize: it copies the rows, and then replays the deletes that a ranking
+ * has marked. If the table's columns are altered meanwhile, it starts again.
  */
 final class ResizeCopy implements JobSteps {
-  // How the names of the two checkpoints start.
+  // The prefixes of the two checkpoints' names, which are a stored format.
   private static final String ROWS = "move:";
   private static final String MARKS = "marks:";
 
   /**
-   * The replay of a mark may write a row's marker with a TTL of a second, which has to end first.
+   * Replaying a mark may write a row marker with a TTL of 1 s, which must expire before reads
+   * switch.
    */
   private static final Duration MARKER_LIFE = Duration.ofMillis(1100);
 
-  private final JobClient cluster;
+  private final JobClient client;
   private final Table table;
   private final Layout layout;
   private final @Nullable SideTableCopy side;
@@ -57,19 +58,19 @@ final class ResizeCopy implements JobSteps {
 
   private @Nullable Pass pass;
 
-  /** One go at the copy, with the columns that the table had when it began. */
+  /** One run of the copy, with the columns that the table had when the run began. */
   private record Pass(TableSchema schema, JobSteps steps) {}
 
   ResizeCopy(
-      JobClient cluster, Table table, Layout layout, @Nullable SideTableCopy side, JobRunner job) {
-    this.cluster = cluster;
+      JobClient client, Table table, Layout layout, @Nullable SideTableCopy side, JobRunner job) {
+    this.client = client;
     this.table = table;
     this.layout = layout;
     this.side = side;
     this.job = job;
-    this.checks = new ResizeChecks(cluster.session(), table, layout);
-    this.copyChecks = new CopyChecks(cluster.session());
-    this.undelivered = new UndeliveredWrites(cluster.session(), Clocks.SYSTEM.micros());
+    this.checks = new ResizeChecks(client.session(), table, layout);
+    this.copyChecks = new CopyChecks(client.session());
+    this.undelivered = new UndeliveredWrites(client.session(), Clocks.SYSTEM.micros());
   }
 
   @Override
@@ -124,22 +125,12 @@ final class ResizeCopy implements JobSteps {
           table.name().toString(),
           List.of());
     }
+    boolean dropped = SchemaReader.hasDroppedColumns(client.session(), table.name());
     ResizeDestination destination =
-        new ResizeDestination(
-            table,
-            layout,
-            side,
-            notes.keySet(),
-            schema,
-            SchemaReader.hasDroppedColumns(cluster.session(), table.name()),
-            job.noTtls());
-    JobSteps rows =
-        copy(
-            source,
-            new CellCopier(
-                source, table, schema, destination, () -> copyChecks.requireUnchanged(schema)),
-            ROWS,
-            schema);
+        new ResizeDestination(table, layout, side, notes.keySet(), schema, dropped, job.noTtls());
+    Runnable check = () -> copyChecks.requireUnchanged(schema);
+    CopySink cells = new CellCopier(source, table, schema, destination, check);
+    JobSteps rows = copy(source, cells, ROWS, schema);
     if (side == null) {
       return new Pass(schema, rows);
     }
@@ -155,15 +146,13 @@ final class ResizeCopy implements JobSteps {
                       return destination.writeAsTheyAre(deletes, call);
                     });
     JobSteps both = JobSteps.inTurn(rows, copy(side.marks(), replay, MARKS, schema));
-    return new Pass(
-        schema,
-        JobSteps.finishing(
-            both,
-            () -> {
-              if (wroteMarker.getAndSet(false)) {
-                Clocks.SYSTEM.sleep(MARKER_LIFE.plus(layout.terms().skew()));
-              }
-            }));
+    Runnable awaitMarkers =
+        () -> {
+          if (wroteMarker.getAndSet(false)) {
+            Clocks.SYSTEM.sleep(MARKER_LIFE.plus(layout.terms().skew()));
+          }
+        };
+    return new Pass(schema, JobSteps.finishing(both, awaitMarkers));
   }
 
   private JobSteps copy(CopySource source, CopySink sink, String part, TableSchema schema) {
@@ -172,15 +161,15 @@ final class ResizeCopy implements JobSteps {
     int pass = (Column.join(schema.regular(), Column::cql, ",") + affected.areListed()).hashCode();
     String name = "%s%d:%08x".formatted(part, layout.requireResize().fence(), pass);
     return new Copier(
-        cluster,
+        client,
         source,
-        from -> affected.leaving(source.scanner(cluster), from),
+        from -> affected.leaving(source.scanner(client), from),
         sink,
         new Checkpoint(table.catalog().notes(), name),
         job.rowsPerSecond());
   }
 
-  /** Removes those of a move that has ended. Blocks. */
+  /** Removes the checkpoints of a resize that has ended. Blocks. */
   static void clearCheckpoints(Table table, Layout layout) {
     NoteStore notes = table.catalog().notes();
     long fence = layout.requireResize().fence();

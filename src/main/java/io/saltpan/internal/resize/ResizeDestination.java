@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The ranges of buckets that a resize fills. */
+/** Writes a resize's copies to the new ranges, and refuses rows whose expiry it cannot keep. */
 final class ResizeDestination implements CopyDestination {
   /** A TTL is rounded, and starts when its write arrives. */
   private static final long TTL_SLACK = Duration.ofSeconds(5).toMillis();
@@ -31,7 +31,7 @@ final class ResizeDestination implements CopyDestination {
   private final @Nullable SideTableCopy side;
   private final boolean noTtls;
 
-  /** That of the rows without cells, in milliseconds, or zero for none. */
+  /** The retention of rows without cells, in milliseconds, or zero for none. */
   private final long retention;
 
   /** Whether a row without cells may have a TTL that does not follow from {@link #retention}. */
@@ -39,7 +39,7 @@ final class ResizeDestination implements CopyDestination {
 
   private final boolean hasBarePuts;
 
-  /** {@code notes} has the names of the table's notes, in which writers record such rows. */
+  /** {@code notes} names the table's notes, in which writers record rows without cells. */
   ResizeDestination(
       Table table,
       Layout layout,

@@ -24,25 +24,17 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A resize's work on a real table. */
-public final class ResizeWork implements Resizer.Rows {
-  private final JobClient cluster;
-  private final Table table;
-  private final Function<Layout, @Nullable SideTableCopy> sideTable;
-  private final JobRunner job;
-
-  /** {@code sideTable} gives that of a layout's ranking, or null if it has none. */
-  public ResizeWork(
-      JobClient cluster,
-      Table table,
-      Function<Layout, @Nullable SideTableCopy> sideTable,
-      JobRunner job) {
-    this.cluster = cluster;
-    this.table = table;
-    this.sideTable = sideTable;
-    this.job = job;
-  }
-
+/**
+ * Checks, copies and deletes a table's rows when a {@link Resizer} reaches the phase for it.
+ *
+ * @param sideTable gives the side table of a layout's ranking, or null if it has none
+ */
+public record ResizeWork(
+    JobClient client,
+    Table table,
+    Function<Layout, @Nullable SideTableCopy> sideTable,
+    JobRunner job)
+    implements Resizer.Rows {
   @Override
   public long maxBucket() {
     return Math.min(
@@ -51,16 +43,13 @@ public final class ResizeWork implements Resizer.Rows {
 
   @Override
   public void check(Layout layout) {
-    CopySource unused =
-        CopyChecks.upFront(
-            () ->
-                new ResizeChecks(cluster.session(), table, layout)
-                    .beforeStart(sideTable.apply(layout)));
+    ResizeChecks checks = new ResizeChecks(client.session(), table, layout);
+    CopySource unused = CopyChecks.upFront(() -> checks.beforeStart(sideTable.apply(layout)));
   }
 
   @Override
   public JobSteps copy(Layout layout) {
-    return new ResizeCopy(cluster, table, layout, sideTable.apply(layout), job);
+    return new ResizeCopy(client, table, layout, sideTable.apply(layout), job);
   }
 
   @Override
@@ -75,7 +64,7 @@ public final class ResizeWork implements Resizer.Rows {
   }
 
   private JobSteps drop(CopySource source, AffectedPartitions affected, Layout layout) {
-    return new Dropper(source, affected.unused(source.scanner(cluster)), layout);
+    return new Dropper(source, affected.unused(source.scanner(client)), layout);
   }
 
   /** Deletes partitions, with one tombstone each. */
@@ -97,31 +86,27 @@ public final class ResizeWork implements Resizer.Rows {
         page = nextPage();
       }
       KeyStructure structure = table.structure();
-      LazyStatement delete =
-          source
-              .templates()
-              .of(
-                  "DELETE FROM "
-                      + source.schema().name().cql()
-                      + " WHERE "
-                      + structure.partitionCql());
-      AttemptTimestamps stamp =
+      String cql =
+          "DELETE FROM " + source.schema().name().cql() + " WHERE " + structure.partitionCql();
+      LazyStatement delete = source.templates().of(cql);
+      AttemptTimestamps timestamp =
           AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.terms().skewMicros());
       List<Request> deletes = new ArrayList<>();
       for (Partition partition : page) {
         List<Integer> bucket = List.of((int) partition.bucket(structure));
         deletes.add(
             new Request.WriteStatements(
-                bucket, List.of(delete.bind(partition.values())), false, stamp));
+                bucket, List.of(delete.bind(partition.values())), false, timestamp));
       }
-      cluster.send(deletes);
+      client.send(deletes);
       page = List.of();
       return JobSteps.goOnIf(partitions.hasNext());
     }
 
     /**
-     * A partition that cannot be read is the usual reason for an undone resize. It is in the old
-     * range, which stays. After a switch it has to be deleted, so the error is let through.
+     * Skips unreadable partitions of a cancelled resize: such a partition usually caused the
+     * cancellation, and is in the old range, which stays. After a switch it has to be deleted, so
+     * the error is thrown.
      */
     private List<Partition> nextPage() {
       try {

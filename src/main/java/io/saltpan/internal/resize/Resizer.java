@@ -26,15 +26,21 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a resize through its phases.
+ * Changes the number of buckets of a table that is in use, by taking a resize through its phases.
  *
- * <p>Each phase is entered by compare-and-set, and left no sooner than one lease after this mover
- * saw it on every replica; by then no instance acts on the phase before. So movers need no lock.
- * One that was paused repeats work that is harmless: copies keep their write times, and the ranges
- * that it drops are never used again.
+ * <p>A resize copies rows to a fresh range of bucket numbers. It is proposed in the stored layout
+ * with a <em>fence</em>, a timestamp by which every instance will know of it. Writes with a later
+ * timestamp go to both ranges. Once the fence has passed, the rows are copied with their
+ * timestamps, reads switch to the new range, and the old one is deleted. See {@link Phase}.
  *
- * <p>Cancelling is a compare-and-set alone, so it takes effect while replicas are down. Only the
- * removal of the copies waits for them.
+ * <p>Instances use a layout only while their lease on it lasts. Each phase is entered by
+ * compare-and-set, and is left only after it was seen on every replica and all leases on the phase
+ * before have ended (PROPOSED and ANNOUNCED share one such wait, until the fence). So resizers need
+ * no lock. One that was paused repeats only harmless work: copies keep their timestamps, and a
+ * deleted range is never used again.
+ *
+ * <p>Cancelling needs only the compare-and-set, so it takes effect while replicas are down. Only
+ * the removal of the copies waits for them.
  */
 public final class Resizer implements JobSteps {
   private static final Duration MAX_POLL = Duration.ofSeconds(1);
@@ -45,23 +51,20 @@ public final class Resizer implements JobSteps {
     /** The highest number that the bucket column can hold. */
     long maxBucket();
 
-    /** Refuses to start a move that could not be faithful. */
+    /** Refuses to start a resize that would change or lose data. */
     void check(Layout layout);
 
-    /**
-     * Copies the rows that move into their new ranges. A {@link CopyRefusedException} undoes the
-     * move.
-     */
+    /** Copies rows to their new ranges. A {@link CopyRefusedException} undoes the resize. */
     JobSteps copy(Layout layout);
 
-    /** Deletes the ranges that a retiring or cancelled move leaves unused. */
+    /** Deletes the ranges that a retiring or cancelled resize leaves unused. */
     JobSteps drop(Layout layout);
   }
 
   /**
    * What the caller wants.
    *
-   * @param counts the counts to move to, or null for the move in {@code pending}
+   * @param counts the counts to resize to, or null for the resize in {@code pending}
    */
   public record Goal(@Nullable BucketCounts counts, @Nullable Layout pending, boolean cancel) {}
 
@@ -75,15 +78,15 @@ public final class Resizer implements JobSteps {
   private final Goal goal;
 
   private @Nullable Layout known;
-  private boolean doubtful = true;
+  private boolean mustReread = true;
   private long polledAt;
   private @Nullable Confirmed confirmed;
   private @Nullable JobSteps work;
 
-  /** The last layout seen that had the caller's move. */
+  /** The last layout seen that had the caller's resize. */
   private @Nullable Layout followed;
 
-  /** A proposal of this mover's whose reply was lost. */
+  /** A proposal that was sent, and may have been stored although its reply was lost. */
   private @Nullable Layout maybeProposed;
 
   private @Nullable SaltpanException refusal;
@@ -103,10 +106,12 @@ public final class Resizer implements JobSteps {
   @Override
   public Optional<Duration> step() {
     Layout layout = known;
-    if (layout == null || doubtful || clocks.nanos() - polledAt >= poll(layout).toNanos()) {
-      // Learns of other movers' changes, and of how an attempt whose reply was lost ended.
+    if (layout == null
+        || mustReread
+        || clocks.nanos() - polledAt >= pollInterval(layout).toNanos()) {
+      // Picks up other resizers' changes, and the outcome of a write whose reply was lost.
       layout = store.latest();
-      learn(layout);
+      adopt(layout);
     }
     ResizeState resize = layout.resize();
     if (followed == null && maybeProposed != null && wasStored(maybeProposed, layout)) {
@@ -120,12 +125,12 @@ public final class Resizer implements JobSteps {
     } else if (resize == null || resize.phase() != Phase.CANCELLED || goal.cancel()) {
       return begin(layout);
     }
-    // A move that was cancelled is cleared out of a new one's way.
+    // This also finishes someone else's cancelled resize, which must end before a new one begins.
     return advance(layout, layout.requireResize());
   }
 
-  /** A change of the bounds alone leaves the wait and the work of a phase as they are. */
-  private void learn(Layout layout) {
+  /** Adopts a layout. The phase's wait and work restart only if its resize or ranking differs. */
+  private void adopt(Layout layout) {
     if (known == null
         || !Objects.equals(known.resize(), layout.resize())
         || !Objects.equals(known.ranking(), layout.ranking())) {
@@ -133,15 +138,15 @@ public final class Resizer implements JobSteps {
       work = null;
     }
     known = layout;
-    doubtful = false;
+    mustReread = false;
     polledAt = clocks.nanos();
   }
 
   private boolean replace(Layout expected, Layout next) {
-    doubtful = true;
+    mustReread = true;
     boolean replaced = store.replace(expected, next);
     if (replaced) {
-      learn(next);
+      adopt(next);
       if (followed != null && next.resize() != null) {
         followed = next;
       }
@@ -155,7 +160,8 @@ public final class Resizer implements JobSteps {
   }
 
   /**
-   * Its numbers were taken, and not by a move to other counts. It may have been cancelled since.
+   * Whether a proposal's bucket numbers were taken, and not by a resize to other counts. It may
+   * have been cancelled since.
    */
   private boolean wasStored(Layout proposal, Layout layout) {
     ResizeState own = proposal.requireResize();
@@ -189,11 +195,12 @@ public final class Resizer implements JobSteps {
     }
     rows.check(layout);
     Layout proposal = layout.proposing(counts, nextFence(layout.terms()));
-    Optional<String> excess = excess(proposal);
-    if (excess.isPresent()) {
-      throw table.refuse(excess.get());
+    Optional<String> exceededLimit = exceededLimit(proposal);
+    if (exceededLimit.isPresent()) {
+      throw table.refuse(exceededLimit.get());
     }
-    // Followed from here on, or a cancel that came at once would be answered by a new proposal.
+    // Remembered before it is sent. Otherwise, if the reply were lost and the resize cancelled at
+    // once, the next step would propose it again.
     Layout earlier = maybeProposed;
     maybeProposed = proposal;
     if (replace(layout, proposal)) {
@@ -203,7 +210,7 @@ public final class Resizer implements JobSteps {
     return JobSteps.goOnIf(true);
   }
 
-  private Optional<String> excess(Layout proposal) {
+  private Optional<String> exceededLimit(Layout proposal) {
     if (proposal.nextBucket() - 1 > rows.maxBucket()) {
       return Optional.of(
           "the bucket column holds numbers up to %d, and the resize needs fresh ones up to %d. Copy the rows to a table with a wider column."
@@ -215,16 +222,16 @@ public final class Resizer implements JobSteps {
             "at most %,d keys can have a count of their own.".formatted(BucketMap.MAX_KEYS));
   }
 
-  /** Leaves time for the proposal to spread, and twice as much after each that came too late. */
-  private long nextFence(LayoutSettings terms) {
-    Duration grace =
-        max(terms.lease().dividedBy(4), MIN_GRACE).multipliedBy(1L << Math.min(proposals++, 6));
-    return clocks.micros() + grace.toNanos() / 1000 + unawareMicros(terms);
+  /** Allows time for a proposal to reach all replicas, and doubles it after each late proposal. */
+  private long nextFence(LayoutSettings settings) {
+    Duration base = Collections.max(List.of(settings.lease().dividedBy(4), MIN_GRACE));
+    Duration grace = base.multipliedBy(1L << Math.min(proposals++, 6));
+    return clocks.micros() + grace.toNanos() / 1000 + unawareMicros(settings);
   }
 
-  /** For how long after a change is confirmed an instance can stamp writes without knowing it. */
-  private static long unawareMicros(LayoutSettings terms) {
-    return terms.outlastingLease().toNanos() / 1000 + terms.skewMicros();
+  /** How long after a change is confirmed an instance unaware of it can still take timestamps. */
+  private static long unawareMicros(LayoutSettings settings) {
+    return settings.outlastingLease().toNanos() / 1000 + settings.skewMicros();
   }
 
   private Optional<Duration> advance(Layout layout, ResizeState resize) {
@@ -247,7 +254,7 @@ public final class Resizer implements JobSteps {
     if (resize.equals(store.confirm().resize())) {
       confirmed = new Confirmed(clocks.nanos(), clocks.micros());
     } else {
-      doubtful = true;
+      mustReread = true;
     }
     return JobSteps.goOnIf(true);
   }
@@ -263,7 +270,7 @@ public final class Resizer implements JobSteps {
                 ChronoUnit.MICROS)
             : layout.terms().outlastingLease().minusNanos(clocks.nanos() - since.nanos());
     if (left.compareTo(Duration.ZERO) > 0) {
-      return Optional.of(Collections.min(List.of(left, poll(layout))));
+      return Optional.of(Collections.min(List.of(left, pollInterval(layout))));
     }
     return switch (resize.phase()) {
       case PROPOSED, ANNOUNCED -> enter(layout, layout.in(Phase.COPYING));
@@ -273,13 +280,16 @@ public final class Resizer implements JobSteps {
     };
   }
 
-  /** A fence is sound only if the proposal was everywhere in time, which a stall can prevent. */
+  /**
+   * Announces a proposal that reached all replicas in time for its fence, or else proposes anew.
+   */
   private Optional<Duration> announce(Layout layout, ResizeState resize, Confirmed since) {
     if (since.micros() + unawareMicros(layout.terms()) <= resize.fence()) {
       return enter(layout, layout.in(Phase.ANNOUNCED));
     }
     Layout again = layout.proposingAgain(resize, nextFence(layout.terms()));
-    refusal = excess(again).map(problem -> new CopyRefusedException(table, problem)).orElse(null);
+    refusal =
+        exceededLimit(again).map(problem -> new CopyRefusedException(table, problem)).orElse(null);
     return refusal == null ? enter(layout, again) : JobSteps.goOnIf(true);
   }
 
@@ -288,8 +298,8 @@ public final class Resizer implements JobSteps {
       if (work == null) {
         // Under format 1 the bounds are in notes, which only a read of all replicas has in full.
         Layout everywhere = store.confirm();
-        doubtful = !Objects.equals(everywhere.resize(), layout.resize());
-        work = doubtful ? null : start.apply(everywhere);
+        mustReread = !Objects.equals(everywhere.resize(), layout.resize());
+        work = mustReread ? null : start.apply(everywhere);
         return JobSteps.goOnIf(true);
       }
       Optional<Duration> pause = work.step();
@@ -304,7 +314,7 @@ public final class Resizer implements JobSteps {
     }
   }
 
-  /** Reports on a move that is no longer in the layout. {@code last} is how it was last seen. */
+  /** Reports on a resize that has left the layout. {@code last} is the last layout that had it. */
   private Optional<Duration> conclude(Layout layout, Layout last) {
     ResizeState resize = last.requireResize();
     // Ranges are never used twice, so the rules from before a switch cannot come back.
@@ -348,13 +358,12 @@ public final class Resizer implements JobSteps {
         table + ": reads have switched, so the resize cannot be cancelled. Resize back instead.");
   }
 
-  /** Short enough that a mover stops copying before a cancelled range is dropped. */
-  private static Duration poll(Layout layout) {
+  /**
+   * How often to reread the layout: soon enough to stop copying before a cancelled range is
+   * deleted.
+   */
+  private static Duration pollInterval(Layout layout) {
     return Collections.min(List.of(layout.terms().lease().dividedBy(2), MAX_POLL));
-  }
-
-  private static Duration max(Duration a, Duration b) {
-    return a.compareTo(b) > 0 ? a : b;
   }
 
   @Override

@@ -8,15 +8,13 @@ import io.saltpan.internal.write.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * A side table's part in a resize. It has the partitions of the user's table, and moves with them.
- */
+/** What a resize needs from a ranking, whose side table is resized with the user's table. */
 public interface SideTableCopy {
 
-  /** A copy for a new range, with whatever has to be written beside it. */
+  /** Adds to a row's copy the side table's writes that go with it. */
   Write accompanyCopy(Write copy);
 
-  /** Its rows that may hold the mark of a delete. */
+  /** The side table's rows that may hold the mark of a delete. */
   CopySource marks();
 
   /** The deletes that such rows stand for, with their own timestamps. */

@@ -26,31 +26,21 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The copy of an unbucketed table into a bucketed one. Its rows go the way of any other write. */
-public final class TableImport implements CopyDestination {
+/**
+ * The job behind {@code copyFrom}: copies an unbucketed table's rows into a bucketed one, through
+ * the ordinary write path.
+ */
+public record TableImport(
+    Table table, TableSchema source, Writer writer, boolean noTtls, TruncationCheck truncation)
+    implements CopyDestination {
 
   /** A row without cells shows no write time. With this one, it loses to any other write. */
   private static final long OLDEST = 1;
 
-  private final Table table;
-  private final TableSchema source;
-  private final Writer writer;
-  private final boolean noTtls;
-  private final TruncationCheck witness;
-
-  private TableImport(
-      Table table, TableSchema source, Writer writer, boolean noTtls, TruncationCheck witness) {
-    this.table = table;
-    this.source = source;
-    this.writer = writer;
-    this.noTtls = noTtls;
-    this.witness = witness;
-  }
-
   /** Checks that the rows of the table {@code from} fit, and prepares their copy. Blocks. */
   public static JobSteps of(
-      JobClient cluster, Writer writer, Table table, TableName from, JobRunner job) {
-    CqlSession session = cluster.session();
+      JobClient client, Writer writer, Table table, TableName from, JobRunner job) {
+    CqlSession session = client.session();
     TableSchema schema = SchemaReader.read(session, from);
     TableSchema target = SchemaReader.read(session, table.name());
     check(schema, table, target);
@@ -64,63 +54,49 @@ public final class TableImport implements CopyDestination {
             });
     NoteStore notes = table.catalog().notes();
     // A checkpoint holds only for the same columns.
-    Checkpoint checkpoint =
-        new Checkpoint(
-            notes,
-            "copy:%s:%08x"
-                .formatted(
-                    schema.id(), Column.join(schema.regular(), Column::cql, ",").hashCode()));
-    TruncationCheck witness = new TruncationCheck(notes, "copied:" + schema.id());
-    if (!witness.isIn(table, cluster)) {
+    int columns = Column.join(schema.regular(), Column::cql, ",").hashCode();
+    Checkpoint checkpoint = new Checkpoint(notes, "copy:%s:%08x".formatted(schema.id(), columns));
+    TruncationCheck truncation = new TruncationCheck(notes, "copied:" + schema.id());
+    if (!truncation.rowIsStillIn(table, client)) {
       checkpoint.clear();
     }
+    TableImport destination = new TableImport(table, schema, writer, job.noTtls(), truncation);
     CopySink copies =
-        new CellCopier(
-            source,
-            table,
-            target,
-            new TableImport(table, schema, writer, job.noTtls(), witness),
-            () -> checks.requireUnchanged(schema));
+        new CellCopier(source, table, target, destination, () -> checks.requireUnchanged(schema));
     return JobSteps.finishing(
-        Copier.ofAll(cluster, source, copies, checkpoint, job.rowsPerSecond()), witness::clear);
+        Copier.ofAll(client, source, copies, checkpoint, job.rowsPerSecond()), truncation::clear);
   }
 
   private static void check(TableSchema source, Table table, TableSchema target) {
     KeyStructure structure = table.structure();
-    if (source.name().equals(table.name())) {
-      throw table
-          .name()
-          .refuse("it cannot be copied from itself. To change its buckets, resize it.");
+    TableName name = table.name();
+    if (source.name().equals(name)) {
+      throw name.refuse("it cannot be copied from itself. To change its buckets, resize it.");
     }
     if (table.isRandom()) {
-      throw table
-          .name()
-          .refuse("with random buckets, a repeated copy would double rows. Use buckets.");
+      throw name.refuse("with random buckets, a repeated copy would double rows. Use buckets.");
     }
     List<Column> sourceKey = KeyStructure.concat(source.partitionKey(), source.clustering());
     for (Column column : structure.primaryKey()) {
-      require(table, source, column, sourceKey, "is not in the source's primary key");
+      require(name, source, column, sourceKey, "is not in the source's primary key");
     }
     for (Column column : sourceKey) {
       if (structure.period().filter(period -> period.name().equals(column.name())).isEmpty()) {
-        require(
-            table, source, column, structure.primaryKey(), "is not in this table's primary key");
+        require(name, source, column, structure.primaryKey(), "is not in this table's primary key");
       }
     }
     for (Column column : source.regular()) {
-      require(table, source, column, target.regular(), "would be lost");
+      require(name, source, column, target.regular(), "would be lost");
     }
   }
 
   private static void require(
-      Table table, TableSchema source, Column column, List<Column> among, String problem) {
+      TableName name, TableSchema source, Column column, List<Column> among, String problem) {
     if (among.stream()
         .noneMatch(c -> c.name().equals(column.name()) && c.type().equals(column.type()))) {
-      throw table
-          .name()
-          .refuse(
-              "cannot copy from %s, since %s (%s) %s. Give both tables that column, with one type."
-                  .formatted(source.name(), column, column.declared(), problem));
+      throw name.refuse(
+          "cannot copy from %s, since %s (%s) %s. Give both tables that column, with one type."
+              .formatted(source.name(), column, column.declared(), problem));
     }
   }
 
@@ -139,6 +115,6 @@ public final class TableImport implements CopyDestination {
 
   @Override
   public CompletableFuture<Void> write(List<Write> copies, Call call) {
-    return writer.writeCopies(copies, call).thenRun(() -> witness.choose(copies));
+    return writer.writeCopies(copies, call).thenRun(() -> truncation.noteRow(copies));
   }
 }

@@ -18,8 +18,8 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * A note of one row that a copy wrote early on. If that row is gone, the table may have been
- * truncated or restored, and the checkpoint cannot be trusted.
+ * Detects that an import's target was truncated or restored between two runs. It keeps the key of
+ * one copied row in a note. If that row is gone, the checkpoint cannot be trusted.
  */
 final class TruncationCheck {
   private final NoteStore notes;
@@ -32,30 +32,26 @@ final class TruncationCheck {
   }
 
   /** Whether an earlier run chose a row that is still there. Blocks. */
-  boolean isIn(Table table, JobClient cluster) {
+  boolean rowIsStillIn(Table table, JobClient client) {
     List<ByteBuffer> row = notes.read(LOCAL_QUORUM).getOrDefault(name, List.of());
     int keySize = table.structure().key().size();
     if (!row.isEmpty() && row.size() == table.structure().primaryKey().size()) {
       Slice slice = Slice.of(row.subList(keySize, row.size()));
       List<Key> key = List.of(new Key(row.subList(0, keySize)));
+      SelectedColumns keys = SelectedColumns.ofKeys(table);
       KeyScan scan =
           new KeyScan(
-              SelectedColumns.ofKeys(table),
-              key,
-              slice,
-              layout -> table.bounds().periodsOf(slice, layout),
-              false,
-              null);
+              keys, key, slice, layout -> table.bounds().periodsOf(slice, layout), false, null);
       chosen =
-          !cluster
+          !client
               .call(call -> new RowSource(scan, Integer.MAX_VALUE).pull(FetchSize.of(1), call))
               .isEmpty();
     }
     return chosen;
   }
 
-  /** Notes one of some rows that were just written, unless there is a witness. Blocks. */
-  void choose(List<Write> copies) {
+  /** Notes one of the rows that were just written, unless a row is noted already. Blocks. */
+  void noteRow(List<Write> copies) {
     if (!chosen && !copies.isEmpty()) {
       Write copy = copies.get(copies.size() - 1);
       List<ByteBuffer> row = KeyStructure.concat(copy.key().values(), copy.rows().fixed());

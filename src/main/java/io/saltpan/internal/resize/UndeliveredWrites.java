@@ -97,24 +97,24 @@ public final class UndeliveredWrites {
    */
   public Status check() {
     Collection<Node> all = session.getMetadata().getNodes().values();
-    List<Node> asked =
+    List<Node> reachable =
         all.stream().filter(node -> node.getDistance() != NodeDistance.IGNORED).toList();
     refused = false;
     try {
-      if (haveBatches(asked) || mayHaveHints(asked, all.size() > 1)) {
+      if (haveBatches(reachable) || mayHaveHints(reachable, all.size() > 1)) {
         return Status.PENDING;
       }
     } catch (DriverException e) {
       restartWaitForHints();
       return Status.PENDING;
     }
-    return refused || asked.size() < all.size() ? Status.NOT_VISIBLE : Status.DELIVERED;
+    return refused || reachable.size() < all.size() ? Status.NOT_VISIBLE : Status.DELIVERED;
   }
 
   private boolean haveBatches(List<Node> nodes) {
     for (Node node : nodes) {
       if (!withoutBatches.contains(node)) {
-        Optional<List<Row>> batches = ask(node, olderBatch);
+        Optional<List<Row>> batches = query(node, olderBatch);
         if (batches.isPresent()) {
           restartWaitForHints();
           if (!batches.get().isEmpty()) {
@@ -142,7 +142,7 @@ public final class UndeliveredWrites {
     boolean pending = false;
     for (Node node : nodes) {
       // Every node is asked every time, to notice one that goes down.
-      Optional<List<Row>> files = ask(node, HINT_FILES);
+      Optional<List<Row>> files = query(node, HINT_FILES);
       if (files.isPresent() && (now < filesClosedAt || hasOldFile(files.get()))) {
         pending = true;
       } else if (!withoutHints.contains(node)) {
@@ -152,9 +152,9 @@ public final class UndeliveredWrites {
     return pending;
   }
 
-  /** An idle moment is remembered, since later hints may keep some node busy at any one time. */
+  /** A node that was once idle is not checked again, since later hints may keep some node busy. */
   private boolean isDelivering(Node node, boolean filesVisible) {
-    List<Row> pool = ask(node, HINT_DELIVERIES).orElse(List.of());
+    List<Row> pool = query(node, HINT_DELIVERIES).orElse(List.of());
     if (pool.isEmpty()) {
       refused = true;
       return false;
@@ -162,23 +162,21 @@ public final class UndeliveredWrites {
     // A delivery that has just failed has put its file back on the list.
     boolean busy =
         pool.get(0).getInt("active_tasks") + pool.get(0).getInt("pending_tasks") > 0
-            || ask(node, HINT_FILES).filter(this::hasOldFile).isPresent();
+            || query(node, HINT_FILES).filter(this::hasOldFile).isPresent();
     if (!busy && filesVisible) {
       withoutHints.add(node);
     }
     return busy;
   }
 
-  /**
-   * Files that were opened during the wait count too, which allows for a node's clock being fast.
-   */
+  /** Counts files opened during the wait too, in case a node's clock is fast. */
   private boolean hasOldFile(List<Row> files) {
     return files.stream()
         .anyMatch(file -> requireNonNull(file.getInstant(0)).toEpochMilli() <= filesClosedAt);
   }
 
   /** Empty if the role may not read the table, or the server lacks it. */
-  private Optional<List<Row>> ask(Node node, SimpleStatement select) {
+  private Optional<List<Row>> query(Node node, SimpleStatement select) {
     try {
       return Optional.of(session.execute(select.setNode(node).setIdempotent(true)).all());
     } catch (DriverException e) {

@@ -1,4 +1,7 @@
-/** Moves rows: a change of the number of buckets, and the copy from an unbucketed table. */
+/**
+ * The jobs that rewrite a table: a resize, the import of an unbucketed table, and the fitting of
+ * stored bounds. Start with {@code Resizer}, which has the design note on resizing.
+ */
 @NullMarked
 package io.saltpan.internal.resize;
 
