@@ -3,8 +3,8 @@ package io.saltpan.internal.ranking;
 import java.nio.ByteBuffer;
 
 /**
- * Where a member is in the index.
+ * The value under which a member is sorted in the side table: its score, or a better one.
  *
- * @param loose whether its score ranks strictly below {@code value}, or else equals it
+ * @param loose true if the score ranks strictly below {@code value}, false if it equals it
  */
 record Ceiling(ByteBuffer value, boolean loose) {}

@@ -20,13 +20,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The scores of one column, and the ceilings that they can have. "Above" means better throughout,
- * so with the lowest score first, a ceiling is a floor.
+ * Computes the {@link Ceiling}s that the scores of one column can have. "Above" means better
+ * throughout, so with the lowest score first, a ceiling is numerically lower than its score.
  *
- * <p>Loose ceilings lie on fixed grids. That of level {@code n} has the doubles whose last {@code
- * n} bits are zero, and a score's ceiling is the next such point above it. So only a few dozen
- * ceilings can lie above a score and belong to members below it, which is what lets a page start
- * anywhere. It is a stored format: see docs/formats.md.
+ * <p>Loose ceilings lie on fixed grids. The grid of level {@code n} has the doubles whose last
+ * {@code n} bits are zero, and a score's ceiling is the next such point above it. So only a few
+ * dozen ceilings can lie above a score and belong to members below it, which lets a page start at
+ * any score. The grids are a stored format: see docs/formats.md.
  */
 final class CeilingGrid {
   /** The level of a ceiling that equals its score. */
@@ -72,7 +72,7 @@ final class CeilingGrid {
     return Math.max(EXACT, Math.min(WIDEST, bits));
   }
 
-  /** A score's ceiling at a level. It is exact where the type has no room for another. */
+  /** A score's ceiling at a level. It is exact if the type has no value above the score. */
   Ceiling ceiling(ByteBuffer score, int level) {
     double height = height(score);
     // Nearer to zero, a ceiling could round to -0.0 or to 0.0, which rank apart.

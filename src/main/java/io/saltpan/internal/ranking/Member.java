@@ -8,7 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The address of a member's rows in both tables. Two are equal when the server finds them so.
+ * Identifies one ranked row, in the user's table and in the side table. Two members are equal if
+ * the server takes their keys for equal.
  *
  * @param clustering the values to bind
  * @param identity the same values in canonical form, which is only for comparing

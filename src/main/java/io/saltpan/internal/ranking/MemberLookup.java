@@ -6,6 +6,7 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.CompositeValues;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.StatementCache;
@@ -34,53 +35,58 @@ final class MemberLookup {
   /**
    * A lookup in the user's table or in the side table.
    *
-   * @param head a query that selects the member's columns first, and binds a partition's values
+   * @param query selects the member's columns first, and binds a partition's values
    */
-  MemberLookup(Table main, StatementCache templates, String head) {
+  MemberLookup(Table main, StatementCache templates, String query) {
     List<Column> columns = main.structure().clustering();
     String names = Column.join(columns, Column::cql, ", ");
     this.main = main;
     this.select =
-        templates.of(head + " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?");
+        templates.of(query + " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?");
     this.memberType =
         DataTypes.tupleOf(columns.stream().map(Column::type).toArray(DataType[]::new));
   }
 
+  static MemberLookup inUserTable(Table main, String selectors) {
+    String query = new SelectedColumns(main, selectors).cql("", false);
+    return new MemberLookup(main, main.templates(), query);
+  }
+
   /** The rows of those members that have one. */
   CompletableFuture<Map<Member, Row>> find(Collection<Member> members, Call call) {
-    Map<Member, Row> found = new HashMap<>();
+    Map<Member, Row> rows = new HashMap<>();
     return MultiPartitionRead.all(
-            most -> asks(members, Math.min(most, MEMBERS_PER_REQUEST)),
+            most -> plan(members, Math.min(most, MEMBERS_PER_REQUEST)),
             call,
             pages -> {
               for (PartitionRows page : pages) {
-                page.rows().forEach(row -> found.put(Member.of(main, page.partition(), row), row));
+                page.rows().forEach(row -> rows.put(Member.of(main, page.partition(), row), row));
               }
               return Futures.done();
             })
-        .thenApply(unused -> found);
+        .thenApply(unused -> rows);
   }
 
-  private List<MultiPartitionRead> asks(Collection<Member> members, int perRequest) {
+  private List<MultiPartitionRead> plan(Collection<Member> members, int perRequest) {
     Map<Partition, List<ByteBuffer>> partitions = new LinkedHashMap<>();
     for (Member member : new LinkedHashSet<>(members)) {
       partitions
           .computeIfAbsent(member.partition(), unused -> new ArrayList<>())
           .add(encode(member));
     }
-    List<MultiPartitionRead> asks = new ArrayList<>();
+    List<MultiPartitionRead> reads = new ArrayList<>();
     partitions.forEach(
         (partition, all) -> {
           for (List<ByteBuffer> some : chunks(all, perRequest)) {
             List<ByteBuffer> values =
                 KeyStructure.concat(partition.values(), List.of(listOf(some)));
             // A page that is exactly full would be followed by an empty one.
-            asks.add(
+            reads.add(
                 MultiPartitionRead.of(
                     main, partition, select.bind(values), some.size(), some.size() + 1));
           }
         });
-    return asks;
+    return reads;
   }
 
   private ByteBuffer encode(Member member) {

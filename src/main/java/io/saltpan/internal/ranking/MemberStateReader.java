@@ -12,22 +12,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Reads members' states. */
+/** Reads each member's {@link MemberState} from the side table. */
 final class MemberStateReader {
 
   /**
    * A state row.
    *
    * @param state null if the member was deleted, or has expired
-   * @param written the timestamp of the member's latest write
+   * @param timestamp that of the member's latest write
    */
-  record Stored(@Nullable MemberState state, long written) {}
+  record Stored(@Nullable MemberState state, long timestamp) {}
 
   private final MemberLookup lookup;
   private final int first;
 
-  MemberStateReader(RankingSideTable index) {
-    List<Column> member = index.main.structure().clustering();
+  MemberStateReader(RankingSideTable side) {
+    List<Column> member = side.main.structure().clustering();
     String head =
         "SELECT %1$s, %2$s, %3$s, %4$s, WRITETIME(%2$s), WRITETIME(%5$s) FROM %6$s WHERE %7$s"
             .formatted(
@@ -36,9 +36,9 @@ final class MemberStateReader {
                 SideTableSchema.LEVEL.cql(),
                 SideTableSchema.MOVES.cql(),
                 SideTableSchema.DELETED.cql(),
-                index.side.name().cql(),
-                index.statesCql);
-    this.lookup = new MemberLookup(index.main, index.side.templates(), head);
+                side.table.name().cql(),
+                side.statesCql);
+    this.lookup = new MemberLookup(side.main, side.table.templates(), head);
     this.first = member.size();
   }
 
@@ -58,10 +58,10 @@ final class MemberStateReader {
         .find(members, call)
         .thenApply(
             rows -> {
-              Map<Member, V> found = new HashMap<>();
+              Map<Member, V> parsed = new HashMap<>();
               rows.forEach(
-                  (member, row) -> found.computeIfAbsent(member, unused -> parse.apply(row)));
-              return found;
+                  (member, row) -> parsed.computeIfAbsent(member, unused -> parse.apply(row)));
+              return parsed;
             });
   }
 

@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
-/** A query on one partition, from where its last page ended. */
+/** One of several single-partition queries that {@link #all} pages through together. */
 record MultiPartitionRead(Partition partition, Request.ReadPartition request) {
 
   /** A query whose {@code IN} has {@code listLength} values. */
@@ -38,33 +38,33 @@ record MultiPartitionRead(Partition partition, Request.ReadPartition request) {
   static CompletableFuture<Void> all(
       IntFunction<List<MultiPartitionRead>> plan,
       Call call,
-      Function<List<PartitionRows>, CompletableFuture<Void>> take) {
-    return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, take));
+      Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
+    return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, consumer));
   }
 
   private static CompletableFuture<Void> readToEnds(
-      List<MultiPartitionRead> asks,
+      List<MultiPartitionRead> reads,
       Call call,
-      Function<List<PartitionRows>, CompletableFuture<Void>> take) {
-    List<MultiPartitionRead> open = new ArrayList<>(asks);
+      Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
+    List<MultiPartitionRead> unfinished = new ArrayList<>(reads);
     return Futures.repeat(
         () ->
-            call.send(open.stream().map(MultiPartitionRead::request).toList())
-                .thenCompose(answers -> take.apply(advance(open, answers, call)))
-                .thenApply(unused -> !open.isEmpty()));
+            call.send(unfinished.stream().map(MultiPartitionRead::request).toList())
+                .thenCompose(answers -> consumer.apply(advance(unfinished, answers, call)))
+                .thenApply(unused -> !unfinished.isEmpty()));
   }
 
   private static List<PartitionRows> advance(
-      List<MultiPartitionRead> open, List<AsyncResultSet> answers, Call call) {
-    List<MultiPartitionRead> asked = List.copyOf(open);
+      List<MultiPartitionRead> unfinished, List<AsyncResultSet> answers, Call call) {
+    List<MultiPartitionRead> sent = List.copyOf(unfinished);
     List<PartitionRows> pages = new ArrayList<>();
-    open.clear();
-    for (int i = 0; i < asked.size(); i++) {
+    unfinished.clear();
+    for (int i = 0; i < sent.size(); i++) {
       AsyncResultSet answer = answers.get(i);
       call.fetched(answer.remaining());
-      pages.add(PartitionRows.of(asked.get(i).partition(), answer));
+      pages.add(PartitionRows.of(sent.get(i).partition(), answer));
       if (answer.hasMorePages()) {
-        open.add(asked.get(i).after(answer));
+        unfinished.add(sent.get(i).after(answer));
       }
     }
     return pages;

@@ -14,6 +14,7 @@ import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.ServerProbes;
 import io.saltpan.internal.schema.TableCreator;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import java.util.List;
 import java.util.Map;
@@ -21,33 +22,29 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Checks that a table can be ranked, creates its side table, and makes every instance follow it.
+ * Opens a ranking: checks the table, creates its side table, and stores the ranking in the layout,
+ * so that every instance ranks what it writes.
  */
 public record RankingOpener(
     CqlSession session, RankingRegistry rankings, String column, boolean lowestFirst) {
 
   /** Refuses a table that cannot be ranked. Blocks. */
   public void check(Table table, List<Column> written) {
+    TableName name = table.name();
     KeyStructure structure = table.structure();
     Column score = score(table);
     if (!structure.schema().regular().contains(score) || !CeilingGrid.isNumeric(score.type())) {
-      throw table
-          .name()
-          .refuse(
-              "cannot rank by %s (%s). Choose a number that is outside the primary key."
-                  .formatted(score, score.declared()));
+      throw name.refuse(
+          "cannot rank by %s (%s). Choose a number that is outside the primary key."
+              .formatted(score, score.declared()));
     }
     if (structure.clustering().isEmpty()) {
-      throw table
-          .name()
-          .refuse(
-              "it has no clustering column, so a key has only one member to rank. Identify members by one.");
+      throw name.refuse(
+          "it has no clustering column, so a key has only one member to rank. Identify members by one.");
     }
     if (structure.period().isPresent() || table.isRandom()) {
-      throw table
-          .name()
-          .refuse(
-              "a ranking cannot have periods or random buckets. Use buckets, and for a ranking per day, make the day a part of the key.");
+      throw name.refuse(
+          "a ranking cannot have periods or random buckets. Use buckets, and for a ranking per day, make the day a part of the key.");
     }
     // A list that was added to a ranked table does no harm until it is written.
     boolean isNew = table.catalog().schema().snapshot().side() == null;
@@ -62,19 +59,18 @@ public record RankingOpener(
         ServerProbes.refusalToWriteStamped(session, structure.schema(), LOCAL_QUORUM)
             .filter(problem -> problem.contains("user_timestamps"));
     if (refusal.isPresent()) {
-      throw table.name().refuse("a ranking cannot be written, since " + refusal.get() + ".");
+      throw name.refuse("a ranking cannot be written, since " + refusal.get() + ".");
     }
   }
 
   static void refuseMasks(Table table, Column score) {
+    TableName name = table.name();
     Set<String> masked = table.catalog().schema().snapshot().masks().masked();
     for (Column copied : KeyStructure.concat(table.structure().primaryKey(), List.of(score))) {
       if (masked.contains(copied.name())) {
-        throw table
-            .name()
-            .refuse(
-                "%s is masked, and a ranking's side table would show its values in clear. Drop the mask, or do without the ranking."
-                    .formatted(copied));
+        throw name.refuse(
+            "%s is masked, and a ranking's side table would show its values in clear. Drop the mask, or do without the ranking."
+                .formatted(copied));
       }
     }
   }
@@ -99,7 +95,7 @@ public record RankingOpener(
     TableCatalog catalog = table.catalog();
     RankingDefinition definition = new RankingDefinition(score(table).name(), lowestFirst);
     if (catalog.schema().snapshot().side() == null && !catalog.schema().anyNodeHasSideTable()) {
-      makeWayForSideTable(table);
+      prepareForNewSideTable(table);
     }
     createSideTable(table);
     catalog.refresh();
@@ -113,11 +109,11 @@ public record RankingOpener(
       catalog.refresh();
     }
     TableRanking ranked = rankings.ranked(table, table.layout());
-    ranked.coverage.reconcile(ranked::awaitFollowed);
+    ranked.completeness.reconcile(ranked::awaitFollowed);
     return ranked;
   }
 
-  private void makeWayForSideTable(Table table) {
+  private void prepareForNewSideTable(Table table) {
     TableCatalog catalog = table.catalog();
     Layout layout = table.layout();
     StoredRanking dropped = layout.ranking();

@@ -22,41 +22,42 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one page under one layout. It goes down the index, fetches the members that it meets, and
- * stops once the page's last member ranks above all entries that are left.
+ * Reads one page of a ranking under one layout. It reads the side table's entries best first,
+ * fetches their members' rows, and stops once the page's last member ranks above all unread
+ * entries.
  *
- * <p>A page below a cursor also has members whose entries lie above it. Their few possible ceilings
- * follow from the cursor's score, and are looked up first.
+ * <p>A page after a cursor can have members whose loose ceilings lie above the cursor. The few
+ * possible ceilings follow from the cursor's score, and are looked up first.
  */
 final class RankingPageReader {
   /** Bounds the entries and members that are fetched at once. */
-  private static final int MAX_STRIDE = 4096;
+  private static final int MAX_BATCH = 4096;
 
-  /** Strides grow fast, since each ends with a fetch of members, which is the costly part. */
+  /** Batches of entries grow fast, since each ends with a costly fetch of members. */
   private static final int GROWTH = 4;
 
-  private final RankingQuery reader;
-  private final RankingSideTable index;
+  private final RankingQuery query;
+  private final RankingSideTable side;
   private final QuerySpec read;
   private final KeyScan scan;
   private final Key key;
   private final Layout layout;
   private final Call call;
-  private final TopK leaders;
+  private final TopK best;
   private final RowSource source;
-  private int taken;
+  private int entriesRead;
 
-  /** A descent of {@code size} members, where {@code read} is on the index's entries. */
-  RankingPageReader(RankingQuery reader, QuerySpec read, int size, Layout layout, Call call) {
-    this.reader = reader;
-    this.index = reader.index;
+  /** Prepares a page of {@code size} members. {@code read} selects the side table's entries. */
+  RankingPageReader(RankingQuery query, QuerySpec read, int size, Layout layout, Call call) {
+    this.query = query;
+    this.side = query.side;
     this.read = read;
     this.scan = read.scan();
     this.key = read.keys().get(0);
     this.layout = layout;
     this.call = call;
     CursorPosition from = scan.from();
-    this.leaders = new TopK(index, size, from == null ? null : from.clustering());
+    this.best = new TopK(side, size, from == null ? null : from.clustering());
     this.source = new RowSource(scan, Integer.MAX_VALUE);
   }
 
@@ -64,46 +65,47 @@ final class RankingPageReader {
     CursorPosition from = scan.from();
     return (from == null
             ? Futures.done()
-            : takeSpanning(RankingSideTable.ceiling(from.clustering()).value()))
-        .thenCompose(unused -> Futures.repeat(this::stride))
+            : readSpanning(RankingSideTable.ceiling(from.clustering()).value()))
+        .thenCompose(unused -> Futures.repeat(this::readBatch))
         .thenApply(unused -> page());
   }
 
-  private CompletableFuture<Void> takeSpanning(ByteBuffer score) {
-    List<ByteBuffer> ceilings = index.scale.spanning(score);
+  private CompletableFuture<Void> readSpanning(ByteBuffer score) {
+    List<ByteBuffer> ceilings = side.grid.spanning(score);
     return MultiPartitionRead.all(
-        most -> askForLoose(MemberLookup.chunks(ceilings, most)),
+        most -> looseReads(MemberLookup.chunks(ceilings, most)),
         call,
         pages ->
-            take(pages.stream().flatMap(page -> page.rows().stream()).map(this::entry).toList()));
+            fetchMembers(
+                pages.stream().flatMap(page -> page.rows().stream()).map(this::entry).toList()));
   }
 
   /** Asks each bucket for its loose entries under each list of ceilings. */
-  private List<MultiPartitionRead> askForLoose(List<List<ByteBuffer>> lists) {
-    int[] buckets = index.side.bucketsWith(layout.read(key, 0), key, List.of());
-    List<MultiPartitionRead> asks = new ArrayList<>();
+  private List<MultiPartitionRead> looseReads(List<List<ByteBuffer>> lists) {
+    int[] buckets = side.table.bucketsWith(layout.read(key, 0), key, List.of());
+    List<MultiPartitionRead> reads = new ArrayList<>();
     for (int bucket : buckets) {
-      Partition partition = new Partition(index.side.partition(key, 0, bucket));
+      Partition partition = new Partition(side.table.partition(key, 0, bucket));
       for (List<ByteBuffer> ceilings : lists) {
-        LazyStatement.WithValues select = index.looseEntries(partition, ceilings);
-        int pageSize = Math.max(1, MAX_STRIDE / (buckets.length * lists.size()));
-        asks.add(MultiPartitionRead.of(index.side, partition, select, ceilings.size(), pageSize));
+        LazyStatement.WithValues select = side.looseEntries(partition, ceilings);
+        int pageSize = Math.max(1, MAX_BATCH / (buckets.length * lists.size()));
+        reads.add(MultiPartitionRead.of(side.table, partition, select, ceilings.size(), pageSize));
       }
     }
-    return asks;
+    return reads;
   }
 
   /** Takes some more entries, and says whether to go on. */
-  private CompletableFuture<Boolean> stride() {
-    // Headroom lets a few members from below the page in among its entries.
-    int wanted = Math.min(MAX_STRIDE, Math.max(leaders.missing() * 9 / 8 + 1, GROWTH * taken));
+  private CompletableFuture<Boolean> readBatch() {
+    // Read some extra, since a few entries with loose ceilings belong to members below the page.
+    int wanted = Math.min(MAX_BATCH, Math.max(best.missing() * 9 / 8 + 1, GROWTH * entriesRead));
     List<SideTableEntry> entries = new ArrayList<>();
     return Futures.repeat(() -> pull(entries, wanted))
-        .thenCompose(unused -> take(entries))
+        .thenCompose(unused -> fetchMembers(entries))
         .thenApply(
             unused -> {
-              taken += entries.size();
-              return entries.size() == wanted && !leaders.areSettledAt(entries.get(wanted - 1));
+              entriesRead += entries.size();
+              return entries.size() == wanted && !best.isSettledAt(entries.get(wanted - 1));
             });
   }
 
@@ -113,9 +115,9 @@ final class RankingPageReader {
         .pull(FetchSize.of(wanted - entries.size()), call)
         .thenApply(
             rows -> {
-              for (RawRow found : rows) {
-                SideTableEntry entry = entry(found.row());
-                if (leaders.areSettledAt(entry)) {
+              for (RawRow raw : rows) {
+                SideTableEntry entry = entry(raw.row());
+                if (best.isSettledAt(entry)) {
                   return false;
                 }
                 entries.add(entry);
@@ -125,11 +127,11 @@ final class RankingPageReader {
   }
 
   private SideTableEntry entry(Row row) {
-    return index.entry(key, row);
+    return side.entry(key, row);
   }
 
-  private CompletableFuture<Void> take(List<SideTableEntry> entries) {
-    return reader
+  private CompletableFuture<Void> fetchMembers(List<SideTableEntry> entries) {
+    return query
         .members
         .find(entries.stream().map(SideTableEntry::member).toList(), call)
         .thenAccept(
@@ -140,25 +142,25 @@ final class RankingPageReader {
                   suspects.add(entry);
                 }
               }
-              reader.sweeper.offer(suspects, call.options());
+              query.cleaner.offer(suspects, call.options());
             });
   }
 
   /** Offers an entry's member for the page, and says whether the entry is of its latest write. */
   private boolean offer(SideTableEntry entry, @Nullable Row row) {
-    ByteBuffer score = row == null ? null : row.getBytesUnsafe(reader.scoreAt);
-    if (row == null || score == null || !index.scale.isScore(score)) {
+    ByteBuffer score = row == null ? null : row.getBytesUnsafe(query.scoreAt);
+    if (row == null || score == null || !side.grid.isScore(score)) {
       return false;
     }
-    leaders.offer(entry.member(), score, row);
-    return row.getLong(row.size() - 1) <= entry.written();
+    best.offer(entry.member(), score, row);
+    return row.getLong(row.size() - 1) <= entry.timestamp();
   }
 
   private RawPage page() {
     Optional<String> next =
-        leaders.end().map(rank -> read.cursorAt(new CursorPosition(rank, 0, 0, /* past= */ true)));
+        best.end().map(rank -> read.cursorAt(new CursorPosition(rank, 0, 0, /* past= */ true)));
     // With no extent, any write to the key drops a cached page.
     RawPage.Extent all = new RawPage.Extent(Optional.empty(), Optional.empty(), Optional.empty());
-    return new RawPage(leaders.page(), next, Optional.empty(), call.cost(), all);
+    return new RawPage(best.page(), next, Optional.empty(), call.cost(), all);
   }
 }

@@ -16,7 +16,6 @@ import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.Restrictions;
-import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
@@ -26,10 +25,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a ranking's pages, as rows of the user's table. */
+/** Reads a ranking's pages as rows of the user's table, and fails if they could miss members. */
 public final class RankingQuery {
-  final RankingSideTable index;
-  final StaleEntryCleaner sweeper;
+  final RankingSideTable side;
+  final StaleEntryCleaner cleaner;
 
   /** Gives the columns that were asked for, then the score if they lack it, then its write time. */
   final MemberLookup members;
@@ -37,54 +36,54 @@ public final class RankingQuery {
   final int scoreAt;
   private final TableRanking ranked;
 
-  /** The page below a cursor, or at the top. A cursor is a rank's position in the index. */
-  private record Below(RankingQuery reader, QuerySpec entries) implements PageRequest.Arrangement {
+  /** The page below a cursor, or at the top. A cursor is a rank's position in the side table. */
+  private record Below(RankingQuery query, QuerySpec entries) implements PageRequest.Arrangement {
     @Override
     public CompletableFuture<RawPage> read(int size, Call call) {
-      return reader.read(entries, size, call);
+      return query.read(entries, size, call);
     }
   }
 
-  RankingQuery(TableRanking ranked, List<Column> selected, StaleEntryCleaner sweeper) {
-    RankingSideTable index = ranked.index;
+  RankingQuery(TableRanking ranked, List<Column> selected, StaleEntryCleaner cleaner) {
+    RankingSideTable side = ranked.side;
     List<Column> columns =
-        selected.contains(index.score)
+        selected.contains(side.score)
             ? selected
-            : KeyStructure.concat(selected, List.of(index.score));
+            : KeyStructure.concat(selected, List.of(side.score));
     String selectors =
-        Column.join(columns, Column::cql, ", ") + ", WRITETIME(" + index.score.cql() + ")";
-    String head = new SelectedColumns(index.main, selectors).cql("", false);
-    this.index = index;
-    this.sweeper = sweeper;
-    this.members = new MemberLookup(index.main, index.main.templates(), head);
-    this.scoreAt = columns.indexOf(index.score);
+        Column.join(columns, Column::cql, ", ") + ", WRITETIME(" + side.score.cql() + ")";
+
+    this.side = side;
+    this.cleaner = cleaner;
+    this.members = MemberLookup.inUserTable(side.main, selectors);
+    this.scoreAt = columns.indexOf(side.score);
     this.ranked = ranked;
   }
 
   /** The order of a key's members, from a cursor unless that is null. Refuses a foreign cursor. */
   public PageRequest.Arrangement below(Key key, @Nullable Cursor cursor) {
     QuerySpec entries =
-        QuerySpec.of(index.entries, key).where(new Restrictions.Equal(0, RankingSideTable.TRUE));
+        QuerySpec.of(side.entries, key).where(new Restrictions.Equal(0, RankingSideTable.TRUE));
     if (cursor == null) {
       return new Below(this, entries);
     }
     QuerySpec rest = entries.at(cursor, false);
-    if (!index.isRank(requireNonNull(rest.scan().from()).clustering())) {
+    if (!side.isRank(requireNonNull(rest.scan().from()).clustering())) {
       throw new InvalidCursorException(
-          index.main.name() + ": the cursor holds no rank. Pass one from a page of this query.");
+          side.main.name() + ": the cursor holds no rank. Pass one from a page of this query.");
     }
     return new Below(this, rest);
   }
 
-  /** Asks a node about truncations beside the page's own requests, so that this costs no time. */
+  /** Checks for truncations in parallel with the page's requests, so that this adds no latency. */
   private CompletableFuture<RawPage> read(QuerySpec entries, int size, Call call) {
-    SideTableCompleteness coverage = ranked.coverage;
-    CompletableFuture<NodeState> checking = index.main.catalog().schema().check();
-    long completeSince = coverage.completeSince();
+    SideTableCompleteness completeness = ranked.completeness;
+    CompletableFuture<NodeState> checking = side.main.catalog().schema().check();
+    long completeSince = completeness.completeSince();
     CompletableFuture<Optional<RawPage>> early =
         completeSince == SideTableCompleteness.INCOMPLETE
             ? completedFuture(Optional.empty())
-            : descend(entries, size, call)
+            : readPage(entries, size, call)
                 .thenApply(Optional::of)
                 .exceptionallyCompose(error -> explain(error, checking, call));
     return early.thenCompose(
@@ -93,15 +92,15 @@ public final class RankingQuery {
                 .thenCompose(
                     node -> {
                       refuseHiddenScore();
-                      return page.isPresent() && completeSince >= coverage.lastTruncation(node)
+                      return page.isPresent() && completeSince >= completeness.lastTruncation(node)
                           ? completedFuture(page.get())
-                          : coverage
+                          : completeness
                               .require(node, call)
-                              .thenCompose(unused -> descend(entries, size, call));
+                              .thenCompose(unused -> readPage(entries, size, call));
                     }));
   }
 
-  /** The server does not say why it finds a query invalid in a way that could be passed on. */
+  /** Reports an invalid query as a dropped side table, if the schema shows that to be the cause. */
   private <T> CompletableFuture<T> explain(
       Throwable error, CompletableFuture<NodeState> checking, Call call) {
     if (!(Futures.unwrap(error).getCause() instanceof InvalidQueryException)) {
@@ -111,27 +110,27 @@ public final class RankingQuery {
         .thenCompose(
             node ->
                 failedFuture(
-                    index.main.catalog().schema().snapshot().ranking().isEmpty()
-                        ? TableRanking.removed(index.main)
+                    side.main.catalog().schema().snapshot().ranking().isEmpty()
+                        ? TableRanking.removed(side.main)
                         : error));
   }
 
   private void refuseHiddenScore() {
-    SchemaSnapshot schema = index.main.catalog().schema().snapshot();
-    if (schema.firstHidden(List.of(index.score)).isPresent()) {
+    SchemaSnapshot schema = side.main.catalog().schema().snapshot();
+    if (schema.firstHidden(List.of(side.score)).isPresent()) {
       throw new SaltpanException(
           "%s: %s is masked for this role, so members could not be ranked. %s"
-              .formatted(index.main.name(), index.score, schema.unmaskAdvice()));
+              .formatted(side.main.name(), side.score, schema.unmaskAdvice()));
     }
   }
 
-  private CompletableFuture<RawPage> descend(QuerySpec entries, int size, Call call) {
+  private CompletableFuture<RawPage> readPage(QuerySpec entries, int size, Call call) {
     return Futures.whileHeld(
-        () -> index.main.catalog().lease(call),
+        () -> side.main.catalog().lease(call),
         Lease::isValid,
         lease -> {
           if (!ranked.isFor(lease.layout().ranking())) {
-            throw TableRanking.removed(index.main);
+            throw TableRanking.removed(side.main);
           }
           return new RankingPageReader(this, entries, size, lease.layout(), call).run();
         });

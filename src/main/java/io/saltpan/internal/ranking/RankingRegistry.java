@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the parts of each table's ranking, which all handles on that table share. */
+/** Keeps one {@link TableRanking} for each ranked table, shared by all handles on that table. */
 public final class RankingRegistry implements SideTable.Finder {
   private final CqlSession session;
   private final Map<TableCatalog, TableRanking> open = new ConcurrentHashMap<>();
@@ -39,11 +39,11 @@ public final class RankingRegistry implements SideTable.Finder {
       table.catalog().findOrForget(ranking);
     }
     return table.catalog().hasSideTableFor(ranking)
-        ? new RankingCopy(ranked(table, layout).index)
+        ? new RankingCopy(ranked(table, layout).side)
         : null;
   }
 
-  /** The parts of a layout's ranking. It fails if that has been removed. */
+  /** The ranking of a layout. Fails if its side table has been dropped. */
   public TableRanking ranked(Table table, Layout layout) {
     StoredRanking ranking = layout.ranking();
     SchemaSnapshot schema = table.catalog().schema().snapshot();
@@ -61,8 +61,8 @@ public final class RankingRegistry implements SideTable.Finder {
     return known;
   }
 
-  /** Lets go of a table that was dropped. */
+  /** Forgets a table that was dropped. */
   public void forget(TableName table) {
-    open.values().removeIf(ranked -> ranked.index.main.name().equals(table));
+    open.values().removeIf(ranked -> ranked.side.main.name().equals(table));
   }
 }

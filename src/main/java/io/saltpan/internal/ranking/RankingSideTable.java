@@ -22,14 +22,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A ranking's side table, which has the partitions of the user's table. Each member has an
- * <em>entry</em> there, under a {@link Ceiling}, and a {@link MemberState}. A member that keeps
- * creeping gets headroom, so most of its updates move nothing and leave no tombstone.
+ * Builds the statements for a ranking's side table, which keeps members in the order of their
+ * scores.
  *
- * <p>All rests on one rule. Each write puts its own entry in the batch that writes the member, and
- * deletes only entries that are stamped <em>strictly earlier</em>. So whichever batches a replica
- * has, in whatever order, the write that wins there has its entry there. Other entries are
- * harmless, since readers take scores from the user's table.
+ * <p>The side table has the same partitions as the user's table. Each <em>member</em> (a ranked
+ * row) has an <em>entry</em> there, sorted by its {@link Ceiling}, and a {@link MemberState} that
+ * says where the entry is. A member whose score keeps changing in small steps gets a ceiling some
+ * way above its score (<em>headroom</em>), so most updates keep the entry and leave no tombstone.
+ *
+ * <p>Correctness rests on one rule. Each write puts its entry in the batch that writes the member,
+ * and deletes only entries with a <em>strictly earlier</em> timestamp. So whichever batches a
+ * replica has, in whatever order, the write that wins there has its entry there. Other entries are
+ * harmless, since readers take scores from the user's table, and {@link StaleEntryCleaner} removes
+ * them.
  */
 final class RankingSideTable {
   private static final ByteBuffer UNSET = Unset.VALUE;
@@ -45,9 +50,9 @@ final class RankingSideTable {
   private static final long LAST_EXPIRY = Integer.MAX_VALUE - 24 * 60 * 60;
 
   final Table main;
-  final Table side;
+  final Table table;
   final Column score;
-  final CeilingGrid scale;
+  final CeilingGrid grid;
   final TombstoneMarks marks;
 
   /** Selects what {@link #entry} takes. */
@@ -63,38 +68,34 @@ final class RankingSideTable {
   private final WrittenColumns cells;
   private final LazyStatement delete;
 
-  RankingSideTable(Table main, Table side, Column score, CeilingGrid scale) {
-    KeyStructure structure = side.structure();
+  RankingSideTable(Table main, Table table, Column score, CeilingGrid grid) {
+    KeyStructure structure = table.structure();
     this.main = main;
-    this.side = side;
+    this.table = table;
     this.score = score;
-    this.scale = scale;
+    this.grid = grid;
     this.marks = new TombstoneMarks(this, score);
-    this.cells = new WrittenColumns(side, structure.schema().regular());
-    this.statePrefix = List.of(FALSE, scale.whole(0), FALSE);
+    this.cells = new WrittenColumns(table, structure.schema().regular());
+    this.statePrefix = List.of(FALSE, grid.whole(0), FALSE);
     List<Column> columns = KeyStructure.concat(structure.clustering(), structure.hidden());
-    String written = ", WRITETIME(" + SideTableSchema.LEVEL.cql() + ")";
+    String writeTime = ", WRITETIME(" + SideTableSchema.LEVEL.cql() + ")";
     this.entries =
-        new SelectedColumns(side, Column.join(columns, Column::cql, ", ") + written, columns);
+        new SelectedColumns(table, Column.join(columns, Column::cql, ", ") + writeTime, columns);
     this.statesCql = structure.partitionCql() + prefixCql("= false", "= 0", "= false");
     this.looseEntries =
-        side.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
+        table.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
     List<Column> address = KeyStructure.concat(structure.partition(), structure.clustering());
-    this.delete =
-        side.templates()
-            .of(
-                "DELETE FROM %s USING TIMESTAMP ? WHERE %s"
-                    .formatted(
-                        side.name().cql(), Column.join(address, c -> c.cql() + " = ?", " AND ")));
+    String where = Column.join(address, c -> c.cql() + " = ?", " AND ");
+    String deleteCql =
+        "DELETE FROM %s USING TIMESTAMP ? WHERE %s".formatted(table.name().cql(), where);
+    this.delete = table.templates().of(deleteCql);
   }
 
   private String prefixCql(String... conditions) {
     StringBuilder cql = new StringBuilder();
     for (int i = 0; i < PREFIX; i++) {
-      cql.append(" AND ")
-          .append(side.structure().clustering().get(i).cql())
-          .append(' ')
-          .append(conditions[i]);
+      String column = table.structure().clustering().get(i).cql();
+      cql.append(" AND ").append(column).append(' ').append(conditions[i]);
     }
     return cql.toString();
   }
@@ -105,7 +106,6 @@ final class RankingSideTable {
         KeyStructure.concat(partition.values(), List.of(MemberLookup.listOf(ceilings))));
   }
 
-  /** The score among a put's values. */
   @Nullable ByteBuffer scoreOf(Change.Put put) {
     return put.valueOf(score.name());
   }
@@ -122,20 +122,20 @@ final class RankingSideTable {
 
   boolean isRank(List<ByteBuffer> position) {
     Ceiling ceiling = ceiling(position);
-    return position.get(0).equals(TRUE) && !ceiling.loose() && scale.isScore(ceiling.value());
+    return position.get(0).equals(TRUE) && !ceiling.loose() && grid.isScore(ceiling.value());
   }
 
   /** Orders positions, best first. */
   int compare(List<ByteBuffer> a, List<ByteBuffer> b) {
     int order = 0;
     for (int i = 0; order == 0 && i < a.size(); i++) {
-      order = side.order(false).compare(i, a.get(i), b.get(i));
+      order = table.order(false).compare(i, a.get(i), b.get(i));
     }
     return order;
   }
 
   SideTableEntry entry(Key key, Row row) {
-    int columns = side.structure().clustering().size();
+    int columns = table.structure().clustering().size();
     List<ByteBuffer> values = Partition.of(row, row.size() - 1).values();
     Partition partition =
         new Partition(KeyStructure.concat(key.values(), values.subList(columns, values.size())));
@@ -145,57 +145,41 @@ final class RankingSideTable {
         row.getLong(row.size() - 1));
   }
 
-  /** What goes with a score that is written: its entry and state, in place of those before. */
+  /** The statements that write a score's entry and state, and delete the entry before. */
   List<LazyStatement.WithValues> rank(
       Member member, @Nullable MemberState before, MemberState after, long timestamp, int ttl) {
-    Ceiling ceiling = after.ceiling(scale);
+    Ceiling ceiling = after.ceiling(grid);
     ByteBuffer level = IntegerValues.encode(DataTypes.TINYINT, after.level());
     ByteBuffer moves = IntegerValues.encode(DataTypes.SMALLINT, after.moves());
     List<LazyStatement.WithValues> writes = new ArrayList<>(4);
     writes.add(
         insert(member, position(ceiling, member), timestamp, ttl, UNSET, level, UNSET, UNSET));
     writes.add(insert(member, state(member), timestamp, ttl, after.score(), level, moves, UNSET));
-    Ceiling left = before == null ? ceiling : before.ceiling(scale);
+    Ceiling left = before == null ? ceiling : before.ceiling(grid);
     if (!left.equals(ceiling)) {
       writes.add(remove(member, left, timestamp - 1));
     }
     return writes;
   }
 
-  /** What goes with a delete, or else with a put that clears the score. */
+  /** The statements for a member that is deleted, or whose score a put clears. */
   List<LazyStatement.WithValues> unrank(
       Member member, @Nullable MemberState before, long timestamp, boolean deleted) {
+    ByteBuffer mark = deleted ? TRUE : UNSET;
     LazyStatement.WithValues state =
-        insert(
-            member,
-            state(member),
-            timestamp,
-            marks.lifeOf(0),
-            null,
-            null,
-            null,
-            deleted ? TRUE : UNSET);
+        insert(member, state(member), timestamp, marks.lifeOf(0), null, null, null, mark);
     return before == null
         ? List.of(state)
-        : List.of(state, remove(member, before.ceiling(scale), timestamp - 1));
+        : List.of(state, remove(member, before.ceiling(grid), timestamp - 1));
   }
 
   /** Sets the mark in a member's row under a prefix: see {@link TombstoneMarks}. */
   LazyStatement.WithValues mark(Member member, List<ByteBuffer> prefix, long timestamp, int ttl) {
-    return insert(
-        member,
-        KeyStructure.concat(prefix, member.clustering()),
-        timestamp,
-        ttl,
-        UNSET,
-        UNSET,
-        UNSET,
-        TRUE);
+    List<ByteBuffer> row = KeyStructure.concat(prefix, member.clustering());
+    return insert(member, row, timestamp, ttl, UNSET, UNSET, UNSET, TRUE);
   }
 
-  /**
-   * A TTL for a row that has to last at least so much longer. It is none if a server may refuse it.
-   */
+  /** Extends a TTL. Gives zero, for no TTL, if a server might refuse the sum. */
   static int longer(int ttl, long seconds) {
     long now = System.currentTimeMillis() / 1000;
     long sum = ttl + seconds;
@@ -215,7 +199,7 @@ final class RankingSideTable {
     return KeyStructure.concat(statePrefix, member.clustering());
   }
 
-  /** The cells are the score, the level, the moves and the mark. */
+  /** The values are for the columns score, level, moves and deleted, in that order. */
   private LazyStatement.WithValues insert(
       Member member,
       List<ByteBuffer> row,

@@ -6,14 +6,15 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The loose ceilings that this instance last wrote, so that a score that stays under its ceiling
- * needs no read. If another instance has moved the member since, that entry is left to a sweep.
+ * Caches the loose ceilings that this instance last wrote, so that a put whose score stays under
+ * its ceiling needs no read. If another instance has changed the ceiling since, its entry is left
+ * for the {@link StaleEntryCleaner}.
  */
 final class RecentCeilings {
   private static final int MAX_BYTES = 4 * 1024 * 1024;
   private static final int BYTES_PER_MEMBER = 768;
 
-  private final CeilingGrid scale;
+  private final CeilingGrid grid;
   private final Cache<Member, MemberState> states =
       Caffeine.newBuilder()
           .maximumWeight(MAX_BYTES)
@@ -21,8 +22,8 @@ final class RecentCeilings {
           .executor(Runnable::run)
           .build();
 
-  RecentCeilings(CeilingGrid scale) {
-    this.scale = scale;
+  RecentCeilings(CeilingGrid grid) {
+    this.grid = grid;
   }
 
   private static int weigh(Member member) {
@@ -31,14 +32,14 @@ final class RecentCeilings {
         + 2 * member.clustering().stream().mapToInt(ByteBuffer::remaining).sum();
   }
 
-  /** The state that a member was left in, if a new score would not move it. */
+  /** The state that a member was left in, if a new score would keep its ceiling. */
   @Nullable MemberState holding(Member member, ByteBuffer score) {
     MemberState state = states.getIfPresent(member);
-    return state != null && state.holds(score, scale) ? state : null;
+    return state != null && state.holds(score, grid) ? state : null;
   }
 
   /** Takes the state that a member is given, or null if it is deleted. */
-  void note(Member member, @Nullable MemberState state) {
+  void put(Member member, @Nullable MemberState state) {
     if (state == null || state.level() == CeilingGrid.EXACT) {
       states.invalidate(member);
     } else {

@@ -22,6 +22,7 @@ import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.NodeState;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -33,18 +34,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether the side table has every row of the user's table, which is kept in a note.
+ * Tracks whether the side table has an entry for every scored row, so that a page fails rather than
+ * miss members.
  *
- * <p>The note says which ranking it is for, and when the side table had last been truncated. Nodes
- * record each TRUNCATE, and every page compares that with the note.
+ * <p>The note {@code complete} is written when a ranking is opened on an empty table, or a rebuild
+ * ends. It holds the time at which the ranking was added, and that of the side table's last
+ * truncation. Nodes record each TRUNCATE, and every page compares a node's record with the note.
+ * After a later truncation the side table counts as complete again only if the user's table was
+ * truncated too, or is small and proves to be fully ranked. Otherwise it needs a rebuild.
  */
 final class SideTableCompleteness {
   private static final Logger LOG = LoggerFactory.getLogger(SideTableCompleteness.class);
 
-  /** Holds the id of the table that the side table is for. */
+  /** The note that holds the id of the table that the side table was made for. */
   private static final String TABLE = "table";
 
-  /** Is there once the side table is complete. */
   private static final String COMPLETE = "complete";
 
   private static final String REBUILD = "rebuild";
@@ -55,7 +59,7 @@ final class SideTableCompleteness {
   static final long INCOMPLETE = -1;
 
   private final CqlSession session;
-  private final RankingSideTable index;
+  private final RankingSideTable side;
   private final MemberStateReader states;
   private final long addedAt;
   private final NoteStore notes;
@@ -64,38 +68,36 @@ final class SideTableCompleteness {
   private volatile long completeSince = INCOMPLETE;
 
   SideTableCompleteness(
-      CqlSession session, RankingSideTable index, MemberStateReader states, long addedAt) {
+      CqlSession session, RankingSideTable side, MemberStateReader states, long addedAt) {
     this.session = session;
-    this.index = index;
+    this.side = side;
     this.states = states;
     this.addedAt = addedAt;
-    this.notes = new LayoutTable(session, index.side.name());
+    this.notes = new LayoutTable(session, side.table.name());
   }
 
   /**
-   * Brings the notes in line with the two tables, which may have been made anew. Blocks.
+   * Updates the notes to match the two tables, either of which may have been recreated. Blocks.
    *
    * @param awaitFollowed returns once every instance ranks the rows that it writes
    */
   void reconcile(Runnable awaitFollowed) {
-    if (!hasRows(index.main).orElse(true)) {
+    if (!hasRows(side.main).orElse(true)) {
       awaitFollowed.run();
     }
-    StoredRanking ranking = index.main.layout().ranking();
+    StoredRanking ranking = side.main.layout().ranking();
     long truncatedAt = lastTruncation();
     // Sampled first, since an instance writes the notes before any row.
-    boolean empty = ranking != null && ranking.isFollowed() && !hasRows(index.main).orElse(true);
-    boolean hasEntries = hasRows(index.side).orElse(true);
+    boolean empty = ranking != null && ranking.isFollowed() && !hasRows(side.main).orElse(true);
+    boolean hasEntries = hasRows(side.table).orElse(true);
     Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
-    List<ByteBuffer> id = List.of(UTF_8.encode(index.main.structure().schema().id().toString()));
+    List<ByteBuffer> id = List.of(UTF_8.encode(side.main.structure().schema().id().toString()));
     boolean ours = id.equals(noted.get(TABLE));
     if (!ours && noted.containsKey(TABLE) && hasEntries) {
-      throw index
-          .main
-          .name()
-          .refuse(
-              "%s was made for an earlier table of this name, and its deletes could hide members. Drop it, and open the ranking again."
-                  .formatted(index.side.name()));
+      TableName main = side.main.name();
+      throw main.refuse(
+          "%s was made for an earlier table of this name, and its deletes could hide members. Drop it, and open the ranking again."
+              .formatted(side.table.name()));
     }
     if (!ours || !hasEntries) {
       noted.keySet().stream().filter(name -> name.startsWith(REBUILD)).forEach(this::forget);
@@ -129,7 +131,7 @@ final class SideTableCompleteness {
   private boolean hasScores() {
     String cql =
         "SELECT %s FROM %s LIMIT %d"
-            .formatted(index.score.cql(), index.main.name().cql(), MAX_CHECKED_ROWS);
+            .formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
     try {
       return session.execute(SimpleStatement.newInstance(cql).setIdempotent(true)).all().stream()
           .anyMatch(row -> !row.isNull(0));
@@ -144,10 +146,10 @@ final class SideTableCompleteness {
 
   /** Blocks. */
   long lastTruncation() {
-    return NodeState.lastTruncation(session, index.side.structure().schema().id());
+    return NodeState.lastTruncation(session, side.table.structure().schema().id());
   }
 
-  /** That of a rebuild, which holds only until the side table is truncated or made anew. */
+  /** A rebuild's checkpoint, which is valid until the side table is truncated or recreated. */
   Checkpoint checkpoint(long truncatedAt) {
     return new Checkpoint(
         notes,
@@ -181,14 +183,14 @@ final class SideTableCompleteness {
     return value.getLong(value.position());
   }
 
-  /** As of when this instance last looked. It may be {@link #INCOMPLETE}. */
+  /** The value as last read by this instance, which may be {@link #INCOMPLETE}. */
   long completeSince() {
     return completeSince;
   }
 
-  /** That of the side table, as one node has recorded it, or zero. */
+  /** The time of the side table's last truncation as one node has recorded it, or zero. */
   long lastTruncation(NodeState node) {
-    return truncatedAt(index.side, node);
+    return truncatedAt(side.table, node);
   }
 
   private static long truncatedAt(Table table, NodeState node) {
@@ -197,7 +199,7 @@ final class SideTableCompleteness {
 
   /** Fails unless the side table is complete, which another instance may have made it by now. */
   CompletableFuture<Void> require(NodeState node, Call call) {
-    long truncatedAt = truncatedAt(index.side, node);
+    long truncatedAt = lastTruncation(node);
     return call.awaitShared(notes.readAsync(LOCAL_QUORUM), "the ranking's notes")
         .thenCompose(
             noted -> {
@@ -210,55 +212,53 @@ final class SideTableCompleteness {
               }
               // Rows that were written after both tables were truncated have their entries.
               CompletableFuture<Boolean> ranked =
-                  truncatedAt(index.main, node) >= truncatedAt
+                  truncatedAt(side.main, node) >= truncatedAt
                       ? completedFuture(true)
                       : allRowsAreRanked(call);
               return ranked.thenAccept(
                   all -> {
                     if (!all) {
-                      throw incomplete(index.side.name() + " was truncated");
+                      throw incomplete(side.table.name() + " was truncated");
                     }
                     var unused = acceptAsComplete(truncatedAt);
                   });
             });
   }
 
-  /** Also tries to tell other instances, which a role that only reads cannot. It never fails. */
+  /** Also tries to store the note. A read-only role cannot, so a failure is only logged. */
   private CompletableFuture<Void> acceptAsComplete(long truncatedAt) {
     completeSince = truncatedAt;
     return putComplete(truncatedAt)
         .exceptionally(
             error -> {
-              LOG.debug("{}: not noted as complete: {}", index.side.name(), error.getMessage());
+              LOG.debug("{}: not noted as complete: {}", side.table.name(), error.getMessage());
               return null;
             });
   }
 
   /** Whether the table is small, and the side table has the latest write of each of its scores. */
   private CompletableFuture<Boolean> allRowsAreRanked(Call call) {
-    KeyStructure structure = index.main.structure();
+    KeyStructure structure = side.main.structure();
     int columns = structure.clustering().size();
+    List<Column> primaryKey = KeyStructure.concat(structure.clustering(), structure.partition());
     String cql =
         "SELECT %s, %2$s, WRITETIME(%2$s) FROM %3$s"
             .formatted(
-                Column.join(
-                    KeyStructure.concat(structure.clustering(), structure.partition()),
-                    Column::cql,
-                    ", "),
-                index.score.cql(),
+                Column.join(primaryKey, Column::cql, ", "),
+                side.score.cql(),
                 structure.name().cql());
     Request read =
         new Request.ReadPartition(
-            0, index.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
+            0, side.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
     return call.send(List.of(read))
         .thenCompose(
             answers -> {
               Map<Member, Long> scoredAt = new HashMap<>();
               for (Row row : answers.get(0).currentPage()) {
                 List<ByteBuffer> keys = Partition.of(row, row.size() - 2).values();
-                if (index.scale.isScore(row.getBytesUnsafe(keys.size()))) {
+                if (side.grid.isScore(row.getBytesUnsafe(keys.size()))) {
                   Partition partition = new Partition(keys.subList(columns, keys.size()));
-                  scoredAt.put(Member.of(index.main, partition, row), row.getLong(keys.size() + 1));
+                  scoredAt.put(Member.of(side.main, partition, row), row.getLong(keys.size() + 1));
                 }
               }
               return answers.get(0).hasMorePages()
@@ -276,13 +276,13 @@ final class SideTableCompleteness {
                     .allMatch(
                         score -> {
                           MemberStateReader.Stored state = stored.get(score.getKey());
-                          return state != null && state.written() >= score.getValue();
+                          return state != null && state.timestamp() >= score.getValue();
                         }));
   }
 
   private SaltpanException incomplete(String why) {
     return new SaltpanException(
         "%s: %s, so a page could miss members. Call rebuild().run(), or wait for one that is running."
-            .formatted(index.main.name(), why));
+            .formatted(side.main.name(), why));
   }
 }

@@ -1,8 +1,4 @@
 package io.saltpan.internal.ranking;
 
-/**
- * A row of the index, as it was read.
- *
- * @param written its write time
- */
-record SideTableEntry(Member member, Ceiling ceiling, long written) {}
+/** A member's entry in the side table, as it was read, with the timestamp of its write. */
+record SideTableEntry(Member member, Ceiling ceiling, long timestamp) {}

@@ -17,28 +17,29 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Gives each row of the user's table the entry that its write would have made, in the partition
- * where it was read. That has the score's own write time, so it never undoes a later write, and it
- * needs no lease: a resize ranks whatever it moves.
+ * Rebuilds a ranking, by writing for each row of the user's table the entry that its put would have
+ * made. The entry has the score's own timestamp, so it never undoes a later write. It goes to the
+ * partition where the row was read and needs no lease, since a resize ranks the rows that it
+ * copies.
  */
-record SideTableRebuild(RankingSideTable index, MemberStateReader states) implements CopySink {
+record SideTableRebuild(RankingSideTable side, MemberStateReader states) implements CopySink {
   private static final int MEMBERS_PER_BATCH = 100;
 
   CopySource source() {
-    KeyStructure structure = index.main.structure();
+    KeyStructure structure = side.main.structure();
     List<String> selectors =
         KeyStructure.concat(
             structure.clustering().stream().map(Column::cql).toList(),
-            CopySource.cellOf(index.score));
+            CopySource.cellOf(side.score));
     return new CopySource(
-        structure.schema(), structure.partition(), index.main.templates(), selectors, List.of());
+        structure.schema(), structure.partition(), side.main.templates(), selectors, List.of());
   }
 
   @Override
   public CompletableFuture<Void> write(List<PartitionRows> pages, int elapsed, Call call) {
     List<Member> members = new ArrayList<>();
     for (PartitionRows page : pages) {
-      page.rows().forEach(row -> members.add(Member.of(index.main, page.partition(), row)));
+      page.rows().forEach(row -> members.add(Member.of(side.main, page.partition(), row)));
     }
     return states
         .current(members, call)
@@ -53,7 +54,7 @@ record SideTableRebuild(RankingSideTable index, MemberStateReader states) implem
         List<LazyStatement.WithValues> writes = new ArrayList<>();
         rows.forEach(row -> writes.addAll(rank(page.partition(), row, known)));
         if (!writes.isEmpty()) {
-          batches.add(index.batch(page.partition(), writes));
+          batches.add(side.batch(page.partition(), writes));
         }
       }
     }
@@ -62,16 +63,16 @@ record SideTableRebuild(RankingSideTable index, MemberStateReader states) implem
 
   private List<LazyStatement.WithValues> rank(
       Partition partition, Row row, Map<Member, MemberState> known) {
-    int at = index.main.structure().clustering().size();
+    int at = side.main.structure().clustering().size();
     ByteBuffer score = row.getBytesUnsafe(at);
-    if (score == null || !index.scale.isScore(score)) {
+    if (score == null || !side.grid.isScore(score)) {
       return List.of();
     }
-    Member member = Member.of(index.main, partition, row);
+    Member member = Member.of(side.main, partition, row);
     MemberState before = known.get(member);
     // An entry may outlive its member, but must not expire first.
     int ttl = row.isNull(at + 2) ? 0 : RankingSideTable.longer(row.getInt(at + 2), 1);
-    return index.rank(
-        member, before, MemberState.next(before, score, index.scale), row.getLong(at + 1), ttl);
+    return side.rank(
+        member, before, MemberState.next(before, score, side.grid), row.getLong(at + 1), ttl);
   }
 }

@@ -15,9 +15,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 
-/** The shape of a ranking's side table. It is a stored format: see docs/formats.md. */
+/** Defines and creates a ranking's side table. It is a stored format: see docs/formats.md. */
 final class SideTableSchema {
-  /** False for states. They come first, so that listing partitions passes no index tombstones. */
+  /** True for entries. States sort first, so listing partitions passes no tombstones of entries. */
   static final Column INDEXED = column(RankingDefinition.INDEXED_COLUMN, DataTypes.BOOLEAN);
 
   static final Column LOOSE = column("saltpan_loose", DataTypes.BOOLEAN);
@@ -59,7 +59,7 @@ final class SideTableSchema {
 
   /**
    * Read repair is off because it mends only the rows that a read touched, and so could bring a
-   * replica the delete of an index row without the row that replaces it.
+   * replica the delete of an entry without the entry that replaces it.
    */
   private String definition() {
     List<Column> partition = main.schema().partitionKey();
@@ -78,10 +78,10 @@ final class SideTableSchema {
   }
 
   /** The shape of the side table on the server, which must be that of this ranking. */
-  KeyStructure structureOf(TableSchema found) {
-    if (!found.partitionKey().equals(main.schema().partitionKey())
-        || !found.clustering().equals(clustering)
-        || !found.regular().containsAll(regular)) {
+  KeyStructure structureOf(TableSchema actual) {
+    if (!actual.partitionKey().equals(main.schema().partitionKey())
+        || !actual.clustering().equals(clustering)
+        || !actual.regular().containsAll(regular)) {
       throw main.name()
           .refuse(
               "%s is not the side table of this score column and direction, and a table has only one ranking. Open the ranking as before, or drop that table and rebuild."
@@ -89,7 +89,13 @@ final class SideTableSchema {
     }
     TableSchema schema =
         new TableSchema(
-            name, found.id(), found.partitionKey(), clustering, regular, 0, found.gcGraceSeconds());
+            name,
+            actual.id(),
+            actual.partitionKey(),
+            clustering,
+            regular,
+            0,
+            actual.gcGraceSeconds());
     return KeyStructure.of(schema, main.bucket().map(Column::name), Optional.empty());
   }
 }

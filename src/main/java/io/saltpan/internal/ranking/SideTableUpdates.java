@@ -12,6 +12,7 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Lifetime;
@@ -28,24 +29,23 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each write to a ranked table its changes to the side table. */
+/** Adds to each write of a ranked table the statements that keep its side table up to date. */
 final class SideTableUpdates implements SideTable {
-  private final RankingSideTable index;
+  private final RankingSideTable side;
   private final MemberStateReader states;
-  private final RecentCeilings headroom;
+  private final RecentCeilings recent;
 
-  SideTableUpdates(RankingSideTable index, MemberStateReader states) {
-    this.index = index;
+  SideTableUpdates(RankingSideTable side, MemberStateReader states) {
+    this.side = side;
     this.states = states;
-    this.headroom = new RecentCeilings(index.scale);
+    this.recent = new RecentCeilings(side.grid);
   }
 
   static IllegalArgumentException listRefusal(Table table, Column list) {
-    return table
-        .name()
-        .refuse(
-            "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
-                .formatted(list));
+    TableName name = table.name();
+    return name.refuse(
+        "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
+            .formatted(list));
   }
 
   @Override
@@ -75,14 +75,14 @@ final class SideTableUpdates implements SideTable {
             });
   }
 
-  /** Only a lone put is spared its read, since many share theirs. */
+  /** Reads the members' states. Only a single put uses the cache, since several share one read. */
   private CompletableFuture<Map<Member, MemberState>> statesOf(
       Collection<Member> members, List<Write> writes, Call call) {
     if (writes.size() == 1
         && writes.get(0).change() instanceof Change.Put put
-        && index.scale.isScore(index.scoreOf(put))) {
+        && side.grid.isScore(side.scoreOf(put))) {
       Member member = members.iterator().next();
-      MemberState state = headroom.holding(member, requireNonNull(index.scoreOf(put)));
+      MemberState state = recent.holding(member, requireNonNull(side.scoreOf(put)));
       if (state != null) {
         return completedFuture(new HashMap<>(Map.of(member, state)));
       }
@@ -91,20 +91,18 @@ final class SideTableUpdates implements SideTable {
   }
 
   private Member memberOf(Write write, Layout layout) {
-    Table main = index.main;
+    Table main = side.main;
     List<ByteBuffer> clustering = write.rows().fixed();
     int bucket = main.bucketFor(layout.read(write.key(), 0), write.key(), clustering);
     return Member.of(main, new Partition(main.partition(write.key(), 0, bucket)), clustering);
   }
 
-  /**
-   * The side table is in the order of scores, so only the delete of a whole key has a range there.
-   */
+  /** The side table is sorted by score, so of range deletes only a whole key's applies to it. */
   private Write ofRange(Write write) {
     return write.rows().equals(Slice.ALL)
         ? write.beside(
             partition ->
-                write.change().statements(index.side, partition.values(), write.ownTimestamp()))
+                write.change().statements(side.table, partition.values(), write.ownTimestamp()))
         : write;
   }
 
@@ -115,15 +113,17 @@ final class SideTableUpdates implements SideTable {
     MemberState before = known.get(member);
     if (write.change().deletes()) {
       remember(member, null, known);
-      return write.beside(partition -> index.unrank(member.in(partition), before, timestamp, true));
+      return write.beside(partition -> side.unrank(member.in(partition), before, timestamp, true));
     }
     if (!(write.change() instanceof Change.Put put)) {
       return write;
     }
-    ByteBuffer score = index.scoreOf(put);
-    boolean scored = score != null && index.scale.isScore(score);
+    ByteBuffer score = side.scoreOf(put);
+
     MemberState after =
-        score != null && scored ? MemberState.next(before, score, index.scale) : null;
+        score != null && side.grid.isScore(score)
+            ? MemberState.next(before, score, side.grid)
+            : null;
     if (!Unset.is(score)) {
       remember(member, after, known);
     }
@@ -135,14 +135,14 @@ final class SideTableUpdates implements SideTable {
             partition -> {
               Member there = member.in(partition);
               List<LazyStatement.WithValues> marks =
-                  index.marks.of(fixed, there, timestamp, ttl, layout);
+                  side.marks.of(fixed, there, timestamp, ttl, layout);
               if (Unset.is(score)) {
                 return marks;
               }
               return KeyStructure.concat(
                   after == null
-                      ? index.unrank(there, before, timestamp, false)
-                      : index.rank(there, before, after, timestamp, ttl),
+                      ? side.unrank(there, before, timestamp, false)
+                      : side.rank(there, before, after, timestamp, ttl),
                   marks);
             });
   }
@@ -150,7 +150,7 @@ final class SideTableUpdates implements SideTable {
   private void remember(
       Member member, @Nullable MemberState state, Map<Member, MemberState> known) {
     known.compute(member, (same, before) -> state);
-    headroom.note(member, state);
+    recent.put(member, state);
   }
 
   /**

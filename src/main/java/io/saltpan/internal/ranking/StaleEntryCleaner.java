@@ -21,54 +21,61 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes, in the background, the entries that racing and late writers left behind.
+ * Removes, in the background, the entries that concurrent and late writes left in the side table.
  *
- * <p>An entry goes only if its member's state was written strictly later, and only as of its own
- * write time, so a write that has renewed it since is safe. A member's absence proves nothing: the
- * replica that was asked may not have it yet.
+ * <p>An entry is deleted only if its member's state has a strictly later timestamp. The delete has
+ * the entry's own timestamp, so a write that has renewed the entry since is safe. A missing state
+ * proves nothing, since the replica that was read may not have it yet.
  */
 final class StaleEntryCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(StaleEntryCleaner.class);
   private static final int MAX_ENTRIES = 1024;
 
-  private final RankingSideTable index;
+  private final RankingSideTable side;
   private final MemberStateReader states;
   private final RequestEngine engine;
-  private final TablePolicies route;
+  private final TablePolicies policies;
 
-  /** One sweep runs at a time. What is offered meanwhile, a later reader will find again. */
-  private final AtomicBoolean sweeping = new AtomicBoolean();
+  /**
+   * One cleanup runs at a time. Entries offered meanwhile are ignored until a page meets them
+   * again.
+   */
+  private final AtomicBoolean running = new AtomicBoolean();
 
   StaleEntryCleaner(
-      RankingSideTable index, MemberStateReader states, RequestEngine engine, TablePolicies route) {
-    this.index = index;
+      RankingSideTable side,
+      MemberStateReader states,
+      RequestEngine engine,
+      TablePolicies policies) {
+    this.side = side;
     this.states = states;
     this.engine = engine;
-    this.route = route;
+    this.policies = policies;
   }
 
   /** Takes entries that seem out of date. */
   void offer(List<SideTableEntry> suspects, CallOptions options) {
-    if (suspects.isEmpty() || !sweeping.compareAndSet(false, true)) {
+    if (suspects.isEmpty() || !running.compareAndSet(false, true)) {
       return;
     }
     List<SideTableEntry> some = suspects.stream().limit(MAX_ENTRIES).toList();
     Futures.onEnd(
         Futures.start(
             () -> {
-              Call call = engine.begin(route, Operation.JOB, options, engine.threads().workers());
+              Call call =
+                  engine.begin(policies, Operation.JOB, options, engine.threads().workers());
               return engine.deliver(
-                  call, Futures.start(() -> sweep(some, call)), Function.identity());
+                  call, Futures.start(() -> removeStale(some, call)), Function.identity());
             }),
         (unused, error) -> {
-          sweeping.set(false);
+          running.set(false);
           if (error != null) {
-            LOG.debug("{}: not swept: {}", index.side.name(), error.getClass().getSimpleName());
+            LOG.debug("{}: not swept: {}", side.table.name(), error.getClass().getSimpleName());
           }
         });
   }
 
-  private CompletableFuture<Void> sweep(List<SideTableEntry> suspects, Call call) {
+  private CompletableFuture<Void> removeStale(List<SideTableEntry> suspects, Call call) {
     return states
         .stored(suspects.stream().map(SideTableEntry::member).toList(), call)
         .thenCompose(stored -> call.send(removals(suspects, stored)))
@@ -82,17 +89,17 @@ final class StaleEntryCleaner {
       if (isSuperseded(entry, stored.get(entry.member()))) {
         removals
             .computeIfAbsent(entry.member().partition(), unused -> new ArrayList<>())
-            .add(index.remove(entry.member(), entry.ceiling(), entry.written()));
+            .add(side.remove(entry.member(), entry.ceiling(), entry.timestamp()));
       }
     }
-    return removals.entrySet().stream().map(e -> index.batch(e.getKey(), e.getValue())).toList();
+    return removals.entrySet().stream().map(e -> side.batch(e.getKey(), e.getValue())).toList();
   }
 
   private boolean isSuperseded(SideTableEntry entry, MemberStateReader.@Nullable Stored stored) {
-    if (stored == null || stored.written() <= entry.written()) {
+    if (stored == null || stored.timestamp() <= entry.timestamp()) {
       return false;
     }
     MemberState state = stored.state();
-    return state == null || !state.ceiling(index.scale).equals(entry.ceiling());
+    return state == null || !state.ceiling(side.grid).equals(entry.ceiling());
   }
 }

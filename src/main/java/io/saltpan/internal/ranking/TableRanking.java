@@ -14,6 +14,7 @@ import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
@@ -21,28 +22,32 @@ import io.saltpan.internal.write.Write;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The parts of one table's ranking. */
+/** One table's open ranking: it holds the side table, and creates its queries and rebuilds. */
 public final class TableRanking {
-  final RankingSideTable index;
+  final RankingSideTable side;
   final SideTableUpdates updates;
-  final SideTableCompleteness coverage;
+  final SideTableCompleteness completeness;
   private final StoredRanking ranking;
   private final MemberStateReader states;
 
   TableRanking(
-      CqlSession session, Table main, StoredRanking ranking, TableSchema schema, TableSchema side) {
+      CqlSession session,
+      Table main,
+      StoredRanking ranking,
+      TableSchema schema,
+      TableSchema actual) {
     RankingDefinition definition = ranking.definition();
     Column score = schema.column(definition.column());
-    CeilingGrid scale =
+    CeilingGrid grid =
         new CeilingGrid(
             score, new Codecs(main.name(), session.getContext()), definition.lowestFirst());
     KeyStructure structure =
-        new SideTableSchema(main.structure(), score, definition.lowestFirst()).structureOf(side);
+        new SideTableSchema(main.structure(), score, definition.lowestFirst()).structureOf(actual);
     this.ranking = ranking;
-    this.index = new RankingSideTable(main, main.sibling(structure), score, scale);
-    this.states = new MemberStateReader(index);
-    this.updates = new SideTableUpdates(index, states);
-    this.coverage = new SideTableCompleteness(session, index, states, ranking.addedAt());
+    this.side = new RankingSideTable(main, main.sibling(structure), score, grid);
+    this.states = new MemberStateReader(side);
+    this.updates = new SideTableUpdates(side, states);
+    this.completeness = new SideTableCompleteness(session, side, states, ranking.addedAt());
   }
 
   static SaltpanException removed(Table table) {
@@ -62,44 +67,42 @@ public final class TableRanking {
 
   /** Refuses a put without a score. */
   public Write requireScore(Write write) {
-    if (write.change() instanceof Change.Put put && !index.scale.isScore(index.scoreOf(put))) {
-      throw write
-          .table()
-          .name()
-          .refuse(
-              "the score %s is null or NaN, which has no rank. Give it a number, or delete the member."
-                  .formatted(index.score));
+    if (write.change() instanceof Change.Put put && !side.grid.isScore(side.scoreOf(put))) {
+      TableName name = write.table().name();
+      throw name.refuse(
+          "the score %s is null or NaN, which has no rank. Give it a number, or delete the member."
+              .formatted(side.score));
     }
     return write;
   }
 
-  /** A reader of these columns, whose sweeps take the given route. */
-  public RankingQuery reader(List<Column> selected, RequestEngine engine, TablePolicies sweeps) {
-    return new RankingQuery(this, selected, new StaleEntryCleaner(index, states, engine, sweeps));
+  /** A query for these columns, which removes stale entries under the given policies. */
+  public RankingQuery reader(List<Column> selected, RequestEngine engine, TablePolicies policies) {
+    return new RankingQuery(this, selected, new StaleEntryCleaner(side, states, engine, policies));
   }
 
   /** Prepares a rebuild, which goes on from where the last one stopped. Blocks. */
-  public JobSteps rebuild(JobClient cluster, int rowsPerSecond) {
-    CopyChecks checks = new CopyChecks(cluster.session());
+  public JobSteps rebuild(JobClient client, int rowsPerSecond) {
+    CopyChecks checks = new CopyChecks(client.session());
     CopyChecks.upFront(
         () -> {
-          RankingOpener.refuseMasks(index.main, index.score);
-          checks.requireReadableAtAll(index.main.currentSchema());
-          checks.requireWritable(index.side.structure().schema());
+          RankingOpener.refuseMasks(side.main, side.score);
+          checks.requireReadableAtAll(side.main.currentSchema());
+          checks.requireWritable(side.table.structure().schema());
           return true;
         });
     awaitFollowed();
-    long truncatedAt = coverage.lastTruncation();
-    SideTableRebuild rebuild = new SideTableRebuild(index, states);
+    long truncatedAt = completeness.lastTruncation();
+    SideTableRebuild rebuild = new SideTableRebuild(side, states);
     return JobSteps.finishing(
         Copier.ofAll(
-            cluster, rebuild.source(), rebuild, coverage.checkpoint(truncatedAt), rowsPerSecond),
-        () -> coverage.noteComplete(truncatedAt));
+            client, rebuild.source(), rebuild, completeness.checkpoint(truncatedAt), rowsPerSecond),
+        () -> completeness.noteComplete(truncatedAt));
   }
 
   /** Waits until every instance ranks what it writes, so that a scan finds all that is unranked. */
   void awaitFollowed() {
-    Table main = index.main;
+    Table main = side.main;
     StoredRanking stored = main.layout().ranking();
     if (stored != null && !stored.isFollowed()) {
       main.catalog().apply(new LayoutEdit.AddRanking(main.name(), definition(), ranking.addedAt()));

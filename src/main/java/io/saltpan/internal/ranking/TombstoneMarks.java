@@ -8,17 +8,19 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.write.Change;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
- * The records that a side table keeps of tombstones, which CQL cannot read. A resize replays them,
- * so that an older put which comes late cannot bring a value back. They are a stored format: see
- * docs/formats.md.
+ * Writes <em>marks</em>: cells in the side table that record the tombstones of the user's table,
+ * which CQL cannot read. A resize replays them, so that an older put which arrives late cannot
+ * bring a value back. They are a stored format: see docs/formats.md.
  *
- * <p>A delete marks the whole member, in its state. A put marks each column that it clears or gives
- * a TTL, in a row of its own, because it says nothing of the columns that it does not write.
+ * <p>A delete marks the whole member, in its state row. A put says nothing about columns that it
+ * does not write, so it marks each column that it clears or gives a TTL in a separate row, whose
+ * <em>slot</em> number stands for the column.
  */
 final class TombstoneMarks {
   /** The slot that stands for the row's marker, which keeps a row alive that has no cells. */
@@ -27,11 +29,11 @@ final class TombstoneMarks {
   /** A float holds every whole number up to here. */
   private static final int MAX_SLOT = (1 << 24) - 1;
 
-  private final RankingSideTable index;
+  private final RankingSideTable side;
   private final int maxSlot;
 
-  TombstoneMarks(RankingSideTable index, Column score) {
-    this.index = index;
+  TombstoneMarks(RankingSideTable side, Column score) {
+    this.side = side;
     this.maxSlot =
         IntegerValues.isInteger(score.type())
             ? (int) Math.min(MAX_SLOT, IntegerValues.max(score.type()))
@@ -44,10 +46,10 @@ final class TombstoneMarks {
         + Integer.remainderUnsigned(MurmurHash3.hash32x86(column.name().getBytes(UTF_8)), maxSlot);
   }
 
-  /** Those that go with a put. */
+  /** The marks to write with a put. */
   List<LazyStatement.WithValues> of(
       Change.Put put, Member member, long timestamp, int ttl, Layout layout) {
-    if (!index.main.isResizable()) {
+    if (!side.main.isResizable()) {
       return List.of();
     }
     List<LazyStatement.WithValues> marks = new ArrayList<>();
@@ -60,10 +62,10 @@ final class TombstoneMarks {
         }
       }
     }
-    // A mover of format 1 reads only the marks of whole members.
+    // A resize by an instance of format 1 reads only the marks of whole members.
     if (!marks.isEmpty()
         && layout.format() == Layout.Format.FIRST
-        && set == index.main.currentSchema().regular().size()) {
+        && set == side.main.currentSchema().regular().size()) {
       marks.add(ofMember(member, timestamp - 1, lifeOf(ttl)));
     }
     if (ttl > 0) {
@@ -73,19 +75,17 @@ final class TombstoneMarks {
   }
 
   LazyStatement.WithValues ofMember(Member member, long timestamp, int ttl) {
-    return index.mark(member, index.statePrefix, timestamp, ttl);
+    return side.mark(member, side.statePrefix, timestamp, ttl);
   }
 
   LazyStatement.WithValues ofSlot(Member member, int slot, long timestamp, int ttl) {
-    return index.mark(
-        member,
-        List.of(RankingSideTable.FALSE, index.scale.whole(slot), RankingSideTable.TRUE),
-        timestamp,
-        ttl);
+    List<ByteBuffer> prefix =
+        List.of(RankingSideTable.FALSE, side.grid.whole(slot), RankingSideTable.TRUE);
+    return side.mark(member, prefix, timestamp, ttl);
   }
 
   /** A mark lasts as long as the tombstones of cells that die after {@code ttl}. */
   int lifeOf(int ttl) {
-    return RankingSideTable.longer(ttl, 1L + index.main.currentSchema().gcGraceSeconds());
+    return RankingSideTable.longer(ttl, 1L + side.main.currentSchema().gcGraceSeconds());
   }
 }

@@ -11,38 +11,38 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The best members met so far: those of a page, and one more to show that something follows. */
+/** Keeps the best members seen so far: a page of them, and one more to show that a page follows. */
 final class TopK {
   private record RankedMember(Member member, Row row) {}
 
-  private final RankingSideTable index;
+  private final RankingSideTable side;
   private final int size;
   private final @Nullable List<ByteBuffer> after;
   private final NavigableMap<List<ByteBuffer>, RankedMember> ranks;
 
   /** By clustering key alone, since a resize may show one member in two partitions. */
-  private final Set<List<ByteBuffer>> held = new HashSet<>();
+  private final Set<List<ByteBuffer>> identities = new HashSet<>();
 
   /** Collects a page of {@code size} members, who rank below {@code after} unless that is null. */
-  TopK(RankingSideTable index, int size, @Nullable List<ByteBuffer> after) {
-    this.index = index;
+  TopK(RankingSideTable side, int size, @Nullable List<ByteBuffer> after) {
+    this.side = side;
     this.size = size;
     this.after = after;
-    this.ranks = new TreeMap<>(index::compare);
+    this.ranks = new TreeMap<>(side::compare);
   }
 
   void offer(Member member, ByteBuffer score, Row row) {
     List<ByteBuffer> rank = RankingSideTable.position(new Ceiling(score, false), member);
-    if ((after != null && index.compare(rank, after) <= 0) || !held.add(member.identity())) {
+    if ((after != null && side.compare(rank, after) <= 0) || !identities.add(member.identity())) {
       return;
     }
     ranks.put(rank, new RankedMember(member, row));
     if (ranks.size() > size + 1) {
-      held.remove(ranks.pollLastEntry().getValue().member().identity());
+      identities.remove(ranks.pollLastEntry().getValue().member().identity());
     }
   }
 
-  /** How many more members it has room for. */
+  /** How many more members are needed to fill it. */
   int missing() {
     return size + 1 - ranks.size();
   }
@@ -53,13 +53,9 @@ final class TopK {
   }
 
   /** Whether no entry from this one on can change the page: no member ranks above its ceiling. */
-  boolean areSettledAt(SideTableEntry entry) {
-    return end()
-        .filter(
-            last ->
-                index.compare(last, RankingSideTable.position(entry.ceiling(), entry.member()))
-                    <= 0)
-        .isPresent();
+  boolean isSettledAt(SideTableEntry entry) {
+    List<ByteBuffer> position = RankingSideTable.position(entry.ceiling(), entry.member());
+    return end().filter(last -> side.compare(last, position) <= 0).isPresent();
   }
 
   List<RawRow> page() {
