@@ -31,8 +31,8 @@ final class BanUser {
             .bucketsFor(8, "active")
             .spreadBy("user_id")
             .open();
-    Twin<User> twin =
-        new Twin<>(
+    UnsaltedTable<User> twin =
+        new UnsaltedTable<>(
             stage.session,
             "users_by_status",
             User.class,

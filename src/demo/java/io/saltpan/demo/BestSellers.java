@@ -97,9 +97,9 @@ final class BestSellers {
   }
 
   /** The counts no longer change, so here the server can keep them in order. */
-  private Twin<Product> twin() {
-    Twin<Product> twin =
-        new Twin<>(
+  private UnsaltedTable<Product> twin() {
+    UnsaltedTable<Product> twin =
+        new UnsaltedTable<>(
             stage.session,
             "hot_products",
             Product.class,

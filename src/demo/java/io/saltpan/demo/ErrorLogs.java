@@ -24,7 +24,7 @@ final class ErrorLogs {
       """;
 
   final BucketedTable<Log> logs;
-  final Twin<Log> twin;
+  final UnsaltedTable<Log> twin;
   private final Stage stage;
 
   ErrorLogs(Stage stage) {
@@ -45,7 +45,7 @@ final class ErrorLogs {
             .buckets("bucket", 16)
             .timeBuckets("day_bucket", "event_time", Duration.ofDays(1))
             .open();
-    twin = new Twin<>(stage.session, "severity_logs", Log.class, UNSALTED);
+    twin = new UnsaltedTable<>(stage.session, "severity_logs", Log.class, UNSALTED);
   }
 
   void write() {

@@ -31,7 +31,8 @@ final class LiveResize {
             .buckets("bucket", 1)
             .timeBuckets("day_bucket", "event_time", Duration.ofDays(1))
             .open();
-    Twin<Log> twin = new Twin<>(stage.session, "live_logs", Log.class, ErrorLogs.UNSALTED);
+    UnsaltedTable<Log> twin =
+        new UnsaltedTable<>(stage.session, "live_logs", Log.class, ErrorLogs.UNSALTED);
 
     stage.screen.writing(
         Sample.of(ROWS, () -> ErrorLogs.sample("ERROR", Sample.timeInLast(Duration.ofHours(1)))),

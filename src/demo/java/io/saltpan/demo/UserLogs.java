@@ -20,7 +20,7 @@ final class UserLogs {
 
   final UUID busyUser = Sample.id();
   final BucketedTable<Log> logs;
-  final Twin<Log> twin;
+  final UnsaltedTable<Log> twin;
   private final Stage stage;
 
   UserLogs(Stage stage) {
@@ -39,7 +39,7 @@ final class UserLogs {
     logs = stage.pan.table("user_logs", Log.class).buckets("bucket", 8).open();
 
     twin =
-        new Twin<>(
+        new UnsaltedTable<>(
             stage.session,
             "user_logs",
             Log.class,

@@ -19,6 +19,7 @@ import io.saltpan.faults.Gate;
 import io.saltpan.faults.Rig;
 import io.saltpan.faults.Rig.Score;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Script;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -34,7 +35,7 @@ import org.junit.jupiter.api.Test;
 class CacheTest {
   private static final int CACHE_BYTES = 1024 * 1024;
 
-  private final TestClock clock = new TestClock();
+  private final MovableClock clock = MovableClock.atNoon();
   private final Rig rig = new Rig(pan -> pan.clock(clock).cacheBytes(CACHE_BYTES));
   private final BucketedTable<Score> cached =
       rig.describeScores().cacheFor(Duration.ofMinutes(1)).open();

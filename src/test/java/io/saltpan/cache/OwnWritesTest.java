@@ -15,7 +15,7 @@ import io.saltpan.faults.Errors;
 import io.saltpan.faults.Gate;
 import io.saltpan.faults.Rig;
 import io.saltpan.faults.Rig.Score;
-import io.saltpan.faults.Twin;
+import io.saltpan.faults.UnsaltedScores;
 import io.saltpan.testing.Script;
 import java.util.Comparator;
 import java.util.List;
@@ -94,39 +94,39 @@ class OwnWritesTest {
     switch (random.nextInt(12)) {
       case 0, 1, 2 -> {
         table.delete(key);
-        Twin.delete(row);
+        UnsaltedScores.delete(row);
       }
       case 3 -> {
         int highest = row.score() + random.nextInt(4);
         board.gte("score", row.score()).lt("score", highest + 1).deleteAll();
-        Twin.deleteScores(row.board(), row.score(), highest);
+        UnsaltedScores.deleteScores(row.board(), row.score(), highest);
       }
       case 4 -> {
         board.eq("score", row.score()).deleteAll();
-        Twin.deleteScores(row.board(), row.score(), row.score());
+        UnsaltedScores.deleteScores(row.board(), row.score(), row.score());
       }
       case 5 -> {
         board.deleteAll();
-        Twin.deleteScores(row.board(), 0, SCORES);
+        UnsaltedScores.deleteScores(row.board(), 0, SCORES);
       }
       case 6 -> {
         Score other = anyRow();
         rig.pan.batch().delete(table, key).put(cached.get(1), other).run();
-        Twin.delete(row);
-        Twin.put(other);
+        UnsaltedScores.delete(row);
+        UnsaltedScores.put(other);
       }
       case 7 -> {
         loseTheReplyTo(() -> table.put(row));
-        Twin.put(row);
+        UnsaltedScores.put(row);
       }
       case 8 -> {
         loseTheReplyTo(() -> table.delete(key));
-        Twin.delete(row);
+        UnsaltedScores.delete(row);
       }
       case 9 -> putAll(table, 4);
       default -> {
         resultOf(table.putAsync(row));
-        Twin.put(row);
+        UnsaltedScores.put(row);
       }
     }
   }
@@ -134,7 +134,7 @@ class OwnWritesTest {
   private void putAll(BucketedTable<Score> table, int count) {
     List<Score> rows = Stream.generate(this::anyRow).limit(count).toList();
     table.putAll(rows);
-    rows.forEach(Twin::put);
+    rows.forEach(UnsaltedScores::put);
   }
 
   private void loseTheReplyTo(Runnable write) {
@@ -144,7 +144,7 @@ class OwnWritesTest {
   }
 
   private List<Score> twinRows() {
-    return boards.stream().flatMap(board -> Twin.rows(board).stream()).toList();
+    return boards.stream().flatMap(board -> UnsaltedScores.rows(board).stream()).toList();
   }
 
   private View anyView() {

@@ -17,6 +17,7 @@ import io.saltpan.faults.Gate;
 import io.saltpan.faults.Rig;
 import io.saltpan.faults.Rig.Score;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.MovableClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,7 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SharedReadsTest {
-  private final TestClock clock = new TestClock();
+  private final MovableClock clock = MovableClock.atNoon();
   private final Rig rig = new Rig(Rig.bulkheadOf(2), pan -> pan.clock(clock));
 
   record Event(String severity, Instant ts, int id) {}

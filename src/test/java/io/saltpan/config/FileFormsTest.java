@@ -76,26 +76,27 @@ class FileFormsTest {
   @ParameterizedTest
   @MethodSource({"lookalikesInAnySource", "lookalikesInProperties"})
   void aLookalikeKeyInPropertiesIsRefused(String typed, String cause) throws IOException {
-    assertRefused(saved("a.properties", properties(typed), UTF_8), "buckets-for.0.key", cause);
+    assertConfigRefused(
+        saved("a.properties", properties(typed), UTF_8), "buckets-for.0.key", cause);
   }
 
   @ParameterizedTest
   @MethodSource("lookalikesInAnySource")
   void aLookalikeKeyInHoconIsRefused(String typed, String cause) throws IOException {
-    assertRefused(saved("a.conf", hocon(typed), UTF_8), "a.conf: 3", cause);
+    assertConfigRefused(saved("a.conf", hocon(typed), UTF_8), "a.conf: 3", cause);
   }
 
   @Test
   void aFileSavedAsLatin1IsRefused() throws IOException {
     String key = "Dépôt Nord";
 
-    assertRefused(saved("a.conf", hocon(key), ISO_8859_1), "a.conf: 3", "not UTF-8");
-    assertRefused(saved("a.properties", properties(key), ISO_8859_1), "key", "not UTF-8");
+    assertConfigRefused(saved("a.conf", hocon(key), ISO_8859_1), "a.conf: 3", "not UTF-8");
+    assertConfigRefused(saved("a.properties", properties(key), ISO_8859_1), "key", "not UTF-8");
   }
 
   @Test
   void utf8ThatSpringReadAsLatin1IsRefused() throws IOException {
-    assertRefused(readBySpring(properties("Dépôt Nord")), "read as Latin-1", "escapes");
+    assertConfigRefused(readBySpring(properties("Dépôt Nord")), "read as Latin-1", "escapes");
 
     Config escaped = readBySpring(properties("D\\u00e9p\\u00f4t Nord"));
     assertThat(bucketsOf("Dépôt Nord", escaped)).isEqualTo(OWN_COUNT);
@@ -103,9 +104,10 @@ class FileFormsTest {
 
   @Test
   void aByteOrderMarkIsRefusedOnlyWhereItHidesASetting() throws IOException {
-    assertRefused(
+    assertConfigRefused(
         saved("a.properties", BOM + properties("Nord"), UTF_8), "a.properties", "byte-order mark");
-    assertRefused(saved("a.properties", BOM + " " + properties("Nord"), UTF_8), "byte-order mark");
+    assertConfigRefused(
+        saved("a.properties", BOM + " " + properties("Nord"), UTF_8), "byte-order mark");
 
     Config commented = saved("a.properties", BOM + "# Sites\n" + properties("Nord"), UTF_8);
     assertThat(bucketsOf("Nord", commented)).isEqualTo(OWN_COUNT);
@@ -114,12 +116,13 @@ class FileFormsTest {
   @ParameterizedTest
   @ValueSource(strings = {"UTF-16LE", "UTF-16BE"})
   void propertiesSavedAsUtf16AreRefused(Charset charset) throws IOException {
-    assertRefused(saved("a.properties", BOM + properties("Nord"), charset), "UTF-16");
+    assertConfigRefused(saved("a.properties", BOM + properties("Nord"), charset), "UTF-16");
   }
 
   @Test
   void aRefusalShowsCharactersThatCannotBeSeen() {
-    assertRefused(entry(table, "bucket-column = bucket, buckets = \"4\u200B\""), "4\\u200B is not");
+    assertConfigRefused(
+        entry(table, "bucket-column = bucket, buckets = \"4\u200B\""), "4\\u200B is not");
   }
 
   private String properties(String key) {
@@ -164,7 +167,7 @@ class FileFormsTest {
     }
   }
 
-  private void assertRefused(Config config, String... words) {
+  private void assertConfigRefused(Config config, String... words) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> bucketsOf("Nord", config))
         .withMessageContainingAll(words)

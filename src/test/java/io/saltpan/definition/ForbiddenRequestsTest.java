@@ -1,11 +1,11 @@
 package io.saltpan.definition;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.crashWhen;
-import static io.saltpan.resize.Resizing.in;
-import static io.saltpan.resize.Resizing.intercept;
-import static io.saltpan.resize.Resizing.items;
 import static io.saltpan.testing.Refusals.assertRefused;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.crashWhen;
+import static io.saltpan.testing.Resizing.in;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Sessions.intercept;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,9 +16,9 @@ import io.saltpan.BucketedTable;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.cassandra.SecuredNode;
-import io.saltpan.resize.Resizing;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing;
+import io.saltpan.testing.Resizing.Item;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;

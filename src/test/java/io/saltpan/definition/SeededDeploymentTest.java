@@ -1,8 +1,8 @@
 package io.saltpan.definition;
 
 import static io.saltpan.definition.Daily.daysAgo;
-import static io.saltpan.resize.Resizing.quick;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Instances.quick;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
@@ -13,13 +13,11 @@ import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Seeds;
 import io.saltpan.testing.Twin;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,7 +71,7 @@ class SeededDeploymentTest {
     /** The clock starts a few minutes before a midnight, and jumps past it half way. */
     private final Instant midnight = Daily.NOW.truncatedTo(ChronoUnit.DAYS);
 
-    private volatile Instant now = midnight.minusSeconds(300);
+    private final MovableClock clock = new MovableClock(midnight.minusSeconds(300));
     private CompletableFuture<Void> resize = CompletableFuture.completedFuture(null);
     private boolean altered;
     private int answers;
@@ -93,7 +91,9 @@ class SeededDeploymentTest {
         }
         BucketedTable<First> resized = operator.table(twin.salted(), First.class).open();
         for (int step = 0; step < STEPS || resizes < 3; step++) {
-          now = step == STEPS / 2 ? midnight.plusSeconds(60) : now;
+          if (step == STEPS / 2) {
+            clock.set(midnight.plusSeconds(60));
+          }
           if (step == STEPS / 3) {
             SESSION.execute("ALTER TABLE " + twin.salted() + " ADD extra text");
             altered = true;
@@ -122,7 +122,7 @@ class SeededDeploymentTest {
     }
 
     private Saltpan instance() {
-      return quick(SESSION).clock(new MovableClock()).build();
+      return quick(SESSION).clock(clock).build();
     }
 
     private Service start(Instances instances) {
@@ -198,7 +198,8 @@ class SeededDeploymentTest {
 
     private void put(Service service, Second row) {
       boolean pastRetention =
-          service.retention() != null && row.at().plus(service.retention()).isBefore(now);
+          service.retention() != null
+              && row.at().plus(service.retention()).isBefore(clock.instant());
       Runnable onTwin =
           service.first() == null
               ? () -> twin.insert(List.of(row))
@@ -253,23 +254,6 @@ class SeededDeploymentTest {
           .isEqualTo(
               view.select("level = ? AND at >= ?", key, from == null ? Instant.EPOCH : from));
       answers++;
-    }
-
-    private final class MovableClock extends Clock {
-      @Override
-      public Instant instant() {
-        return now;
-      }
-
-      @Override
-      public ZoneId getZone() {
-        return ZoneOffset.UTC;
-      }
-
-      @Override
-      public Clock withZone(ZoneId zone) {
-        throw new UnsupportedOperationException();
-      }
     }
   }
 }

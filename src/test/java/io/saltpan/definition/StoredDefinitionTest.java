@@ -4,12 +4,13 @@ import static io.saltpan.definition.Daily.daysAgo;
 import static io.saltpan.definition.Daily.log;
 import static io.saltpan.definition.Daily.logs;
 import static io.saltpan.definition.Daily.rowsIn;
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.intercept;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.quick;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Instances.quick;
 import static io.saltpan.testing.Refusals.assertRefused;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Sessions.answering;
+import static io.saltpan.testing.Sessions.intercept;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -28,11 +29,10 @@ import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.definition.Daily.Log;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Paging;
-import java.lang.reflect.Proxy;
+import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -238,20 +238,17 @@ class StoredDefinitionTest {
     String table = Db.table(ITEMS);
     another(table).open();
     CqlSession slow =
-        (CqlSession)
-            Proxy.newProxyInstance(
-                CqlSession.class.getClassLoader(),
-                new Class<?>[] {CqlSession.class},
-                (proxy, method, arguments) ->
-                    method.getName().equals("executeAsync")
-                            && arguments[0] instanceof SimpleStatement simple
-                            && simple.getQuery().startsWith("SELECT revision")
-                        ? SESSION
-                            .executeAsync(simple)
-                            .thenApplyAsync(
-                                answer -> answer,
-                                CompletableFuture.delayedExecutor(600, TimeUnit.MILLISECONDS))
-                        : method.invoke(SESSION, arguments));
+        answering(
+            SESSION,
+            statement ->
+                statement instanceof SimpleStatement simple
+                        && simple.getQuery().startsWith("SELECT revision")
+                    ? SESSION
+                        .executeAsync(simple)
+                        .thenApplyAsync(
+                            answer -> answer,
+                            CompletableFuture.delayedExecutor(600, TimeUnit.MILLISECONDS))
+                    : null);
     TableBuilder<Item> builder =
         instances.start(slow).table(table, Item.class).buckets("bucket", 4);
 

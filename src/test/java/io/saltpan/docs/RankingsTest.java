@@ -1,5 +1,6 @@
 package io.saltpan.docs;
 
+import static io.saltpan.testing.Instances.quick;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -9,7 +10,6 @@ import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.demo.SalesTotals;
 import io.saltpan.demo.SalesTotals.Sale;
-import io.saltpan.resize.Resizing;
 import io.saltpan.testing.Db;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ class RankingsTest {
 
   private final CqlSession session = Db.SESSION;
   private final String table = Db.table(PRODUCTS);
-  private final Saltpan pan = Resizing.quick(session).build();
+  private final Saltpan pan = quick(session).build();
   private final UUID kettle = UUID.randomUUID();
 
   record Product(String category, UUID productId, int salesCount) {}

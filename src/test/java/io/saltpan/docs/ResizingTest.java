@@ -1,6 +1,7 @@
 package io.saltpan.docs;
 
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Instances.quick;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.saltpan.BucketedTable;
@@ -10,7 +11,6 @@ import io.saltpan.Job;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Db;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -21,12 +21,7 @@ import org.junit.jupiter.api.Test;
 class ResizingTest {
   record Log(String severity, int seq, String message) {}
 
-  @AutoClose
-  private final Saltpan pan =
-      Saltpan.builder(SESSION)
-          .layoutLease(Duration.ofMillis(500))
-          .maxClockSkew(Duration.ofMillis(50))
-          .build();
+  @AutoClose private final Saltpan pan = quick(SESSION).build();
 
   private final String table =
       Db.table(

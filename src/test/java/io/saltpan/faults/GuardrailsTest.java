@@ -3,6 +3,7 @@ package io.saltpan.faults;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.METADATA_SCHEMA_REQUEST_PAGE_SIZE;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_LOG_WARNINGS;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_PAGE_SIZE;
+import static io.saltpan.testing.Instances.quick;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -22,7 +23,6 @@ import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.testing.Paging;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -95,11 +95,9 @@ class GuardrailsTest {
 
   /** With one attempt, so that nothing here can work by being retried. */
   private Saltpan newPan() {
-    return Saltpan.builder(session)
+    return quick(session)
         .retries(RetryRegistry.of(RetryConfig.custom().maxAttempts(1).build()))
         .circuitBreakers(breakers)
-        .layoutLease(Duration.ofMillis(500))
-        .maxClockSkew(Duration.ofMillis(50))
         .build();
   }
 

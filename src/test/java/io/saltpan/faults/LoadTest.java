@@ -116,9 +116,9 @@ class LoadTest {
       CompletionStage<?> write = rig.scores.putAsync(rig.score(1));
       CompletionStage<?> read = rig.top().firstAsync(1);
 
-      assertRefused(rig.scores.putAsync(rig.score(2)));
-      assertRefused(rig.top().firstAsync(2));
-      assertRefused(rig.top().countAsync());
+      assertOverloaded(rig.scores.putAsync(rig.score(2)));
+      assertOverloaded(rig.top().firstAsync(2));
+      assertOverloaded(rig.top().countAsync());
       assertThatThrownBy(() -> rig.top().first(3)).isInstanceOf(OverloadException.class);
       assertThat(rig.count("saltpan.rejections")).isEqualTo(4);
 
@@ -138,7 +138,7 @@ class LoadTest {
 
       assertThat(rig.active()).isEqualTo(BUCKETS);
       assertThat(rig.queued()).isEqualTo(2 * BUCKETS);
-      assertRefused(rig.top().firstAsync(4));
+      assertOverloaded(rig.top().firstAsync(4));
 
       gate.open();
       accepted.forEach(Rig::resultOf);
@@ -161,7 +161,7 @@ class LoadTest {
           new ArrayList<>(IntStream.rangeClosed(1, 600).mapToObj(patient::firstAsync).toList());
       eventually().until(() -> sent.get() > 100);
 
-      assertRefused(rig.scores.with(within(1000)).query(rig.board).firstAsync(1));
+      assertOverloaded(rig.scores.with(within(1000)).query(rig.board).firstAsync(1));
       backlog.add(patient.firstAsync(601));
 
       assertThat(backlog.get(600)).isNotDone();
@@ -234,7 +234,7 @@ class LoadTest {
     return IntStream.range(0, count).mapToObj(i -> new Score(rig.board + i, 1, "p", "")).toList();
   }
 
-  private static void assertRefused(CompletionStage<?> call) {
+  private static void assertOverloaded(CompletionStage<?> call) {
     assertThat(call).isDone();
     assertThat(failureOf(call)).isInstanceOf(OverloadException.class);
   }

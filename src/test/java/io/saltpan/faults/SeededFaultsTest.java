@@ -87,7 +87,7 @@ class SeededFaultsTest {
                     .until(
                         () -> rig.scores.query(client.board).stream().toList(), Objects::nonNull))
             .as("seed " + SEED)
-            .isEqualTo(Twin.rows(client.board));
+            .isEqualTo(UnsaltedScores.rows(client.board));
       }
       assertThat(outcomes)
           .as("seed " + SEED)
@@ -179,26 +179,30 @@ class SeededFaultsTest {
       Batch batch = rig.pan.batch().delete(table, key).put(table, other);
       switch (random.nextInt(8)) {
         case 0 ->
-            write(() -> table.delete(key), () -> table.deleteAsync(key), () -> Twin.delete(row));
+            write(
+                () -> table.delete(key),
+                () -> table.deleteAsync(key),
+                () -> UnsaltedScores.delete(row));
         case 1 ->
             write(
                 range::deleteAll,
                 range::deleteAllAsync,
-                () -> Twin.deleteScores(board, row.score(), row.score() + 1));
+                () -> UnsaltedScores.deleteScores(board, row.score(), row.score() + 1));
         case 2 ->
             write(
                 () -> table.putAll(rows),
                 () -> table.putAllAsync(rows),
-                () -> rows.forEach(Twin::put));
+                () -> rows.forEach(UnsaltedScores::put));
         case 3 ->
             write(
                 batch::run,
                 batch::runAsync,
                 () -> {
-                  Twin.delete(row);
-                  Twin.put(other);
+                  UnsaltedScores.delete(row);
+                  UnsaltedScores.put(other);
                 });
-        default -> write(() -> table.put(row), () -> table.putAsync(row), () -> Twin.put(row));
+        default ->
+            write(() -> table.put(row), () -> table.putAsync(row), () -> UnsaltedScores.put(row));
       }
     }
 
@@ -219,7 +223,7 @@ class SeededFaultsTest {
       } while (failure != null && inDoubt);
       if (failure == null) {
         onTwin.run();
-        expected = Twin.rows(board);
+        expected = UnsaltedScores.rows(board);
       }
     }
 

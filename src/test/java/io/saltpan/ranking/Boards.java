@@ -3,12 +3,10 @@ package io.saltpan.ranking;
 import static io.saltpan.testing.Db.SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -47,12 +45,6 @@ final class Boards {
   }
 
   /** An instance with the shortest lease, so that a resize takes about three seconds. */
-  static Saltpan.Builder quick(CqlSession session) {
-    return Saltpan.builder(session)
-        .layoutLease(Duration.ofMillis(500))
-        .maxClockSkew(Duration.ofMillis(50));
-  }
-
   static Ranking<Player> open(Saltpan pan, String table) {
     return pan.table(table, Player.class).buckets("bucket", 4).openRanking("score");
   }

@@ -11,6 +11,7 @@ import static io.saltpan.ranking.Boards.player;
 import static io.saltpan.ranking.Boards.players;
 import static io.saltpan.ranking.Boards.sorted;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -351,20 +352,18 @@ class RankingTest {
         Db.table("(k int, id int, name text, tags list<int>, score int, PRIMARY KEY (k, id))");
     String flat = Db.table("(id int PRIMARY KEY, name text, score int)");
 
-    assertRefused(() -> players.openRanking("name"), "Choose a number");
-    assertRefused(() -> players.openRanking("id"), "outside the primary key");
-    assertRefused(() -> players.openRanking("points"), "no column points");
+    assertRefused(table, () -> players.openRanking("name"), "Choose a number");
+    assertRefused(table, () -> players.openRanking("id"), "outside the primary key");
+    assertRefused(table, () -> players.openRanking("points"), "no column points");
     assertRefused(
+        table,
         () -> pan.table(table, Player.class).randomBuckets("bucket", 0, 3).openRanking("score"),
         "random buckets");
-    assertRefused(() -> pan.table(lists, Name.class).openRanking("score"), "Make it frozen");
-    assertRefused(() -> pan.table(flat, Name.class).openRanking("score"), "no clustering column");
+    assertRefused(lists, () -> pan.table(lists, Name.class).openRanking("score"), "Make it frozen");
+    assertRefused(
+        flat, () -> pan.table(flat, Name.class).openRanking("score"), "no clustering column");
 
     players.openRanking("score");
-    assertRefused(() -> players.openRankingLowestFirst("score"), "only one ranking");
-  }
-
-  private static void assertRefused(ThrowingCallable call, String reason) {
-    assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(reason);
+    assertRefused(table, () -> players.openRankingLowestFirst("score"), "only one ranking");
   }
 }

@@ -9,6 +9,8 @@ import static io.saltpan.ranking.Boards.player;
 import static io.saltpan.ranking.Boards.players;
 import static io.saltpan.ranking.Boards.sorted;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Instances.quick;
+import static io.saltpan.testing.Sessions.intercept;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,7 +28,6 @@ import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.ranking.Boards.Player;
 import io.saltpan.testing.Db;
-import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,8 +39,8 @@ import org.junit.jupiter.api.Test;
 /** Rows that the ranking did not write. */
 class RebuildTest {
   private final String table = Db.table(PLAYERS);
-  private final Saltpan pan = Boards.quick(SESSION).build();
-  private final Saltpan other = Boards.quick(SESSION).build();
+  private final Saltpan pan = quick(SESSION).build();
+  private final Saltpan other = quick(SESSION).build();
   private final BucketedTable<Player> plain =
       pan.table(table, Player.class).buckets("bucket", 4).open();
 
@@ -158,18 +159,14 @@ class RebuildTest {
   @Test
   void aRoleThatMayNotCreateTheSideTableIsGivenItsCql() {
     CqlSession restricted =
-        (CqlSession)
-            Proxy.newProxyInstance(
-                CqlSession.class.getClassLoader(),
-                new Class<?>[] {CqlSession.class},
-                (proxy, method, arguments) -> {
-                  if (arguments != null
-                      && arguments[0] instanceof SimpleStatement statement
-                      && statement.getQuery().startsWith("CREATE")) {
-                    throw new UnauthorizedException(null, "no CREATE permission");
-                  }
-                  return method.invoke(SESSION, arguments);
-                });
+        intercept(
+            SESSION,
+            statement -> {
+              if (statement instanceof SimpleStatement simple
+                  && simple.getQuery().startsWith("CREATE")) {
+                throw new UnauthorizedException(null, "no CREATE permission");
+              }
+            });
     try (Saltpan limited = Saltpan.builder(restricted).build()) {
       String message = catchThrowable(() -> open(limited, table)).getMessage();
 

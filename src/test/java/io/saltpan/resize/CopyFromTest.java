@@ -1,9 +1,9 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.crashWhen;
-import static io.saltpan.resize.Resizing.items;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.crashWhen;
+import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,9 +16,9 @@ import io.saltpan.CallOptions;
 import io.saltpan.Job;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
-import io.saltpan.resize.Resizing.Crash;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Resizing.Crash;
+import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,9 +1,9 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.crashWhen;
-import static io.saltpan.resize.Resizing.in;
-import static io.saltpan.resize.Resizing.items;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.crashWhen;
+import static io.saltpan.testing.Resizing.in;
+import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +14,8 @@ import io.saltpan.Job;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.LocalCluster;
-import io.saltpan.resize.Resizing.Item;
+import io.saltpan.testing.Resizing;
+import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

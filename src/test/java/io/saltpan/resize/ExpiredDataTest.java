@@ -1,9 +1,9 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.quick;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Instances.quick;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -15,8 +15,9 @@ import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Resizing;
+import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,9 +1,9 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.in;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.once;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.in;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Resizing.once;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -18,7 +18,7 @@ import io.saltpan.Inspection;
 import io.saltpan.Job;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.LocalCluster;
-import io.saltpan.resize.Resizing.Item;
+import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

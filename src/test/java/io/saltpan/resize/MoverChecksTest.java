@@ -1,12 +1,12 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.bucketsIn;
-import static io.saltpan.resize.Resizing.in;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.once;
 import static io.saltpan.testing.Db.SESSION;
 import static io.saltpan.testing.Refusals.assertRefused;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.bucketsIn;
+import static io.saltpan.testing.Resizing.in;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Resizing.once;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -23,9 +23,9 @@ import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.cassandra.SecuredNode;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,9 +2,9 @@ package io.saltpan.resize;
 
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_TIMEOUT;
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.RETRY_POLICY_CLASS;
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.quick;
+import static io.saltpan.testing.Instances.quick;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
@@ -16,7 +16,7 @@ import io.saltpan.Job;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.LocalCluster;
 import io.saltpan.cassandra.LocalNode;
-import io.saltpan.resize.Resizing.Item;
+import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,13 +1,14 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.bucketsIn;
-import static io.saltpan.resize.Resizing.crashWhen;
-import static io.saltpan.resize.Resizing.in;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.quick;
-import static io.saltpan.resize.Resizing.range;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Instances.quick;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.bucketsIn;
+import static io.saltpan.testing.Resizing.crashWhen;
+import static io.saltpan.testing.Resizing.in;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Resizing.range;
+import static io.saltpan.testing.Sessions.intercept;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -24,9 +25,9 @@ import io.saltpan.Page;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.cassandra.Cassandra;
-import io.saltpan.resize.Resizing.Crash;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Resizing.Crash;
+import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -306,7 +307,7 @@ class StoredLayoutTest {
   void withTenThousandRulesCallsMakeNoExtraRequest() {
     String name = Db.table(ITEMS);
     AtomicInteger requests = new AtomicInteger();
-    CqlSession counted = Resizing.intercept(SESSION, statement -> requests.incrementAndGet());
+    CqlSession counted = intercept(SESSION, statement -> requests.incrementAndGet());
     try (Saltpan patient = Saltpan.builder(counted).layoutLease(Duration.ofHours(1)).build()) {
       TableBuilder<Item> builder = patient.table(name, Item.class).buckets("bucket", 1);
       for (int key = 0; key < 10_000; key++) {
@@ -334,7 +335,7 @@ class StoredLayoutTest {
     String name = Cassandra.shared().createKeyspace("no_rights") + ".items";
     SESSION.execute("CREATE TABLE " + name + " " + ITEMS);
     CqlSession limited =
-        Resizing.intercept(
+        intercept(
             SESSION,
             statement -> {
               if (statement instanceof SimpleStatement simple

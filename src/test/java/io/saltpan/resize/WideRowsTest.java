@@ -1,8 +1,8 @@
 package io.saltpan.resize;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.items;
-import static io.saltpan.resize.Resizing.quick;
+import static io.saltpan.testing.Instances.quick;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -10,7 +10,7 @@ import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import io.saltpan.BucketedTable;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.LocalCluster;
-import io.saltpan.resize.Resizing.Item;
+import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -3,7 +3,7 @@ package io.saltpan.testing;
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.SecuredNode;
-import io.saltpan.resize.Resizing;
+import java.time.Duration;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 
@@ -11,13 +11,20 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 public final class Instances implements AutoCloseable {
   private final Deque<AutoCloseable> open = new ConcurrentLinkedDeque<>();
 
+  /** An instance with the shortest lease, so that a resize takes about three seconds. */
+  public static Saltpan.Builder quick(CqlSession session) {
+    return Saltpan.builder(session)
+        .layoutLease(Duration.ofMillis(500))
+        .maxClockSkew(Duration.ofMillis(50));
+  }
+
   /** A new instance on the shared session. */
   public Saltpan start() {
     return start(Db.SESSION);
   }
 
   public Saltpan start(CqlSession session) {
-    return closing(Resizing.quick(session).build());
+    return closing(quick(session).build());
   }
 
   /** A new instance whose role has these grants. */

@@ -5,8 +5,6 @@ import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.BatchStatement;
 import com.datastax.oss.driver.api.core.cql.BoundStatement;
 import com.datastax.oss.driver.api.core.cql.Statement;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -50,27 +48,17 @@ public final class Script {
   private volatile Function<Sent, CompletableFuture<AsyncResultSet>> replies = Sent::execute;
 
   public Script(CqlSession server) {
-    session =
-        (CqlSession)
-            Proxy.newProxyInstance(
-                CqlSession.class.getClassLoader(),
-                new Class<?>[] {CqlSession.class},
-                (proxy, method, arguments) -> {
-                  if (method.getName().equals("executeAsync")
-                      && (arguments[0] instanceof BoundStatement
-                          || arguments[0] instanceof BatchStatement)) {
-                    Sent sent = new Sent((Statement<?>) arguments[0], server);
-                    if (!sent.cql().contains("saltpan_layouts")) {
-                      requests.incrementAndGet();
-                      return replies.apply(sent);
-                    }
-                  }
-                  try {
-                    return method.invoke(server, arguments);
-                  } catch (InvocationTargetException e) {
-                    throw e.getTargetException();
-                  }
-                });
+    session = Sessions.answering(server, statement -> answer(new Sent(statement, server)));
+  }
+
+  private CompletableFuture<AsyncResultSet> answer(Sent sent) {
+    boolean prepared =
+        sent.statement() instanceof BoundStatement || sent.statement() instanceof BatchStatement;
+    if (!prepared || sent.cql().contains("saltpan_layouts")) {
+      return sent.execute();
+    }
+    requests.incrementAndGet();
+    return replies.apply(sent);
   }
 
   /** The session to hand to Saltpan. */

@@ -2,6 +2,7 @@ package io.saltpan.upgrade;
 
 import static io.saltpan.testing.Db.SESSION;
 import static io.saltpan.testing.Refusals.assertRefused;
+import static io.saltpan.testing.Sessions.intercept;
 import static io.saltpan.upgrade.ReleasedLogs.ERRORS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,8 +14,8 @@ import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.BucketedTable;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
-import io.saltpan.resize.Resizing;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing;
 import io.saltpan.upgrade.ReleasedLogs.Log;
 import io.saltpan.upgrade.ReleasedRanking.Product;
 import java.time.Duration;
@@ -112,7 +113,7 @@ class UpgradeTest {
   void aWideningThatCannotBeConfirmedLeavesTheFormatAsItWas() {
     ReleasedData.restore(List.of("retained"));
     CqlSession withoutAll =
-        Resizing.intercept(
+        intercept(
             SESSION,
             statement -> {
               if (statement instanceof SimpleStatement simple

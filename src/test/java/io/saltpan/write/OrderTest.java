@@ -1,9 +1,10 @@
 package io.saltpan.write;
 
-import static io.saltpan.resize.Resizing.ITEMS;
-import static io.saltpan.resize.Resizing.bucketsIn;
-import static io.saltpan.resize.Resizing.items;
 import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.bucketsIn;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Sessions.answering;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
@@ -15,11 +16,10 @@ import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
-import io.saltpan.resize.Resizing.Item;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,16 +51,13 @@ class OrderTest {
     script.reply(
         sent -> sent.execute().whenComplete((answer, error) -> secondWindowSent.complete(null)));
     CqlSession slowNotes =
-        (CqlSession)
-            Proxy.newProxyInstance(
-                CqlSession.class.getClassLoader(),
-                new Class<?>[] {CqlSession.class},
-                (proxy, method, arguments) ->
-                    method.getName().equals("executeAsync")
-                            && arguments[0] instanceof SimpleStatement simple
-                            && simple.getPositionalValues().contains("hidden-ttl")
-                        ? secondWindowSent.thenCompose(unused -> SESSION.executeAsync(simple))
-                        : method.invoke(script.session(), arguments));
+        answering(
+            script.session(),
+            statement ->
+                statement instanceof SimpleStatement simple
+                        && simple.getPositionalValues().contains("hidden-ttl")
+                    ? secondWindowSent.thenCompose(unused -> SESSION.executeAsync(simple))
+                    : null);
     BucketedTable<Item> items =
         itemsOf(instances.start(slowNotes), table)
             .options(CallOptions.none().withTtl(Duration.ofDays(1)))

@@ -1,5 +1,6 @@
 package io.saltpan.internal.schema;
 
+import static io.saltpan.testing.Sessions.requestsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -29,7 +30,7 @@ class ColumnMasksTest {
     TableSchema schema = Schemas.read(Db.SESSION, Db.table("(k int PRIMARY KEY)"));
 
     int requests =
-        CountingSession.requestsOf(
+        requestsOf(
             Db.SESSION,
             session -> assertThat(ColumnMasks.read(session, schema)).isEqualTo(ColumnMasks.NONE));
 

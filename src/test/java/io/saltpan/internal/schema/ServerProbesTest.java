@@ -7,6 +7,7 @@ import static com.datastax.oss.driver.api.core.ConsistencyLevel.THREE;
 import static io.saltpan.internal.schema.ServerProbes.acceptsTtl;
 import static io.saltpan.internal.schema.ServerProbes.refusalToRead;
 import static io.saltpan.internal.schema.ServerProbes.refusalToWriteStamped;
+import static io.saltpan.testing.Sessions.requestsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -161,7 +162,7 @@ class ServerProbesTest {
     TableSchema schema = table(guarded, LOG);
 
     assertThat(
-            CountingSession.requestsOf(
+            requestsOf(
                 ordinary, session -> assertThat(acceptsTtl(session, schema, 86_400)).isTrue()))
         .isZero();
   }

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  * The same rows in a table with one partition per key, written and read by the driver alone. What
  * it returns is what Saltpan must return.
  */
-final class Twin<T extends Record> {
+final class UnsaltedTable<T extends Record> {
   private static final int IN_FLIGHT = 200;
 
   private final CqlSession session;
@@ -26,13 +26,14 @@ final class Twin<T extends Record> {
   private final PreparedStatement insert;
 
   /** Creates the twin of {@code original}, with a column for each of the record's components. */
-  Twin(CqlSession session, String original, Class<T> type, String definition) {
+  UnsaltedTable(CqlSession session, String original, Class<T> type, String definition) {
     this.session = session;
     this.table = original + "_twin";
     this.type = type;
     this.fields = type.getRecordComponents();
     session.execute("CREATE TABLE " + table + " " + definition);
-    String columns = Arrays.stream(fields).map(Twin::column).collect(Collectors.joining(", "));
+    String columns =
+        Arrays.stream(fields).map(UnsaltedTable::column).collect(Collectors.joining(", "));
     String markers = String.join(", ", Collections.nCopies(fields.length, "?"));
     insert = session.prepare("INSERT INTO %s (%s) VALUES (%s)".formatted(table, columns, markers));
   }

@@ -6,7 +6,7 @@ import io.saltpan.testing.Db;
 import java.util.List;
 
 /** The unsalted twin of {@link Rig#SCORES}, used through the plain driver. */
-public final class Twin {
+public final class UnsaltedScores {
   private static final String TABLE =
       Db.table(
           """
@@ -22,7 +22,7 @@ public final class Twin {
   private static final PreparedStatement SELECT =
       prepare("SELECT board, score, player, note FROM %s WHERE board = ?");
 
-  private Twin() {}
+  private UnsaltedScores() {}
 
   private static PreparedStatement prepare(String cql) {
     return Db.SESSION.prepare(cql.replace("%s", TABLE));

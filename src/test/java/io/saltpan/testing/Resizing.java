@@ -1,13 +1,8 @@
-package io.saltpan.resize;
+package io.saltpan.testing;
 
 import static io.saltpan.testing.Db.SESSION;
 
-import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.Job;
-import io.saltpan.Saltpan;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -18,7 +13,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** What the tests of layouts share. */
+/** A simple table, checks of where its rows are, and ways to interrupt its resize. */
 public final class Resizing {
   public static final String ITEMS =
       "(shelf text, bucket int, id int, name text, size int, PRIMARY KEY ((shelf, bucket), id))";
@@ -29,13 +24,6 @@ public final class Resizing {
   public static final class Crash extends RuntimeException {}
 
   private Resizing() {}
-
-  /** An instance with the shortest lease, so that a resize takes about three seconds. */
-  public static Saltpan.Builder quick(CqlSession session) {
-    return Saltpan.builder(session)
-        .layoutLease(Duration.ofMillis(500))
-        .maxClockSkew(Duration.ofMillis(50));
-  }
 
   public static List<Item> items(String shelf, int count) {
     return IntStream.range(0, count).mapToObj(i -> new Item(shelf, i, "item " + i, i)).toList();
@@ -60,24 +48,6 @@ public final class Resizing {
 
   public static Set<Integer> range(int first, int count) {
     return IntStream.range(first, first + count).boxed().collect(Collectors.toSet());
-  }
-
-  /** A session that shows each statement to a hook first, those for stored layouts too. */
-  public static CqlSession intercept(CqlSession server, Consumer<Object> hook) {
-    return (CqlSession)
-        Proxy.newProxyInstance(
-            CqlSession.class.getClassLoader(),
-            new Class<?>[] {CqlSession.class},
-            (proxy, method, arguments) -> {
-              if (method.getName().startsWith("execute")) {
-                hook.accept(arguments[0]);
-              }
-              try {
-                return method.invoke(server, arguments);
-              } catch (InvocationTargetException e) {
-                throw e.getTargetException();
-              }
-            });
   }
 
   /** A listener that acts once, at the first report that passes a test. */
