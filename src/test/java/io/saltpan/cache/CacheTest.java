@@ -1,6 +1,7 @@
 package io.saltpan.cache;
 
 import static io.saltpan.faults.Rig.BUCKETS;
+import static io.saltpan.faults.Rig.REQUESTS_PER_PAGE;
 import static io.saltpan.faults.Rig.SCORES;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.resultOf;
@@ -67,7 +68,7 @@ class CacheTest {
     cached.put(rig.score(10));
     Gate gate = rig.hold(Script.Sent::isRead);
     CompletionStage<Page<Score>> paused = top.firstAsync(10);
-    gate.awaitAnswers(BUCKETS);
+    gate.awaitAnswers(REQUESTS_PER_PAGE);
 
     cached.put(rig.score(20));
     CompletionStage<Page<Score>> during = top.firstAsync(10);
@@ -95,7 +96,7 @@ class CacheTest {
         };
     Gate gate = rig.hold(Script.Sent::isRead);
     CompletionStage<Page<Score>> loading = second.firstAsync(5);
-    gate.awaitAnswers(BUCKETS);
+    gate.awaitAnswers(REQUESTS_PER_PAGE);
 
     unrelated.run();
     gate.open();
@@ -120,7 +121,7 @@ class CacheTest {
     clock.advance(Duration.ofSeconds(9));
     assertThat(top.first(10)).matches(CacheTest::isHit);
     clock.advance(Duration.ofSeconds(1));
-    assertThat(top.first(10).cost().requests()).isEqualTo(BUCKETS);
+    assertThat(top.first(10).cost().requests()).isEqualTo(REQUESTS_PER_PAGE);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.saltpan.cache;
 
 import static io.saltpan.faults.Rig.BUCKETS;
+import static io.saltpan.faults.Rig.REQUESTS_PER_PAGE;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.failureOf;
 import static io.saltpan.faults.Rig.resultOf;
@@ -52,7 +53,7 @@ class SharedReadsTest {
     gate.open();
 
     reads.forEach(read -> assertThat(resultOf(read).items()).isEqualTo(rows));
-    assertThat(rig.script.takeRequests()).isEqualTo(2 * BUCKETS);
+    assertThat(rig.script.takeRequests()).isEqualTo(2 * REQUESTS_PER_PAGE);
     assertThat(rig.count("saltpan.reads.shared")).isEqualTo(998);
   }
 
@@ -85,7 +86,7 @@ class SharedReadsTest {
 
     assertThat(resultOf(reads.remove(0)).items()).containsExactly(recent, ageing);
     reads.forEach(read -> assertThat(resultOf(read).items()).containsExactly(recent));
-    assertThat(rig.script.takeRequests()).isEqualTo(2 * BUCKETS);
+    assertThat(rig.script.takeRequests()).isEqualTo(2 * REQUESTS_PER_PAGE);
   }
 
   @Test
@@ -93,7 +94,7 @@ class SharedReadsTest {
     rig.fill(1);
     Gate gate = rig.holdAll();
     CompletionStage<Page<Score>> early = rig.top().firstAsync(10);
-    gate.awaitAnswers(BUCKETS);
+    gate.awaitAnswers(REQUESTS_PER_PAGE);
 
     try (Rig other = new Rig()) {
       other.scores.put(rig.score(2));
@@ -129,7 +130,7 @@ class SharedReadsTest {
 
     resultOf(leader);
     rig.assertNothingIsHeld();
-    assertThat(rig.script.takeRequests()).isEqualTo(BUCKETS);
+    assertThat(rig.script.takeRequests()).isEqualTo(REQUESTS_PER_PAGE);
   }
 
   @Test
@@ -139,7 +140,7 @@ class SharedReadsTest {
     rig.script.reply(sent -> reply);
     CompletionStage<Page<Score>> leader = rig.top().firstAsync(10);
     CompletionStage<Page<Score>> follower = rig.top().firstAsync(10);
-    eventually().until(() -> reply.getNumberOfDependents() == BUCKETS);
+    eventually().until(() -> reply.getNumberOfDependents() == REQUESTS_PER_PAGE);
 
     rig.script.heal();
     reply.completeExceptionally(Errors.invalid("no"));

@@ -2,7 +2,12 @@ package io.saltpan.docs;
 
 import static io.saltpan.testing.Db.SESSION;
 import static io.saltpan.testing.Instances.quick;
+import static io.saltpan.testing.Resizing.aRangeOf;
+import static io.saltpan.testing.Resizing.bucketsIn;
+import static io.saltpan.testing.Resizing.crashWhen;
+import static io.saltpan.testing.Resizing.in;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.saltpan.BucketedTable;
 import io.saltpan.HotKey;
@@ -11,6 +16,7 @@ import io.saltpan.Job;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Resizing.Crash;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -45,6 +51,20 @@ class ResizingTest {
     assertThat(logs.inspect("ERROR").buckets())
         .hasSize(2)
         .allMatch(bucket -> bucket.number() >= 22);
+  }
+
+  @Test
+  void finishingAResizeThatWasInterrupted() {
+    logs.putAll(lines);
+    assertThatThrownBy(logs.resize(4).allKeys().onProgress(crashWhen(in("copying")))::run)
+        .isInstanceOf(Crash.class);
+    assertThat(logs.pendingResize()).isPresent();
+
+    logs.pendingResize().ifPresent(Resize::run);
+
+    assertThat(logs.pendingResize()).isEmpty();
+    assertThat(bucketsIn(table, "severity = 'ERROR'")).matches(aRangeOf(4, 2));
+    assertThat(logs.query("ERROR").stream()).isEqualTo(lines);
   }
 
   @Test

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -32,6 +33,7 @@ class WritingTest {
 
   @AfterEach
   void empty() {
+    SCRIPT.heal();
     users.query("active").orKey("banned").orKey("trial").deleteAll();
   }
 
@@ -53,13 +55,18 @@ class WritingTest {
 
   @Test
   void resumingAPutAll() {
-    List<User> rows = IntStream.range(0, 500).mapToObj(id -> new User("active", id, "")).toList();
+    // A putAll has at most 8,192 rows in flight, so the first are done when the last are sent.
+    List<User> rows = IntStream.range(0, 9000).mapToObj(id -> new User("active", id, "")).toList();
     AtomicBoolean failed = new AtomicBoolean();
+    AtomicInteger writesOfFirstRow = new AtomicInteger();
     SCRIPT.reply(
-        sent ->
-            failed.getAndSet(true)
-                ? sent.execute()
-                : CompletableFuture.failedFuture(new InvalidQueryException(null, "refused")));
+        sent -> {
+          int id = sent.first().getInt("id");
+          writesOfFirstRow.addAndGet(id == 0 ? 1 : 0);
+          return id >= 8192 && !failed.getAndSet(true)
+              ? CompletableFuture.failedFuture(new InvalidQueryException(null, "refused"))
+              : sent.execute();
+        });
 
     try {
       users.putAll(rows);
@@ -67,6 +74,9 @@ class WritingTest {
       users.putAll(rows.subList((int) e.written(), rows.size()));
     }
 
+    SCRIPT.heal();
+    assertThat(failed).isTrue();
+    assertThat(writesOfFirstRow).hasValue(1);
     assertThat(users.query("active").stream()).isEqualTo(rows);
   }
 

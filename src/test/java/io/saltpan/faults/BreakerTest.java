@@ -94,7 +94,7 @@ class BreakerTest {
       assertThat(failureOf(top.firstAsync(-i))).isInstanceOf(IllegalArgumentException.class);
       Gate gate = rig.holdAll();
       CompletableFuture<?> cancelled = top.firstAsync(i).toCompletableFuture();
-      gate.awaitAnswers(16);
+      gate.awaitAnswers(2); // Each request reads eight buckets.
       assertThat(cancelled.cancel(false)).isTrue();
       eventually().until(() -> rig.callsInBulkhead() == 0);
       gate.open();

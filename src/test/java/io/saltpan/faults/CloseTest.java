@@ -1,6 +1,6 @@
 package io.saltpan.faults;
 
-import static io.saltpan.faults.Rig.BUCKETS;
+import static io.saltpan.faults.Rig.REQUESTS_PER_PAGE;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.failureOf;
 import static io.saltpan.faults.Rig.resultOf;
@@ -76,7 +76,7 @@ class CloseTest {
               .firstAsync(1)
               .handle((page, error) -> catchThrowable(new CountDownLatch(1)::await)));
     }
-    gate.awaitAnswers(1 + BUCKETS);
+    gate.awaitAnswers(1 + REQUESTS_PER_PAGE);
 
     // An interrupt cuts the ten seconds short.
     Thread.currentThread().interrupt();

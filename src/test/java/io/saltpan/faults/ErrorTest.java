@@ -53,33 +53,47 @@ class ErrorTest {
 
   @Test
   void aFailedReadNamesItsTableAndBucketsAndKeepsEachCause() {
-    rig.fill(8);
-    Throwable passing = Errors.timeout();
+    try (Rig ungrouped = Rig.ungrouped(pan -> pan.retries(twoQuickAttempts()))) {
+      ungrouped.fill(8);
+      Throwable passing = Errors.timeout();
+      Throwable permanent = Errors.tooManyTombstones();
+      CompletableFuture<AsyncResultSet> last = new CompletableFuture<>();
+      AtomicBoolean retried = new AtomicBoolean();
+      CompletableFuture<AsyncResultSet> retry = new CompletableFuture<>();
+      ungrouped.script.reply(
+          sent -> {
+            if (sent.bucket() != 1) {
+              return sent.bucket() == 3 ? last : sent.execute();
+            }
+            if (!retried.getAndSet(true)) {
+              return failedFuture(passing);
+            }
+            last.completeExceptionally(permanent);
+            return retry;
+          });
+
+      RequestFailedException failure =
+          catchThrowableOfType(RequestFailedException.class, () -> ungrouped.top().first(10));
+      retry.cancel(false);
+
+      assertThat(failure.table()).isEqualTo(SCORES);
+      assertThat(failure.buckets()).containsExactly(1, 3);
+      assertThat(failure.mayHaveBeenApplied()).isFalse();
+      assertThat(failure).hasMessageContainingAll(SCORES, "[1, 3]").hasCause(permanent);
+      assertThat(failure.getSuppressed()).containsExactly(passing);
+    }
+  }
+
+  @Test
+  void aFailedRequestForSeveralBucketsNamesThemAll() {
     Throwable permanent = Errors.tooManyTombstones();
-    CompletableFuture<AsyncResultSet> last = new CompletableFuture<>();
-    AtomicBoolean retried = new AtomicBoolean();
-    CompletableFuture<AsyncResultSet> retry = new CompletableFuture<>();
-    rig.script.reply(
-        sent -> {
-          if (sent.bucket() != 1) {
-            return sent.bucket() == 3 ? last : sent.execute();
-          }
-          if (!retried.getAndSet(true)) {
-            return failedFuture(passing);
-          }
-          last.completeExceptionally(permanent);
-          return retry;
-        });
+    rig.failAll(() -> permanent);
 
     RequestFailedException failure =
         catchThrowableOfType(RequestFailedException.class, () -> rig.top().first(10));
-    retry.cancel(false);
 
-    assertThat(failure.table()).isEqualTo(SCORES);
-    assertThat(failure.buckets()).containsExactly(1, 3);
-    assertThat(failure.mayHaveBeenApplied()).isFalse();
-    assertThat(failure).hasMessageContainingAll(SCORES, "[1, 3]").hasCause(permanent);
-    assertThat(failure.getSuppressed()).containsExactly(passing);
+    assertThat(failure.buckets()).containsExactly(0, 1, 2, 3);
+    assertThat(failure).hasCause(permanent);
   }
 
   static Stream<Arguments> attemptsOfAWrite() {

@@ -1,6 +1,7 @@
 package io.saltpan.faults;
 
 import static io.saltpan.faults.Rig.BUCKETS;
+import static io.saltpan.faults.Rig.REQUESTS_PER_PAGE;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.failureOf;
 import static io.saltpan.faults.Rig.resultOf;
@@ -57,7 +58,7 @@ class LoadTest {
             .mapToObj(day -> new Event("ERROR", now.minus(Duration.ofDays(day)), day))
             .toList();
     // The queue has room for some of the readers, which keeps the test short.
-    try (Rig rig = new Rig(pan -> pan.maxRequests(64).maxQueued(512))) {
+    try (Rig rig = Rig.ungrouped(pan -> pan.maxRequests(64).maxQueued(512))) {
       BucketedTable<Event> events =
           rig.pan
               .table(name, Event.class)
@@ -90,7 +91,7 @@ class LoadTest {
 
   @Test
   void aBucketThatNeverAnswersFailsTheReadCachesNothingAndIsForgotten() {
-    try (Rig rig = new Rig()) {
+    try (Rig rig = Rig.ungrouped()) {
       List<Score> rows = rig.fill(10);
       rig.top().first(20);
       Query<Score> top = rig.cachedScores().with(within(2000)).query(rig.board);
@@ -131,7 +132,7 @@ class LoadTest {
 
   @Test
   void aFullBudgetQueuesWithoutBlockingAndAFullQueueRefuses() {
-    try (Rig rig = new Rig(pan -> pan.maxRequests(BUCKETS).maxQueued(2 * BUCKETS))) {
+    try (Rig rig = Rig.ungrouped(pan -> pan.maxRequests(BUCKETS).maxQueued(2 * BUCKETS))) {
       Gate gate = rig.holdAll();
       List<CompletionStage<Page<Score>>> accepted =
           IntStream.rangeClosed(1, 3).mapToObj(rig.top()::firstAsync).toList();
@@ -147,7 +148,7 @@ class LoadTest {
 
   @Test
   void aCallThatWouldQueueForMostOfItsDeadlineIsRefused() {
-    try (Rig rig = new Rig(pan -> pan.maxRequests(1))) {
+    try (Rig rig = Rig.ungrouped(pan -> pan.maxRequests(1))) {
       // Each request takes at least 5 ms, so after 100 of them the rest need over 10 s.
       Executor slowly = CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS);
       AtomicInteger sent = new AtomicInteger();
@@ -199,7 +200,7 @@ class LoadTest {
       assertThat(resultOf(small).items()).isEqualTo(rows);
       resultOf(big);
       // One turn of the big call's, and then its own.
-      assertThat(order.lastIndexOf(true) + 1).isEqualTo(16 + BUCKETS);
+      assertThat(order.lastIndexOf(true) + 1).isEqualTo(16 + REQUESTS_PER_PAGE);
     }
   }
 

@@ -63,7 +63,7 @@ class MetricsTest {
 
   @Test
   void aBucketThatRunsDryCountsAsATopUp() {
-    try (Rig rig = new Rig()) {
+    try (Rig rig = Rig.ungrouped()) {
       BucketedTable<Score> skewed =
           rig.pan
               .table(Rig.scoresTable(), Score.class)

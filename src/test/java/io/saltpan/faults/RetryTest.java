@@ -54,17 +54,33 @@ class RetryTest {
   @ParameterizedTest
   @MethodSource("passingErrors")
   void onlyTheBucketThatFailedIsAskedAgain(Throwable error) {
+    try (Rig ungrouped = Rig.ungrouped()) {
+      List<Score> rows = ungrouped.fill(8);
+      AtomicBoolean first = new AtomicBoolean(true);
+      ungrouped.script.reply(
+          sent ->
+              sent.bucket() == 2 && first.getAndSet(false) ? failedFuture(error) : sent.execute());
+
+      Page<Score> page = ungrouped.top().first(100);
+
+      assertThat(page.items()).isEqualTo(rows);
+      assertThat(page.cost()).isEqualTo(new Page.Cost(BUCKETS + 1, 1, 8, 1));
+      assertThat(ungrouped.script.takeRequests()).isEqualTo(BUCKETS + 1);
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("passingErrors")
+  void aRequestForSeveralBucketsIsSentAgainAsOne(Throwable error) {
     List<Score> rows = rig.fill(8);
     AtomicBoolean first = new AtomicBoolean(true);
-    rig.script.reply(
-        sent ->
-            sent.bucket() == 2 && first.getAndSet(false) ? failedFuture(error) : sent.execute());
+    rig.script.reply(sent -> first.getAndSet(false) ? failedFuture(error) : sent.execute());
 
     Page<Score> page = rig.top().first(100);
 
     assertThat(page.items()).isEqualTo(rows);
-    assertThat(page.cost()).isEqualTo(new Page.Cost(BUCKETS + 1, 1, 8, 1));
-    assertThat(rig.script.takeRequests()).isEqualTo(BUCKETS + 1);
+    assertThat(page.cost()).isEqualTo(new Page.Cost(2, 1, 8, 1));
+    assertThat(rig.script.takeRequests()).isEqualTo(2);
   }
 
   @Test

@@ -39,6 +39,10 @@ import org.awaitility.core.ConditionFactory;
 public final class Rig implements AutoCloseable {
   public static final Duration PATIENCE = Duration.ofSeconds(30);
   public static final int BUCKETS = 4;
+
+  /** By default, one request reads the first rows of all {@link #BUCKETS}. */
+  public static final int REQUESTS_PER_PAGE = 1;
+
   public static final String SCORES = scoresTable();
 
   /** A row of {@link #SCORES}. */
@@ -68,14 +72,21 @@ public final class Rig implements AutoCloseable {
     this.policies = policies;
     Saltpan.Builder builder =
         Saltpan.builder(script.session())
-            // So that a script can tell the buckets apart.
-            .bucketsPerRequest(1)
             .metrics(meters)
             .retries(policies.retries())
             .bulkheads(policies.bulkheads())
             .circuitBreakers(counting(policies.breakers()));
     this.pan = settings.apply(builder).build();
     this.scores = describeScores().open();
+  }
+
+  /** Reads each bucket with a request of its own, so that a script can tell the buckets apart. */
+  public static Rig ungrouped() {
+    return ungrouped(UnaryOperator.identity());
+  }
+
+  public static Rig ungrouped(UnaryOperator<Saltpan.Builder> settings) {
+    return new Rig(pan -> settings.apply(pan.bucketsPerRequest(1)));
   }
 
   /** The default policies, with a bulkhead for this many calls. */

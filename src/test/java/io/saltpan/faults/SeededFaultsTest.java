@@ -3,6 +3,7 @@ package io.saltpan.faults;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.within;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -33,6 +35,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -46,18 +49,30 @@ import org.junit.jupiter.api.Test;
 /**
  * Clients with a key each make random calls through random faults, and compare with the twin. The
  * limits are narrow and the policies quick, so that every way of refusing a call comes up.
+ *
+ * <p>The seed fixes each client's steps, and the fault that meets the n-th request of each step. It
+ * cannot fix how the threads interleave, which decides what is refused or cancelled in time.
  */
 class SeededFaultsTest {
   private static final long SEED = Long.getLong("saltpan.seed", 4);
   private static final int CLIENTS = 25;
-  private static final int CALLS = 10_000;
+  private static final int STEPS = 400;
+
+  /** The clients begin each round together, with an outage, so that the breakers open. */
+  private static final int STEPS_PER_ROUND = 80;
+
+  private static final int STEPS_PER_OUTAGE = 3;
+
+  /** An outage ends even within a step, since a write in doubt is repeated until it succeeds. */
+  private static final int REQUESTS_PER_OUTAGE = 8;
 
   private final Map<String, LongAdder> outcomes = new ConcurrentHashMap<>();
-  private final AtomicInteger admitted = new AtomicInteger();
+  private final Phaser rounds = new Phaser(CLIENTS);
 
   @Test
   void everyCallEndsEveryAnswerIsRightAndNoPermitLeaks() {
     ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
+    // With two buckets to a request, a read has both groups and several requests.
     try (Rig rig =
         new Rig(quickPolicies(), pan -> pan.bucketsPerRequest(2).maxRequests(48).maxQueued(12))) {
       List<BucketedTable<Score>> tables =
@@ -67,8 +82,9 @@ class SeededFaultsTest {
           IntStream.range(0, CLIENTS)
               .mapToObj(i -> new Client(rig, tables.get(i % 2), rig.board + i, random.nextLong()))
               .toList();
-      AtomicInteger requests = new AtomicInteger();
-      rig.script.reply(sent -> misbehave(sent, requests.incrementAndGet(), random));
+      Map<String, Client> byBoard =
+          clients.stream().collect(toMap(client -> client.board, client -> client));
+      rig.script.reply(sent -> byBoard.get(sent.first().getString("board")).faults.answer(sent));
 
       CompletableFuture<?>[] runs =
           clients.stream()
@@ -99,7 +115,7 @@ class SeededFaultsTest {
               "OverloadException",
               "PutAllException",
               "RequestFailedException");
-      assertThat(outcomes.get("ok").sum()).as("seed " + SEED).isGreaterThan(CALLS / 2);
+      assertThat(outcomes.get("ok").sum()).as("seed " + SEED).isGreaterThan(CLIENTS * STEPS / 2);
     } finally {
       threads.shutdownNow();
     }
@@ -118,9 +134,17 @@ class SeededFaultsTest {
         Rig.bulkheadOf(CLIENTS - 3).bulkheads());
   }
 
+  /** The faults of one step of one client. Each request has a generator of its own. */
+  private record Faults(long seed, boolean outage, AtomicInteger requests) {
+    CompletableFuture<AsyncResultSet> answer(Script.Sent sent) {
+      int number = requests.getAndIncrement();
+      return misbehave(
+          sent, outage && number < REQUESTS_PER_OUTAGE, new SplittableRandom(seed + number));
+    }
+  }
+
   private static CompletableFuture<AsyncResultSet> misbehave(
-      Script.Sent sent, int number, Random random) {
-    boolean outage = number % 4000 > 3800;
+      Script.Sent sent, boolean outage, SplittableRandom random) {
     int roll = random.nextInt(1000);
     Executor later = CompletableFuture.delayedExecutor(random.nextInt(20), TimeUnit.MILLISECONDS);
     if (outage || roll < 20) {
@@ -149,23 +173,39 @@ class SeededFaultsTest {
     private final Rig rig;
     private final BucketedTable<Score> table;
     private final String board;
-    private final Random random;
+    private final Random seeds;
+    private volatile Faults faults;
+
+    /** Each step has its own, so that a repeated call does not change the later steps. */
+    private Random random;
+
     private List<Score> expected = List.of();
 
     Client(Rig rig, BucketedTable<Score> table, String board, long seed) {
       this.rig = rig;
       this.table = table;
       this.board = board;
-      this.random = new Random(seed);
+      this.seeds = new Random(seed);
     }
 
     void run() {
-      while (admitted.get() < CALLS) {
-        if (random.nextInt(3) == 0) {
-          write();
-        } else {
-          read();
+      try {
+        for (int step = 0; step < STEPS; step++) {
+          if (step % STEPS_PER_ROUND == 0) {
+            rounds.arriveAndAwaitAdvance();
+          }
+          random = new Random(seeds.nextLong());
+          faults =
+              new Faults(
+                  seeds.nextLong(), step % STEPS_PER_ROUND < STEPS_PER_OUTAGE, new AtomicInteger());
+          if (random.nextInt(3) == 0) {
+            write();
+          } else {
+            read();
+          }
         }
+      } finally {
+        rounds.arriveAndDeregister();
       }
     }
 
@@ -234,15 +274,15 @@ class SeededFaultsTest {
       Object[] key = {board, row.score(), row.player()};
       switch (random.nextInt(6)) {
         case 0 ->
-            call(
+            callUntilAdmitted(
                 top::count, top::countAsync, count -> assertThat(count).isEqualTo(expected.size()));
         case 1 ->
-            call(
+            callUntilAdmitted(
                 () -> top.stream().toList(),
                 () -> top.firstAsync(1000).thenApply(Page::items),
                 rows -> assertThat(rows).isEqualTo(expected));
         case 2 ->
-            call(
+            callUntilAdmitted(
                 () -> table.get(key),
                 () -> table.getAsync(key),
                 found ->
@@ -259,7 +299,7 @@ class SeededFaultsTest {
               Stream.generate(() -> maybeCancel(top.firstAsync(k)))
                   .limit(random.nextInt(3))
                   .toList();
-          call(() -> top.first(k), () -> top.firstAsync(k), page -> check(page, k));
+          callUntilAdmitted(() -> top.first(k), () -> top.firstAsync(k), page -> check(page, k));
           others.forEach(other -> outcome(other::join, page -> check(page, k)));
         }
       }
@@ -268,6 +308,18 @@ class SeededFaultsTest {
     private void check(Page<Score> page, int k) {
       assertThat(page.items()).isEqualTo(expected.stream().limit(k).toList());
       assertThat(page.nextCursor().isPresent()).isEqualTo(expected.size() > k);
+    }
+
+    private <T> void callUntilAdmitted(
+        Supplier<T> blocking, Supplier<CompletionStage<T>> async, Consumer<T> check) {
+      Throwable failure;
+      do {
+        failure = call(blocking, async, check);
+      } while (isRefusal(failure));
+    }
+
+    private static boolean isRefusal(Throwable failure) {
+      return failure instanceof OverloadException || failure instanceof CircuitOpenException;
     }
 
     private <T> Throwable call(
@@ -295,10 +347,8 @@ class SeededFaultsTest {
       }
       String outcome = failure == null ? "ok" : failure.getClass().getSimpleName();
       outcomes.computeIfAbsent(outcome, unused -> new LongAdder()).increment();
-      if (failure instanceof OverloadException || failure instanceof CircuitOpenException) {
+      if (isRefusal(failure)) {
         LockSupport.parkNanos(Duration.ofMillis(20).toNanos()); // Backs off, as a client would.
-      } else {
-        admitted.incrementAndGet();
       }
       return failure;
     }
