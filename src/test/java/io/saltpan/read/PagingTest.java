@@ -2,6 +2,7 @@ package io.saltpan.read;
 
 import static io.saltpan.testing.Db.SESSION;
 import static io.saltpan.testing.Paging.assertReadsBothWays;
+import static io.saltpan.testing.Stubs.stub;
 import static io.saltpan.testing.Twin.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,7 +19,6 @@ import io.saltpan.testing.Paging;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Seeds;
 import io.saltpan.testing.Twin;
-import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -324,14 +324,6 @@ class PagingTest {
             true,
             "getExecutionInfo",
             info));
-  }
-
-  private static <T> T stub(Class<T> type, Map<String, Object> results) {
-    return type.cast(
-        Proxy.newProxyInstance(
-            type.getClassLoader(),
-            new Class<?>[] {type},
-            (proxy, method, given) -> results.get(method.getName())));
   }
 
   private Score row(int score, String player) {
