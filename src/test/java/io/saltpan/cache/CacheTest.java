@@ -1,6 +1,7 @@
 package io.saltpan.cache;
 
 import static io.saltpan.faults.Rig.BUCKETS;
+import static io.saltpan.faults.Rig.REQUESTS_PER_PAGE;
 import static io.saltpan.faults.Rig.SCORES;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.resultOf;
@@ -19,6 +20,7 @@ import io.saltpan.faults.Gate;
 import io.saltpan.faults.Rig;
 import io.saltpan.faults.Rig.Score;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Script;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -34,7 +36,7 @@ import org.junit.jupiter.api.Test;
 class CacheTest {
   private static final int CACHE_BYTES = 1024 * 1024;
 
-  private final TestClock clock = new TestClock();
+  private final MovableClock clock = MovableClock.atNoon();
   private final Rig rig = new Rig(pan -> pan.clock(clock).cacheBytes(CACHE_BYTES));
   private final BucketedTable<Score> cached =
       rig.describeScores().cacheFor(Duration.ofMinutes(1)).open();
@@ -66,7 +68,7 @@ class CacheTest {
     cached.put(rig.score(10));
     Gate gate = rig.hold(Script.Sent::isRead);
     CompletionStage<Page<Score>> paused = top.firstAsync(10);
-    gate.awaitAnswers(BUCKETS);
+    gate.awaitAnswers(REQUESTS_PER_PAGE);
 
     cached.put(rig.score(20));
     CompletionStage<Page<Score>> during = top.firstAsync(10);
@@ -94,7 +96,7 @@ class CacheTest {
         };
     Gate gate = rig.hold(Script.Sent::isRead);
     CompletionStage<Page<Score>> loading = second.firstAsync(5);
-    gate.awaitAnswers(BUCKETS);
+    gate.awaitAnswers(REQUESTS_PER_PAGE);
 
     unrelated.run();
     gate.open();
@@ -119,7 +121,7 @@ class CacheTest {
     clock.advance(Duration.ofSeconds(9));
     assertThat(top.first(10)).matches(CacheTest::isHit);
     clock.advance(Duration.ofSeconds(1));
-    assertThat(top.first(10).cost().requests()).isEqualTo(BUCKETS);
+    assertThat(top.first(10).cost().requests()).isEqualTo(REQUESTS_PER_PAGE);
   }
 
   @Test

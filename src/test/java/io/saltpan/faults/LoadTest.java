@@ -1,6 +1,7 @@
 package io.saltpan.faults;
 
 import static io.saltpan.faults.Rig.BUCKETS;
+import static io.saltpan.faults.Rig.REQUESTS_PER_PAGE;
 import static io.saltpan.faults.Rig.eventually;
 import static io.saltpan.faults.Rig.failureOf;
 import static io.saltpan.faults.Rig.resultOf;
@@ -57,7 +58,7 @@ class LoadTest {
             .mapToObj(day -> new Event("ERROR", now.minus(Duration.ofDays(day)), day))
             .toList();
     // The queue has room for some of the readers, which keeps the test short.
-    try (Rig rig = new Rig(pan -> pan.maxRequests(64).maxQueued(512))) {
+    try (Rig rig = Rig.ungrouped(pan -> pan.maxRequests(64).maxQueued(512))) {
       BucketedTable<Event> events =
           rig.pan
               .table(name, Event.class)
@@ -90,7 +91,7 @@ class LoadTest {
 
   @Test
   void aBucketThatNeverAnswersFailsTheReadCachesNothingAndIsForgotten() {
-    try (Rig rig = new Rig()) {
+    try (Rig rig = Rig.ungrouped()) {
       List<Score> rows = rig.fill(10);
       rig.top().first(20);
       Query<Score> top = rig.cachedScores().with(within(2000)).query(rig.board);
@@ -116,9 +117,9 @@ class LoadTest {
       CompletionStage<?> write = rig.scores.putAsync(rig.score(1));
       CompletionStage<?> read = rig.top().firstAsync(1);
 
-      assertRefused(rig.scores.putAsync(rig.score(2)));
-      assertRefused(rig.top().firstAsync(2));
-      assertRefused(rig.top().countAsync());
+      assertOverloaded(rig.scores.putAsync(rig.score(2)));
+      assertOverloaded(rig.top().firstAsync(2));
+      assertOverloaded(rig.top().countAsync());
       assertThatThrownBy(() -> rig.top().first(3)).isInstanceOf(OverloadException.class);
       assertThat(rig.count("saltpan.rejections")).isEqualTo(4);
 
@@ -131,14 +132,14 @@ class LoadTest {
 
   @Test
   void aFullBudgetQueuesWithoutBlockingAndAFullQueueRefuses() {
-    try (Rig rig = new Rig(pan -> pan.maxRequests(BUCKETS).maxQueued(2 * BUCKETS))) {
+    try (Rig rig = Rig.ungrouped(pan -> pan.maxRequests(BUCKETS).maxQueued(2 * BUCKETS))) {
       Gate gate = rig.holdAll();
       List<CompletionStage<Page<Score>>> accepted =
           IntStream.rangeClosed(1, 3).mapToObj(rig.top()::firstAsync).toList();
 
       assertThat(rig.active()).isEqualTo(BUCKETS);
       assertThat(rig.queued()).isEqualTo(2 * BUCKETS);
-      assertRefused(rig.top().firstAsync(4));
+      assertOverloaded(rig.top().firstAsync(4));
 
       gate.open();
       accepted.forEach(Rig::resultOf);
@@ -147,7 +148,7 @@ class LoadTest {
 
   @Test
   void aCallThatWouldQueueForMostOfItsDeadlineIsRefused() {
-    try (Rig rig = new Rig(pan -> pan.maxRequests(1))) {
+    try (Rig rig = Rig.ungrouped(pan -> pan.maxRequests(1))) {
       // Each request takes at least 5 ms, so after 100 of them the rest need over 10 s.
       Executor slowly = CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS);
       AtomicInteger sent = new AtomicInteger();
@@ -161,7 +162,7 @@ class LoadTest {
           new ArrayList<>(IntStream.rangeClosed(1, 600).mapToObj(patient::firstAsync).toList());
       eventually().until(() -> sent.get() > 100);
 
-      assertRefused(rig.scores.with(within(1000)).query(rig.board).firstAsync(1));
+      assertOverloaded(rig.scores.with(within(1000)).query(rig.board).firstAsync(1));
       backlog.add(patient.firstAsync(601));
 
       assertThat(backlog.get(600)).isNotDone();
@@ -199,7 +200,7 @@ class LoadTest {
       assertThat(resultOf(small).items()).isEqualTo(rows);
       resultOf(big);
       // One turn of the big call's, and then its own.
-      assertThat(order.lastIndexOf(true) + 1).isEqualTo(16 + BUCKETS);
+      assertThat(order.lastIndexOf(true) + 1).isEqualTo(16 + REQUESTS_PER_PAGE);
     }
   }
 
@@ -234,7 +235,7 @@ class LoadTest {
     return IntStream.range(0, count).mapToObj(i -> new Score(rig.board + i, 1, "p", "")).toList();
   }
 
-  private static void assertRefused(CompletionStage<?> call) {
+  private static void assertOverloaded(CompletionStage<?> call) {
     assertThat(call).isDone();
     assertThat(failureOf(call)).isInstanceOf(OverloadException.class);
   }
