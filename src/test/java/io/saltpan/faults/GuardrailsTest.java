@@ -23,6 +23,7 @@ import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.testing.Paging;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

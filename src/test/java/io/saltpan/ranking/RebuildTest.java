@@ -141,6 +141,20 @@ class RebuildTest {
   }
 
   @Test
+  void aLostSideTableIsNotTrustedThoughTheFirstRowsHaveNoScore() {
+    List<Player> rows = new ArrayList<>();
+    for (int id = 0; id < 4800; id++) {
+      rows.add(new Player(BOARD, id, "no score", null));
+    }
+    rows.add(player(5000, 1));
+    open(pan, table).putAll(rows);
+
+    SESSION.execute("DROP TABLE " + table + "_ranking");
+
+    assertIncomplete(open(other, table));
+  }
+
+  @Test
   void theSideTableOfAnEarlierTableIsRefused() {
     open(pan, table).putAll(players(20));
     SESSION.execute("DROP TABLE " + table);

@@ -1,5 +1,9 @@
 package io.saltpan.resize;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import com.datastax.oss.driver.api.core.metadata.TokenMap;
+import java.util.stream.IntStream;
 import static io.saltpan.testing.Resizing.ITEMS;
 import static io.saltpan.testing.Resizing.in;
 import static io.saltpan.testing.Resizing.items;
@@ -46,8 +50,7 @@ class LiveResizeTest {
         "CREATE KEYSPACE ks WITH replication = {'class': 'NetworkTopologyStrategy', 'dc1': 2, 'dc2': 1}",
         "CREATE TABLE ks.items " + ITEMS,
         "CREATE TABLE ks.twin (shelf text, id int, name text, size int, PRIMARY KEY (shelf, id))",
-        "CREATE KEYSPACE simple WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 2}",
-        "CREATE TABLE simple.items " + ITEMS);
+        "CREATE KEYSPACE simple WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 2}");
     session =
         cluster
             .sessionBuilder(
@@ -181,9 +184,34 @@ class LiveResizeTest {
   }
 
   @Test
+  void underSimpleStrategyALayoutWithoutALocalQuorumIsRefused() {
+    String name = createSimpleTable(false);
+
+    assertThatThrownBy(() -> pan.table(name, Item.class).buckets("bucket", 1).fixedLayout().open())
+        .hasMessageContainingAll(name, "LOCAL_QUORUM");
+  }
+
+  /** A table's name is the key of its layout, and so decides whether both replicas are local. */
+  private static String createSimpleTable(boolean localLayout) {
+    TokenMap tokens = session.getMetadata().getTokenMap().orElseThrow();
+    String name =
+        IntStream.range(0, 100)
+            .mapToObj(i -> "items" + i)
+            .filter(
+                table ->
+                    localLayout
+                        == tokens.getReplicas("simple", UTF_8.encode(table)).stream()
+                            .allMatch(node -> "dc1".equals(node.getDatacenter())))
+            .findFirst()
+            .orElseThrow();
+    cluster.changeSchema("CREATE TABLE simple." + name + " " + ITEMS);
+    return "simple." + name;
+  }
+
+  @Test
   void inspectShowsEachNodesShareAndSimpleStrategy() {
     BucketedTable<Item> table =
-        pan.table("simple.items", Item.class)
+        pan.table(createSimpleTable(true), Item.class)
             .buckets("bucket", 1)
             .fixedLayout()
             .options(CallOptions.none().withConsistency(ConsistencyLevel.QUORUM))

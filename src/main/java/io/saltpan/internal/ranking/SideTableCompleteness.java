@@ -104,7 +104,7 @@ final class SideTableCompleteness {
     }
     if (empty && notedSince(noted) < truncatedAt) {
       Futures.await(acceptAsComplete(truncatedAt));
-    } else if (!empty && (!ours || (!hasEntries && hasScores())) && noted.containsKey(COMPLETE)) {
+    } else if (!empty && (!ours || (!hasEntries && mayHaveScores())) && noted.containsKey(COMPLETE)) {
       completeSince = INCOMPLETE;
       forget(COMPLETE);
     } else {
@@ -127,14 +127,14 @@ final class SideTableCompleteness {
     }
   }
 
-  /** Rows without a score need nothing in the side table. */
-  private boolean hasScores() {
-    String cql =
-        "SELECT %s FROM %s LIMIT %d"
-            .formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
+  /** Rows without a score need nothing in the side table. False only if all rows were seen. */
+  private boolean mayHaveScores() {
+    String cql = "SELECT %s FROM %s LIMIT %s".formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
     try {
-      return session.execute(SimpleStatement.newInstance(cql).setIdempotent(true)).all().stream()
-          .anyMatch(row -> !row.isNull(0));
+      SimpleStatement select =
+          SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
+      List<Row> rows = session.execute(select).all();
+      return rows.size() == MAX_CHECKED_ROWS || rows.stream().anyMatch(row -> !row.isNull(0));
     } catch (DriverException e) {
       return true;
     }

@@ -65,7 +65,7 @@ final class SideTableSchema {
     List<Column> partition = main.schema().partitionKey();
     List<Column> all = KeyStructure.concat(KeyStructure.concat(partition, clustering), regular);
     String definition =
-        "(%s, PRIMARY KEY ((%s), %s)) WITH CLUSTERING ORDER BY (%s) AND read_repair = 'NONE' AND gc_grace_seconds = %d"
+        "(%s, PRIMARY KEY ((%s), %s)) WITH CLUSTERING ORDER BY (%s) AND read_repair = 'NONE' AND gc_grace_seconds = %s"
             .formatted(
                 Column.join(all, c -> c.cql() + " " + c.declared(), ", "),
                 Column.join(partition, Column::cql, ", "),

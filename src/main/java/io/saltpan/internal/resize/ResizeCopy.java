@@ -159,7 +159,7 @@ final class ResizeCopy implements JobSteps {
     AffectedPartitions affected = new AffectedPartitions(table, layout);
     // A checkpoint holds only for the same columns, and for partitions in the same order.
     int pass = (Column.join(schema.regular(), Column::cql, ",") + affected.areListed()).hashCode();
-    String name = "%s%d:%08x".formatted(part, layout.requireResize().fence(), pass);
+    String name = "%s%s:%08x".formatted(part, layout.requireResize().fence(), pass);
     return new Copier(
         client,
         source,

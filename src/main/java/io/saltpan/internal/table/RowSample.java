@@ -162,7 +162,7 @@ final class RowSample {
         Column.join(keys, Column::cql, ", ")
             + Column.join(ttlColumns, c -> ", WRITETIME(%1$s), TTL(%1$s)".formatted(c.cql()), "");
     String cql =
-        "SELECT %s FROM %s WHERE %s%s LIMIT %d"
+        "SELECT %s FROM %s WHERE %s%s LIMIT %s"
             .formatted(
                 columns, structure.name().cql(), structure.partitionCql(), order, ROWS_PER_END);
     return SimpleStatement.newInstance(cql, partition.values().toArray()).setIdempotent(true);

@@ -122,7 +122,7 @@ public final class TableOpener {
         throw e;
       }
       throw new SaltpanException(
-          "%s: cannot sample its rows or store its layout, which needs a quorum of replicas. Open it again once that is mended: %s"
+          "%s: cannot sample its rows or store its layout, which needs LOCAL_QUORUM. Open it again once that is mended: %s"
               .formatted(name, e.getClass().getSimpleName()),
           e,
           false);

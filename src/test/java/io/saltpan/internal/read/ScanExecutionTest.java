@@ -158,7 +158,7 @@ class ScanExecutionTest {
         int size = Math.min(atOnce, wanted - rows.size());
         List<RawRow> ready = new ArrayList<>();
         if (!execution.drain(ready, size) && !execution.isFinished()) {
-          List<Request> requests = execution.ask(FetchSize.of(size), call);
+          List<Request> requests = execution.nextRequests(FetchSize.of(size), call);
           roundTrips.add(requests.size());
           execution.accept(requests.stream().map(request -> answer(request, reversed)).toList());
         }
