@@ -280,7 +280,7 @@ class GuardrailsTest {
 
   @Test
   @Execution(CONCURRENT)
-  void theMoverCopiesLongAndWidePartitions() {
+  void theResizerCopiesLongAndWidePartitions() {
     BucketedTable<Item> items = open(pan, 1);
     List<Item> many = items(KEY, 4000, "narrow");
     List<Item> wide = items("wide", 60, WIDE);

@@ -1,14 +1,12 @@
 package io.saltpan.resize;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import com.datastax.oss.driver.api.core.metadata.TokenMap;
-import java.util.stream.IntStream;
 import static io.saltpan.testing.Resizing.ITEMS;
 import static io.saltpan.testing.Resizing.in;
 import static io.saltpan.testing.Resizing.items;
 import static io.saltpan.testing.Resizing.once;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
@@ -16,6 +14,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.metadata.TokenMap;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Inspection;
@@ -31,6 +30,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -72,7 +72,7 @@ class LiveResizeTest {
   }
 
   @Test
-  void separateJvmsLoseNothingThoughAWriterFreezesAndTheMoverIsKilled() throws Exception {
+  void separateJvmsLoseNothingThoughAWriterFreezesAndTheResizerIsKilled() throws Exception {
     BucketedTable<Item> table = Client.items(pan);
     CallOptions loaded = CallOptions.none().withTimestamp(Instant.now().minusSeconds(60));
     table.with(loaded).putAll(items("hot", Client.UNTOUCHED));
@@ -83,9 +83,9 @@ class LiveResizeTest {
         Client frozen = new Client(cluster.contactPoints(), "write", 1)) {
       awaitRounds(steady, frozen);
       frozen.signal("STOP");
-      try (Client mover = new Client(cluster.contactPoints(), "resize", 16)) {
-        await().atMost(PATIENCE).until(() -> mover.said("copied") > 2);
-        mover.process.destroyForcibly().waitFor();
+      try (Client resizer = new Client(cluster.contactPoints(), "resize", 16)) {
+        await().atMost(PATIENCE).until(() -> resizer.said("copied") > 2);
+        resizer.process.destroyForcibly().waitFor();
       }
       // Several leases have passed, and some rows have been copied, since it last ran.
       frozen.signal("CONT");

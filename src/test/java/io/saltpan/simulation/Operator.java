@@ -23,8 +23,8 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * A process that runs Saltpan's own mover on its own choice of partitions, and may crash after any
- * step. What the mover reports at its end is checked against what happened to the layout.
+ * A process that runs Saltpan's own resizer on its own choice of partitions, and may crash after
+ * any step. What the resizer reports at its end is checked against what happened to the layout.
  */
 final class Operator implements Resizer.Rows {
   private final Schedule run;
@@ -99,7 +99,7 @@ final class Operator implements Resizer.Rows {
     } else if (failure.contains("another resize is under way")) {
       return pending == null && since.stream().anyMatch(layout -> layout.resize() != null);
     }
-    // It was cancelled, or else another resize came before this mover saw its end.
+    // It was cancelled, or else another resize came before this resizer saw its end.
     return failure.contains("was cancelled")
         && (since.stream()
                 .anyMatch(

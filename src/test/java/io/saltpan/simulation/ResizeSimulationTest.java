@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
- * Runs the real write path, leases, widening, choice of partitions and mover on a model of
+ * Runs the real write path, leases, widening, choice of partitions and resizer on a model of
  * Cassandra, through pauses of several leases, skewed clocks, lost requests and replies, replicas
  * that lag, a data centre that is cut off, and crashes.
  */

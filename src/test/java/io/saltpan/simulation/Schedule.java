@@ -27,7 +27,7 @@ final class Schedule {
     CONFIRMATION,
     /** The wait between widening where reads look and writing there. */
     WIDENING_WAIT,
-    /** The mover's read of rows from all replicas. */
+    /** The resizer's read of rows from all replicas. */
     ALL_REPLICAS;
 
     Lease weaken(Lease lease) {
@@ -180,7 +180,7 @@ final class Schedule {
     return new Layout(
         layout.revision(),
         layout.format(),
-        layout.terms(),
+        layout.settings(),
         layout.bounds(),
         null,
         unfenced(layout.rules()),

@@ -34,7 +34,7 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   public void apply(LayoutEdit edit) {
     Layout layout = announce(edit);
     while (!edit.isSettled(layout) || layout.format() != Layout.Format.CURRENT) {
-      Layout known = outwaitLeases();
+      Layout known = awaitLeaseExpiry();
       layout =
           update(
               latest ->
@@ -57,9 +57,9 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   }
 
   /** Waits until no instance can act on a layout older than the one returned. */
-  public Layout outwaitLeases() {
+  public Layout awaitLeaseExpiry() {
     Layout known = persist(table, clocks, () -> Optional.of(store.confirm()));
-    clocks.sleep(known.terms().outlastingLease());
+    clocks.sleep(known.settings().outlastingLease());
     return known;
   }
 

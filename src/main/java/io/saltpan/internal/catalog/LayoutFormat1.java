@@ -54,14 +54,14 @@ final class LayoutFormat1 {
   private LayoutFormat1() {}
 
   static Map<String, @Nullable Object> write(Layout layout) {
-    LayoutSettings terms = layout.terms();
+    LayoutSettings settings = layout.settings();
     ResizeState resize = layout.resize();
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
-    row.put("table_id", terms.tableId());
-    row.put("bucketing", terms.bucketing());
-    row.put("lease_ms", terms.lease().toMillis());
-    row.put("skew_ms", terms.skew().toMillis());
-    row.put("adopted", terms.adopted());
+    row.put("table_id", settings.tableId());
+    row.put("bucketing", settings.bucketing());
+    row.put("lease_ms", settings.lease().toMillis());
+    row.put("skew_ms", settings.skew().toMillis());
+    row.put("adopted", settings.adopted());
     row.put("next_bucket", layout.nextBucket());
     row.put("rules", write(layout.rules()));
     row.put("target", resize == null ? null : write(resize.target()));
@@ -87,7 +87,7 @@ final class LayoutFormat1 {
 
   /** The layout without its bounds and ranking, which this format keeps elsewhere. */
   static Layout read(UUID revision, Map<String, String> bucketing, Row row) {
-    LayoutSettings terms =
+    LayoutSettings settings =
         new LayoutSettings(
             requireNonNull(row.getUuid("table_id")),
             bucketing,
@@ -107,7 +107,7 @@ final class LayoutFormat1 {
     return new Layout(
         revision,
         Layout.Format.FIRST,
-        terms,
+        settings,
         StoredBounds.NONE,
         null,
         rules(row, "rules"),
@@ -130,15 +130,15 @@ final class LayoutFormat1 {
    * its {@code maxAhead} and its retention as it opened the table, but not its earliest time. So
    * the lower bound is complete only if every one of them had a retention.
    */
-  static StoredBounds bounds(LayoutSettings terms, Set<String> notes) {
-    if (!terms.hasPeriods()) {
+  static StoredBounds bounds(LayoutSettings settings, Set<String> notes) {
+    if (!settings.hasPeriods()) {
       return StoredBounds.NONE;
     }
     long ahead = Note.numbers(notes, Note.MAX_AHEAD).max().orElse(0);
     LongSummaryStatistics retentions = Note.numbers(notes, Note.RETENTION).summaryStatistics();
     if (retentions.getCount() > 0 && retentions.getMin() > 0) {
       RowBounds bounds = RowBounds.expiring(RowBounds.ANY_AGE, retentions.getMax(), ahead);
-      return new StoredBounds(bounds, bounds, RowBounds.ANY_AGE, true, !terms.adopted(), 0);
+      return new StoredBounds(bounds, bounds, RowBounds.ANY_AGE, true, !settings.adopted(), 0);
     }
     // Two instances may each have noted an earliest time, and one may have missed the other's.
     LongSummaryStatistics earliest = Note.numbers(notes, Note.EARLIEST).summaryStatistics();

@@ -32,16 +32,16 @@ record LayoutFormat2(Map<String, String> cell) {
   private static final String OTHER_KEYS = "*";
 
   static Map<String, String> write(Layout layout) {
-    LayoutFormat2 out = new LayoutFormat2(new TreeMap<>(layout.terms().bucketing()));
-    LayoutSettings terms = layout.terms();
-    out.put("table-id", terms.tableId());
-    out.put("lease-ms", terms.lease().toMillis());
-    out.put("skew-ms", terms.skew().toMillis());
-    out.put("adopted", terms.adopted());
+    LayoutFormat2 out = new LayoutFormat2(new TreeMap<>(layout.settings().bucketing()));
+    LayoutSettings settings = layout.settings();
+    out.put("table-id", settings.tableId());
+    out.put("lease-ms", settings.lease().toMillis());
+    out.put("skew-ms", settings.skew().toMillis());
+    out.put("adopted", settings.adopted());
     out.put("upgrading", layout.format() == Layout.Format.UPGRADING);
     out.put("next-bucket", layout.nextBucket());
     out.put("rules", text(layout.rules()));
-    if (terms.hasPeriods()) {
+    if (settings.hasPeriods()) {
       out.putBounds(layout.bounds());
     }
     Optional.ofNullable(layout.ranking()).ifPresent(out::putRanking);
@@ -53,7 +53,7 @@ record LayoutFormat2(Map<String, String> cell) {
     LayoutFormat2 in = new LayoutFormat2(cell);
     Map<String, String> bucketing = new TreeMap<>(cell);
     bucketing.keySet().retainAll(LayoutSettings.STORED_SETTINGS);
-    LayoutSettings terms =
+    LayoutSettings settings =
         new LayoutSettings(
             UUID.fromString(in.get("table-id")),
             bucketing,
@@ -63,8 +63,8 @@ record LayoutFormat2(Map<String, String> cell) {
     return new Layout(
         revision,
         in.flag("upgrading") ? Layout.Format.UPGRADING : Layout.Format.CURRENT,
-        terms,
-        terms.hasPeriods() ? in.bounds() : StoredBounds.NONE,
+        settings,
+        settings.hasPeriods() ? in.bounds() : StoredBounds.NONE,
         cell.containsKey("ranking-column") ? in.ranking() : null,
         rules(in.get("rules")),
         in.number("next-bucket"),

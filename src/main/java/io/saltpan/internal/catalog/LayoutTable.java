@@ -87,7 +87,7 @@ public final class LayoutTable implements NoteStore {
     if (layout.format() == Layout.Format.CURRENT) {
       return layout;
     }
-    StoredBounds noted = LayoutFormat1.bounds(layout.terms(), notesIn(row).keySet());
+    StoredBounds noted = LayoutFormat1.bounds(layout.settings(), notesIn(row).keySet());
     StoredBounds own = layout.bounds();
     return layout.deriving(
         layout.format() == Layout.Format.FIRST

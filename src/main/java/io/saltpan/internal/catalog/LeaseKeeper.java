@@ -54,7 +54,7 @@ final class LeaseKeeper {
       return failedFuture(
           new TimeoutException(
               "reading the layout takes longer than its lease of %d ms"
-                  .formatted(lease.layout().terms().lease().toMillis())));
+                  .formatted(lease.layout().settings().lease().toMillis())));
     }
     return renew().thenCompose(renewed -> acquire(renewalsLeft - 1));
   }
@@ -108,7 +108,7 @@ final class LeaseKeeper {
 
     TimedLease(Layout layout) {
       this.layout = layout;
-      this.lengthNanos = layout.terms().lease().toNanos();
+      this.lengthNanos = layout.settings().lease().toNanos();
     }
 
     @Override

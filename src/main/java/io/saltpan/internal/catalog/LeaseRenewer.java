@@ -43,7 +43,7 @@ public final class LeaseRenewer {
   }
 
   private void renewLater(boolean healthy) {
-    Duration lease = catalog.layout().terms().lease();
+    Duration lease = catalog.layout().settings().lease();
     Duration delay =
         healthy
             ? lease.dividedBy(4)

@@ -139,7 +139,8 @@ public final class TableCatalog {
           return ranking == null || hasSideTableFor(ranking)
               ? lease
               : runOrJoinEdit(
-                      () -> CompletableFuture.runAsync(() -> findOrForget(ranking), blocking),
+                      () ->
+                          CompletableFuture.runAsync(() -> awaitOrRemoveRanking(ranking), blocking),
                       "its ranking's side table is missing")
                   .thenCompose(unused -> leaseForWriting());
         });
@@ -154,7 +155,7 @@ public final class TableCatalog {
    * Waits for a ranking's side table to show in the schema, or else removes the ranking from the
    * layout: a user removes one by dropping the side table or the score column. Blocks.
    */
-  public void findOrForget(StoredRanking ranking) {
+  public void awaitOrRemoveRanking(StoredRanking ranking) {
     if (!schema.anyNodeHasSideTable()
         || !awaitSideTable().ranking().equals(Optional.of(ranking.definition()))) {
       apply(new LayoutEdit.RemoveRanking(ranking.addedAt()));

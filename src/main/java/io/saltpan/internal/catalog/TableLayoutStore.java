@@ -66,7 +66,7 @@ public record TableLayoutStore(
 
   private Layout requireSameTable(Optional<Layout> found) {
     return found
-        .filter(layout -> layout.terms().describeSameTable(expected))
+        .filter(layout -> layout.settings().describeSameTable(expected))
         .map(this::withSideTable)
         .orElseThrow(
             () ->

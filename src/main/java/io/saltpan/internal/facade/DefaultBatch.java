@@ -106,7 +106,7 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
             .map(open -> open.followSchema(call))
             .filter(Objects::nonNull)
             .toArray(CompletableFuture<?>[]::new);
-    long reserved = schemaChecked.length == 0 ? Write.UNSTAMPED : writer.reserve(call);
+    long reserved = schemaChecked.length == 0 ? Write.NO_TIMESTAMP : writer.reserve(call);
     return CompletableFuture.allOf(schemaChecked)
         .thenCompose(unused -> writer.write(writes(call), true, reserved, call));
   }

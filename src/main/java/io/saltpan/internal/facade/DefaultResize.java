@@ -171,7 +171,7 @@ record DefaultResize(
         counts == null ? null : new BucketCounts(counts.keys(), counts.others(), firstPeriod());
     RankingRegistry rankings = handle.open.rankings;
     ResizeWork rows =
-        new ResizeWork(handle.jobClient(), table, layout -> rankings.moving(table, layout), runner);
+        new ResizeWork(handle.jobClient(), table, layout -> rankings.copyOf(table, layout), runner);
     TableCatalog catalog = table.catalog();
     Resizer.Goal goal = new Resizer.Goal(wanted, pending, cancel);
     new DefaultJob(

@@ -24,7 +24,7 @@ final class MappedRanking<T> {
     this.open = open;
     this.definition = ranked.definition();
     this.sideTablePolicies =
-        open.engine.route(RankingDefinition.sideTableOf(open.table.name()).toString());
+        open.engine.policies(RankingDefinition.sideTableOf(open.table.name()).toString());
   }
 
   /**

@@ -118,7 +118,7 @@ final class MappedTable<T> {
     this.settings = settings;
     this.mappings = mappings;
     this.mapped = map(table.structure().schema(), true);
-    this.policies = engine.route(table.name().toString());
+    this.policies = engine.policies(table.name().toString());
     if (mapped.mapping().awaitsColumns()) {
       LOG.warn(
           "{}: its record has a component that matches no column. Until that is added, it reads as null, and a put that gives it a value is refused.",
@@ -189,7 +189,7 @@ final class MappedTable<T> {
 
   /** Writes a row. Its timestamp is taken now, even if the mapping has to wait for the schema. */
   CompletableFuture<Void> put(Function<MappingVersion<T>, Optional<Write>> row, Call call) {
-    long reserved = mayBeOutdated() ? writer.reserve(call) : Write.UNSTAMPED;
+    long reserved = mayBeOutdated() ? writer.reserve(call) : Write.NO_TIMESTAMP;
     return withMapping(
         call,
         current ->

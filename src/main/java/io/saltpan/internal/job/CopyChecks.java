@@ -37,7 +37,7 @@ public record CopyChecks(CqlSession session) {
 
   /** Refuses a table that this role cannot write on all replicas, with timestamps of its choice. */
   public void requireWritable(TableSchema schema) {
-    ServerProbes.refusalToWriteStamped(session, schema, ConsistencyLevel.ALL)
+    ServerProbes.refusalToWriteWithTimestamp(session, schema, ConsistencyLevel.ALL)
         .ifPresent(refusing(schema));
   }
 

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public record Layout(
     UUID revision,
     Format format,
-    LayoutSettings terms,
+    LayoutSettings settings,
     StoredBounds bounds,
     @Nullable StoredRanking ranking,
     BucketMap rules,
@@ -51,14 +51,14 @@ public record Layout(
     }
   }
 
-  public static Layout seed(LayoutSettings terms, StoredBounds bounds, BucketMap rules) {
+  public static Layout seed(LayoutSettings settings, StoredBounds bounds, BucketMap rules) {
     long next = rules.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
-    return new Layout(UUID.randomUUID(), Format.CURRENT, terms, bounds, null, rules, next, null);
+    return new Layout(UUID.randomUUID(), Format.CURRENT, settings, bounds, null, rules, next, null);
   }
 
   /** Whether no row is dated further ahead than the bounds say. */
   public boolean knowsLatestRow() {
-    return bounds.complete() || !terms.adopted();
+    return bounds.complete() || !settings.adopted();
   }
 
   /** Whether the lower bound may be used, and no row is older than it. */
@@ -114,7 +114,7 @@ public record Layout(
       return old;
     }
     BucketRange next = resize.target().at(key, period);
-    if (!next.equals(old) && timestamp > now + terms.skewMicros()) {
+    if (!next.equals(old) && timestamp > now + settings.skewMicros()) {
       throw new FencedException("is in the future, which a resize under way does not allow");
     }
     return next;
@@ -172,35 +172,41 @@ public record Layout(
   }
 
   private Layout withBuckets(BucketMap rules, long nextBucket, @Nullable ResizeState resize) {
-    return new Layout(UUID.randomUUID(), format, terms, bounds, ranking, rules, nextBucket, resize);
+    return new Layout(
+        UUID.randomUUID(), format, settings, bounds, ranking, rules, nextBucket, resize);
   }
 
-  public Layout withTerms(LayoutSettings other) {
-    return other.equals(terms) ? this : revised(format, other, bounds, ranking);
+  public Layout withSettings(LayoutSettings other) {
+    return other.equals(settings) ? this : revised(format, other, bounds, ranking);
   }
 
   public Layout withFormat(Format other) {
-    return other == format ? this : revised(other, terms, bounds, ranking);
+    return other == format ? this : revised(other, settings, bounds, ranking);
   }
 
   public Layout withBounds(StoredBounds other) {
-    return other.equals(bounds) ? this : revised(format, terms, other, ranking);
+    return other.equals(bounds) ? this : revised(format, settings, other, ranking);
   }
 
   public Layout withRanking(@Nullable StoredRanking other) {
-    return Objects.equals(other, ranking) ? this : revised(format, terms, bounds, other);
+    return Objects.equals(other, ranking) ? this : revised(format, settings, bounds, other);
   }
 
   private Layout revised(
-      Format format, LayoutSettings terms, StoredBounds bounds, @Nullable StoredRanking ranking) {
-    return new Layout(UUID.randomUUID(), format, terms, bounds, ranking, rules, nextBucket, resize);
+      Format format,
+      LayoutSettings settings,
+      StoredBounds bounds,
+      @Nullable StoredRanking ranking) {
+    return new Layout(
+        UUID.randomUUID(), format, settings, bounds, ranking, rules, nextBucket, resize);
   }
 
   /** The same revision, with the bounds and ranking that format 1 derives from notes and schema. */
   public Layout deriving(StoredBounds notedBounds, @Nullable StoredRanking fromSchema) {
     return notedBounds.equals(bounds) && Objects.equals(fromSchema, ranking)
         ? this
-        : new Layout(revision, format, terms, notedBounds, fromSchema, rules, nextBucket, resize);
+        : new Layout(
+            revision, format, settings, notedBounds, fromSchema, rules, nextBucket, resize);
   }
 
   public ResizeState requireResize() {

@@ -32,8 +32,8 @@ public interface LayoutEdit {
     @Override
     public Layout announce(Layout layout) {
       Map<String, String> both = new TreeMap<>(bucketing);
-      both.putAll(layout.terms().bucketing());
-      return layout.withTerms(layout.terms().withBucketing(both));
+      both.putAll(layout.settings().bucketing());
+      return layout.withSettings(layout.settings().withBucketing(both));
     }
 
     @Override
@@ -90,7 +90,7 @@ public interface LayoutEdit {
       StoredRanking stored = latest.ranking();
       return stored == null || stored.isFollowed() || !stored.equals(known.ranking())
           ? latest
-          : latest.withRanking(stored.withUnmarkedUntil(now + latest.terms().skewMicros()));
+          : latest.withRanking(stored.withUnmarkedUntil(now + latest.settings().skewMicros()));
     }
   }
 

@@ -206,6 +206,6 @@ public final class PeriodSearch {
   }
 
   private static long slack(Layout layout) {
-    return Math.max(MIN_SLACK, layout.terms().skew().toMillis());
+    return Math.max(MIN_SLACK, layout.settings().skew().toMillis());
   }
 }

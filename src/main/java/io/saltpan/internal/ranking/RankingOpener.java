@@ -56,7 +56,7 @@ public record RankingOpener(
     refuseMasks(table, score);
     // Any other refusal is for the writes that meet it, since this role may only want to read.
     Optional<String> refusal =
-        ServerProbes.refusalToWriteStamped(session, structure.schema(), LOCAL_QUORUM)
+        ServerProbes.refusalToWriteWithTimestamp(session, structure.schema(), LOCAL_QUORUM)
             .filter(problem -> problem.contains("user_timestamps"));
     if (refusal.isPresent()) {
       throw name.refuse("a ranking cannot be written, since " + refusal.get() + ".");
@@ -120,8 +120,8 @@ public record RankingOpener(
     LayoutEdit.AddRanking.refuseDuringResize(table.name(), layout);
     if (dropped != null) {
       // An instance that still followed the dropped ranking would take the new table for complete.
-      catalog.findOrForget(dropped);
-      Layout unused = catalog.editor().outwaitLeases();
+      catalog.awaitOrRemoveRanking(dropped);
+      Layout unused = catalog.editor().awaitLeaseExpiry();
     } else if (layout.format() == Layout.Format.FIRST) {
       // Under format 1, a side table would count as a ranking that everyone has always followed.
       Layout unused = catalog.editor().announce(new LayoutEdit.Upgrade(Map.of()));

@@ -30,13 +30,13 @@ public final class RankingRegistry implements SideTable.Finder {
   }
 
   /** The side table's part in a resize, or null if the layout has no ranking. Blocks. */
-  public @Nullable SideTableCopy moving(Table table, Layout layout) {
+  public @Nullable SideTableCopy copyOf(Table table, Layout layout) {
     StoredRanking ranking = layout.ranking();
     if (ranking == null) {
       return null;
     }
     if (!table.catalog().hasSideTableFor(ranking)) {
-      table.catalog().findOrForget(ranking);
+      table.catalog().awaitOrRemoveRanking(ranking);
     }
     return table.catalog().hasSideTableFor(ranking)
         ? new RankingCopy(ranked(table, layout).side)

@@ -49,7 +49,8 @@ final class SideTableUpdates implements SideTable {
   }
 
   @Override
-  public CompletableFuture<List<Write>> accompany(List<Write> writes, Layout layout, Call call) {
+  public CompletableFuture<List<Write>> addSideWrites(
+      List<Write> writes, Layout layout, Call call) {
     List<Write> ordered = new ArrayList<>(writes);
     ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
     IdentityHashMap<Write, Member> members = new IdentityHashMap<>(ordered.size());

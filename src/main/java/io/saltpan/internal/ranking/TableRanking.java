@@ -44,7 +44,7 @@ public final class TableRanking {
     KeyStructure structure =
         new SideTableSchema(main.structure(), score, definition.lowestFirst()).structureOf(actual);
     this.ranking = ranking;
-    this.side = new RankingSideTable(main, main.sibling(structure), score, grid);
+    this.side = new RankingSideTable(main, main.sideTable(structure), score, grid);
     this.states = new MemberStateReader(side);
     this.updates = new SideTableUpdates(side, states);
     this.completeness = new SideTableCompleteness(session, side, states, ranking.addedAt());

@@ -98,7 +98,7 @@ public final class RequestEngine {
     threads.every(TICK, this::tick);
   }
 
-  public TablePolicies route(String table) {
+  public TablePolicies policies(String table) {
     return tablePolicies.of(table);
   }
 

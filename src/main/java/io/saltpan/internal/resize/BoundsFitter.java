@@ -88,7 +88,7 @@ public final class BoundsFitter implements JobSteps {
                   return latest.withBounds(
                       latest.bounds().narrowingTo(declared, table.timeline().earliestMillis()));
                 });
-    Layout unused = catalog.editor().outwaitLeases();
+    Layout unused = catalog.editor().awaitLeaseExpiry();
     return new Scanning(
         began,
         table.bounds().knowsOldestRow(began) ? table.bounds().firstPeriod(began) : Long.MAX_VALUE,

@@ -33,7 +33,7 @@ record ResizeChecks(CqlSession session, Table table, Layout layout) {
   CopySource beforeStart(@Nullable SideTableCopy side) {
     CopySource source = source(side);
     Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(LOCAL_QUORUM);
-    refuseFutureWrites(notes, Clocks.SYSTEM.micros() + layout.terms().skewMicros());
+    refuseFutureWrites(notes, Clocks.SYSTEM.micros() + layout.settings().skewMicros());
     if (hasFailedBatch(notes)) {
       refuseIfNotVisible(new UndeliveredWrites(session, Clocks.SYSTEM.micros()).check());
     }

@@ -149,7 +149,7 @@ final class ResizeCopy implements JobSteps {
     Runnable awaitMarkers =
         () -> {
           if (wroteMarker.getAndSet(false)) {
-            Clocks.SYSTEM.sleep(MARKER_LIFE.plus(layout.terms().skew()));
+            Clocks.SYSTEM.sleep(MARKER_LIFE.plus(layout.settings().skew()));
           }
         };
     return new Pass(schema, JobSteps.finishing(both, awaitMarkers));

@@ -56,7 +56,7 @@ final class ResizeDestination implements CopyDestination {
     this.noTtls = noTtls;
     this.retention = retentions.length == 0 ? table.timeline().retentionMillis() : retentions[0];
     this.hidesTtls =
-        layout.terms().adopted()
+        layout.settings().adopted()
             // A row whose only value was in a dropped column was not noted.
             || droppedColumns
             || notes.contains(Note.HIDDEN_TTL.name())
@@ -123,7 +123,7 @@ final class ResizeDestination implements CopyDestination {
   }
 
   CompletableFuture<Void> writeAsTheyAre(List<Write> writes, Call call) {
-    long latest = Clocks.SYSTEM.micros() + layout.terms().skewMicros();
+    long latest = Clocks.SYSTEM.micros() + layout.settings().skewMicros();
     if (writes.stream().anyMatch(write -> write.ownTimestamp() > latest)) {
       throw new CopyRefusedException(
           table.name(),

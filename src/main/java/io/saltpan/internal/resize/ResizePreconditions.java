@@ -27,7 +27,7 @@ public final class ResizePreconditions {
 
   /** Refuses a table that other clients may be using, since they would not follow a resize. */
   public static void refuseAdopted(Table table) {
-    if (table.layout().terms().adopted()) {
+    if (table.layout().settings().adopted()) {
       throw table
           .name()
           .refuse(

@@ -90,7 +90,7 @@ public record ResizeWork(
           "DELETE FROM " + source.schema().name().cql() + " WHERE " + structure.partitionCql();
       LazyStatement delete = source.templates().of(cql);
       AttemptTimestamps timestamp =
-          AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.terms().skewMicros());
+          AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros());
       List<Request> deletes = new ArrayList<>();
       for (Partition partition : page) {
         List<Integer> bucket = List.of((int) partition.bucket(structure));

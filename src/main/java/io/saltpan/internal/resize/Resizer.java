@@ -194,7 +194,7 @@ public final class Resizer implements JobSteps {
           table + ": another resize is under way. Run or cancel pendingResize() first.");
     }
     rows.check(layout);
-    Layout proposal = layout.proposing(counts, nextFence(layout.terms()));
+    Layout proposal = layout.proposing(counts, nextFence(layout.settings()));
     Optional<String> exceededLimit = exceededLimit(proposal);
     if (exceededLimit.isPresent()) {
       throw table.refuse(exceededLimit.get());
@@ -266,9 +266,9 @@ public final class Resizer implements JobSteps {
     Duration left =
         resize.phase() == Phase.ANNOUNCED
             ? Duration.of(
-                resize.fence() + layout.terms().skewMicros() + 1000 - clocks.micros(),
+                resize.fence() + layout.settings().skewMicros() + 1000 - clocks.micros(),
                 ChronoUnit.MICROS)
-            : layout.terms().outlastingLease().minusNanos(clocks.nanos() - since.nanos());
+            : layout.settings().outlastingLease().minusNanos(clocks.nanos() - since.nanos());
     if (left.compareTo(Duration.ZERO) > 0) {
       return Optional.of(Collections.min(List.of(left, pollInterval(layout))));
     }
@@ -284,10 +284,10 @@ public final class Resizer implements JobSteps {
    * Announces a proposal that reached all replicas in time for its fence, or else proposes anew.
    */
   private Optional<Duration> announce(Layout layout, ResizeState resize, Confirmed since) {
-    if (since.micros() + unawareMicros(layout.terms()) <= resize.fence()) {
+    if (since.micros() + unawareMicros(layout.settings()) <= resize.fence()) {
       return enter(layout, layout.in(Phase.ANNOUNCED));
     }
-    Layout again = layout.proposingAgain(resize, nextFence(layout.terms()));
+    Layout again = layout.proposingAgain(resize, nextFence(layout.settings()));
     refusal =
         exceededLimit(again).map(problem -> new CopyRefusedException(table, problem)).orElse(null);
     return refusal == null ? enter(layout, again) : JobSteps.goOnIf(true);
@@ -363,7 +363,7 @@ public final class Resizer implements JobSteps {
    * deleted.
    */
   private static Duration pollInterval(Layout layout) {
-    return Collections.min(List.of(layout.terms().lease().dividedBy(2), MAX_POLL));
+    return Collections.min(List.of(layout.settings().lease().dividedBy(2), MAX_POLL));
   }
 
   @Override

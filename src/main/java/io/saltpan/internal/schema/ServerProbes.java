@@ -43,7 +43,7 @@ public final class ServerProbes {
   }
 
   /** Why the server would refuse a write with USING TIMESTAMP at this level, as such a clause. */
-  public static Optional<String> refusalToWriteStamped(
+  public static Optional<String> refusalToWriteWithTimestamp(
       CqlSession session, TableSchema schema, ConsistencyLevel level) {
     String cql =
         "DELETE FROM %s USING TIMESTAMP ? WHERE %s"

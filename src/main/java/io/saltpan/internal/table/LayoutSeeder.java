@@ -36,8 +36,8 @@ record LayoutSeeder(
     RowSample sample = plain ? null : LayoutValidator.sample(session, table);
     LayoutEditor.backOff(Clocks.SYSTEM, attempts - 1);
     Layout before = row.find(serial ? SERIAL : LOCAL_QUORUM).orElse(null);
-    LayoutSettings own = described.terms();
-    if (before != null && before.terms().tableId().equals(own.tableId())) {
+    LayoutSettings own = described.settings();
+    if (before != null && before.settings().tableId().equals(own.tableId())) {
       if (serial) {
         // Writing it again brings it to this data centre.
         row.replace(before, before);
@@ -52,12 +52,13 @@ record LayoutSeeder(
     if (before != null && sample != null && hasRows && wasRestored(before, own, sample)) {
       // Another client may have reloaded the table, so the old bounds may not cover its rows.
       RowBounds outliers = sample.outside(before.bounds().searched());
-      boolean adopted = before.terms().adopted() || !outliers.equals(RowBounds.EMPTY);
-      LayoutSettings terms = own.withAdopted(adopted).withBucketing(before.terms().bucketing());
+      boolean adopted = before.settings().adopted() || !outliers.equals(RowBounds.EMPTY);
+      LayoutSettings settings =
+          own.withAdopted(adopted).withBucketing(before.settings().bucketing());
       return row.replace(
           before,
           before
-              .withTerms(terms)
+              .withSettings(settings)
               .withBounds(before.bounds().untrusted(outliers))
               .withRanking(ranking(true)));
     }
@@ -66,7 +67,7 @@ record LayoutSeeder(
     }
     Layout seed =
         described
-            .withTerms(own.withAdopted(hasRows))
+            .withSettings(own.withAdopted(hasRows))
             .withBounds(bounds(sample))
             .withRanking(ranking(hasRows));
     return row.seed(before, seed, List.of(Note.retention(table.timeline().retentionMillis())));
@@ -75,7 +76,7 @@ record LayoutSeeder(
   /** A new id, and rows where the old layout has them: the table was restored from a backup. */
   private boolean wasRestored(Layout before, LayoutSettings own, RowSample sample) {
     int first = table.layout().rules().usual().at(RangesByPeriod.ALWAYS).first();
-    return before.terms().difference(own).isEmpty()
+    return before.settings().difference(own).isEmpty()
         && before.resize() == null
         && sample.withResizedKeys(before, first).firstMisplaced(before).isEmpty();
   }
@@ -86,7 +87,7 @@ record LayoutSeeder(
    */
   private void refuseRestoredWithoutBucketing(Layout before, LayoutSettings own) {
     for (String setting : List.of("bucket-column", "period-column")) {
-      String column = before.terms().bucketing().get(setting);
+      String column = before.settings().bucketing().get(setting);
       if (!own.bucketing().containsKey(setting)
           && table.structure().key().stream().anyMatch(part -> part.name().equals(column))) {
         throw table.refuse(

@@ -148,7 +148,7 @@ final class RowSample {
       if (!bounds.reachBackTo(dated, Math.max(row.expiresAt(), now - TTL_SLACK))) {
         missing = missing.union(RowBounds.kept(Math.min(dated, bounds.oldestAt(now)), 0));
       }
-      if (dated > now + bounds.ahead() + table.layout().terms().skew().toMillis()) {
+      if (dated > now + bounds.ahead() + table.layout().settings().skew().toMillis()) {
         missing = missing.union(RowBounds.kept(RowBounds.NO_ROWS, dated - now));
       }
     }

@@ -101,7 +101,7 @@ public final class Table {
   }
 
   /** A side table: it has this table's partition key and spread columns, and follows its layout. */
-  public Table sibling(KeyStructure other) {
+  public Table sideTable(KeyStructure other) {
     return new Table(other, salt, timeline, catalog);
   }
 

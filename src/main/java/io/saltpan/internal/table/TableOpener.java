@@ -67,7 +67,7 @@ public final class TableOpener {
 
   private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {
     LayoutSettings settings() {
-      return catalog.layout().terms();
+      return catalog.layout().settings();
     }
   }
 
@@ -141,24 +141,25 @@ public final class TableOpener {
     Layout stored =
         row.exists()
             ? row.find(LOCAL_QUORUM)
-                .filter(found -> found.terms().tableId().equals(schema.id()))
+                .filter(found -> found.settings().tableId().equals(schema.id()))
                 .orElse(null)
             : null;
     TableDefinition definition =
-        stored == null ? requested : requested.completedFrom(stored.terms().bucketing());
+        stored == null ? requested : requested.completedFrom(stored.settings().bucketing());
     KeyStructure structure = definition.structureOf(schema);
     Codecs codecs = new Codecs(name, session.getContext());
     Salt salt = definition.saltOf(structure, codecs);
     Timeline timeline = definition.timelineOf(structure, codecs, clock);
     Map<Key, Integer> keyCounts = definition.countsByKey(structure, codecs);
-    LayoutSettings terms =
+    LayoutSettings settings =
         new LayoutSettings(
             schema.id(), definition.describe(structure, salt, timeline), lease, skew, false);
     if (stored != null) {
-      LayoutValidator.checkSameBucketing(name, terms, stored.terms(), row);
+      LayoutValidator.checkSameBucketing(name, settings, stored.settings(), row);
     }
     Layout described =
-        Layout.seed(terms, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
+        Layout.seed(
+            settings, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
     OpenCatalog own =
         findOrCreateCatalog(structure, row, requireNonNullElse(stored, described), stored != null);
     Table table = new Table(structure, salt, timeline, own.catalog());
@@ -167,7 +168,7 @@ public final class TableOpener {
             ? null
             : new BucketCounts(
                 keyCounts, OptionalInt.of(definition.firstRange().count()), RangesByPeriod.ALWAYS);
-    R prepared = preparation.apply(new Described(table, counts, terms.bucketing()));
+    R prepared = preparation.apply(new Described(table, counts, settings.bucketing()));
 
     if (stored == null) {
       row.createIfMissing();
@@ -198,7 +199,7 @@ public final class TableOpener {
       throw name.refuse(problem.get());
     }
     OpenCatalog known = catalogs.get(name);
-    if (isStored && known != null && known.settings().describeSameTable(seen.terms())) {
+    if (isStored && known != null && known.settings().describeSameTable(seen.settings())) {
       Futures.await(known.watcher().check());
       if (known.watcher().problem() == null) {
         return known;
@@ -207,7 +208,8 @@ public final class TableOpener {
     SchemaWatcher watcher =
         new SchemaWatcher(
             session, structure, snapshot, threads.blocking(), dropped -> forget(name, dropped));
-    LayoutStore store = new TableLayoutStore(name, row, seen.terms(), watcher, threads.workers());
+    LayoutStore store =
+        new TableLayoutStore(name, row, seen.settings(), watcher, threads.workers());
     TableCatalog catalog =
         new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
     return new OpenCatalog(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
@@ -273,14 +275,14 @@ public final class TableOpener {
             keys);
       }
     }
-    LayoutSettings terms = stored.terms();
-    if (terms.lease().toMillis() != lease.toMillis()
-        || terms.skew().toMillis() != skew.toMillis()) {
+    LayoutSettings settings = stored.settings();
+    if (settings.lease().toMillis() != lease.toMillis()
+        || settings.skew().toMillis() != skew.toMillis()) {
       LOG.info(
           "{}: uses its stored lease {} and clock skew {}",
           table.name(),
-          terms.lease(),
-          terms.skew());
+          settings.lease(),
+          settings.skew());
     }
   }
 }

@@ -45,7 +45,7 @@ public sealed interface Change {
 
   /**
    * Its statements for one partition. They carry the timestamp unless that is {@link
-   * Write#UNSTAMPED}.
+   * Write#NO_TIMESTAMP}.
    */
   List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp);
 
@@ -178,7 +178,7 @@ public sealed interface Change {
     public List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp) {
       String names = columns.isEmpty() ? "" : Column.join(columns, Column::cql, ", ") + " ";
       String cql = "DELETE " + names + "FROM " + table.name().cql();
-      if (timestamp == Write.UNSTAMPED) {
+      if (timestamp == Write.NO_TIMESTAMP) {
         return List.of(where(table, cql, List.of(), partition, rows));
       }
       List<ByteBuffer> bound = List.of(IntegerValues.encode(DataTypes.BIGINT, timestamp));

@@ -15,5 +15,5 @@ public interface SideTable {
   }
 
   /** Returns these writes, which all have timestamps, with their side table statements attached. */
-  CompletableFuture<List<Write>> accompany(List<Write> writes, Layout layout, Call call);
+  CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout, Call call);
 }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A change to one key in one period, in raw values. The layout decides its buckets.
  *
- * @param ownTimestamp in microseconds, or {@link #UNSTAMPED} to take that of its operation
+ * @param ownTimestamp in microseconds, or {@link #NO_TIMESTAMP} to take that of its operation
  * @param sideWrites gives, for a partition, the statements for a side table that go with it. They
  *     share its batch of one partition, so a replica gets all of them or none.
  */
@@ -31,10 +31,10 @@ public record Write(
     Change change,
     long ownTimestamp,
     @Nullable Function<Partition, List<LazyStatement.WithValues>> sideWrites) {
-  public static final long UNSTAMPED = Long.MIN_VALUE;
+  public static final long NO_TIMESTAMP = Long.MIN_VALUE;
 
   public Write(Table table, Key key, long period, Change change) {
-    this(table, key, period, change, UNSTAMPED, null);
+    this(table, key, period, change, NO_TIMESTAMP, null);
   }
 
   /**
@@ -88,7 +88,7 @@ public record Write(
   }
 
   long timestampOr(long operationTimestamp) {
-    return ownTimestamp == UNSTAMPED ? operationTimestamp : ownTimestamp;
+    return ownTimestamp == NO_TIMESTAMP ? operationTimestamp : ownTimestamp;
   }
 
   public Write at(long timestamp) {

@@ -212,7 +212,7 @@ public final class WriteOperation {
       for (int i = 0; i < ranges.size(); i++) {
         WritePlanner.place(write, ranges.get(i), i == 0 ? first : second);
       }
-      long latestClock = now + layout.terms().skewMicros();
+      long latestClock = now + layout.settings().skewMicros();
       if ((write.timestampOr(timestamp) > latestClock || write.change().isBare())
           && write.table().isResizable()) {
         notes = notes == null ? new NeededNotes() : notes;

@@ -29,7 +29,7 @@ record WriteOrder(Collection<List<Write>> rows) {
     Map<Object, List<Write>> rows = new LinkedHashMap<>(2 * writes.size());
     for (Write write : writes) {
       Object id =
-          write.ownTimestamp() != Write.UNSTAMPED || write.isRange()
+          write.ownTimestamp() != Write.NO_TIMESTAMP || write.isRange()
               ? new Object()
               : new RowId(
                   write.table().name(),

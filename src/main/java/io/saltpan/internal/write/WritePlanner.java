@@ -106,8 +106,8 @@ public final class WritePlanner {
       List<ByteBuffer> partition = table.partition(write.key(), write.period(), placed.bucket());
       if (write.change() instanceof Change.Put put && put.addsToList()) {
         lists = true;
-        fixed |= write.ownTimestamp() != Write.UNSTAMPED;
-        if (given && write.ownTimestamp() == Write.UNSTAMPED) {
+        fixed |= write.ownTimestamp() != Write.NO_TIMESTAMP;
+        if (given && write.ownTimestamp() == Write.NO_TIMESTAMP) {
           statements.add(put.undoLists(table, partition));
         }
       }

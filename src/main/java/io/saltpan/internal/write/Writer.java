@@ -46,13 +46,13 @@ public final class Writer {
 
   /** Makes the writes independently, under a timestamp that is taken now. */
   public CompletableFuture<Void> write(List<Write> writes, Call call) {
-    return write(writes, false, Write.UNSTAMPED, call);
+    return write(writes, false, Write.NO_TIMESTAMP, call);
   }
 
   /**
    * As {@link #write(List, Call)}, or as one logged batch.
    *
-   * @param reserved from {@link #reserve}, or else {@link Write#UNSTAMPED}
+   * @param reserved from {@link #reserve}, or else {@link Write#NO_TIMESTAMP}
    */
   public CompletableFuture<Void> write(
       List<Write> writes, boolean logged, long reserved, Call call) {
@@ -71,14 +71,14 @@ public final class Writer {
   public Function<List<Write>, CompletableFuture<Void>> windows(Call call) {
     AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
     return window -> {
-      last.set(run(window, false, Write.UNSTAMPED, new CallChannel(call, last.get()), false));
+      last.set(run(window, false, Write.NO_TIMESTAMP, new CallChannel(call, last.get()), false));
       return last.get();
     };
   }
 
   /** Writes cells that were read elsewhere, with the timestamps that they had. */
   public CompletableFuture<Void> writeCopies(List<Write> copies, Call call) {
-    return run(copies, false, Write.UNSTAMPED, new CallChannel(call, null), true);
+    return run(copies, false, Write.NO_TIMESTAMP, new CallChannel(call, null), true);
   }
 
   /** Writes copies to the buckets that {@code rules} give, though no read may look there yet. */
@@ -114,7 +114,7 @@ public final class Writer {
       lists |= write.change().addsToList();
     }
     long timestamp =
-        reserved != Write.UNSTAMPED
+        reserved != Write.NO_TIMESTAMP
             ? reserved
             : timestamp(channel.call, order == null ? 0 : order.lead(), lists);
     List<Write> ordered = order == null ? writes : order.writes(timestamp);
@@ -162,8 +162,8 @@ public final class Writer {
     public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
       SideTable side = sideTables.of(writes.get(0).table(), layout);
       return previous == null
-          ? side.accompany(writes, layout, call)
-          : previous.thenCompose(unused -> side.accompany(writes, layout, call));
+          ? side.addSideWrites(writes, layout, call)
+          : previous.thenCompose(unused -> side.addSideWrites(writes, layout, call));
     }
 
     @Override

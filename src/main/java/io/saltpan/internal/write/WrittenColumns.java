@@ -48,7 +48,7 @@ public final class WrittenColumns {
    * Inserts a row into a partition.
    *
    * @param ttl null for the table's default
-   * @param timestamp {@link Write#UNSTAMPED} for that of the request
+   * @param timestamp {@link Write#NO_TIMESTAMP} for that of the request
    */
   public LazyStatement.WithValues insert(
       List<ByteBuffer> partition,
@@ -64,7 +64,7 @@ public final class WrittenColumns {
     values.addAll(cells);
     values.addAll(partition.subList(keySize, partition.size()));
     values.add(ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl));
-    if (timestamp == Write.UNSTAMPED) {
+    if (timestamp == Write.NO_TIMESTAMP) {
       return insert.bind(values);
     }
     values.add(IntegerValues.encode(DataTypes.BIGINT, timestamp));

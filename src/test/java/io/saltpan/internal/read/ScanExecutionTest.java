@@ -151,7 +151,7 @@ class ScanExecutionTest {
     ScanExecution execution = new ScanExecution(scan, events.layout, maxEmpty);
     // Without a level of its own, a call would ask the session for the default.
     CallOptions options = CallOptions.none().withConsistency(ConsistencyLevel.ONE);
-    Call call = engine.beginBlocking(engine.route("ks.events"), Operation.PAGE, options);
+    Call call = engine.beginBlocking(engine.policies("ks.events"), Operation.PAGE, options);
     List<RawRow> rows = new ArrayList<>();
     try {
       while (rows.size() < wanted && !execution.isFinished()) {

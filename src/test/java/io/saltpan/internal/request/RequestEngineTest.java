@@ -43,13 +43,13 @@ class RequestEngineTest {
   }
 
   private <T> CompletableFuture<T> start(
-      TablePolicies route, CallOptions options, Function<Call, CompletableFuture<T>> work) {
-    Call call = engine.begin(route, Operation.PUT, options, engine.threads().callbacks());
+      TablePolicies policies, CallOptions options, Function<Call, CompletableFuture<T>> work) {
+    Call call = engine.begin(policies, Operation.PUT, options, engine.threads().callbacks());
     return engine.deliver(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 
-  private void use(TablePolicies route) {
-    resultOf(start(route, CallOptions.none(), call -> Futures.done()));
+  private void use(TablePolicies policies) {
+    resultOf(start(policies, CallOptions.none(), call -> Futures.done()));
   }
 
   private List<String> meteredTables() {
@@ -63,10 +63,10 @@ class RequestEngineTest {
   @Test
   void aForgottenTableLeavesOnlyTheUsersOwnBreakerThoughItsRouteIsStillUsed() {
     policies.breakers().circuitBreaker("saltpan:ks.gone:read");
-    TablePolicies gone = engine.route("ks.gone");
+    TablePolicies gone = engine.policies("ks.gone");
     TablePolicies jobs = engine.jobPolicies("ks.gone");
     use(gone);
-    use(engine.route("ks.kept"));
+    use(engine.policies("ks.kept"));
     gone.limits().pageSize.refused(100);
 
     engine.forget("ks.gone");
@@ -77,17 +77,17 @@ class RequestEngineTest {
     assertThat(policies.breakers().getAllCircuitBreakers())
         .map(CircuitBreaker::getName)
         .containsOnly("saltpan:ks.gone:read", "saltpan:ks.kept:read", "saltpan:ks.kept:write");
-    assertThat(engine.route("ks.gone").limits().rowsPerPage()).isEqualTo(Integer.MAX_VALUE);
+    assertThat(engine.policies("ks.gone").limits().rowsPerPage()).isEqualTo(Integer.MAX_VALUE);
     assertThat(meteredTables()).contains("ks.gone");
   }
 
   @Test
   void anInstanceThatForgetsLateLeavesTheMetersOfANewTableWithThatName() throws Exception {
     RequestEngine late = newDoor();
-    late.route("ks.t");
-    engine.route("ks.t");
+    late.policies("ks.t");
+    engine.policies("ks.t");
     engine.forget("ks.t");
-    engine.route("ks.t");
+    engine.policies("ks.t");
 
     late.forget("ks.t");
     late.close();
@@ -97,12 +97,12 @@ class RequestEngineTest {
 
   @Test
   void aWaitWithoutDeadlineOutlastsItAndThenTheDeadlineStartsAnew() {
-    TablePolicies route = engine.route("ks.t");
+    TablePolicies policies = engine.policies("ks.t");
     CompletableFuture<String> slow = new CompletableFuture<>();
     CompletableFuture<String> next = new CompletableFuture<>();
     CompletableFuture<String> result =
         start(
-            route,
+            policies,
             within(500),
             call ->
                 call.awaitWithoutDeadline(slow)
@@ -115,7 +115,7 @@ class RequestEngineTest {
                         }));
     CompletableFuture<String> younger =
         start(
-            route,
+            policies,
             within(500),
             call -> call.await(new CompletableFuture<>(), () -> call.late("nothing")));
 
@@ -127,14 +127,14 @@ class RequestEngineTest {
 
   @Test
   void cancellingOrClosingEndsAWaitWithoutDeadline() throws InterruptedException {
-    TablePolicies route = engine.route("ks.t");
+    TablePolicies policies = engine.policies("ks.t");
     CompletableFuture<String> source = new CompletableFuture<>();
-    start(route, CallOptions.none(), call -> call.awaitWithoutDeadline(source)).cancel(false);
+    start(policies, CallOptions.none(), call -> call.awaitWithoutDeadline(source)).cancel(false);
     assertThat(failureOf(source)).isInstanceOf(CancellationException.class);
 
     CompletableFuture<String> running =
         start(
-            route,
+            policies,
             CallOptions.none(),
             call -> call.awaitWithoutDeadline(new CompletableFuture<>()));
     engine.close();

@@ -364,7 +364,7 @@ class ScanTest {
   }
 
   private <T> T call(Function<Call, CompletableFuture<T>> work) {
-    Call call = engine.beginBlocking(engine.route("k"), Operation.JOB, CallOptions.none());
+    Call call = engine.beginBlocking(engine.policies("k"), Operation.JOB, CallOptions.none());
     return engine.join(call, Futures.start(() -> work.apply(call)), Function.identity());
   }
 

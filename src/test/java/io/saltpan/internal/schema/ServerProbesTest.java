@@ -6,7 +6,7 @@ import static com.datastax.oss.driver.api.core.ConsistencyLevel.QUORUM;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.THREE;
 import static io.saltpan.internal.schema.ServerProbes.acceptsTtl;
 import static io.saltpan.internal.schema.ServerProbes.refusalToRead;
-import static io.saltpan.internal.schema.ServerProbes.refusalToWriteStamped;
+import static io.saltpan.internal.schema.ServerProbes.refusalToWriteWithTimestamp;
 import static io.saltpan.testing.Sessions.requestsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -76,7 +76,7 @@ class ServerProbesTest {
         .contains("the server's guardrail read_consistency_levels_disallowed forbids reads at ALL");
     assertThat(refusalToRead(ordinary, schema, QUORUM)).isEmpty();
     assertThat(refusalToRead(ordinary, schema, LOCAL_SERIAL)).isEmpty();
-    assertThat(refusalToWriteStamped(ordinary, schema, QUORUM))
+    assertThat(refusalToWriteWithTimestamp(ordinary, schema, QUORUM))
         .contains("the server's guardrail user_timestamps_enabled forbids USING TIMESTAMP");
   }
 
@@ -85,7 +85,7 @@ class ServerProbesTest {
     TableSchema schema = table(guarded, LOG);
 
     assertThat(refusalToRead(guarded.admin(), schema, ALL)).isEmpty();
-    assertThat(refusalToWriteStamped(guarded.admin(), schema, ALL)).isEmpty();
+    assertThat(refusalToWriteWithTimestamp(guarded.admin(), schema, ALL)).isEmpty();
   }
 
   @Test
@@ -95,10 +95,10 @@ class ServerProbesTest {
         CqlSession session = node.connect(node.createRole("MODIFY ON ALL KEYSPACES"))) {
       TableSchema schema = table(node, LOG);
 
-      assertThat(refusalToWriteStamped(session, schema, ALL))
+      assertThat(refusalToWriteWithTimestamp(session, schema, ALL))
           .contains(
               "the server's guardrail write_consistency_levels_disallowed forbids writes at ALL");
-      assertThat(refusalToWriteStamped(session, schema, QUORUM)).isEmpty();
+      assertThat(refusalToWriteWithTimestamp(session, schema, QUORUM)).isEmpty();
     }
   }
 
@@ -111,14 +111,14 @@ class ServerProbesTest {
 
     try (CqlSession session = node.connect(role)) {
       assertThat(refusalToRead(session, schema, ALL)).contains(lacks.replace("%s", "SELECT"));
-      assertThat(refusalToWriteStamped(session, schema, ALL))
+      assertThat(refusalToWriteWithTimestamp(session, schema, ALL))
           .contains(lacks.replace("%s", "MODIFY"));
       assertThat(acceptsTtl(session, schema, TWENTY_YEARS)).isTrue();
 
       node.admin().execute("GRANT SELECT ON " + schema.name() + " TO " + role);
       node.admin().execute("GRANT MODIFY ON " + schema.name() + " TO " + role);
       assertThat(refusalToRead(session, schema, ALL)).isEmpty();
-      assertThat(refusalToWriteStamped(session, schema, ALL)).isEmpty();
+      assertThat(refusalToWriteWithTimestamp(session, schema, ALL)).isEmpty();
     }
   }
 
@@ -152,8 +152,8 @@ class ServerProbesTest {
         .isInstanceOf(AllNodesFailedException.class);
 
     assertThat(refusalToRead(node.admin(), schema, THREE)).isEmpty();
-    assertThat(refusalToWriteStamped(node.admin(), schema, THREE)).isEmpty();
-    assertThat(refusalToWriteStamped(node.admin(), schema, ALL)).isEmpty();
+    assertThat(refusalToWriteWithTimestamp(node.admin(), schema, THREE)).isEmpty();
+    assertThat(refusalToWriteWithTimestamp(node.admin(), schema, ALL)).isEmpty();
     assertThat(rows(node, schema)).isOne();
   }
 

@@ -42,8 +42,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
-/** What the mover cannot see by reading rows. */
-class MoverChecksTest {
+/** What the resizer cannot see by reading rows. */
+class ResizeChecksTest {
   record Event(String level, Instant at, int id, String text) {}
 
   private final String table = Db.table(ITEMS);

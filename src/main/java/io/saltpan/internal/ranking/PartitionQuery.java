@@ -15,17 +15,17 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 
 /** One of several single-partition queries that {@link #all} pages through together. */
-record MultiPartitionRead(Partition partition, Request.ReadPartition request) {
+record PartitionQuery(Partition partition, Request.ReadPartition request) {
 
   /** A query whose {@code IN} has {@code listLength} values. */
-  static MultiPartitionRead of(
+  static PartitionQuery of(
       Table table,
       Partition partition,
       LazyStatement.WithValues select,
       int listLength,
       int pageSize) {
     int bucket = (int) partition.bucket(table.structure());
-    return new MultiPartitionRead(
+    return new PartitionQuery(
         partition, new Request.ReadPartition(bucket, select, pageSize, null, listLength));
   }
 
@@ -36,27 +36,27 @@ record MultiPartitionRead(Partition partition, Request.ReadPartition request) {
    * @param plan makes the queries, given the most values that an {@code IN} may have
    */
   static CompletableFuture<Void> all(
-      IntFunction<List<MultiPartitionRead>> plan,
+      IntFunction<List<PartitionQuery>> plan,
       Call call,
       Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
     return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, consumer));
   }
 
   private static CompletableFuture<Void> readToEnds(
-      List<MultiPartitionRead> reads,
+      List<PartitionQuery> reads,
       Call call,
       Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
-    List<MultiPartitionRead> unfinished = new ArrayList<>(reads);
+    List<PartitionQuery> unfinished = new ArrayList<>(reads);
     return Futures.repeat(
         () ->
-            call.send(unfinished.stream().map(MultiPartitionRead::request).toList())
+            call.send(unfinished.stream().map(PartitionQuery::request).toList())
                 .thenCompose(answers -> consumer.apply(advance(unfinished, answers, call)))
                 .thenApply(unused -> !unfinished.isEmpty()));
   }
 
   private static List<PartitionRows> advance(
-      List<MultiPartitionRead> unfinished, List<AsyncResultSet> answers, Call call) {
-    List<MultiPartitionRead> sent = List.copyOf(unfinished);
+      List<PartitionQuery> unfinished, List<AsyncResultSet> answers, Call call) {
+    List<PartitionQuery> sent = List.copyOf(unfinished);
     List<PartitionRows> pages = new ArrayList<>();
     unfinished.clear();
     for (int i = 0; i < sent.size(); i++) {
@@ -70,7 +70,7 @@ record MultiPartitionRead(Partition partition, Request.ReadPartition request) {
     return pages;
   }
 
-  private MultiPartitionRead after(AsyncResultSet answer) {
-    return new MultiPartitionRead(partition, request.after(answer, request.pageSize()));
+  private PartitionQuery after(AsyncResultSet answer) {
+    return new PartitionQuery(partition, request.after(answer, request.pageSize()));
   }
 }
