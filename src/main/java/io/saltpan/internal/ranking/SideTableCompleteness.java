@@ -104,7 +104,9 @@ final class SideTableCompleteness {
     }
     if (empty && notedSince(noted) < truncatedAt) {
       Futures.await(acceptAsComplete(truncatedAt));
-    } else if (!empty && (!ours || (!hasEntries && mayHaveScores())) && noted.containsKey(COMPLETE)) {
+    } else if (!empty
+        && (!ours || (!hasEntries && mayHaveScores()))
+        && noted.containsKey(COMPLETE)) {
       completeSince = INCOMPLETE;
       forget(COMPLETE);
     } else {
@@ -129,7 +131,9 @@ final class SideTableCompleteness {
 
   /** Rows without a score need nothing in the side table. False only if all rows were seen. */
   private boolean mayHaveScores() {
-    String cql = "SELECT %s FROM %s LIMIT %s".formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
+    String cql =
+        "SELECT %s FROM %s LIMIT %s"
+            .formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
     try {
       SimpleStatement select =
           SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
