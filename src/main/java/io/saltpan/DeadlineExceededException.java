@@ -3,7 +3,10 @@ package io.saltpan;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A call's deadline passed before these buckets had answered. */
+/**
+ * A call's deadline passed while it waited for some buckets, or for other work such as reading the
+ * table's layout.
+ */
 public final class DeadlineExceededException extends RequestFailedException {
 
   /** A deadline missed by these buckets. */

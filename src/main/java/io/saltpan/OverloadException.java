@@ -2,7 +2,10 @@ package io.saltpan;
 
 import org.jspecify.annotations.Nullable;
 
-/** This instance already has as much work as it accepts. Shed load, or try again later. */
+/**
+ * A call was refused because a queue or limit of this instance, or of the driver, is full. Shed
+ * load, or try again later.
+ */
 public final class OverloadException extends SaltpanException {
 
   /** A refusal because a queue or a limit is full. */

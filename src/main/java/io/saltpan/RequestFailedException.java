@@ -4,8 +4,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cluster did not answer for some buckets. The cause is the driver's error, and those of other
- * buckets are suppressed exceptions.
+ * The requests for some buckets failed: the cluster refused them, reported an error, or did not
+ * answer in time. The cause is the driver's error, and those of other buckets are suppressed
+ * exceptions.
  */
 public class RequestFailedException extends SaltpanException {
   private final String table;

@@ -6,7 +6,7 @@ import io.saltpan.internal.read.FetchSize;
 import io.saltpan.internal.read.RowAllowance;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.scan.PartitionQuery;
-import io.saltpan.internal.scan.RowsInFlight;
+import io.saltpan.internal.scan.ScanRowLimit;
 import io.saltpan.internal.scan.TombstoneLimitException;
 import io.saltpan.internal.scan.UnreadRows;
 import java.time.Duration;
@@ -64,7 +64,7 @@ public final class Copier implements JobSteps {
     this.partitions = partitionsFrom.apply(resumed.map(Checkpoint.Place::partition).orElse(null));
     this.rows = resumed.map(Checkpoint.Place::rows).orElse(0L);
     this.maxRows = Math.min(rowsPerSecond, FetchSize.maxPage(source.schema()));
-    this.maxInFlight = RowsInFlight.max(source.schema());
+    this.maxInFlight = ScanRowLimit.max(source.schema());
   }
 
   /** Copies a whole table, and clears the checkpoint at the end. Blocks. */

@@ -5,7 +5,7 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.scan.PartitionRows;
-import io.saltpan.internal.scan.RowsInFlight;
+import io.saltpan.internal.scan.ScanRowLimit;
 import io.saltpan.internal.scan.UnreadRows;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The rows that one step of a {@link Copier} reads. {@link RowsInFlight} allows few rows at once,
+ * The rows that one step of a {@link Copier} reads. {@link ScanRowLimit} allows few rows at once,
  * but writing many together is faster, so a batch is read in several round trips.
  */
 final class CopyBatch {

@@ -55,7 +55,7 @@ final class MemberLookup {
   /** The rows of those members that have one. */
   CompletableFuture<Map<Member, Row>> find(Collection<Member> members, Call call) {
     Map<Member, Row> rows = new HashMap<>();
-    return PartitionQuery.all(
+    return PartitionPager.all(
             most -> plan(members, Math.min(most, MEMBERS_PER_REQUEST)),
             call,
             pages -> {
@@ -67,14 +67,14 @@ final class MemberLookup {
         .thenApply(unused -> rows);
   }
 
-  private List<PartitionQuery> plan(Collection<Member> members, int perRequest) {
+  private List<PartitionPager> plan(Collection<Member> members, int perRequest) {
     Map<Partition, List<ByteBuffer>> partitions = new LinkedHashMap<>();
     for (Member member : new LinkedHashSet<>(members)) {
       partitions
           .computeIfAbsent(member.partition(), unused -> new ArrayList<>())
           .add(encode(member));
     }
-    List<PartitionQuery> reads = new ArrayList<>();
+    List<PartitionPager> reads = new ArrayList<>();
     partitions.forEach(
         (partition, all) -> {
           for (List<ByteBuffer> some : chunks(all, perRequest)) {
@@ -82,7 +82,7 @@ final class MemberLookup {
                 KeyStructure.concat(partition.values(), List.of(listOf(some)));
             // A page that is exactly full would be followed by an empty one.
             reads.add(
-                PartitionQuery.of(
+                PartitionPager.of(
                     main, partition, select.bind(values), some.size(), some.size() + 1));
           }
         });

@@ -4,8 +4,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a member's last write stored for the next: where its entry is, and how far above the score
- * its ceiling may be. An outdated state only leaves a stale entry behind.
+ * A member's last score and the headroom of its ceiling, from which the next write finds its entry
+ * in the side table and chooses the next ceiling. An outdated state only leaves a stale entry
+ * behind.
  *
  * @param moves how often its ceiling has changed since its score last made a large step
  */

@@ -72,7 +72,7 @@ final class RankingPageReader {
 
   private CompletableFuture<Void> readSpanning(ByteBuffer score) {
     List<ByteBuffer> ceilings = side.grid.spanning(score);
-    return PartitionQuery.all(
+    return PartitionPager.all(
         most -> looseReads(MemberLookup.chunks(ceilings, most)),
         call,
         pages ->
@@ -81,15 +81,15 @@ final class RankingPageReader {
   }
 
   /** Asks each bucket for its loose entries under each list of ceilings. */
-  private List<PartitionQuery> looseReads(List<List<ByteBuffer>> lists) {
+  private List<PartitionPager> looseReads(List<List<ByteBuffer>> lists) {
     int[] buckets = side.table.bucketsWith(layout.read(key, 0), key, List.of());
-    List<PartitionQuery> reads = new ArrayList<>();
+    List<PartitionPager> reads = new ArrayList<>();
     for (int bucket : buckets) {
       Partition partition = new Partition(side.table.partition(key, 0, bucket));
       for (List<ByteBuffer> ceilings : lists) {
         LazyStatement.WithValues select = side.looseEntries(partition, ceilings);
         int pageSize = Math.max(1, MAX_BATCH / (buckets.length * lists.size()));
-        reads.add(PartitionQuery.of(side.table, partition, select, ceilings.size(), pageSize));
+        reads.add(PartitionPager.of(side.table, partition, select, ceilings.size(), pageSize));
       }
     }
     return reads;

@@ -6,9 +6,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Caches the loose ceilings that this instance last wrote, so that a put whose score stays under
- * its ceiling needs no read. If another instance has changed the ceiling since, its entry is left
- * for the {@link StaleEntryCleaner}.
+ * Caches the {@link MemberState} that this instance last wrote for each member with headroom, so
+ * that a put whose score keeps its ceiling needs no read. If another instance has changed the
+ * ceiling since, its entry is left for the {@link StaleEntryCleaner}.
  */
 final class RecentCeilings {
   private static final int MAX_BYTES = 4 * 1024 * 1024;

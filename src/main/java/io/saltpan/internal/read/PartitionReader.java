@@ -11,9 +11,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches the rows of one segment of one partition, a page at a time. The answer to a {@link
- * BucketGroup} has no paging state, so after one the reader pages from its start again, and skips
- * the rows that it already has.
+ * Makes the page requests for one clustering range of one partition, and buffers their rows for the
+ * merge. The answer to a {@link BucketGroup} has no paging state, so after one the reader pages
+ * from its start again, and skips the rows that it already has.
  */
 final class PartitionReader {
   final int key;

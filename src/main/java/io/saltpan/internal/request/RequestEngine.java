@@ -39,10 +39,10 @@ import org.jspecify.annotations.Nullable;
  * <h2>Threads and locks</h2>
  *
  * <p>Four kinds of thread touch a call. Its <em>executor</em> runs its steps: the caller's own
- * thread for a blocking call, and a callback thread for an async one. A <em>driver thread</em> only
- * stores an answer and starts queued requests. A <em>worker</em> decides whether to retry. The
- * <em>timer</em> sweeps the running calls for missed deadlines, which is cheaper than a timer for
- * each.
+ * thread for a blocking call, a callback thread for an async one, and a worker for a shared read. A
+ * <em>driver thread</em> only stores an answer and starts queued requests. A <em>worker</em>
+ * decides whether to retry. The <em>timer</em> sweeps the running calls for missed deadlines, which
+ * is cheaper than a timer for each.
  *
  * <p>Each class guards its own state with its own monitor, and completes no future while it holds
  * that: {@link RequestLimiter} the queue, {@link CallPermits} a call's permits, {@link CallWaits}

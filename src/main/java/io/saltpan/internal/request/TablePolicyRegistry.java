@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Creates each table's {@link TablePolicies}, and later unregisters its breakers and meters. */
+/**
+ * Keeps each table's circuit breakers, meters and learned limits (its {@link TablePolicies}), and
+ * unregisters the breakers and meters when the table is gone.
+ */
 final class TablePolicyRegistry {
 
   /** A table's policies, with the names of the breakers that the user had not registered. */

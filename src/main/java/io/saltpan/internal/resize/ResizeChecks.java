@@ -23,9 +23,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks that a table can be resized without changing its data. The checks run before the resize is
- * proposed, when the copy begins, and before reads switch. Each blocks, and throws a {@link
- * CopyRefusedException}.
+ * Refuses a resize that could change data, going by the server's schema, this role's permissions
+ * and the table's notes. The checks run before the resize is proposed, when the copy begins, and
+ * before reads switch. Each blocks, and throws a {@link CopyRefusedException}.
  */
 record ResizeChecks(CqlSession session, Table table, Layout layout) {
 

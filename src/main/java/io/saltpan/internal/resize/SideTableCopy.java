@@ -8,7 +8,10 @@ import io.saltpan.internal.write.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What a resize needs from a ranking, whose side table is resized with the user's table. */
+/**
+ * Supplies a resize with the side table's writes for each copied row, and with the deletes that a
+ * ranking has marked.
+ */
 public interface SideTableCopy {
 
   /** Adds to a row's copy the side table's writes that go with it. */

@@ -18,8 +18,9 @@ import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * Detects that an import's target was truncated or restored between two runs. It keeps the key of
- * one copied row in a note. If that row is gone, the checkpoint cannot be trusted.
+ * Detects that the target of a {@code copyFrom} was truncated or restored between two runs, so that
+ * the copy starts again. It keeps the key of one copied row in a note. If that row is gone, the
+ * checkpoint cannot be trusted.
  */
 final class TruncationCheck {
   private final NoteStore notes;

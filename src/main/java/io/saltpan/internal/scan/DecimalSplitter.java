@@ -10,8 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses where to split a range of varint or decimal values. It picks round numbers, so that
- * repeated splits arrive exactly at a value that many rows share.
+ * Chooses the values at which to cut a range of varints or decimals into pieces, when reading it
+ * whole meets the server's tombstone limit. It picks round numbers, so that repeated splits arrive
+ * exactly at a value that many rows share.
  */
 enum DecimalSplitter {
   VARINT,

@@ -113,7 +113,7 @@ public final class PartitionLister {
   public CompletableFuture<List<Listed>> next(Call call) {
     Area area = unread.get(0);
     // The server loads the whole first row of each partition, although only keys are selected.
-    int rows = Math.min(PAGE, RowsInFlight.max(schema));
+    int rows = Math.min(PAGE, ScanRowLimit.max(schema));
     return PageAttempt.send(call, select(area), rows, pagingState)
         .thenCompose(
             page ->

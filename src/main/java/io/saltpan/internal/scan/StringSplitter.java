@@ -11,8 +11,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses where to split a range of text or blob values. It works on whole characters, since the
- * server refuses malformed text. A blob counts as a string with one character for each byte.
+ * Chooses the values at which to cut a range of text or blobs into many pieces, when reading it
+ * whole meets the server's tombstone limit. It works on whole characters, since the server refuses
+ * malformed text. A blob counts as a string with one character for each byte.
  */
 enum StringSplitter {
   ASCII(US_ASCII, 0x7F),

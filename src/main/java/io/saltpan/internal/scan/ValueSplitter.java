@@ -11,7 +11,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the values at which to cut a range of one column into pieces. */
+/**
+ * Chooses the values at which to cut a range of one clustering column into pieces, when reading it
+ * whole meets the server's tombstone limit.
+ */
 final class ValueSplitter {
 
   /**

@@ -13,7 +13,10 @@ import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Keeps a logged batch under the size at which the server, by default, refuses it: 50 KiB. */
+/**
+ * Refuses a logged batch whose estimated size is over 40 KiB, which leaves a margin below the
+ * server's default limit of 50 KiB.
+ */
 public final class BatchLimits {
   public static final int MAX_CHANGES = 100;
   private static final int MAX_BYTES = 40 * 1024;

@@ -9,8 +9,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How long a put's cells live. The TTL is worked out when the put is sent, which may be after a
- * wait.
+ * Works out a put's TTL: the caller's or the table's default, shortened to end with the table's
+ * retention. The TTL is worked out when the put is sent, which may be after a wait.
  *
  * @param ttl in seconds, zero for ever; or null for the table's default
  * @param endsBy when the retention ends them, in epoch milliseconds, or {@code Long.MAX_VALUE}

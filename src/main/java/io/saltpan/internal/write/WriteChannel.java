@@ -5,7 +5,10 @@ import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The waiting and sending that a {@link WriteOperation} needs, replaceable in a simulation. */
+/**
+ * Sends a {@link WriteOperation}'s requests and does its waiting, behind an interface that a
+ * simulation can replace.
+ */
 public interface WriteChannel {
 
   /** Waits for work that calls share, within this call's deadline. */

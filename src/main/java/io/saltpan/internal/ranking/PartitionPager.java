@@ -14,18 +14,21 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
-/** One of several single-partition queries that {@link #all} pages through together. */
-record PartitionQuery(Partition partition, Request.ReadPartition request) {
+/**
+ * The next page request of one partition's query, several of which {@link #all} reads to their ends
+ * together.
+ */
+record PartitionPager(Partition partition, Request.ReadPartition request) {
 
   /** A query whose {@code IN} has {@code listLength} values. */
-  static PartitionQuery of(
+  static PartitionPager of(
       Table table,
       Partition partition,
       LazyStatement.WithValues select,
       int listLength,
       int pageSize) {
     int bucket = (int) partition.bucket(table.structure());
-    return new PartitionQuery(
+    return new PartitionPager(
         partition, new Request.ReadPartition(bucket, select, pageSize, null, listLength));
   }
 
@@ -36,27 +39,27 @@ record PartitionQuery(Partition partition, Request.ReadPartition request) {
    * @param plan makes the queries, given the most values that an {@code IN} may have
    */
   static CompletableFuture<Void> all(
-      IntFunction<List<PartitionQuery>> plan,
+      IntFunction<List<PartitionPager>> plan,
       Call call,
       Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
     return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, consumer));
   }
 
   private static CompletableFuture<Void> readToEnds(
-      List<PartitionQuery> reads,
+      List<PartitionPager> reads,
       Call call,
       Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
-    List<PartitionQuery> unfinished = new ArrayList<>(reads);
+    List<PartitionPager> unfinished = new ArrayList<>(reads);
     return Futures.repeat(
         () ->
-            call.send(unfinished.stream().map(PartitionQuery::request).toList())
+            call.send(unfinished.stream().map(PartitionPager::request).toList())
                 .thenCompose(answers -> consumer.apply(advance(unfinished, answers, call)))
                 .thenApply(unused -> !unfinished.isEmpty()));
   }
 
   private static List<PartitionRows> advance(
-      List<PartitionQuery> unfinished, List<AsyncResultSet> answers, Call call) {
-    List<PartitionQuery> sent = List.copyOf(unfinished);
+      List<PartitionPager> unfinished, List<AsyncResultSet> answers, Call call) {
+    List<PartitionPager> sent = List.copyOf(unfinished);
     List<PartitionRows> pages = new ArrayList<>();
     unfinished.clear();
     for (int i = 0; i < sent.size(); i++) {
@@ -70,7 +73,7 @@ record PartitionQuery(Partition partition, Request.ReadPartition request) {
     return pages;
   }
 
-  private PartitionQuery after(AsyncResultSet answer) {
-    return new PartitionQuery(partition, request.after(answer, request.pageSize()));
+  private PartitionPager after(AsyncResultSet answer) {
+    return new PartitionPager(partition, request.after(answer, request.pageSize()));
   }
 }

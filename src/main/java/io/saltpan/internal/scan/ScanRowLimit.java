@@ -6,11 +6,11 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Limits how many rows a scan requests at once. The server builds a whole page in memory, with no
- * limit on its bytes. A row may be far wider than all before it, so the limit follows from the
- * column types and not from the rows seen.
+ * Computes from a table's column types the most rows that a scan may request at once. The server
+ * builds a whole page in memory, with no limit on its bytes. A row may be far wider than all before
+ * it, so the limit follows from the column types and not from the rows seen.
  */
-public final class RowsInFlight {
+public final class ScanRowLimit {
 
   /** A node with a heap of 1 GB can serve this many rows of 1 MB. */
   private static final int WITH_LONG_VALUES = 100;
@@ -37,7 +37,7 @@ public final class RowsInFlight {
           "timeuuid",
           "inet");
 
-  private RowsInFlight() {}
+  private ScanRowLimit() {}
 
   public static int max(TableSchema schema) {
     if (!areShort(schema.regular())) {
