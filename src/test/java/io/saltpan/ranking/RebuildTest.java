@@ -147,7 +147,8 @@ class RebuildTest {
       rows.add(new Player(BOARD, id, "no score", null));
     }
     rows.add(player(5000, 1));
-    open(pan, table).putAll(rows);
+    plain.putAll(rows);
+    open(pan, table).rebuild().run();
 
     SESSION.execute("DROP TABLE " + table + "_ranking");
 
