@@ -16,6 +16,7 @@ import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
 import io.saltpan.Query;
+import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.definition.Daily.Log;
@@ -24,6 +25,7 @@ import io.saltpan.testing.Instances;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -161,12 +163,7 @@ class BoundsTest {
   }
 
   private void insertByCql(int daysAgo) {
-    String other = Db.table(Daily.COLUMNS);
-    try (Saltpan pan = quick(SESSION).build()) {
-      daily(pan, other).maxAhead(YEAR).open().put(log(daysAgo));
-    }
-    String json = SESSION.execute("SELECT JSON * FROM " + other).one().getString(0);
-    SESSION.execute("INSERT INTO " + table + " JSON ?", json);
+    loadByCql(List.of(log(daysAgo)));
   }
 
   @Test
@@ -235,5 +232,42 @@ class BoundsTest {
   @Execution(CONCURRENT)
   void aRetentionThatEndsAfterTheServersLastTtlIsRefusedAtOpen() {
     assertRefused(table, another().retention(Duration.ofDays(19 * 365))::open, "January 2038");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aResizeKeepsARowWithoutValuesThatOutlivesTheRetention() {
+    BucketedTable<Log> logs = another().retention(Duration.ofDays(30)).open();
+    logs.put(log(1));
+    loadByCql(List.of(new Log("E", daysAgo(40), 40, null)));
+    logs.fitBounds().run();
+    Resize resize = logs.resize(8).allKeys().allPeriods();
+
+    assertThatThrownBy(resize::run).hasMessageContaining("assumeNoTtls()");
+    resize.assumeNoTtls().run();
+
+    assertThat(logs.query("E").count()).isEqualTo(2);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aReloadedTableIsSearchedAsFarAheadAsAQuerySays() {
+    another().earliest(daysAgo(3)).open();
+    SESSION.execute("DROP TABLE " + table);
+    SESSION.execute("CREATE TABLE " + table + " " + Daily.COLUMNS);
+    loadByCql(List.of(log(1)));
+    BucketedTable<Log> logs = another().earliest(daysAgo(3)).open();
+    // Loaded late, as a row that the open's sample has missed.
+    loadByCql(List.of(log(-20)));
+
+    assertThat(logs.query("E").gte("at", daysAgo(3)).lte("at", daysAgo(-30)).count()).isEqualTo(2);
+  }
+
+  private void loadByCql(List<Log> rows) {
+    String source = Db.table(Daily.COLUMNS);
+    daily(instances.start(), source).maxAhead(Duration.ofDays(365)).open().putAll(rows);
+    SESSION
+        .execute("SELECT JSON * FROM " + source)
+        .forEach(row -> SESSION.execute("INSERT INTO " + table + " JSON ?", row.getString(0)));
   }
 }

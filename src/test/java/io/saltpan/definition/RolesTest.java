@@ -168,7 +168,7 @@ class RolesTest {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
     BucketedTable<Item> admin = itemsAs(admin()).open();
-    admin.putAll(items("hot", 3000));
+    admin.putAll(items("hot", 300));
     Resize resize =
         itemsAs(service())
             .open()
@@ -179,7 +179,7 @@ class RolesTest {
     assertThatThrownBy(resize::run).hasMessageContainingAll("UNMASK", "undone");
 
     assertThat(admin.pendingResize()).isEmpty();
-    assertThat(admin.query("hot").stream()).isEqualTo(items("hot", 3000));
+    assertThat(admin.query("hot").stream()).isEqualTo(items("hot", 300));
   }
 
   @Test

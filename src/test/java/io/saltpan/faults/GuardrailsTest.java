@@ -225,8 +225,7 @@ class GuardrailsTest {
   void aRefusedWriteNamesItsGuardrail() {
     BucketedTable<Item> items =
         pan.table(table, Item.class)
-            .buckets("bucket", 2)
-            .fixedLayout()
+            .randomBuckets("bucket", 0, 1)
             .open()
             .with(CallOptions.none().withConsistency(ConsistencyLevel.ANY));
     List<Item> rows = items(KEY, 3, "narrow");

@@ -32,6 +32,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.commons.codec.digest.MurmurHash3;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -191,5 +192,16 @@ class RebuildTest {
       ranking.put(player(1, 1));
       assertThat(ranking.query(BOARD).first(5).items()).containsExactly(player(1, 1));
     }
+  }
+
+  @Test
+  void manyRowsWithoutAScoreLeaveARankingComplete() {
+    record Named(String board, int id, String name) {}
+    open(pan, table);
+    pan.table(table, Named.class)
+        .open()
+        .putAll(IntStream.range(0, 1000).mapToObj(id -> new Named(BOARD, id, "n")).toList());
+
+    assertThat(open(other, table).query(BOARD).first(5).items()).isEmpty();
   }
 }

@@ -150,9 +150,10 @@ class ExpiredDataTest {
     awaitExpiry();
 
     ranking.rebuild().run();
+    Instant beforeTheDelete = Instant.now().minusMillis(1);
     ranking.delete("hot", TOO_MANY + 2);
     ranking.resize(3).allKeys().run();
-    Instant beforeTheDelete = today.minus(DAY);
+
     ranking.with(CallOptions.none().withTimestamp(beforeTheDelete)).put(all.get(TOO_MANY + 2));
 
     assertThat(ranking.query("hot").first(5).items())

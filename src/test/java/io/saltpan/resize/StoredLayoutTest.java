@@ -19,6 +19,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.BucketedTable;
 import io.saltpan.Page;
@@ -28,12 +29,14 @@ import io.saltpan.cassandra.Cassandra;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Resizing.Crash;
 import io.saltpan.testing.Resizing.Item;
+import io.saltpan.testing.Sessions;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -355,5 +358,27 @@ class StoredLayoutTest {
       builder.open().put(new Item("hot", 1, "one", 1));
       assertThat(builder.open().get("hot", 1)).isPresent();
     }
+  }
+
+  @Test
+  void anOpenWaitsForALayoutTableThatIsListedButCannotBeReadYet() {
+    String name = Db.table(ITEMS);
+    open(name, 2).putAll(items("hot", 10));
+    AtomicBoolean refused = new AtomicBoolean();
+    CqlSession early =
+        Sessions.intercept(
+            SESSION,
+            statement -> {
+              if (statement instanceof SimpleStatement simple
+                  && simple.getQuery().contains("saltpan_layouts")
+                  && !refused.getAndSet(true)) {
+                throw new InvalidQueryException(null, "table saltpan_layouts does not exist");
+              }
+            });
+
+    try (Saltpan late = Saltpan.builder(early).build()) {
+      assertThat(late.table(name, Item.class).open().query("hot").count()).isEqualTo(10);
+    }
+    assertThat(refused).isTrue();
   }
 }

@@ -9,6 +9,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodecs;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
@@ -47,8 +48,18 @@ public final class LayoutTable implements NoteStore {
     this.layouts = new TableName(table.keyspace(), "saltpan_layouts");
   }
 
-  public boolean exists() {
-    return TableCreator.exists(session, layouts);
+  /** As {@link #find} at {@code LOCAL_QUORUM}, where {@code saltpan_layouts} may not exist yet. */
+  public Optional<Layout> findIfCreated() {
+    if (!TableCreator.exists(session, layouts)) {
+      return Optional.empty();
+    }
+    try {
+      return find(LOCAL_QUORUM);
+    } catch (InvalidQueryException e) {
+      // Another instance is creating it, and a node lists a table before it can read it.
+      TableCreator.awaitOnEveryNode(session, layouts);
+      return find(LOCAL_QUORUM);
+    }
   }
 
   public void createIfMissing() {

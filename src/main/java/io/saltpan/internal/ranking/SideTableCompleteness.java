@@ -8,6 +8,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutTable;
@@ -38,10 +39,10 @@ import org.slf4j.LoggerFactory;
  * miss members.
  *
  * <p>The note {@code complete} is written when a ranking is opened on an empty table, or a rebuild
- * ends. It holds the time at which the ranking was added, and that of the side table's last
- * truncation. Nodes record each TRUNCATE, and every page compares a node's record with the note.
- * After a later truncation the side table counts as complete again only if the user's table was
- * truncated too, or is small and proves to be fully ranked. Otherwise it needs a rebuild.
+ * ends. It holds the time at which the ranking was added, that of the side table's last truncation,
+ * and that table's id. Nodes record each TRUNCATE, and every page compares a node's record with the
+ * note. After a later truncation the side table counts as complete again only if the user's table
+ * was truncated too, or is small and proves to be fully ranked. Otherwise it needs a rebuild.
  */
 final class SideTableCompleteness {
   private static final Logger LOG = LoggerFactory.getLogger(SideTableCompleteness.class);
@@ -91,7 +92,7 @@ final class SideTableCompleteness {
     boolean empty = ranking != null && ranking.isFollowed() && !hasRows(side.main).orElse(true);
     boolean hasEntries = hasRows(side.table).orElse(true);
     Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
-    List<ByteBuffer> id = List.of(UTF_8.encode(side.main.structure().schema().id().toString()));
+    List<ByteBuffer> id = List.of(idOf(side.main));
     boolean ours = id.equals(noted.get(TABLE));
     if (!ours && noted.containsKey(TABLE) && hasEntries) {
       TableName main = side.main.name();
@@ -103,9 +104,9 @@ final class SideTableCompleteness {
       noted.keySet().stream().filter(name -> name.startsWith(REBUILD)).forEach(this::forget);
     }
     if (empty && notedSince(noted) < truncatedAt) {
-      Futures.await(acceptAsComplete(truncatedAt));
+      noteCompleteIfPermitted(truncatedAt);
     } else if (!empty
-        && (!ours || (!hasEntries && mayHaveScores()))
+        && (!ours || (!hasEntries && mayHaveScores(noted)))
         && noted.containsKey(COMPLETE)) {
       completeSince = INCOMPLETE;
       forget(COMPLETE);
@@ -129,8 +130,24 @@ final class SideTableCompleteness {
     }
   }
 
-  /** Rows without a score need nothing in the side table. False only if all rows were seen. */
-  private boolean mayHaveScores() {
+  /** A role that only reads cannot store the note, and writes no rows either. */
+  private void noteCompleteIfPermitted(long truncatedAt) {
+    try {
+      noteComplete(truncatedAt);
+    } catch (RuntimeException e) {
+      if (!(e.getCause() instanceof UnauthorizedException)) {
+        throw e;
+      }
+      completeSince = truncatedAt;
+    }
+  }
+
+  /**
+   * Rows without a score need nothing in the side table. A sample says nothing of the rows after
+   * it, which matters if the side table is not the one that was noted as complete.
+   */
+  private boolean mayHaveScores(Map<String, List<ByteBuffer>> noted) {
+    boolean replaced = !noted.getOrDefault(COMPLETE, List.of()).contains(idOf(side.table));
     String cql =
         "SELECT %s FROM %s LIMIT %s"
             .formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
@@ -138,7 +155,8 @@ final class SideTableCompleteness {
       SimpleStatement select =
           SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
       List<Row> rows = session.execute(select).all();
-      return rows.size() == MAX_CHECKED_ROWS || rows.stream().anyMatch(row -> !row.isNull(0));
+      return (replaced && rows.size() == MAX_CHECKED_ROWS)
+          || rows.stream().anyMatch(row -> !row.isNull(0));
     } catch (DriverException e) {
       return true;
     }
@@ -171,7 +189,12 @@ final class SideTableCompleteness {
         COMPLETE,
         List.of(
             IntegerValues.encode(DataTypes.BIGINT, addedAt),
-            IntegerValues.encode(DataTypes.BIGINT, truncatedAt)));
+            IntegerValues.encode(DataTypes.BIGINT, truncatedAt),
+            idOf(side.table)));
+  }
+
+  private static ByteBuffer idOf(Table table) {
+    return UTF_8.encode(table.structure().schema().id().toString());
   }
 
   private long notedSince(Map<String, List<ByteBuffer>> noted) {

@@ -61,8 +61,16 @@ final class ResizeDestination implements CopyDestination {
             || droppedColumns
             || notes.contains(Note.HIDDEN_TTL.name())
             || retentions.length > 1
+            || (retention > 0 && mayOutliveRetention(table, layout))
             || (retention == 0 && schema.defaultTtl() > 0);
     this.hasBarePuts = notes.contains(Note.BARE_PUT.name());
+  }
+
+  /** Whether the bounds leave room for rows that another client wrote without a TTL. */
+  private static boolean mayOutliveRetention(Table table, Layout layout) {
+    return table.timeline().hasPeriods()
+        && (!layout.bounds().complete()
+            || layout.bounds().searched().keptFrom() != RowBounds.NO_ROWS);
   }
 
   @Override

@@ -1,7 +1,10 @@
 package io.saltpan.internal.resize;
 
+import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
+
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.internal.catalog.NoteStore;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.job.Checkpoint;
 import io.saltpan.internal.job.Copier;
 import io.saltpan.internal.job.CopyChecks;
@@ -55,7 +58,14 @@ public record TableImport(
     NoteStore notes = table.catalog().notes();
     // A checkpoint holds only for the same columns.
     int columns = Column.join(schema.regular(), Column::cql, ",").hashCode();
-    Checkpoint checkpoint = new Checkpoint(notes, "copy:%s:%08x".formatted(schema.id(), columns));
+    String name = "copy:%s:%08x".formatted(schema.id(), columns);
+    // The truncation check below covers only the latest checkpoint, so no other may stay.
+    for (String noted : notes.read(LOCAL_QUORUM).keySet()) {
+      if (noted.startsWith("copy:" + schema.id()) && !noted.equals(name)) {
+        Futures.await(notes.remove(noted));
+      }
+    }
+    Checkpoint checkpoint = new Checkpoint(notes, name);
     TruncationCheck truncation = new TruncationCheck(notes, "copied:" + schema.id());
     if (!truncation.rowIsStillIn(table, client)) {
       checkpoint.clear();

@@ -52,9 +52,7 @@ record LayoutSeeder(
     if (before != null && sample != null && hasRows && wasRestored(before, own, sample)) {
       // Another client may have reloaded the table, so the old bounds may not cover its rows.
       RowBounds outliers = sample.outside(before.bounds().searched());
-      boolean adopted = before.settings().adopted() || !outliers.equals(RowBounds.EMPTY);
-      LayoutSettings settings =
-          own.withAdopted(adopted).withBucketing(before.settings().bucketing());
+      LayoutSettings settings = own.withAdopted(true).withBucketing(before.settings().bucketing());
       return row.replace(
           before,
           before

@@ -1,6 +1,5 @@
 package io.saltpan.internal.table;
 
-import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static java.util.Objects.requireNonNullElse;
 
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -139,11 +138,9 @@ public final class TableOpener {
     TableName name = schema.name();
     LayoutTable row = new LayoutTable(session, name);
     Layout stored =
-        row.exists()
-            ? row.find(LOCAL_QUORUM)
-                .filter(found -> found.settings().tableId().equals(schema.id()))
-                .orElse(null)
-            : null;
+        row.findIfCreated()
+            .filter(found -> found.settings().tableId().equals(schema.id()))
+            .orElse(null);
     TableDefinition definition =
         stored == null ? requested : requested.completedFrom(stored.settings().bucketing());
     KeyStructure structure = definition.structureOf(schema);

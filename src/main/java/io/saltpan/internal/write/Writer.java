@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Gives writes their timestamp, and runs each {@link WriteOperation} within its call.
  *
  * <p>Cassandra keeps the write with the highest timestamp, whatever the order of arrival. A write
- * may wait for a lease, a wider layout or a retry, so its timestamp is last before any wait and
+ * may wait for a lease, a wider layout or a retry, so its timestamp is taken before any wait and
  * kept: writes then win in the order in which they were made. Unless the caller chose it, the
  * timestamp comes from the session's generator, raised above all that this writer gave out before.
  * An operation may reserve microseconds below its timestamp, for earlier changes of the same row
