@@ -21,9 +21,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Under Paxos v2, a commit at EACH_QUORUM can succeed without a whole data centre. */
+@Tag("soak")
 class CutOffDataCentreTest {
   @Test
   void aResizeWaitsForItAndCanBeCancelledMeanwhile() {

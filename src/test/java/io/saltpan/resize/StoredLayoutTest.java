@@ -20,6 +20,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
+import com.datastax.oss.driver.api.core.servererrors.ServerError;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.BucketedTable;
 import io.saltpan.Page;
@@ -43,6 +44,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StoredLayoutTest {
   private static final String EVENTS =
@@ -360,8 +363,9 @@ class StoredLayoutTest {
     }
   }
 
-  @Test
-  void anOpenWaitsForALayoutTableThatIsListedButCannotBeReadYet() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOpenWaitsForALayoutTableThatIsListedButCannotBeReadYet(boolean inSchema) {
     String name = Db.table(ITEMS);
     open(name, 2).putAll(items("hot", 10));
     AtomicBoolean refused = new AtomicBoolean();
@@ -372,7 +376,9 @@ class StoredLayoutTest {
               if (statement instanceof SimpleStatement simple
                   && simple.getQuery().contains("saltpan_layouts")
                   && !refused.getAndSet(true)) {
-                throw new InvalidQueryException(null, "table saltpan_layouts does not exist");
+                throw inSchema
+                    ? new ServerError(null, "java.lang.IllegalArgumentException: Unknown CF")
+                    : new InvalidQueryException(null, "table saltpan_layouts does not exist");
               }
             });
 

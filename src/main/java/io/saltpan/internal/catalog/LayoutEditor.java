@@ -7,6 +7,7 @@ import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.request.ErrorKind;
+import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Optional;
@@ -103,7 +104,9 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
 
   /** Whether to retry. A replica in another data centre fails until it has heard of a new table. */
   public static boolean isTransient(RuntimeException error) {
-    return ErrorKind.mayPass(error) || error instanceof QueryConsistencyException;
+    return ErrorKind.mayPass(error)
+        || error instanceof QueryConsistencyException
+        || TableCreator.isHalfCreated(error);
   }
 
   /**
