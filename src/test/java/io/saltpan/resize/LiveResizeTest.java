@@ -33,9 +33,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Resizes on real nodes: two in the data centre of the clients, and one in another. */
+@Tag("soak")
 class LiveResizeTest {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
 
