@@ -7,7 +7,7 @@ import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.request.ErrorKind;
-import io.saltpan.internal.schema.TableCreator;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Optional;
@@ -106,7 +106,7 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   public static boolean isTransient(RuntimeException error) {
     return ErrorKind.mayPass(error)
         || error instanceof QueryConsistencyException
-        || TableCreator.isHalfCreated(error);
+        || ServerRefusal.isHalfCreated(error);
   }
 
   /**

@@ -20,6 +20,11 @@ public final class ServerRefusal {
         && !says(error, "Unable to perform authorization");
   }
 
+  /** Whether a node has a new table in its schema, but has not opened its storage yet. */
+  public static boolean isHalfCreated(RuntimeException error) {
+    return error instanceof DriverException failure && says(failure, "Unknown CF");
+  }
+
   static boolean isGuardrail(DriverException error) {
     return error instanceof InvalidQueryException && text(error).startsWith("Guardrail ");
   }

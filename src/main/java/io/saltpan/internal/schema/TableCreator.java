@@ -87,15 +87,9 @@ public final class TableCreator {
       return false;
     } catch (DriverException e) {
       // A guardrail refuses with the same exception, and would go on refusing.
-      return isHalfCreated(e)
-          || (e instanceof InvalidQueryException && !ServerRefusal.says(e, "Guardrail"));
+      return ServerRefusal.isHalfCreated(e)
+          || (e instanceof InvalidQueryException && !ServerRefusal.isGuardrail(e));
     }
-  }
-
-  /** Whether a node has a new table in its schema, but has not opened its storage yet. */
-  public static boolean isHalfCreated(RuntimeException error) {
-    return error instanceof DriverException
-        && String.valueOf(error.getMessage()).contains("Unknown CF");
   }
 
   /** Creates a table whose definition has its options, and among them an id. */
