@@ -1,6 +1,6 @@
 package io.saltpan.bench;
 
-import io.saltpan.internal.inspect.HotKeyCounter;
+import io.saltpan.internal.catalog.HotKeyCounter;
 import io.saltpan.internal.layout.Key;
 import java.nio.charset.StandardCharsets;
 import java.util.List;

@@ -79,7 +79,7 @@ final class Instance {
   void read(int key) {
     long begunAt = world.now;
     Futures.onEnd(
-        Futures.whileHeld(
+        Futures.underLease(
             () -> resumed(table.catalog().lease()),
             Lease::isValid,
             lease -> scatter(key, lease.layout())),

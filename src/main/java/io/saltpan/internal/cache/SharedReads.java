@@ -89,19 +89,10 @@ public final class SharedReads<K, V> {
 
     void start(Call own) {
       own.begin();
-      Futures.onEnd(own.endWith(workAndHandOver(own)), this::deliver);
-    }
-
-    /** Avoids {@code whenComplete}, which would record a stack trace for each refusal. */
-    private CompletableFuture<V> workAndHandOver(Call own) {
-      CompletableFuture<V> result = new CompletableFuture<>();
-      Futures.onEnd(
-          Futures.start(() -> work.apply(own)),
-          (value, error) -> {
-            handOverToNext(own);
-            Futures.settle(result, value, error);
-          });
-      return result;
+      CompletableFuture<V> read =
+          Futures.andFinally(
+              Futures.start(() -> work.apply(own)), (value, error) -> handOverToNext(own));
+      Futures.onEnd(own.endWith(read), this::deliver);
     }
 
     /** Runs before this read frees its bulkhead permit, which the next one takes over. */

@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What one instance knows of an open table: its stored definition under a lease, its schema and its
- * notes. All handles on the table share it, so they cannot disagree.
+ * What one instance knows of an open table: its stored definition under a lease, its schema, its
+ * notes and its hottest keys. All handles on the table share it, so they cannot disagree.
  *
  * <p>The futures are shared between callers, and may complete on any thread.
  */
@@ -40,6 +40,7 @@ public final class TableCatalog {
   private final Clocks clocks;
   private final Executor blocking;
   private final LeaseKeeper keeper;
+  private final HotKeyCounter hotKeys = new HotKeyCounter(System::nanoTime);
 
   /** The notes that are stored or on their way, by name. There are only a few names. */
   private final Map<String, NoteWrite> noteWrites = new ConcurrentHashMap<>();
@@ -84,6 +85,10 @@ public final class TableCatalog {
 
   public NoteStore notes() {
     return notes;
+  }
+
+  public HotKeyCounter hotKeys() {
+    return hotKeys;
   }
 
   public Clocks clocks() {

@@ -1,5 +1,7 @@
 package io.saltpan.internal.concurrent;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.saltpan.SaltpanException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -47,6 +49,44 @@ public final class Futures {
         });
   }
 
+  /**
+   * The outcome of a stage, once an action has run at its end. Unlike {@code whenComplete}, this
+   * does not wrap a failure, whose new stack trace would make refusals costly under overload.
+   */
+  public static <T> CompletableFuture<T> andFinally(
+      CompletionStage<T> stage, BiConsumer<T, @Nullable Throwable> action) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    onEnd(
+        stage,
+        (value, error) -> {
+          try {
+            action.accept(value, error);
+          } finally {
+            settle(result, value, error);
+          }
+        });
+    return result;
+  }
+
+  /** As {@code thenApply}, but a failure is not wrapped: see {@link #andFinally}. */
+  public static <T, R> CompletableFuture<R> map(CompletionStage<T> stage, Function<T, R> function) {
+    CompletableFuture<R> result = new CompletableFuture<>();
+    onEnd(
+        stage,
+        (value, error) -> {
+          if (error != null) {
+            result.completeExceptionally(error);
+            return;
+          }
+          try {
+            result.complete(function.apply(value));
+          } catch (Throwable e) {
+            result.completeExceptionally(e);
+          }
+        });
+    return result;
+  }
+
   public static <T> void settle(CompletableFuture<T> future, T value, @Nullable Throwable error) {
     if (error == null) {
       future.complete(value);
@@ -91,31 +131,27 @@ public final class Futures {
    * server has answered, since the process may have been paused at any point before. If the layout
    * has changed by then, the work is done again under the new one.
    */
-  public static <L, T> CompletableFuture<T> whileHeld(
+  public static <L, T> CompletableFuture<T> underLease(
       Supplier<CompletableFuture<L>> acquire,
       Predicate<L> holds,
       Function<L, CompletableFuture<T>> work) {
-    return acquire.get().thenCompose(lease -> whileHeld(lease, acquire, holds, work));
-  }
-
-  private static <L, T> CompletableFuture<T> whileHeld(
-      L lease,
-      Supplier<CompletableFuture<L>> acquire,
-      Predicate<L> holds,
-      Function<L, CompletableFuture<T>> work) {
-    return start(() -> work.apply(lease))
+    return acquire
+        .get()
         .thenCompose(
-            result ->
-                holds.test(lease)
-                    ? CompletableFuture.completedFuture(result)
-                    : acquire
-                        .get()
-                        .thenCompose(
-                            // Acquiring renews the old lease, if its revision still stands.
-                            current ->
-                                holds.test(lease)
-                                    ? CompletableFuture.completedFuture(result)
-                                    : whileHeld(current, acquire, holds, work)));
+            lease -> {
+              Function<T, CompletableFuture<T>> keepOrRedo =
+                  result ->
+                      holds.test(lease)
+                          ? completedFuture(result)
+                          : underLease(acquire, holds, work);
+              // Acquiring renews a lapsed lease, if its revision still stands.
+              return start(() -> work.apply(lease))
+                  .thenCompose(
+                      result ->
+                          holds.test(lease)
+                              ? completedFuture(result)
+                              : acquire.get().thenCompose(renewed -> keepOrRedo.apply(result)));
+            });
   }
 
   /** Blocks for a result, or throws the failure itself. */

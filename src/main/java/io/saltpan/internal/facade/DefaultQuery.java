@@ -28,12 +28,12 @@ import java.util.stream.Stream;
  */
 final class DefaultQuery<T> implements Query<T> {
 
-  private final DefaultBucketedTable<T> handle;
+  private final TableHandle<T> handle;
   private final MappedTable<T> open;
   private final Table table;
   private final QuerySpec read;
 
-  DefaultQuery(DefaultBucketedTable<T> handle, QuerySpec read) {
+  DefaultQuery(TableHandle<T> handle, QuerySpec read) {
     this.handle = handle;
     this.open = handle.open;
     this.table = open.table;

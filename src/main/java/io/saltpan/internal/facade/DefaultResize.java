@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param onlyClient whether no other client computes the table's buckets
  */
 record DefaultResize(
-    DefaultBucketedTable<?> handle,
+    TableHandle<?> handle,
     OptionalInt count,
     @Nullable BucketCounts counts,
     @Nullable Layout pending,
@@ -45,23 +45,23 @@ record DefaultResize(
     implements Resize {
 
   private DefaultResize(
-      DefaultBucketedTable<?> handle,
+      TableHandle<?> handle,
       OptionalInt count,
       @Nullable BucketCounts counts,
       @Nullable Layout pending) {
     this(handle, count, counts, pending, OptionalLong.empty(), pending != null, handle.runner());
   }
 
-  static Resize to(DefaultBucketedTable<?> handle, int count) {
+  static Resize to(TableHandle<?> handle, int count) {
     SaltDefinition.range(handle.open.table.name(), 0, count);
     return new DefaultResize(handle, OptionalInt.of(count), null, null);
   }
 
-  static Resize asConfigured(DefaultBucketedTable<?> handle) {
+  static Resize asConfigured(TableHandle<?> handle) {
     return new DefaultResize(handle, OptionalInt.empty(), handle.open.described.counts(), null);
   }
 
-  static Optional<Resize> pending(DefaultBucketedTable<?> handle) {
+  static Optional<Resize> pending(TableHandle<?> handle) {
     Table table = handle.open.table;
     handle.administer(() -> table.catalog().refresh());
     return Optional.of(table.layout())

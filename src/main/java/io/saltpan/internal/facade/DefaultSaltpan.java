@@ -10,7 +10,6 @@ import io.saltpan.TableBuilder;
 import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.config.ConfiguredTables;
-import io.saltpan.internal.inspect.HotKeyRegistry;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.mapping.FunctionMapping;
 import io.saltpan.internal.mapping.RecordMapping;
@@ -36,7 +35,7 @@ final class DefaultSaltpan implements Saltpan {
   private final RequestEngine engine;
   private final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
   private final PageCache cache;
-  private final HotKeyRegistry hotKeys;
+
   private final Writer writer;
   private final TableOpener opener;
   private final RankingRegistry rankings;
@@ -55,9 +54,10 @@ final class DefaultSaltpan implements Saltpan {
     this.session = engine.session();
     this.engine = engine;
     this.cache = new PageCache(settings.cacheBytes(), sharedReads);
-    this.hotKeys = new HotKeyRegistry(cache::written);
+
     this.rankings = new RankingRegistry(session);
-    this.writer = new Writer(session.getContext().getTimestampGenerator(), rankings, hotKeys);
+    this.writer =
+        new Writer(session.getContext().getTimestampGenerator(), rankings, cache::written);
     this.opener =
         new TableOpener(
             engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
@@ -69,7 +69,7 @@ final class DefaultSaltpan implements Saltpan {
     engine.forget(table.toString());
     engine.forget(RankingDefinition.sideTableOf(table).toString());
     rankings.forget(table);
-    hotKeys.forget(table);
+
     cache.clear();
   }
 
@@ -90,8 +90,7 @@ final class DefaultSaltpan implements Saltpan {
                 writer,
                 sharedReads,
                 cache,
-                rankings,
-                hotKeys));
+                rankings));
   }
 
   @Override

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * cursor.
  */
 record DefaultStandings<T>(
-    DefaultBucketedTable<T> table, MappedRanking<T> ranking, Key key, @Nullable Cursor cursor)
+    TableHandle<T> table, MappedRanking<T> ranking, Key key, @Nullable Cursor cursor)
     implements Ranking.Standings<T> {
 
   @Override

@@ -219,7 +219,9 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
                   open -> ranking.check(open.table, open.mapped().mapping().written()),
                   ranking::createSideTable);
           return new DefaultRanking<>(
-              handle, new MappedRanking<>(handle.open, ranking.open(handle.open.table)));
+              handle.open,
+              handle.options,
+              new MappedRanking<>(handle.open, ranking.open(handle.open.table)));
         });
   }
 

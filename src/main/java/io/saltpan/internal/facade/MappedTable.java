@@ -6,7 +6,6 @@ import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.HandleSettings;
-import io.saltpan.internal.inspect.HotKeyRegistry;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.mapping.Mapping;
@@ -73,7 +72,7 @@ final class MappedTable<T> {
   final Writer writer;
   final PageCache cache;
   final RankingRegistry rankings;
-  final HotKeyRegistry hotKeys;
+
   final int maxEmptyPartitions;
   final Table table;
   final Codecs codecs;
@@ -101,14 +100,13 @@ final class MappedTable<T> {
       Writer writer,
       SharedReads<PageRequest, RawPage> sharedReads,
       PageCache cache,
-      RankingRegistry rankings,
-      HotKeyRegistry hotKeys) {
+      RankingRegistry rankings) {
     this.engine = engine;
     this.writer = writer;
     this.sharedReads = sharedReads;
     this.cache = cache;
     this.rankings = rankings;
-    this.hotKeys = hotKeys;
+
     this.maxEmptyPartitions = maxEmptyPartitions;
     this.cacheFor = settings.cacheFor();
     this.table = described.table();
@@ -232,16 +230,10 @@ final class MappedTable<T> {
       Function<MappingVersion<T>, PageRequest> request, Call call) {
     return withMapping(
         call,
-        current -> {
-          // Not thenApply, which wraps each error in a CompletionException with a stack trace.
-          // That would make it costly to refuse calls under overload.
-          CompletableFuture<MappedPage<T>> result = new CompletableFuture<>();
-          Futures.onEnd(
-              fetch(request.apply(current), call),
-              (page, error) ->
-                  Futures.settle(result, new MappedPage<>(page, current.mapping()), error));
-          return result;
-        });
+        current ->
+            Futures.map(
+                fetch(request.apply(current), call),
+                page -> new MappedPage<>(page, current.mapping())));
   }
 
   private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {

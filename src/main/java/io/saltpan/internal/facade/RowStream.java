@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * own, so a stream that is left unclosed holds no permit.
  */
 final class RowStream<T> implements Spliterator<T> {
-  private final DefaultBucketedTable<T> handle;
+  private final TableHandle<T> handle;
   private final MappedTable<T> open;
   private final Mapping<T> mapping;
   private final KeyScan scan;
@@ -40,7 +40,7 @@ final class RowStream<T> implements Spliterator<T> {
   private volatile boolean closed;
   private boolean ended;
 
-  private RowStream(DefaultBucketedTable<T> handle, QuerySpec read, Mapping<T> mapping) {
+  private RowStream(TableHandle<T> handle, QuerySpec read, Mapping<T> mapping) {
     this.mapping = mapping;
     this.handle = handle;
     this.open = handle.open;
@@ -52,7 +52,7 @@ final class RowStream<T> implements Spliterator<T> {
     this.chunks = new ChunkReader(scan, open.maxEmptyPartitions);
   }
 
-  static <T> Stream<T> of(DefaultBucketedTable<T> handle, QuerySpec read) {
+  static <T> Stream<T> of(TableHandle<T> handle, QuerySpec read) {
     MappedTable<T> open = handle.open;
     MappedTable.MappingVersion<T> mapped =
         open.mayBeOutdated()

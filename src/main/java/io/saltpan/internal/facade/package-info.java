@@ -1,6 +1,6 @@
 /**
  * Implements the public interfaces: encodes a user's arguments, starts a call in the package that
- * does the work, and maps the result. Start at {@link DefaultBucketedTable}, then {@link UserCall}.
+ * does the work, and maps the result. Start at {@link TableHandle}, then {@link UserCall}.
  */
 @NullMarked
 package io.saltpan.internal.facade;

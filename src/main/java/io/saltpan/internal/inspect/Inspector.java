@@ -17,7 +17,7 @@ import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.SearchLimitException;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
-import io.saltpan.internal.request.Request.ReadPartition;
+import io.saltpan.internal.request.Request.Select;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
@@ -112,20 +112,20 @@ public final class Inspector {
     long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
     LazyStatement select =
         table.templates().of(scan.selection().cql(scan.slice().cql(structure.clustering()), false));
-    List<ReadPartition> probes = new ArrayList<>();
+    List<Select> probes = new ArrayList<>();
     DataType bucketType = structure.bucket().get().type();
     for (long number = first; number <= first + BucketRange.MAX_COUNT; number++) {
       if (!range.contains(number) && IntegerValues.fits(bucketType, number)) {
         int bucket = (int) number;
         var values =
             KeyStructure.concat(table.partition(key, period, bucket), scan.slice().values());
-        probes.add(new ReadPartition(bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
+        probes.add(new Select(bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
       }
     }
     return Futures.repeat(
         () -> {
-          List<ReadPartition> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<ReadPartition> batch = List.copyOf(next);
+          List<Select> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
+          List<Select> batch = List.copyOf(next);
           next.clear();
           call.restartDeadline();
           return call.send(batch)
@@ -138,9 +138,8 @@ public final class Inspector {
   }
 
   /** Counts the probes' rows, and returns the probes that go on after a short page. */
-  private List<ReadPartition> addStrays(
-      List<ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
-    List<ReadPartition> further = new ArrayList<>();
+  private List<Select> addStrays(List<Select> probes, List<AsyncResultSet> answers, Layout layout) {
+    List<Select> further = new ArrayList<>();
     for (int i = 0; i < probes.size(); i++) {
       AsyncResultSet answer = answers.get(i);
       int rowsLeft = probes.get(i).pageSize() - answer.remaining();

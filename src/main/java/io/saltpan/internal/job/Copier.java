@@ -130,7 +130,7 @@ public final class Copier implements JobSteps {
     queue = batch.remaining();
     usualRows = batch.usualRows();
     rows += batch.rows();
-    allowance.saw(batch.rows(), batch.bytes());
+    allowance.recordSizes(batch.rows(), batch.bytes());
   }
 
   private CompletableFuture<Void> write(CopyBatch batch, Call call) {

@@ -5,6 +5,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.ListTooLongException;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.table.Table;
@@ -18,7 +19,7 @@ import java.util.function.IntFunction;
  * The next page request of one partition's query, several of which {@link #all} reads to their ends
  * together.
  */
-record PartitionPager(Partition partition, Request.ReadPartition request) {
+record PartitionPager(Partition partition, Request.Select request) {
 
   /** A query whose {@code IN} has {@code listLength} values. */
   static PartitionPager of(
@@ -29,7 +30,7 @@ record PartitionPager(Partition partition, Request.ReadPartition request) {
       int pageSize) {
     int bucket = (int) partition.bucket(table.structure());
     return new PartitionPager(
-        partition, new Request.ReadPartition(bucket, select, pageSize, null, listLength));
+        partition, new Request.Select(List.of(bucket), select, pageSize, null, listLength, null));
   }
 
   /**
@@ -42,7 +43,11 @@ record PartitionPager(Partition partition, Request.ReadPartition request) {
       IntFunction<List<PartitionPager>> plan,
       Call call,
       Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
-    return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, consumer));
+    return Futures.repeat(
+        () ->
+            readToEnds(plan.apply(call.valuesPerList()), call, consumer)
+                .thenApply(unused -> false)
+                .exceptionally(ListTooLongException::planAgain));
   }
 
   private static CompletableFuture<Void> readToEnds(

@@ -51,7 +51,7 @@ record RankingCopy(RankingSideTable side) implements SideTableCopy {
     MemberState state = MemberState.first(requireNonNull(side.scoreOf(put)));
     int ttl = requireNonNullElse(fixed.lifetime().ttl(), 0);
     return copy.with(fixed)
-        .beside(
+        .withSideWrites(
             partition -> {
               Member member = Member.of(side.main, partition, put.rows().fixed());
               return side.rank(member, null, state, copy.ownTimestamp(), ttl);
@@ -135,7 +135,7 @@ record RankingCopy(RankingSideTable side) implements SideTableCopy {
     Key key = member.partition().key(side.main.structure());
     return new Write(side.main, key, 0, tombstone(mark, schema, live))
         .at(mark.timestamp())
-        .beside(partition -> List.of(copyOf(mark, member.in(partition))));
+        .withSideWrites(partition -> List.of(copyOf(mark, member.in(partition))));
   }
 
   private LazyStatement.WithValues copyOf(Mark mark, Member member) {

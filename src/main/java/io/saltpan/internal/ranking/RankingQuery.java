@@ -124,7 +124,7 @@ public final class RankingQuery {
   }
 
   private CompletableFuture<RawPage> readPage(QuerySpec entries, int size, Call call) {
-    return Futures.whileHeld(
+    return Futures.underLease(
         () -> side.main.catalog().lease(call),
         Lease::isValid,
         lease -> {

@@ -7,7 +7,6 @@ import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.SelectedColumns;
-import io.saltpan.internal.request.AttemptTimestamps;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
@@ -215,6 +214,7 @@ final class RankingSideTable {
         List.of((int) partition.bucket(main.structure())),
         statements,
         false,
-        AttemptTimestamps.pinned(0));
+        0,
+        Request.WriteStatements.IDEMPOTENT);
   }
 }

@@ -275,7 +275,7 @@ final class SideTableCompleteness {
                 side.score.cql(),
                 structure.name().cql());
     Request read =
-        new Request.ReadPartition(
+        new Request.Select(
             0, side.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
     return call.send(List.of(read))
         .thenCompose(

@@ -101,7 +101,7 @@ final class SideTableUpdates implements SideTable {
   /** The side table is sorted by score, so of range deletes only a whole key's applies to it. */
   private Write ofRange(Write write) {
     return write.rows().equals(Slice.ALL)
-        ? write.beside(
+        ? write.withSideWrites(
             partition ->
                 write.change().statements(side.table, partition.values(), write.ownTimestamp()))
         : write;
@@ -114,7 +114,8 @@ final class SideTableUpdates implements SideTable {
     MemberState before = known.get(member);
     if (write.change().deletes()) {
       remember(member, null, known);
-      return write.beside(partition -> side.unrank(member.in(partition), before, timestamp, true));
+      return write.withSideWrites(
+          partition -> side.unrank(member.in(partition), before, timestamp, true));
     }
     if (!(write.change() instanceof Change.Put put)) {
       return write;
@@ -132,7 +133,7 @@ final class SideTableUpdates implements SideTable {
     int ttl = requireNonNullElse(fixed.lifetime().ttl(), 0);
     return write
         .with(fixed)
-        .beside(
+        .withSideWrites(
             partition -> {
               Member there = member.in(partition);
               List<LazyStatement.WithValues> marks =

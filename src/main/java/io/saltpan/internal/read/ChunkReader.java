@@ -36,7 +36,7 @@ public final class ChunkReader {
   }
 
   private List<RawRow> measure(List<RawRow> rows) {
-    allowance.saw(rows.size(), rows.stream().mapToLong(RawRow::bytes).sum());
+    allowance.recordSizes(rows.size(), rows.stream().mapToLong(RawRow::bytes).sum());
     return rows;
   }
 }

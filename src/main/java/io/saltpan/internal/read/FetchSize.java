@@ -49,7 +49,7 @@ public record FetchSize(int rows, int maxHeld) {
     return Math.max(1, Math.min(MAX_PAGE, TOMBSTONES_PER_PAGE / nullable));
   }
 
-  /** Whether a first fetch of so many rows per bucket should go into a {@link BucketGroup}. */
+  /** Whether a first fetch of so many rows per bucket should share a request with others. */
   static boolean suitsGroup(int rowsPerBucket, int maxPage) {
     return rowsPerBucket <= Math.min(MAX_ROWS_IN_GROUP, maxPage);
   }

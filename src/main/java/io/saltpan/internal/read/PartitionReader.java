@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the page requests for one clustering range of one partition, and buffers their rows for the
- * merge. The answer to a {@link BucketGroup} has no paging state, so after one the reader pages
- * from its start again, and skips the rows that it already has.
+ * merge. The answer to a {@link Fetch} of several buckets has no paging state, so after one the
+ * reader pages from its start again, and skips the rows that it already has.
  */
 final class PartitionReader {
   final int key;
@@ -57,7 +57,7 @@ final class PartitionReader {
     lastFetchSize = Math.max(1, Math.min(rows, maxPage));
     LazyStatement.WithValues select =
         segment.select().bind(KeyStructure.concat(partition, segment.values()));
-    return new Request.ReadPartition(
+    return new Request.Select(
         bucket, select, Math.min(repeated + lastFetchSize, maxPage), pagingState);
   }
 

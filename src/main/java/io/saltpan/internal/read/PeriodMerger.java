@@ -3,10 +3,8 @@ package io.saltpan.internal.read;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.merge.Merge;
-import io.saltpan.internal.request.Request;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,13 +13,6 @@ import org.jspecify.annotations.Nullable;
  * and never break the order.
  */
 final class PeriodMerger {
-
-  /** A request, the partition readers that it serves, and the way to hand them its answer. */
-  record PlannedRead(
-      PeriodMerger merger,
-      List<PartitionReader> readers,
-      Request request,
-      Consumer<AsyncResultSet> onAnswer) {}
 
   private final KeyScan scan;
   private final List<PartitionReader> readers;
@@ -51,7 +42,7 @@ final class PeriodMerger {
       int allReaders,
       @Nullable ReplicaMap replicas,
       int groupSize,
-      List<PlannedRead> planned) {
+      List<Fetch> planned) {
     List<PartitionReader> groupable = new ArrayList<>(readers.size());
     int buckets = 0;
     int rows = 0;
@@ -64,30 +55,22 @@ final class PeriodMerger {
       if (replicas != null && buckets > 1 && small) {
         groupable.add(reader);
       } else {
-        planned.add(plan(reader, rows));
+        planned.add(new Fetch(this, List.of(reader), rows, null));
       }
     }
     if (replicas != null) {
-      for (BucketGroup group : BucketGroup.of(groupable, replicas, groupSize)) {
-        planned.add(plan(group, size.perBucket(keys, group.readers().get(0).buckets, allReaders)));
-      }
+      planned.addAll(
+          Fetch.grouped(
+              this,
+              groupable,
+              reader -> size.perBucket(keys, reader.buckets, allReaders),
+              replicas,
+              groupSize));
     }
   }
 
-  private PlannedRead plan(PartitionReader reader, int rows) {
-    return new PlannedRead(this, List.of(reader), reader.request(rows), reader::accept);
-  }
-
-  private PlannedRead plan(BucketGroup group, int rows) {
-    List<PartitionReader> members = group.readers();
-    Consumer<AsyncResultSet> onAnswer = answer -> group.accept(scan, rows, answer);
-    return members.size() == 1
-        ? plan(members.get(0), rows)
-        : new PlannedRead(this, members, group.request(scan, rows), onAnswer);
-  }
-
   /** Plans a further fetch, a top-up, for each reader that has run out of rows or nearly so. */
-  void planTopUps(FetchSize wanted, List<PlannedRead> planned) {
+  void planTopUps(FetchSize wanted, List<Fetch> planned) {
     long limit = wanted.topUpLimit(held);
     for (int i = 0; i < readers.size(); i++) {
       PartitionReader reader = readers.get(i);
@@ -99,14 +82,14 @@ final class PeriodMerger {
       int rows = wanted.topUp(share, waiting, reader.lastFetchSize(), limit);
       limit -= waiting == 0 ? rows : 0;
       if (rows > 0) {
-        planned.add(plan(reader, rows));
+        planned.add(new Fetch(this, List.of(reader), rows, null));
       }
     }
   }
 
-  void accept(PlannedRead plan, AsyncResultSet answer) {
+  void accept(Fetch plan, AsyncResultSet answer) {
     plan.readers().forEach(reader -> held -= reader.buffered().size());
-    plan.onAnswer().accept(answer);
+    plan.accept(scan, answer);
     for (PartitionReader reader : plan.readers()) {
       held += reader.buffered().size();
       unfinished -= reader.finished() ? 1 : 0;

@@ -22,7 +22,7 @@ public final class RowAllowance {
   }
 
   /** Takes note of some rows, and of their size together. */
-  public void saw(int count, long bytes) {
+  public void recordSizes(int count, long bytes) {
     if (count > 0) {
       rowBytes = Math.max(1, Math.max(bytes / count, rowBytes / 2));
       long grown = Math.min(MAX_ROWS, rows + 8L * count);

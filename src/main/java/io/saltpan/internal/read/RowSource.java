@@ -1,9 +1,11 @@
 package io.saltpan.internal.read;
 
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import static java.util.Objects.requireNonNull;
+
 import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ListTooLongException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,9 +26,6 @@ public final class RowSource {
   private final int maxEmpty;
   private @Nullable ScanExecution execution;
   private @Nullable RawRow last;
-
-  /** A round trip's answers, and the execution that has yet to accept them. */
-  private record Answers(ScanExecution execution, List<AsyncResultSet> results) {}
 
   /** A source that fails once it has searched {@code maxEmpty} empty partitions. */
   public RowSource(KeyScan scan, int maxEmpty) {
@@ -64,21 +63,17 @@ public final class RowSource {
         () ->
             execution != null && (enough.test(execution) || execution.isFinished())
                 ? CompletableFuture.completedFuture(false)
-                : call.replanning(() -> fetch(wanted, call)));
+                : fetch(wanted, call).exceptionally(ListTooLongException::planAgain));
   }
 
   private CompletableFuture<Boolean> fetch(FetchSize wanted, Call call) {
-    return Futures.whileHeld(
+    return Futures.underLease(
             () -> scan.table().catalog().lease(call),
             Lease::isValid,
-            lease -> {
-              ScanExecution current = executionUnder(lease);
-              return call.send(current.nextRequests(wanted, call))
-                  .thenApply(results -> new Answers(current, results));
-            })
+            lease -> call.send(executionUnder(lease).nextRequests(wanted, call)))
         .thenApply(
             answers -> {
-              call.fetched(answers.execution().accept(answers.results()));
+              call.fetched(requireNonNull(execution).accept(answers));
               return true;
             });
   }

@@ -37,7 +37,7 @@ final class ScanExecution {
   private final long lastPeriod;
   private final int maxEmpty;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
-  private final List<PeriodMerger.PlannedRead> planned = new ArrayList<>();
+  private final List<Fetch> planned = new ArrayList<>();
   private long nextPeriod;
   private boolean opening;
   private int openings;
@@ -102,7 +102,7 @@ final class ScanExecution {
       open.element().planTopUps(wanted, planned);
       call.meters().count(Meters.Event.TOP_UP, planned.size());
     }
-    return planned.stream().map(PeriodMerger.PlannedRead::request).toList();
+    return planned.stream().map(fetch -> fetch.request(scan)).toList();
   }
 
   private void openPeriods(FetchSize wanted, Call call) {
@@ -190,7 +190,7 @@ final class ScanExecution {
   int accept(List<AsyncResultSet> answers) {
     int total = 0;
     for (int i = 0; i < planned.size(); i++) {
-      PeriodMerger.PlannedRead plan = planned.get(i);
+      Fetch plan = planned.get(i);
       total += answers.get(i).remaining();
       plan.merger().accept(plan, answers.get(i));
       for (PartitionReader reader : plan.readers()) {

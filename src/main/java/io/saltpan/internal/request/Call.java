@@ -82,7 +82,7 @@ public final class Call {
     return engine.session();
   }
 
-  /** How many buckets one request may read. Several are read under {@link #replanning}. */
+  /** How many buckets one request may read. See {@link ListTooLongException}. */
   public int bucketsPerRequest() {
     // The server refuses a serial read of several partitions.
     return isSerial() ? 1 : Math.min(engine.bucketsPerRequest, limits().bucketsPerList.get());
@@ -147,17 +147,7 @@ public final class Call {
 
   /** The result of the call's work, once all that the call holds has been freed. */
   public <T> CompletableFuture<T> endWith(CompletableFuture<T> work) {
-    CompletableFuture<T> result = new CompletableFuture<>();
-    Futures.onEnd(
-        work,
-        (value, error) -> {
-          try {
-            finish(error == null);
-          } finally {
-            Futures.settle(result, value, error);
-          }
-        });
-    return result;
+    return Futures.andFinally(work, (value, error) -> finish(error == null));
   }
 
   private void finish(boolean succeeded) {
@@ -219,20 +209,6 @@ public final class Call {
   }
 
   /**
-   * Runs a step that plans and sends reads, and runs it again if a guardrail refused the length of
-   * an {@code IN}. By then {@link #bucketsPerRequest} or {@link #valuesPerList} is below that
-   * length, so the step must read them each time.
-   */
-  public <T> CompletableFuture<T> replanning(Supplier<CompletableFuture<T>> step) {
-    return Futures.start(step)
-        .exceptionallyCompose(
-            error ->
-                Futures.unwrap(error) instanceof ListTooLongException
-                    ? replanning(step)
-                    : CompletableFuture.failedFuture(error));
-  }
-
-  /**
    * Waits for work that is not this call's own. {@code source} is failed if the wait is cut short,
    * so it must not be shared.
    *
@@ -248,14 +224,14 @@ public final class Call {
   public <T> CompletableFuture<T> awaitShared(CompletableFuture<T> shared, String what) {
     return shared.isDone() && !shared.isCompletedExceptionally()
         ? shared
-        : await(own(shared), () -> late(what));
+        : await(copyOf(shared), () -> late(what));
   }
 
   /**
    * This call's own copy of a shared future. Failing the copy affects no other call, and its error
    * says whether this call may have written.
    */
-  public <T> CompletableFuture<T> own(CompletableFuture<T> shared) {
+  public <T> CompletableFuture<T> copyOf(CompletableFuture<T> shared) {
     CompletableFuture<T> own = new CompletableFuture<>();
     Futures.onEnd(
         shared,
@@ -284,17 +260,7 @@ public final class Call {
   public <T> CompletableFuture<T> awaitWithoutDeadline(CompletableFuture<T> source) {
     long never = System.nanoTime() + Long.MAX_VALUE / 2;
     waits.add(new CallWaits.Wait(source, never, () -> late("the awaited work"), null));
-    CompletableFuture<T> result = new CompletableFuture<>();
-    Futures.onEnd(
-        onExecutor(source),
-        (value, error) -> {
-          try {
-            restartDeadline();
-          } finally {
-            Futures.settle(result, value, error);
-          }
-        });
-    return result;
+    return Futures.andFinally(onExecutor(source), (value, error) -> restartDeadline());
   }
 
   private <T> CompletableFuture<T> onExecutor(CompletableFuture<T> source) {

@@ -150,7 +150,7 @@ final class LearnedLimits {
       if (select.listLength() <= 1) {
         return Remedy.NONE;
       }
-      boolean ofBuckets = select instanceof Request.ReadGroup;
+      boolean ofBuckets = select.buckets().size() > 1;
       (ofBuckets ? bucketsPerList : valuesPerList).refused(select.listLength());
       return Remedy.SHORTER_LIST;
     }

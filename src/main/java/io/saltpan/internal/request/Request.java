@@ -13,103 +13,90 @@ import org.jspecify.annotations.Nullable;
 
 /** One statement or batch to send to the cluster, which may take several attempts. */
 public sealed interface Request {
-
   /** The buckets that it concerns, for errors. */
   List<Integer> buckets();
 
   List<LazyStatement.WithValues> statements();
 
-  /** Builds the next attempt from the prepared {@link #statements}. It sets no page size. */
-  StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared);
+  /** Builds the attempt that follows {@code sent} others. It sets no page size. */
+  StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared, int sent);
 
-  /** Whether another attempt is safe, given that an earlier one may have been applied. */
-  boolean mayRepeat();
+  /** Whether another attempt is safe, given that one of those sent may have been applied. */
+  boolean mayRepeat(int sent);
 
-  /** A query, which is always safe to repeat. */
-  sealed interface Select extends Request {
-    LazyStatement.WithValues select();
-
-    /** The most rows that its answer may have. A guardrail can make that fewer. */
-    int pageSize();
-
-    /** How many values its {@code IN} lists, or zero if it has none. */
-    int listLength();
-
-    @Override
-    default List<LazyStatement.WithValues> statements() {
-      return List.of(select());
-    }
-
-    @Override
-    default boolean mayRepeat() {
-      return true;
-    }
-  }
-
-  /** One page of one partition. One with an {@code IN} is sent under {@link Call#replanning}. */
-  record ReadPartition(
-      int bucket,
+  /**
+   * One page of a query, on one partition or on several with the same replicas.
+   *
+   * @param pageSize the most rows that its answer may have. A guardrail can make that fewer.
+   * @param listLength how many values its {@code IN} lists, or zero if it has none. See {@link
+   *     ListTooLongException}.
+   * @param token where to send it, if the driver cannot tell from the statement
+   */
+  record Select(
+      List<Integer> buckets,
       LazyStatement.WithValues select,
       int pageSize,
       @Nullable ByteBuffer pagingState,
-      int listLength)
-      implements Select {
-
-    /** A read without an {@code IN}. */
-    public ReadPartition(
+      int listLength,
+      @Nullable Token token)
+      implements Request {
+    /** A read of one partition, without an {@code IN}. */
+    public Select(
         int bucket,
         LazyStatement.WithValues select,
         int pageSize,
         @Nullable ByteBuffer pagingState) {
-      this(bucket, select, pageSize, pagingState, 0);
+      this(List.of(bucket), select, pageSize, pagingState, 0, null);
     }
 
     /** The read of the page that follows an answer to this one. */
-    public ReadPartition after(AsyncResultSet answer, int rows) {
-      return new ReadPartition(
-          bucket, select, rows, answer.getExecutionInfo().getPagingState(), listLength);
+    public Select after(AsyncResultSet answer, int rows) {
+      return new Select(
+          buckets, select, rows, answer.getExecutionInfo().getPagingState(), listLength, token);
     }
 
     @Override
-    public List<Integer> buckets() {
-      return List.of(bucket);
+    public List<LazyStatement.WithValues> statements() {
+      return List.of(select);
     }
 
     @Override
-    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
-      return select.builder(prepared.get(0)).setPagingState(pagingState).setIdempotence(true);
+    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared, int sent) {
+      return select
+          .builder(prepared.get(0))
+          .setPagingState(pagingState)
+          .setRoutingToken(token)
+          .setIdempotence(true);
+    }
+
+    @Override
+    public boolean mayRepeat(int sent) {
+      return true;
     }
   }
 
-  /** The first rows of several partitions, whose replicas are those of {@code token}. */
-  record ReadGroup(
-      List<Integer> buckets, LazyStatement.WithValues select, int pageSize, Token token)
-      implements Select {
-
-    @Override
-    public int listLength() {
-      return buckets.size();
-    }
-
-    @Override
-    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
-      return select.builder(prepared.get(0)).setRoutingToken(token).setIdempotence(true);
-    }
-  }
-
-  /** One statement, or a batch of them. */
+  /**
+   * One write statement, or a batch of them. Its attempts normally share one timestamp, which makes
+   * a repeat harmless. A non-frozen list is the exception: each attempt adds its elements anew, and
+   * clears only those with earlier timestamps. Such a write owns a few consecutive microseconds,
+   * and each attempt takes the next.
+   *
+   * @param ownedMicros how many timestamps it owns, or {@link #IDEMPOTENT} if it repeats the first
+   */
   record WriteStatements(
       List<Integer> buckets,
       List<LazyStatement.WithValues> statements,
       boolean logged,
-      AttemptTimestamps timestamps)
+      long timestamp,
+      int ownedMicros)
       implements Request {
+    public static final int IDEMPOTENT = 0;
 
     @Override
-    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared) {
+    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared, int sent) {
       return builder(prepared)
-          .setQueryTimestamp(timestamps.next())
-          .setIdempotence(timestamps.idempotent());
+          .setQueryTimestamp(timestamp + Math.max(0, Math.min(sent, ownedMicros - 1)))
+          .setIdempotence(ownedMicros == IDEMPOTENT);
     }
 
     private StatementBuilder<?, ?> builder(List<PreparedStatement> prepared) {
@@ -125,8 +112,8 @@ public sealed interface Request {
     }
 
     @Override
-    public boolean mayRepeat() {
-      return timestamps.mayRepeat();
+    public boolean mayRepeat(int sent) {
+      return ownedMicros == IDEMPOTENT || sent < ownedMicros;
     }
   }
 }

@@ -1,7 +1,5 @@
 package io.saltpan.internal.request;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.github.resilience4j.bulkhead.Bulkhead;
@@ -177,8 +175,7 @@ public final class RequestEngine {
         call.abort("interrupted.", e);
       }
     }
-    CompletableFuture<T> result = new CompletableFuture<>();
-    Futures.onEnd(raw, (value, error) -> complete(call, value, error, finish, result));
+    CompletableFuture<T> result = complete(call, raw, finish);
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
@@ -205,34 +202,24 @@ public final class RequestEngine {
     Futures.onEnd(
         raw,
         (value, error) -> {
+          Runnable complete =
+              () ->
+                  Futures.onEnd(
+                      complete(call, raw, finish),
+                      (mapped, failure) ->
+                          Futures.settle(result, mapped, PublicErrors.ofOutcome(failure)));
           if (error == null && Thread.currentThread() == caller) {
-            call.executor().execute(() -> complete(call, value, null, finish, result));
+            call.executor().execute(complete);
           } else {
-            complete(call, value, PublicErrors.ofOutcome(error), finish, result);
+            complete.run();
           }
         });
     return result;
   }
 
-  private <R, T> void complete(
-      Call call,
-      R raw,
-      @Nullable Throwable error,
-      Function<R, T> finish,
-      CompletableFuture<T> result) {
-    CompletableFuture<T> mapped =
-        error != null
-            ? failedFuture(error)
-            : Futures.start(() -> completedFuture(finish.apply(raw)));
-    Futures.onEnd(
-        mapped,
-        (value, failure) -> {
-          try {
-            endCall(call, failure);
-          } finally {
-            Futures.settle(result, value, failure);
-          }
-        });
+  private <R, T> CompletableFuture<T> complete(
+      Call call, CompletableFuture<R> raw, Function<R, T> finish) {
+    return Futures.andFinally(Futures.map(raw, finish), (value, error) -> endCall(call, error));
   }
 
   private void endCall(Call call, @Nullable Throwable error) {

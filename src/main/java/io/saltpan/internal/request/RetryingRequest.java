@@ -45,6 +45,7 @@ final class RetryingRequest implements Runnable {
   // Only the current attempt touches these.
   private Retry.@Nullable AsyncContext<Object> retry;
   private int attempts;
+  private int sent;
   private boolean mayBeApplied;
 
   RetryingRequest(Call call, RoundTrip roundTrip, Request request) {
@@ -83,7 +84,7 @@ final class RetryingRequest implements Runnable {
         }
         prepared.add(preparing.join());
       }
-      send(request.attempt(prepared));
+      send(request.attempt(prepared, sent++));
     } catch (RuntimeException | Error e) {
       failed(e);
     }
@@ -215,7 +216,7 @@ final class RetryingRequest implements Runnable {
     ErrorKind kind = ErrorKind.of(failure);
     long delay = -1;
     try {
-      if (kind != ErrorKind.PERMANENT && (!mayBeApplied || request.mayRepeat())) {
+      if (kind != ErrorKind.PERMANENT && (!mayBeApplied || request.mayRepeat(sent))) {
         retry = retry == null ? engine.retry.asyncContext() : retry;
         delay = retry.onError(failure);
       }

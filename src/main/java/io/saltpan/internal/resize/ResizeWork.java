@@ -11,7 +11,6 @@ import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.ResizeState;
-import io.saltpan.internal.request.AttemptTimestamps;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.scan.TombstoneLimitException;
@@ -89,14 +88,17 @@ public record ResizeWork(
       String cql =
           "DELETE FROM " + source.schema().name().cql() + " WHERE " + structure.partitionCql();
       LazyStatement delete = source.templates().of(cql);
-      AttemptTimestamps timestamp =
-          AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros());
+      long timestamp = Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros();
       List<Request> deletes = new ArrayList<>();
       for (Partition partition : page) {
         List<Integer> bucket = List.of((int) partition.bucket(structure));
         deletes.add(
             new Request.WriteStatements(
-                bucket, List.of(delete.bind(partition.values())), false, timestamp));
+                bucket,
+                List.of(delete.bind(partition.values())),
+                false,
+                timestamp,
+                Request.WriteStatements.IDEMPOTENT));
       }
       client.send(deletes);
       page = List.of();

@@ -244,7 +244,7 @@ public final class PartitionLister {
   private CompletableFuture<Void> requireMurmur3(Call call) {
     LazyStatement.WithValues select =
         statements.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
-    return call.send(List.of(new Request.ReadPartition(0, select, PAGE, null)))
+    return call.send(List.of(new Request.Select(0, select, PAGE, null)))
         .thenAccept(
             answers -> {
               Row local = answers.get(0).one();

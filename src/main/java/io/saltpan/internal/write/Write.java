@@ -99,7 +99,7 @@ public record Write(
     return new Write(table, key, period, other, ownTimestamp, sideWrites);
   }
 
-  public Write beside(Function<Partition, List<LazyStatement.WithValues>> statements) {
+  public Write withSideWrites(Function<Partition, List<LazyStatement.WithValues>> statements) {
     return new Write(table, key, period, change, ownTimestamp, statements);
   }
 

@@ -71,7 +71,7 @@ public final class WriteOperation {
 
   public CompletableFuture<Void> run() {
     CompletableFuture<Void> done =
-        Futures.whileHeld(this::acquireLeases, WriteOperation::allValid, this::attempt);
+        Futures.underLease(this::acquireLeases, WriteOperation::allValid, this::attempt);
     return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
   }
 

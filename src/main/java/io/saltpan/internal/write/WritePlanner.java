@@ -3,7 +3,6 @@ package io.saltpan.internal.write;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.request.AttemptTimestamps;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.table.Table;
@@ -15,7 +14,7 @@ import java.util.Map;
 
 /** Places writes in buckets and groups them into requests. It does no I/O. */
 public final class WritePlanner {
-  /** Timestamps reserved for a write of a non-frozen list: see {@link AttemptTimestamps}. */
+  /** Timestamps reserved for a write of a non-frozen list: see {@link Request.WriteStatements}. */
   static final int LIST_ATTEMPTS = 8;
 
   /** The server sets no limit on a one-partition batch; past these sizes it only stalls others. */
@@ -119,10 +118,7 @@ public final class WritePlanner {
         buckets.add(placed.bucket());
       }
     }
-    AttemptTimestamps timestamps =
-        lists
-            ? AttemptTimestamps.stepping(timestamp, fixed ? 1 : LIST_ATTEMPTS)
-            : AttemptTimestamps.pinned(timestamp);
-    return new Request.WriteStatements(buckets, statements, logged, timestamps);
+    int ownedMicros = !lists ? Request.WriteStatements.IDEMPOTENT : fixed ? 1 : LIST_ATTEMPTS;
+    return new Request.WriteStatements(buckets, statements, logged, timestamp, ownedMicros);
   }
 }

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -25,20 +26,19 @@ import org.jspecify.annotations.Nullable;
  * kept: writes then win in the order in which they were made. Unless the caller chose it, the
  * timestamp comes from the session's generator, raised above all that this writer gave out before.
  * An operation may reserve microseconds below its timestamp, for earlier changes of the same row
- * ({@link WriteOrder}), and above it, for retries of a list ({@code AttemptTimestamps}).
+ * ({@link WriteOrder}), and above it, for retries of a list ({@code Request.WriteStatements}).
  */
 public final class Writer {
   private final TimestampGenerator generator;
   private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
   private final SideTable.Finder sideTables;
-  private final Listener listener;
+  private final Consumer<Write> listener;
 
-  /** Is told of each write that was sent, once it succeeds or fails, and before the caller is. */
-  public interface Listener {
-    void written(Write write, boolean copy);
-  }
-
-  public Writer(TimestampGenerator generator, SideTable.Finder sideTables, Listener listener) {
+  /**
+   * {@code listener} is told of each write that was sent, once it ends, and before its caller is.
+   */
+  public Writer(
+      TimestampGenerator generator, SideTable.Finder sideTables, Consumer<Write> listener) {
     this.generator = generator;
     this.sideTables = sideTables;
     this.listener = listener;
@@ -120,19 +120,16 @@ public final class Writer {
     List<Write> ordered = order == null ? writes : order.writes(timestamp);
     WriteOperation operation =
         new WriteOperation(ordered, logged, timestamp, channel.isGiven(), channel);
-    CompletableFuture<Void> written = new CompletableFuture<>();
-    Futures.onEnd(
+    return Futures.andFinally(
         Futures.start(operation::run),
         (unused, error) -> {
-          try {
-            if (operation.wasSent()) {
-              ordered.forEach(write -> listener.written(write, copies));
+          for (Write write : operation.wasSent() ? ordered : List.<Write>of()) {
+            listener.accept(write);
+            if (!copies) {
+              write.table().catalog().hotKeys().written(write.key());
             }
-          } finally {
-            Futures.settle(written, error);
           }
         });
-    return written;
   }
 
   private final class CallChannel implements WriteChannel {
@@ -155,7 +152,7 @@ public final class Writer {
 
     @Override
     public CompletableFuture<Void> awaitWithoutDeadline(CompletableFuture<Void> shared) {
-      return call.awaitWithoutDeadline(call.own(shared));
+      return call.awaitWithoutDeadline(call.copyOf(shared));
     }
 
     @Override

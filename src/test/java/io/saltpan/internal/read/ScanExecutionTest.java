@@ -175,7 +175,7 @@ class ScanExecutionTest {
 
   /** The paging state is the number of rows that earlier pages had. */
   private AsyncResultSet answer(Request request, boolean oldestFirst) {
-    Request.ReadPartition read = (Request.ReadPartition) request;
+    Request.Select read = (Request.Select) request;
     NavigableSet<Long> times =
         partitions.getOrDefault(
             new Partition(List.copyOf(read.select().values())), new TreeSet<>());

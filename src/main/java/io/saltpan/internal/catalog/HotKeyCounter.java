@@ -1,4 +1,4 @@
-package io.saltpan.internal.inspect;
+package io.saltpan.internal.catalog;
 
 import io.saltpan.internal.layout.Key;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.saltpan.internal.inspect;
+package io.saltpan.internal.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -16,43 +16,52 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Several buckets with the same replicas, whose first rows one {@code IN} query fetches. When each
- * bucket gives only a few rows, the number of requests costs more than the rows do.
+ * One planned request for the next {@code rows} of one bucket, or for the first {@code rows} of
+ * each of several. When each bucket gives only a few rows, the number of requests costs more than
+ * the rows do, so buckets with the same replicas share an {@code IN} query.
+ *
+ * @param token that of the replicas, if there are several readers
  */
-record BucketGroup(List<PartitionReader> readers, Token token) {
-
+record Fetch(PeriodMerger merger, List<PartitionReader> readers, int rows, @Nullable Token token) {
   private static final DataType BUCKETS = DataTypes.listOf(DataTypes.BLOB);
 
   private record GroupKey(int key, KeyScan.Segment segment, List<Node> nodes) {}
 
-  /** Sorts readers into groups of at most {@code size}. One with unknown replicas stays alone. */
-  static List<BucketGroup> of(List<PartitionReader> readers, ReplicaMap replicas, int size) {
-    List<BucketGroup> groups = new ArrayList<>();
-    Map<GroupKey, BucketGroup> byReplicas = new LinkedHashMap<>();
+  /** Plans the first fetch of readers, in groups of at most {@code size}. */
+  static List<Fetch> grouped(
+      PeriodMerger merger,
+      List<PartitionReader> readers,
+      ToIntFunction<PartitionReader> rows,
+      ReplicaMap replicas,
+      int size) {
+    Map<GroupKey, Fetch> byReplicas = new LinkedHashMap<>();
+    List<Fetch> fetches = new ArrayList<>();
     for (PartitionReader reader : readers) {
       Token token = replicas.token(reader.partition);
       GroupKey key = new GroupKey(reader.key, reader.segment, local(replicas.at(token)));
       if (key.nodes().isEmpty()) {
-        groups.add(new BucketGroup(List.of(reader), token));
+        fetches.add(new Fetch(merger, List.of(reader), rows.applyAsInt(reader), null));
       } else {
         byReplicas
-            .computeIfAbsent(key, unused -> new BucketGroup(new ArrayList<>(), token))
+            .computeIfAbsent(
+                key, unused -> new Fetch(merger, new ArrayList<>(), rows.applyAsInt(reader), token))
             .readers
             .add(reader);
       }
     }
-    for (BucketGroup whole : byReplicas.values()) {
+    for (Fetch whole : byReplicas.values()) {
       int all = whole.readers.size();
       int parts = (all + size - 1) / size;
       for (int i = 0; i < parts; i++) {
         List<PartitionReader> part = whole.readers.subList(i * all / parts, (i + 1) * all / parts);
-        groups.add(new BucketGroup(part, whole.token));
+        fetches.add(new Fetch(merger, part, whole.rows, whole.token));
       }
     }
-    return groups;
+    return fetches;
   }
 
   /** The local replicas, sorted so that equal sets give equal lists. */
@@ -63,9 +72,11 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
     return nodes;
   }
 
-  /** The request for the first {@code rows} of each bucket. */
-  Request request(KeyScan scan, int rows) {
+  Request request(KeyScan scan) {
     PartitionReader first = readers.get(0);
+    if (readers.size() == 1) {
+      return first.request(rows);
+    }
     List<Integer> numbers = new ArrayList<>(readers.size());
     List<@Nullable ByteBuffer> buckets = new ArrayList<>(readers.size());
     for (PartitionReader reader : readers) {
@@ -79,13 +90,16 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
     values.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, rows));
     values.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, limit));
     String cql = scan.selection().groupCql(first.segment.conditions());
-    return new Request.ReadGroup(
-        numbers, scan.table().templates().of(cql).bind(values), limit, token);
+    return new Request.Select(
+        numbers, scan.table().templates().of(cql).bind(values), limit, null, numbers.size(), token);
   }
 
   /** Gives each partition reader its part of the answer to {@link #request}. */
-  void accept(KeyScan scan, int rowsPerBucket, AsyncResultSet answer) {
-
+  void accept(KeyScan scan, AsyncResultSet answer) {
+    if (readers.size() == 1) {
+      readers.get(0).accept(answer);
+      return;
+    }
     List<List<Row>> parts = new ArrayList<>(readers.size());
     readers.forEach(reader -> parts.add(new ArrayList<>()));
     int at = 0;
@@ -102,7 +116,7 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
       parts.get(at).add(row);
     }
     for (int i = 0; i < readers.size(); i++) {
-      readers.get(i).acceptFirst(parts.get(i), rowsPerBucket, answer.hasMorePages());
+      readers.get(i).acceptFirst(parts.get(i), rows, answer.hasMorePages());
     }
   }
 }

@@ -1,0 +1,185 @@
+package io.saltpan.internal.facade;
+
+import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
+import io.saltpan.HotKey;
+import io.saltpan.Inspection;
+import io.saltpan.Resize;
+import io.saltpan.internal.config.OptionRules;
+import io.saltpan.internal.job.JobClient;
+import io.saltpan.internal.job.JobRunner;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.metrics.Operation;
+import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.write.PutAll;
+import io.saltpan.internal.write.Write;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/**
+ * Makes calls on an open table with one set of options. It has the methods that {@link
+ * BucketedTable} and {@link Ranking} have in common.
+ */
+abstract class TableHandle<T> {
+  private static final long INSPECTED_ROWS = 1_000_000;
+
+  final MappedTable<T> open;
+  final CallOptions options;
+
+  TableHandle(MappedTable<T> open, CallOptions options) {
+    this.open = open;
+    this.options = OptionRules.checked(options, open.table, open.engine.session());
+  }
+
+  public void put(T row) {
+    putCall(row).block();
+  }
+
+  public CompletionStage<Void> putAsync(T row) {
+    return putCall(row).async();
+  }
+
+  private UserCall<Void, Void> putCall(T row) {
+    return newCall(Operation.PUT, call -> open.put(mapped -> write(mapped, row), call));
+  }
+
+  /** The put of a row, unless it is past the retention. */
+  Optional<Write> write(MappedTable.MappingVersion<T> mapped, T row) {
+    return mapped.put(row, options);
+  }
+
+  public void putAll(Iterable<? extends T> rows) {
+    putAllCall(rows, this::write).block();
+  }
+
+  public CompletionStage<Void> putAllAsync(Iterable<? extends T> rows) {
+    return putAllCall(rows, this::write).async();
+  }
+
+  UserCall<Void, Void> putAllCall(
+      Iterable<? extends T> rows,
+      BiFunction<MappedTable.MappingVersion<T>, T, Optional<Write>> toWrite) {
+    return newCall(
+        Operation.PUT_ALL,
+        call -> {
+          open.table.name().given("the input", rows);
+          return open.withMapping(
+              call,
+              mapped ->
+                  new PutAll<T>(
+                          open.writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
+                      .run());
+        });
+  }
+
+  public Optional<T> get(Object... primaryKey) {
+    return getCall(primaryKey).block();
+  }
+
+  public CompletionStage<Optional<T>> getAsync(Object... primaryKey) {
+    return getCall(primaryKey).async();
+  }
+
+  private UserCall<MappedTable.MappedPage<T>, Optional<T>> getCall(Object[] primaryKey) {
+    return newCall(
+        Operation.GET,
+        call -> open.page(rowAt(open.primaryKey(primaryKey)), 1, call),
+        page -> open.toPage(page).items().stream().findFirst());
+  }
+
+  private QuerySpec rowAt(List<ByteBuffer> primaryKey) {
+    QuerySpec read = QuerySpec.of(open.mapped().selection(), open.table.key(primaryKey));
+    List<ByteBuffer> clustering = open.table.clustering(primaryKey);
+    for (int i = 0; i < clustering.size(); i++) {
+      read = read.where(new QuerySpec.Equal(i, clustering.get(i)));
+    }
+    return read;
+  }
+
+  public void delete(Object... primaryKey) {
+    deleteCall(primaryKey).block();
+  }
+
+  public CompletionStage<Void> deleteAsync(Object... primaryKey) {
+    return deleteCall(primaryKey).async();
+  }
+
+  private UserCall<Void, Void> deleteCall(Object[] primaryKey) {
+    return newCall(
+        Operation.DELETE, call -> open.writer.write(List.of(open.delete(primaryKey)), call));
+  }
+
+  DefaultQuery<T> rowsOf(Object... key) {
+    return new DefaultQuery<>(this, QuerySpec.of(open.mapped().selection(), open.key(key)));
+  }
+
+  public Inspection inspect(Object... key) {
+    return rowsOf(key).inspect(INSPECTED_ROWS, rows -> {});
+  }
+
+  public List<HotKey> hotKeys() {
+    return open.table.catalog().hotKeys().hottest().stream()
+        .map(
+            hot ->
+                new HotKey(
+                    open.codecs.decodeKey(open.table.structure().key(), hot.getKey().values()),
+                    hot.getValue()))
+        .toList();
+  }
+
+  public Resize resize(int buckets) {
+    return DefaultResize.to(this, buckets);
+  }
+
+  public Resize resizeAsConfigured() {
+    return DefaultResize.asConfigured(this);
+  }
+
+  public Optional<Resize> pendingResize() {
+    return DefaultResize.pending(this);
+  }
+
+  public void upgrade() {
+    administer(
+        () -> open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing())));
+  }
+
+  void administer(Runnable work) {
+    UserCall.administer(
+        open.engine,
+        open.table.name(),
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  JobRunner runner() {
+    return new JobRunner(open.table.name(), open.engine);
+  }
+
+  JobClient jobClient() {
+    return new JobClient(open.engine, open.table, options);
+  }
+
+  /** This handle's options, with some overridden. */
+  CallOptions overriddenBy(CallOptions overrides) {
+    return OptionRules.inherit(open.table.name().given("the options", overrides), options);
+  }
+
+  /** A call with this handle's options, whose result needs no mapping. */
+  <R> UserCall<R, R> newCall(Operation operation, Function<Call, CompletableFuture<R>> work) {
+    return newCall(operation, work, Function.identity());
+  }
+
+  <R, V> UserCall<R, V> newCall(
+      Operation operation, Function<Call, CompletableFuture<R>> work, Function<R, V> finish) {
+    return new UserCall<>(open.engine, open.policies, operation, options, work, finish);
+  }
+}
