@@ -20,8 +20,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /**
  * One value in the configuration, with strict conversions whose errors name its file and line. Any
@@ -46,12 +45,10 @@ public record ConfigSetting(String path, ConfigValue value) {
     return value.origin().description();
   }
 
-  /**
-   * Runs code that uses this setting, and adds the setting's file, line and path to its refusal.
-   */
-  <V> V check(Supplier<V> use) {
+  /** Uses a value from this setting, and adds the setting's file, line and path to a refusal. */
+  <V, R> R check(V read, Function<V, R> use) {
     try {
-      return use.get();
+      return use.apply(read);
     } catch (IllegalArgumentException | DateTimeException e) {
       throw refuse(String.valueOf(e.getMessage()));
     }
@@ -74,16 +71,8 @@ public record ConfigSetting(String path, ConfigValue value) {
     } catch (ConfigException e) {
       throw refuse(isNull() ? "needs a value." : "needs a single value, not a list or section.");
     }
-    Optional<String> problem = SuspectText.encodingProblem(text);
-    if (problem.isPresent()) {
-      throw refuse(problem.get());
-    }
+    SuspectText.refuseWrongEncoding(this, text);
     return text;
-  }
-
-  /** Whether the value comes from HOCON or JSON, the only sources that give line numbers. */
-  boolean hasQuoting() {
-    return value.origin().lineNumber() >= 0;
   }
 
   String text() {

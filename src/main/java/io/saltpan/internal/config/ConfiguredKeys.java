@@ -11,7 +11,6 @@ import java.nio.ByteBuffer;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -65,7 +64,7 @@ final class ConfiguredKeys {
       return codecs.encodeKeyPart(column, part.instant(ZoneOffset.UTC));
     }
     if (TEXT.contains(column.type())) {
-      refuseLookalike(part);
+      SuspectText.refuseLookalike(part);
     }
     try {
       Object value =
@@ -78,17 +77,6 @@ final class ConfiguredKeys {
       throw part.refuse(
           "is not a valid %s, which is the type of %s. Write it as in CQL."
               .formatted(column.declared(), column));
-    }
-  }
-
-  /**
-   * A key with a stray character would match no row, and the real key would get the default count.
-   */
-  private static void refuseLookalike(ConfigSetting part) {
-    Optional<String> problem = SuspectText.keyProblem(part.verbatim(), part.hasQuoting());
-    if (problem.isPresent()) {
-      throw part.refuse(
-          problem.get() + ". Correct it, or if the key really is so, use bucketsFor in code.");
     }
   }
 

@@ -23,20 +23,20 @@ public record ConfiguredTables(TableSettings defaults, Map<TableName, TableSetti
     ConfigSection defaults =
         ConfigSection.of(root.get("table-defaults")).only(TableSettings.SHARED);
     checkProfile(defaults, session);
-    TableSettings usual = TableSettings.shared(defaults);
+    TableSettings usual = new TableSettings(defaults);
     ConfigSection tables = ConfigSection.of(root.get("tables"));
     Map<TableName, TableSettings> entries = new HashMap<>();
     if (!tables.settings().isEmpty()) {
       ThreadPools.refuseDriverThread(tables.whole().path());
       try {
-        ServerTables.of(session)
-            .match(tables)
-            .forEach(
-                (name, entry) -> {
-                  checkProfile(entry, session);
-                  TableSchema schema = entry.whole().check(() -> SchemaReader.read(session, name));
-                  entries.put(name, TableSettings.of(entry.withDefaults(defaults), schema));
-                });
+        for (var matched : ServerTables.of(session).match(tables).entrySet()) {
+          TableName name = matched.getKey();
+          ConfigSection entry = matched.getValue();
+          checkProfile(entry, session);
+          TableSchema schema =
+              entry.whole().check(name, table -> SchemaReader.read(session, table));
+          entries.put(name, new TableSettings(entry.withDefaults(defaults), schema));
+        }
       } catch (DriverException e) {
         throw new SaltpanException(
             "cannot check saltpan.tables against the schema: " + e.getMessage(), e, false);

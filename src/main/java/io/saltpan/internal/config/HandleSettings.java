@@ -46,11 +46,9 @@ public record HandleSettings(
             .or(() -> table.timeline().retention().map(maxAhead::plus))
             .orElse(Duration.ZERO);
     if (!ServerProbes.acceptsTtl(session, table.structure().schema(), Lifetime.seconds(longest))) {
-      throw table
-          .name()
-          .refuse(
-              "its rows would need a TTL of %d days, which this server refuses. TTLs end in January 2038 until it leaves storage_compatibility_mode CASSANDRA_4, and last 20 years at most. Shorten the retention or TTL."
-                  .formatted(longest.toDays()));
+      throw table.refuse(
+          "its rows would need a TTL of %d days, which this server refuses. TTLs end in January 2038 until it leaves storage_compatibility_mode CASSANDRA_4, and last 20 years at most. Shorten the retention or TTL."
+              .formatted(longest.toDays()));
     }
   }
 }

@@ -28,18 +28,15 @@ public final class OptionRules {
     Duration retention = table.timeline().retention().orElse(null);
     if (retention != null
         && options.ttl().filter(ttl -> ttl.isZero() || ttl.compareTo(retention) > 0).isPresent()) {
-      throw table
-          .name()
-          .refuse("the TTL outlasts the retention of " + retention + ". Shorten it, or set none.");
+      throw table.refuse(
+          "the TTL outlasts the retention of " + retention + ". Shorten it, or set none.");
     }
     DriverConfig config = session.getContext().getConfig();
     var profiles = config.getProfiles().keySet();
     String profile = options.executionProfile().orElse(DriverExecutionProfile.DEFAULT_NAME);
     if (!profiles.contains(profile)) {
-      throw table
-          .name()
-          .refuse(
-              "the driver has no execution profile " + profile + ". Use one of " + profiles + ".");
+      throw table.refuse(
+          "the driver has no execution profile " + profile + ". Use one of " + profiles + ".");
     }
     String level =
         options
@@ -49,10 +46,8 @@ public final class OptionRules {
                 () ->
                     config.getProfile(profile).getString(DefaultDriverOption.REQUEST_CONSISTENCY));
     if (level.equals("ANY") && table.isResizable()) {
-      throw table
-          .name()
-          .refuse(
-              "a write at ANY may exist only as a hint, which a resize cannot read and would lose. Use LOCAL_ONE or above.");
+      throw table.refuse(
+          "a write at ANY may exist only as a hint, which a resize cannot read and would lose. Use LOCAL_ONE or above.");
     }
     return options;
   }

@@ -1,7 +1,6 @@
 package io.saltpan.internal.config;
 
 import java.text.Normalizer;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -25,44 +24,47 @@ final class SuspectText {
 
   private SuspectText() {}
 
-  /** Why a value shows that its file was read in another encoding than it was saved in. */
-  static Optional<String> encodingProblem(String text) {
+  /** Refuses a value that shows that its file was read in another encoding than it was saved in. */
+  static void refuseWrongEncoding(ConfigSetting setting, String text) {
     if (text.contains("\uFFFD")) {
-      return Optional.of("has bytes that are not UTF-8. Save the file as UTF-8.");
+      throw setting.refuse("has bytes that are not UTF-8. Save the file as UTF-8.");
     }
     // Real Latin-1 text may hold such a sequence by chance, but then has other accents as well.
     if (!isAscii(text) && isAscii(text.replaceAll(UTF_8_AS_LATIN_1, ""))) {
-      return Optional.of(
+      throw setting.refuse(
           "is UTF-8 that was read as Latin-1, as Spring reads .properties files. Use YAML, or \\uXXXX escapes.");
     }
-    return Optional.empty();
   }
 
   /**
-   * Why a text key may differ from the one that it looks like.
-   *
-   * @param hasQuoting whether the source is HOCON or JSON. There, the syntax removes comments,
-   *     double quotes and outer spaces, so any that remain were quoted on purpose.
+   * Refuses a text key that may differ from the one that it looks like. It would match no row, and
+   * the real key would get the default count.
    */
-  static Optional<String> keyProblem(String key, boolean hasQuoting) {
+  static void refuseLookalike(ConfigSetting setting) {
+    String key = setting.verbatim();
+    // Only HOCON and JSON give line numbers. Their syntax removes comments, double quotes and outer
+    // spaces, so any that remain were quoted on purpose.
+    boolean hasQuoting = setting.value().origin().lineNumber() >= 0;
+    String problem = null;
     if (has(key, INVISIBLE)) {
-      return Optional.of("has an invisible character, such as a zero-width space");
+      problem = "has an invisible character, such as a zero-width space";
     } else if (has(key, NO_BREAK_SPACE)) {
-      return Optional.of("has a no-break space");
+      problem = "has a no-break space";
     } else if (Normalizer.normalize(key, Normalizer.Form.NFC).length() < key.length()) {
-      return Optional.of("has an accent that is stored apart from its letter (Unicode NFD)");
+      problem = "has an accent that is stored apart from its letter (Unicode NFD)";
     } else if (has(key, "^'.*'$") || (!hasQuoting && has(key, "^\".*\"$"))) {
-      return Optional.of("is in quotes that would be part of the key");
-    } else if (hasQuoting) {
-      return Optional.empty();
-    } else if (!key.equals(key.strip())) {
-      return Optional.of("starts or ends with white space");
-    } else if (has(key, "\\p{Cc}")) {
-      return Optional.of("has a control character, as a single backslash can give in .properties");
-    } else if (has(key, "\\s#\\s")) {
-      return Optional.of("ends with what looks like a comment, which would be part of the key");
+      problem = "is in quotes that would be part of the key";
+    } else if (!hasQuoting && !key.equals(key.strip())) {
+      problem = "starts or ends with white space";
+    } else if (!hasQuoting && has(key, "\\p{Cc}")) {
+      problem = "has a control character, as a single backslash can give in .properties";
+    } else if (!hasQuoting && has(key, "\\s#\\s")) {
+      problem = "ends with what looks like a comment, which would be part of the key";
     }
-    return Optional.empty();
+    if (problem != null) {
+      throw setting.refuse(
+          problem + ". Correct it, or if the key really is so, use bucketsFor in code.");
+    }
   }
 
   /** Escapes the characters that a reader of a message could not see. */

@@ -52,29 +52,31 @@ public final class TableSettings {
       Stream.of(SHARED, SALT, PERIOD, OTHER).flatMap(List::stream).toList();
 
   private final ConfigSection section;
-  private TableDefinition definition = TableDefinition.PLAIN;
-  private @Nullable Duration cacheFor;
-  private boolean fixedLayout;
-  private boolean oneRowPerInstant;
-  private CallOptions options = CallOptions.none();
+  private final HandleSettings handle;
+  private TableDefinition definition;
 
-  private TableSettings(ConfigSection section) {
+  /** Reads the settings that need no schema, which are all that a table without an entry has. */
+  TableSettings(ConfigSection section) {
+    Duration most = TableDefinition.MAX_DURATION;
     this.section = section.only(ALL);
+    this.definition =
+        TableDefinition.PLAIN.withMaxAhead(section.get("max-ahead").duration(Duration.ZERO, most));
+    define(
+        "retention",
+        kept -> kept.unambiguous().duration(Duration.ofSeconds(1), most),
+        TableDefinition::withRetention);
+    Duration cacheFor =
+        section.find("cache-for").map(age -> age.duration(Duration.ofMillis(1), most)).orElse(null);
+    boolean fixedLayout = section.find("fixed-layout").filter(ConfigSetting::flag).isPresent();
+    boolean onePerInstant =
+        section.find("one-row-per-instant").filter(ConfigSetting::flag).isPresent();
+    this.handle = new HandleSettings(cacheFor, onePerInstant, fixedLayout, options());
   }
 
-  /** The settings of a table that has no entry. */
-  static TableSettings shared(ConfigSection defaults) {
-    TableSettings settings = new TableSettings(defaults);
-    settings.readLimits();
-    settings.readOptions();
-    return settings;
-  }
-
-  static TableSettings of(ConfigSection entry, TableSchema schema) {
-    TableSettings settings = shared(entry);
-    settings.readSalt(schema);
-    settings.readTime(schema);
-    return settings;
+  TableSettings(ConfigSection entry, TableSchema schema) {
+    this(entry);
+    readSalt(schema);
+    readTime(schema);
   }
 
   public TableDefinition definition() {
@@ -82,28 +84,16 @@ public final class TableSettings {
   }
 
   public HandleSettings handle() {
-    return new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
+    return handle;
   }
 
-  private void readLimits() {
-    Duration most = TableDefinition.MAX_DURATION;
-    definition = definition.withMaxAhead(section.get("max-ahead").duration(Duration.ZERO, most));
-    define(
-        "retention",
-        kept -> kept.unambiguous().duration(Duration.ofSeconds(1), most),
-        TableDefinition::withRetention);
-    cacheFor =
-        section.find("cache-for").map(age -> age.duration(Duration.ofMillis(1), most)).orElse(null);
-    fixedLayout = section.find("fixed-layout").filter(ConfigSetting::flag).isPresent();
-    oneRowPerInstant = section.find("one-row-per-instant").filter(ConfigSetting::flag).isPresent();
-  }
-
-  private void readOptions() {
-    option("ttl", ttl -> ttl.unambiguous().duration(), CallOptions::withTtl);
-    option("deadline", ConfigSetting::duration, CallOptions::withDeadline);
-    option("consistency", TableSettings::consistency, CallOptions::withConsistency);
-    option("execution-profile", ConfigSetting::text, CallOptions::withExecutionProfile);
-    option("nulls-unset", ConfigSetting::flag, CallOptions::withNullsUnset);
+  private CallOptions options() {
+    CallOptions all = CallOptions.none();
+    all = option("ttl", ttl -> ttl.unambiguous().duration(), all::withTtl).orElse(all);
+    all = option("deadline", ConfigSetting::duration, all::withDeadline).orElse(all);
+    all = option("consistency", TableSettings::consistency, all::withConsistency).orElse(all);
+    all = option("execution-profile", ConfigSetting::text, all::withExecutionProfile).orElse(all);
+    return option("nulls-unset", ConfigSetting::flag, all::withNullsUnset).orElse(all);
   }
 
   private static DefaultConsistencyLevel consistency(ConfigSetting setting) {
@@ -116,14 +106,13 @@ public final class TableSettings {
   }
 
   private void readSalt(TableSchema schema) {
-    firstOf(SALT)
-        .ifPresent(
-            salt -> {
-              String column =
-                  column(section.neededBy(salt, "bucket-column"), schema, schema.partitionKey());
-              int count = section.neededBy(salt, "buckets").count(BucketRange.MAX_COUNT);
-              definition = definition.withSalt(SaltDefinition.hashed(schema.name(), column, count));
-            });
+    ConfigSetting salt = firstOf(SALT);
+    if (salt != null) {
+      String column =
+          column(section.neededBy(salt, "bucket-column"), schema, schema.partitionKey());
+      int count = section.neededBy(salt, "buckets").count(BucketRange.MAX_COUNT);
+      definition = definition.withSalt(SaltDefinition.hashed(schema.name(), column, count));
+    }
     define("spread-by", names -> spread(names, schema), TableDefinition::withSpreadBy);
     define("buckets-for", ConfiguredKeys::counts, TableDefinition::withKeyCounts);
   }
@@ -146,18 +135,15 @@ public final class TableSettings {
   private void readTime(TableSchema schema) {
     ZoneId zone = section.find("period-zone").map(TableSettings::zone).orElse(ZoneOffset.UTC);
     define("earliest", time -> time.instant(zone), TableDefinition::withEarliest);
-    firstOf(PERIOD)
-        .ifPresent(
-            any -> {
-              Periods periods = periods(section.neededBy(any, "period"), zone);
-              String column =
-                  column(section.neededBy(any, "period-column"), schema, schema.partitionKey());
-              List<Column> first = schema.clustering().stream().limit(1).toList();
-              String time = column(section.neededBy(any, "time-column"), schema, first);
-              definition =
-                  definition.withPeriods(
-                      new TableDefinition.PeriodDefinition(column, time, periods));
-            });
+    ConfigSetting any = firstOf(PERIOD);
+    if (any != null) {
+      Periods periods = periods(section.neededBy(any, "period"), zone);
+      String column = column(section.neededBy(any, "period-column"), schema, schema.partitionKey());
+      List<Column> first = schema.clustering().stream().limit(1).toList();
+      String time = column(section.neededBy(any, "time-column"), schema, first);
+      definition =
+          definition.withPeriods(new TableDefinition.PeriodDefinition(column, time, periods));
+    }
   }
 
   private static ZoneId zone(ConfigSetting setting) {
@@ -170,20 +156,17 @@ public final class TableSettings {
   }
 
   private Periods periods(ConfigSetting width, ZoneId zone) {
-    Periods periods = (width.unambiguous().isOneMonth() ? Periods.months() : every(width)).in(zone);
+    Periods every =
+        width.unambiguous().isOneMonth()
+            ? Periods.months()
+            : width.check(width.duration(), Periods::every);
+    Periods periods = every.in(zone);
     Optional<Instant> origin = section.find("period-origin").map(time -> time.instant(zone));
     Periods placed = origin.map(periods::from).orElse(periods);
-    return section.find("period-format").map(pattern -> formatted(placed, pattern)).orElse(placed);
-  }
-
-  private static Periods every(ConfigSetting setting) {
-    Duration width = setting.duration();
-    return setting.check(() -> Periods.every(width));
-  }
-
-  private static Periods formatted(Periods periods, ConfigSetting setting) {
-    String pattern = setting.text();
-    return setting.check(() -> periods.formatted(pattern));
+    return section
+        .find("period-format")
+        .map(pattern -> pattern.check(pattern.text(), placed::formatted))
+        .orElse(placed);
   }
 
   private static String column(ConfigSetting setting, TableSchema schema, List<Column> candidates) {
@@ -204,8 +187,8 @@ public final class TableSettings {
                         .formatted(name, Column.names(candidates), Spelling.nearest(name, names))));
   }
 
-  private Optional<ConfigSetting> firstOf(List<String> names) {
-    return names.stream().flatMap(name -> section.find(name).stream()).findFirst();
+  private @Nullable ConfigSetting firstOf(List<String> names) {
+    return names.stream().flatMap(name -> section.find(name).stream()).findFirst().orElse(null);
   }
 
   private <V> void define(
@@ -215,14 +198,8 @@ public final class TableSettings {
     section.find(name).map(read).ifPresent(value -> definition = with.apply(definition, value));
   }
 
-  private <V> void option(
-      String name, Function<ConfigSetting, V> read, BiFunction<CallOptions, V, CallOptions> with) {
-    section
-        .find(name)
-        .ifPresent(
-            setting -> {
-              V value = read.apply(setting);
-              options = setting.check(() -> with.apply(options, value));
-            });
+  private <V> Optional<CallOptions> option(
+      String name, Function<ConfigSetting, V> read, Function<V, CallOptions> with) {
+    return section.find(name).map(setting -> setting.check(read.apply(setting), with));
   }
 }

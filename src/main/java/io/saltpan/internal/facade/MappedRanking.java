@@ -52,7 +52,8 @@ final class MappedRanking<T> {
           new MappedReader<>(
               ranked,
               mapped,
-              ranked.reader(mapped.mapping().selected(), open.engine, sideTablePolicies));
+              new RankingQuery(
+                  ranked, mapped.mapping().selected(), open.engine, sideTablePolicies));
       last = known;
     }
     return known.reader();

@@ -1,5 +1,7 @@
 package io.saltpan.internal.inspect;
 
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import io.saltpan.Inspection;
 import io.saltpan.Inspection.Bucket;
 import io.saltpan.Inspection.Finding;
@@ -7,20 +9,44 @@ import io.saltpan.Inspection.NodeShare;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.ReplicaMap;
+import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** Turns a key's {@link RowCounts} into the user's {@link Inspection}, with its findings. */
-record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes cluster) {
+final class InspectionReport {
   private static final long MEGABYTE = 1_000_000;
   private static final long MAX_PARTITION = 100 * MEGABYTE;
 
   /** With fewer rows for each bucket, chance alone could make the fullest twice the mean. */
   private static final int MIN_ROWS_FOR_SKEW = 50;
+
+  private final Table table;
+  private final Key key;
+  private final RowCounts counts;
+  private final Collection<Node> nodes;
+  private final Optional<ReplicaMap> replicas;
+  private final ReplicationCheck replication;
+
+  /** Reads the keyspace's replication. Blocks. */
+  InspectionReport(CqlSession session, Table table, Key key, RowCounts counts) {
+    this.table = table;
+    this.key = key;
+    this.counts = counts;
+    this.nodes = session.getMetadata().getNodes().values();
+    this.replicas = ReplicaMap.of(session, table.structure());
+    Map<String, Integer> sizes = new TreeMap<>();
+    nodes.forEach(node -> sizes.merge(String.valueOf(node.getDatacenter()), 1, Integer::sum));
+    this.replication =
+        new ReplicationCheck(SchemaReader.replication(session, table.name().keyspace()), sizes);
+  }
 
   Inspection make(boolean complete) {
     BucketRange newest = table.layout().read(key, counts.newestPeriod());
@@ -60,7 +86,7 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
                       ? "shorter periods."
                       : "add periods.")));
     }
-    findings.addAll(cluster.replication.findings(newest.count()));
+    findings.addAll(replication.findings(newest.count()));
     return new Inspection(
         table.name().toString(),
         List.copyOf(buckets.values()),
@@ -74,14 +100,13 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
     Map<Integer, Bucket> buckets = new TreeMap<>();
     for (int number : newest.all()) {
       Partition partition = new Partition(table.partition(key, counts.newestPeriod(), number));
-      buckets.put(number, new Bucket(number, 0, 0, 0, cluster.replicas(partition)));
+      buckets.put(number, new Bucket(number, 0, 0, 0, replicasOf(partition)));
     }
     counts.partitions.forEach(
         (partition, count) -> {
           int number = (int) partition.bucket(table.structure());
           Bucket sum =
-              buckets.computeIfAbsent(
-                  number, n -> new Bucket(n, 0, 0, 0, cluster.replicas(partition)));
+              buckets.computeIfAbsent(number, n -> new Bucket(n, 0, 0, 0, replicasOf(partition)));
           buckets.put(
               number,
               new Bucket(
@@ -98,12 +123,29 @@ record InspectionReport(Table table, Key key, RowCounts counts, ClusterNodes clu
     Map<String, Long> rows = new TreeMap<>();
     counts.partitions.forEach(
         (partition, count) ->
-            cluster.replicas(partition).forEach(node -> rows.merge(node, count.rows, Long::sum)));
+            replicasOf(partition).forEach(node -> rows.merge(node, count.rows, Long::sum)));
     double total = rows.values().stream().mapToLong(Long::longValue).sum();
     return total == 0
         ? List.of()
-        : cluster.nodes().stream()
+        : nodes.stream()
+            .map(InspectionReport::name)
+            .sorted()
             .map(node -> new NodeShare(node, rows.getOrDefault(node, 0L) / total))
             .toList();
+  }
+
+  /** Empty if the driver does not know. */
+  private List<String> replicasOf(Partition partition) {
+    return replicas.stream()
+        .flatMap(known -> known.at(known.token(partition.values())).stream())
+        .map(InspectionReport::name)
+        .sorted()
+        .toList();
+  }
+
+  private static String name(Node node) {
+    return node.getBroadcastRpcAddress()
+        .map(address -> address.getHostString() + ":" + address.getPort())
+        .orElseGet(() -> node.getEndPoint().toString());
   }
 }

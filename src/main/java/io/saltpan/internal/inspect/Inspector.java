@@ -40,7 +40,7 @@ public final class Inspector {
   private final Key key;
   private final KeyScan scan;
   private final RowCounts counts;
-  private final ClusterNodes cluster;
+  private final InspectionReport report;
   private final long maxRows;
   private final LongConsumer progress;
   private boolean complete = true;
@@ -49,9 +49,7 @@ public final class Inspector {
   public Inspector(CqlSession session, QuerySpec read, long maxRows, LongConsumer progress) {
     this.table = read.table();
     if (read.keys().size() > 1 || read.cursor() != null) {
-      throw table
-          .name()
-          .refuse("inspect takes one key and no cursor. Inspect each key on its own.");
+      throw table.refuse("inspect takes one key and no cursor. Inspect each key on its own.");
     }
     this.key = read.keys().get(0);
     this.maxRows = maxRows;
@@ -60,7 +58,7 @@ public final class Inspector {
     long last =
         Math.min(scan.periods().apply(table.layout()).last(), table.timeline().currentPeriod());
     this.counts = new RowCounts(table, key, last);
-    this.cluster = new ClusterNodes(session, table.structure());
+    this.report = new InspectionReport(session, table, key, counts);
   }
 
   /** Where a read would be refused for want of a lower bound, this takes the last two periods. */
@@ -77,7 +75,7 @@ public final class Inspector {
     ChunkReader chunks = new ChunkReader(scan, maxEmpty);
     return Futures.repeat(() -> Futures.start(() -> chunks.next(call)).handle(this::count))
         .thenCompose(unused -> findStrays(call))
-        .thenApply(unused -> new InspectionReport(table, key, counts, cluster).make(complete));
+        .thenApply(unused -> report.make(complete));
   }
 
   private boolean count(List<RawRow> rows, @Nullable Throwable error) {
@@ -122,35 +120,31 @@ public final class Inspector {
         probes.add(new ReadPartition(bucket, select.bind(values), STRAY_ROWS_PER_BUCKET, null));
       }
     }
-    return Futures.repeat(
-        () -> {
-          List<ReadPartition> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
-          List<ReadPartition> batch = List.copyOf(next);
-          next.clear();
-          call.restartDeadline();
-          return call.send(batch)
-              .thenApply(
-                  answers -> {
-                    probes.addAll(addStrays(batch, answers, layout));
-                    return !probes.isEmpty();
-                  });
-        });
+    return Futures.repeat(() -> sendSome(probes, layout, call));
   }
 
-  /** Counts the probes' rows, and returns the probes that go on after a short page. */
-  private List<ReadPartition> addStrays(
-      List<ReadPartition> probes, List<AsyncResultSet> answers, Layout layout) {
-    List<ReadPartition> further = new ArrayList<>();
-    for (int i = 0; i < probes.size(); i++) {
-      AsyncResultSet answer = answers.get(i);
-      int rowsLeft = probes.get(i).pageSize() - answer.remaining();
-      answer.currentPage().forEach(row -> counts.add(row, layout));
-      if (answer.hasMorePages() && rowsLeft > 0) {
-        further.add(probes.get(i).after(answer, rowsLeft));
-      } else {
-        complete &= !answer.hasMorePages();
-      }
-    }
-    return further;
+  /** Sends the next probes and counts their rows, and says whether any are left. */
+  private CompletableFuture<Boolean> sendSome(
+      List<ReadPartition> probes, Layout layout, Call call) {
+    List<ReadPartition> next = probes.subList(0, Math.min(BUCKETS_AT_ONCE, probes.size()));
+    List<ReadPartition> sent = List.copyOf(next);
+    next.clear();
+    call.restartDeadline();
+    return call.send(sent)
+        .thenApply(
+            answers -> {
+              for (int i = 0; i < sent.size(); i++) {
+                AsyncResultSet answer = answers.get(i);
+                int rowsLeft = sent.get(i).pageSize() - answer.remaining();
+                answer.currentPage().forEach(row -> counts.add(row, layout));
+                // A probe goes on after a short page.
+                if (answer.hasMorePages() && rowsLeft > 0) {
+                  probes.add(sent.get(i).after(answer, rowsLeft));
+                } else {
+                  complete &= !answer.hasMorePages();
+                }
+              }
+              return !probes.isEmpty();
+            });
   }
 }

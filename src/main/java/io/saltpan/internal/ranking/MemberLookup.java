@@ -9,10 +9,8 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
-import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
-import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -23,6 +21,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Fetches the rows of given members, with one {@code IN} for those that share a partition. */
 final class MemberLookup {
@@ -33,38 +33,39 @@ final class MemberLookup {
   private final DataType memberType;
 
   /**
-   * A lookup in the user's table or in the side table.
+   * A lookup in {@code from}, which is the user's table {@code main} or its side table.
    *
-   * @param query selects the member's columns first, and binds a partition's values
+   * @param selectors starts with the member's columns
+   * @param conditions restricts the clustering columns that come before the member's, if any
    */
-  MemberLookup(Table main, StatementCache templates, String query) {
+  MemberLookup(Table main, Table from, String selectors, String conditions) {
     List<Column> columns = main.structure().clustering();
     String names = Column.join(columns, Column::cql, ", ");
+    String in = " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?";
     this.main = main;
     this.select =
-        templates.of(query + " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?");
+        from.templates().of(new SelectedColumns(from, selectors).cql(conditions + in, false));
     this.memberType =
         DataTypes.tupleOf(columns.stream().map(Column::type).toArray(DataType[]::new));
   }
 
-  static MemberLookup inUserTable(Table main, String selectors) {
-    String query = new SelectedColumns(main, selectors).cql("", false);
-    return new MemberLookup(main, main.templates(), query);
-  }
-
-  /** The rows of those members that have one. */
-  CompletableFuture<Map<Member, Row>> find(Collection<Member> members, Call call) {
-    Map<Member, Row> rows = new HashMap<>();
+  /** What {@code parse} makes of each member's row, in a new map. Null counts as no row. */
+  <V> CompletableFuture<Map<Member, V>> find(
+      Collection<Member> members, Call call, Function<Row, @Nullable V> parse) {
+    Map<Member, V> found = new HashMap<>();
     return PartitionPager.all(
             most -> plan(members, Math.min(most, MEMBERS_PER_REQUEST)),
             call,
             pages -> {
               for (PartitionRows page : pages) {
-                page.rows().forEach(row -> rows.put(Member.of(main, page.partition(), row), row));
+                for (Row row : page.rows()) {
+                  found.compute(
+                      Member.of(main, page.partition(), row), (member, old) -> parse.apply(row));
+                }
               }
               return Futures.done();
             })
-        .thenApply(unused -> rows);
+        .thenApply(unused -> found);
   }
 
   private List<PartitionPager> plan(Collection<Member> members, int perRequest) {
@@ -78,12 +79,8 @@ final class MemberLookup {
     partitions.forEach(
         (partition, all) -> {
           for (List<ByteBuffer> some : chunks(all, perRequest)) {
-            List<ByteBuffer> values =
-                KeyStructure.concat(partition.values(), List.of(listOf(some)));
             // A page that is exactly full would be followed by an empty one.
-            reads.add(
-                PartitionPager.of(
-                    main, partition, select.bind(values), some.size(), some.size() + 1));
+            reads.add(PartitionPager.of(main, partition, select, some, some.size() + 1));
           }
         });
     return reads;
@@ -103,10 +100,5 @@ final class MemberLookup {
       chunks.add(all.subList(start, end));
     }
     return chunks;
-  }
-
-  /** The value to bind to {@code IN ?}. Its bytes do not depend on the type of the elements. */
-  static ByteBuffer listOf(List<ByteBuffer> elements) {
-    return CompositeValues.join(DataTypes.listOf(DataTypes.BLOB), new ArrayList<>(elements));
   }
 }

@@ -32,22 +32,20 @@ record MemberState(ByteBuffer score, int level, int moves) {
 
   /** The state of a member that is given a score, and may have had none. */
   static MemberState next(@Nullable MemberState before, ByteBuffer score, CeilingGrid grid) {
-    return before == null ? first(score) : before.next(score, grid);
-  }
-
-  private MemberState next(ByteBuffer other, CeilingGrid grid) {
-    if (holds(other, grid)) {
-      return new MemberState(other, level, moves);
+    if (before == null) {
+      return first(score);
+    } else if (before.holds(score, grid)) {
+      return new MemberState(score, before.level, before.moves);
     }
-    double height = grid.height(other);
-    double step = Math.max(Math.abs(height - grid.height(score)), Math.ulp(height));
+    double height = grid.height(score);
+    double step = Math.max(Math.abs(height - grid.height(before.score)), Math.ulp(height));
     if (!Double.isFinite(step) || step > JUMP * Math.abs(height)) {
-      return first(other);
+      return first(score);
     }
-    int moved = Math.min(moves + 1, MAX_MOVES);
+    int moved = Math.min(before.moves + 1, MAX_MOVES);
     int doublings = moved / MOVES_PER_DOUBLING;
     int newLevel =
         doublings == 0 ? CeilingGrid.EXACT : CeilingGrid.level(height, Math.scalb(step, doublings));
-    return new MemberState(other, newLevel, moved);
+    return new MemberState(score, newLevel, moved);
   }
 }

@@ -3,13 +3,12 @@ package io.saltpan.internal.ranking;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads each member's {@link MemberState} from the side table. */
@@ -26,43 +25,30 @@ final class MemberStateReader {
   private final MemberLookup lookup;
   private final int first;
 
-  MemberStateReader(RankingSideTable side) {
-    List<Column> member = side.main.structure().clustering();
-    String head =
-        "SELECT %1$s, %2$s, %3$s, %4$s, WRITETIME(%2$s), WRITETIME(%5$s) FROM %6$s WHERE %7$s"
+  /** {@code conditions} restricts the clustering columns of {@code side} to the state rows. */
+  MemberStateReader(Table main, Table side, String conditions) {
+    List<Column> member = main.structure().clustering();
+    String selectors =
+        "%1$s, %2$s, %3$s, %4$s, WRITETIME(%2$s), WRITETIME(%5$s)"
             .formatted(
                 Column.join(member, Column::cql, ", "),
                 SideTableSchema.SCORE,
                 SideTableSchema.LEVEL.cql(),
                 SideTableSchema.MOVES.cql(),
-                SideTableSchema.DELETED.cql(),
-                side.table.name().cql(),
-                side.statesCql);
-    this.lookup = new MemberLookup(side.main, side.table.templates(), head);
+                SideTableSchema.DELETED.cql());
+    this.lookup = new MemberLookup(main, side, selectors, conditions);
     this.first = member.size();
   }
 
   /** The state rows of those members that have one. */
   CompletableFuture<Map<Member, Stored>> stored(Collection<Member> members, Call call) {
-    return find(members, call, row -> new Stored(state(row), Math.max(time(row, 3), time(row, 4))));
+    return lookup.find(
+        members, call, row -> new Stored(state(row), Math.max(time(row, 3), time(row, 4))));
   }
 
   /** The states of those members that have a score, in a new map. */
   CompletableFuture<Map<Member, MemberState>> current(Collection<Member> members, Call call) {
-    return find(members, call, this::state);
-  }
-
-  private <V> CompletableFuture<Map<Member, V>> find(
-      Collection<Member> members, Call call, Function<Row, @Nullable V> parse) {
-    return lookup
-        .find(members, call)
-        .thenApply(
-            rows -> {
-              Map<Member, V> parsed = new HashMap<>();
-              rows.forEach(
-                  (member, row) -> parsed.computeIfAbsent(member, unused -> parse.apply(row)));
-              return parsed;
-            });
+    return lookup.find(members, call, this::state);
   }
 
   private @Nullable MemberState state(Row row) {

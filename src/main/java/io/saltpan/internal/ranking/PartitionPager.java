@@ -1,13 +1,17 @@
 package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.cql.CompositeValues;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.scan.PartitionRows;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -20,16 +24,16 @@ import java.util.function.IntFunction;
  */
 record PartitionPager(Partition partition, Request.ReadPartition request) {
 
-  /** A query whose {@code IN} has {@code listLength} values. */
+  /** A query that binds a partition's values, and then {@code list} to its {@code IN}. */
   static PartitionPager of(
-      Table table,
-      Partition partition,
-      LazyStatement.WithValues select,
-      int listLength,
-      int pageSize) {
+      Table table, Partition partition, LazyStatement query, List<ByteBuffer> list, int pageSize) {
+    // A list's bytes do not depend on the type of its elements.
+    ByteBuffer in = CompositeValues.join(DataTypes.listOf(DataTypes.BLOB), new ArrayList<>(list));
+    LazyStatement.WithValues select =
+        query.bind(KeyStructure.concat(partition.values(), List.of(in)));
     int bucket = (int) partition.bucket(table.structure());
     return new PartitionPager(
-        partition, new Request.ReadPartition(bucket, select, pageSize, null, listLength));
+        partition, new Request.ReadPartition(bucket, select, pageSize, null, list.size()));
   }
 
   /**
@@ -42,38 +46,32 @@ record PartitionPager(Partition partition, Request.ReadPartition request) {
       IntFunction<List<PartitionPager>> plan,
       Call call,
       Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
-    return call.replanning(() -> readToEnds(plan.apply(call.valuesPerList()), call, consumer));
-  }
-
-  private static CompletableFuture<Void> readToEnds(
-      List<PartitionPager> reads,
-      Call call,
-      Function<List<PartitionRows>, CompletableFuture<Void>> consumer) {
-    List<PartitionPager> unfinished = new ArrayList<>(reads);
-    return Futures.repeat(
-        () ->
-            call.send(unfinished.stream().map(PartitionPager::request).toList())
-                .thenCompose(answers -> consumer.apply(advance(unfinished, answers, call)))
-                .thenApply(unused -> !unfinished.isEmpty()));
+    return call.replanning(
+        () -> {
+          List<PartitionPager> unfinished = new ArrayList<>(plan.apply(call.valuesPerList()));
+          return Futures.repeat(
+              () ->
+                  call.send(unfinished.stream().map(PartitionPager::request).toList())
+                      .thenCompose(answers -> consumer.apply(advance(unfinished, answers, call)))
+                      .thenApply(unused -> !unfinished.isEmpty()));
+        });
   }
 
   private static List<PartitionRows> advance(
       List<PartitionPager> unfinished, List<AsyncResultSet> answers, Call call) {
-    List<PartitionPager> sent = List.copyOf(unfinished);
     List<PartitionRows> pages = new ArrayList<>();
+    List<PartitionPager> sent = List.copyOf(unfinished);
     unfinished.clear();
     for (int i = 0; i < sent.size(); i++) {
+      Partition partition = sent.get(i).partition;
+      Request.ReadPartition request = sent.get(i).request;
       AsyncResultSet answer = answers.get(i);
       call.fetched(answer.remaining());
-      pages.add(PartitionRows.of(sent.get(i).partition(), answer));
+      pages.add(PartitionRows.of(partition, answer));
       if (answer.hasMorePages()) {
-        unfinished.add(sent.get(i).after(answer));
+        unfinished.add(new PartitionPager(partition, request.after(answer, request.pageSize())));
       }
     }
     return pages;
-  }
-
-  private PartitionPager after(AsyncResultSet answer) {
-    return new PartitionPager(partition, request.after(answer, request.pageSize()));
   }
 }

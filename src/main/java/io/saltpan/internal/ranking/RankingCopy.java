@@ -12,7 +12,6 @@ import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.resize.SideTableCopy;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
@@ -28,9 +27,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Fills the side table's new ranges during a resize. Entries are not copied: each score gets a
@@ -39,16 +36,17 @@ import org.jspecify.annotations.Nullable;
  */
 record RankingCopy(RankingSideTable side) implements SideTableCopy {
 
-  /** A mark as it was read. Without a slot, it is that of a whole member. */
-  private record Mark(Member member, OptionalInt slot, long timestamp, int ttl) {}
+  /** A mark as it was read. */
+  private record Mark(Member member, int slot, long timestamp, int ttl) {}
 
   @Override
   public Write accompanyCopy(Write copy) {
-    if (!(copy.change() instanceof Change.Put put) || !side.grid.isScore(side.scoreOf(put))) {
+    ByteBuffer score = side.scoreOf(copy.change());
+    if (score == null || !(copy.change() instanceof Change.Put put)) {
       return copy;
     }
     Change.Put fixed = SideTableUpdates.withFixedTtl(put, copy.table());
-    MemberState state = MemberState.first(requireNonNull(side.scoreOf(put)));
+    MemberState state = MemberState.first(score);
     int ttl = requireNonNullElse(fixed.lifetime().ttl(), 0);
     return copy.with(fixed)
         .beside(
@@ -86,11 +84,10 @@ record RankingCopy(RankingSideTable side) implements SideTableCopy {
     for (PartitionRows page : pages) {
       for (Row row : page.rows()) {
         if (!row.isNull(at)) {
-          OptionalInt slot =
+          int slot =
               row.getBoolean(at + 3)
-                  ? OptionalInt.of(
-                      side.grid.wholeNumberIn(requireNonNull(row.getBytesUnsafe(at + 2))))
-                  : OptionalInt.empty();
+                  ? side.grid.wholeNumberIn(requireNonNull(row.getBytesUnsafe(at + 2)))
+                  : TombstoneMarks.WHOLE_MEMBER;
           int ttl = row.isNull(at + 1) ? 0 : Math.max(1, row.getInt(at + 1));
           marks.add(
               new Mark(Member.of(side.main, page.partition(), row), slot, row.getLong(at), ttl));
@@ -101,20 +98,16 @@ record RankingCopy(RankingSideTable side) implements SideTableCopy {
     String selectors =
         Column.join(side.main.structure().clustering(), Column::cql, ", ")
             + Column.join(schema.regular(), column -> ", WRITETIME(" + column.cql() + ")", "");
-    return MemberLookup.inUserTable(side.main, selectors)
-        .find(marks.stream().map(Mark::member).toList(), call)
-        .thenApply(
-            rows ->
-                marks.stream()
-                    .map(mark -> replay(mark, schema, writeTimes(rows.get(mark.member()), schema)))
-                    .toList());
+    return new MemberLookup(side.main, side.main, selectors, "")
+        .find(marks.stream().map(Mark::member).toList(), call, row -> writeTimes(row, schema))
+        .thenApply(live -> marks.stream().map(mark -> replay(mark, schema, live)).toList());
   }
 
   /** The earliest write time in each column that has a live cell. */
-  private Map<Column, Long> writeTimes(@Nullable Row row, TableSchema schema) {
+  private Map<Column, Long> writeTimes(Row row, TableSchema schema) {
     Map<Column, Long> times = new HashMap<>();
     int first = side.main.structure().clustering().size();
-    for (int i = 0; row != null && i < schema.regular().size(); i++) {
+    for (int i = 0; i < schema.regular().size(); i++) {
       ByteBuffer value = row.getBytesUnsafe(first + i);
       DataType type = row.getType(first + i);
       for (ByteBuffer time :
@@ -130,36 +123,33 @@ record RankingCopy(RankingSideTable side) implements SideTableCopy {
   }
 
   /** The write that makes a mark's tombstone again, and carries the mark along. */
-  private Write replay(Mark mark, TableSchema schema, Map<Column, Long> live) {
+  private Write replay(Mark mark, TableSchema schema, Map<Member, Map<Column, Long>> live) {
     Member member = mark.member();
     Key key = member.partition().key(side.main.structure());
-    return new Write(side.main, key, 0, tombstone(mark, schema, live))
+    return new Write(
+            side.main, key, 0, tombstone(mark, schema, live.getOrDefault(member, Map.of())))
         .at(mark.timestamp())
-        .beside(partition -> List.of(copyOf(mark, member.in(partition))));
-  }
-
-  private LazyStatement.WithValues copyOf(Mark mark, Member member) {
-    return mark.slot().isPresent()
-        ? side.marks.ofSlot(member, mark.slot().getAsInt(), mark.timestamp(), mark.ttl())
-        : side.marks.ofMember(member, mark.timestamp(), mark.ttl());
+        .beside(
+            there ->
+                List.of(side.mark(member.in(there), mark.slot(), mark.timestamp(), mark.ttl())));
   }
 
   private Change tombstone(Mark mark, TableSchema schema, Map<Column, Long> live) {
     Slice row = Slice.of(mark.member().clustering());
     List<Column> dead = new ArrayList<>(schema.regular());
-    if (mark.slot().isEmpty()) {
+    if (mark.slot() == TombstoneMarks.WHOLE_MEMBER) {
       // Under format 1, a put marked the whole member even if it did not write every column.
       if (live.values().stream().allMatch(time -> time > mark.timestamp())) {
         return new Change.Delete(row);
       }
-    } else if (mark.slot().getAsInt() == TombstoneMarks.ROW_MARKER) {
+    } else if (mark.slot() == TombstoneMarks.ROW_MARKER) {
       // CQL cannot delete a marker alone. One that expires at once hides older ones just as well.
       WrittenColumns none = new WrittenColumns(side.main, List.of());
       return live.values().stream().anyMatch(time -> time >= mark.timestamp())
           ? new Change.None(row)
           : new Change.Put(row, none, List.of(), new Lifetime(1, Long.MAX_VALUE));
     } else {
-      dead.removeIf(column -> side.marks.slotOf(column) != mark.slot().getAsInt());
+      dead.removeIf(column -> side.marks.slotOf(column) != mark.slot());
       if (dead.size() > 1) {
         throw new CopyRefusedException(
             side.main.name(),

@@ -13,8 +13,6 @@ import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.ServerProbes;
-import io.saltpan.internal.schema.TableCreator;
-import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import java.util.List;
 import java.util.Map;
@@ -30,45 +28,39 @@ public record RankingOpener(
 
   /** Refuses a table that cannot be ranked. Blocks. */
   public void check(Table table, List<Column> written) {
-    TableName name = table.name();
     KeyStructure structure = table.structure();
     Column score = score(table);
     if (!structure.schema().regular().contains(score) || !CeilingGrid.isNumeric(score.type())) {
-      throw name.refuse(
+      throw table.refuse(
           "cannot rank by %s (%s). Choose a number that is outside the primary key."
               .formatted(score, score.declared()));
     }
     if (structure.clustering().isEmpty()) {
-      throw name.refuse(
+      throw table.refuse(
           "it has no clustering column, so a key has only one member to rank. Identify members by one.");
     }
     if (structure.period().isPresent() || table.isRandom()) {
-      throw name.refuse(
+      throw table.refuse(
           "a ranking cannot have periods or random buckets. Use buckets, and for a ranking per day, make the day a part of the key.");
     }
     // A list that was added to a ranked table does no harm until it is written.
     boolean isNew = table.catalog().schema().snapshot().side() == null;
-    for (Column other : isNew ? structure.schema().regular() : written) {
-      if (other.isOpenList()) {
-        throw SideTableUpdates.listRefusal(table, other);
-      }
-    }
+    SideTableUpdates.refuseLists(table, isNew ? structure.schema().regular() : written);
     refuseMasks(table, score);
     // Any other refusal is for the writes that meet it, since this role may only want to read.
     Optional<String> refusal =
         ServerProbes.refusalToWriteWithTimestamp(session, structure.schema(), LOCAL_QUORUM)
             .filter(problem -> problem.contains("user_timestamps"));
     if (refusal.isPresent()) {
-      throw name.refuse("a ranking cannot be written, since " + refusal.get() + ".");
+      throw table.refuse("a ranking cannot be written, since " + refusal.get() + ".");
     }
   }
 
   static void refuseMasks(Table table, Column score) {
-    TableName name = table.name();
     Set<String> masked = table.catalog().schema().snapshot().masks().masked();
     for (Column copied : KeyStructure.concat(table.structure().primaryKey(), List.of(score))) {
       if (masked.contains(copied.name())) {
-        throw name.refuse(
+        throw table.refuse(
             "%s is masked, and a ranking's side table would show its values in clear. Drop the mask, or do without the ranking."
                 .formatted(copied));
       }
@@ -82,10 +74,7 @@ public record RankingOpener(
   /** Creates the side table unless it exists, and refuses one of another ranking. Blocks. */
   public void createSideTable(Table table) {
     SideTableSchema schema = new SideTableSchema(table.structure(), score(table), lowestFirst);
-    if (!TableCreator.exists(session, schema.name())) {
-      schema.create(session);
-    }
-    TableCreator.awaitOnEveryNode(session, schema.name());
+    schema.createIfMissing(session);
     KeyStructure unused =
         schema.structureOf(requireNonNull(table.catalog().awaitSideTable().side()));
   }

@@ -13,7 +13,6 @@ import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.RowSource;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.LazyStatement;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +38,6 @@ final class RankingPageReader {
   private final RankingQuery query;
   private final RankingSideTable side;
   private final QuerySpec read;
-  private final KeyScan scan;
   private final Key key;
   private final Layout layout;
   private final Call call;
@@ -52,26 +50,26 @@ final class RankingPageReader {
     this.query = query;
     this.side = query.side;
     this.read = read;
-    this.scan = read.scan();
     this.key = read.keys().get(0);
     this.layout = layout;
     this.call = call;
+    KeyScan scan = read.scan();
     CursorPosition from = scan.from();
     this.best = new TopK(side, size, from == null ? null : from.clustering());
     this.source = new RowSource(scan, Integer.MAX_VALUE);
   }
 
   CompletableFuture<RawPage> run() {
-    CursorPosition from = scan.from();
-    return (from == null
-            ? Futures.done()
-            : readSpanning(RankingSideTable.ceiling(from.clustering()).value()))
+    return readSpanning()
         .thenCompose(unused -> Futures.repeat(this::readBatch))
         .thenApply(unused -> page());
   }
 
-  private CompletableFuture<Void> readSpanning(ByteBuffer score) {
-    List<ByteBuffer> ceilings = side.grid.spanning(score);
+  private CompletableFuture<Void> readSpanning() {
+    if (best.after == null) {
+      return Futures.done();
+    }
+    List<ByteBuffer> ceilings = side.grid.spanning(RankingSideTable.ceiling(best.after).value());
     return PartitionPager.all(
         most -> looseReads(MemberLookup.chunks(ceilings, most)),
         call,
@@ -87,9 +85,8 @@ final class RankingPageReader {
     for (int bucket : buckets) {
       Partition partition = new Partition(side.table.partition(key, 0, bucket));
       for (List<ByteBuffer> ceilings : lists) {
-        LazyStatement.WithValues select = side.looseEntries(partition, ceilings);
         int pageSize = Math.max(1, MAX_BATCH / (buckets.length * lists.size()));
-        reads.add(PartitionPager.of(side.table, partition, select, ceilings.size(), pageSize));
+        reads.add(PartitionPager.of(side.table, partition, side.looseEntries, ceilings, pageSize));
       }
     }
     return reads;
@@ -133,7 +130,7 @@ final class RankingPageReader {
   private CompletableFuture<Void> fetchMembers(List<SideTableEntry> entries) {
     return query
         .members
-        .find(entries.stream().map(SideTableEntry::member).toList(), call)
+        .find(entries.stream().map(SideTableEntry::member).toList(), call, row -> row)
         .thenAccept(
             rows -> {
               List<SideTableEntry> suspects = new ArrayList<>();

@@ -16,6 +16,8 @@ import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.RequestEngine;
+import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.NodeState;
@@ -43,7 +45,9 @@ public final class RankingQuery {
     }
   }
 
-  RankingQuery(TableRanking ranked, List<Column> selected, StaleEntryCleaner cleaner) {
+  /** A query for these columns, which removes stale entries under the given policies. */
+  public RankingQuery(
+      TableRanking ranked, List<Column> selected, RequestEngine engine, TablePolicies policies) {
     RankingSideTable side = ranked.side;
     List<Column> columns =
         selected.contains(side.score)
@@ -53,8 +57,8 @@ public final class RankingQuery {
         Column.join(columns, Column::cql, ", ") + ", WRITETIME(" + side.score.cql() + ")";
 
     this.side = side;
-    this.cleaner = cleaner;
-    this.members = MemberLookup.inUserTable(side.main, selectors);
+    this.cleaner = new StaleEntryCleaner(side, engine, policies);
+    this.members = new MemberLookup(side.main, side.main, selectors, "");
     this.scoreAt = columns.indexOf(side.score);
     this.ranked = ranked;
   }

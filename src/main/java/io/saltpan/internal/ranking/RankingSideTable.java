@@ -54,17 +54,17 @@ final class RankingSideTable {
   final Column score;
   final CeilingGrid grid;
   final TombstoneMarks marks;
+  final MemberStateReader states;
 
   /** Selects what {@link #entry} takes. */
   final SelectedColumns entries;
 
-  /** The condition that selects the states of a partition, whose values it binds. */
-  final String statesCql;
+  /** Selects a partition's loose entries that have one of a list of ceilings. */
+  final LazyStatement looseEntries;
 
   /** The clustering values that come before the member's in a state. */
-  final List<ByteBuffer> statePrefix;
+  private final List<ByteBuffer> statePrefix;
 
-  private final LazyStatement looseEntries;
   private final WrittenColumns cells;
   private final LazyStatement delete;
 
@@ -81,7 +81,7 @@ final class RankingSideTable {
     String writeTime = ", WRITETIME(" + SideTableSchema.LEVEL.cql() + ")";
     this.entries =
         new SelectedColumns(table, Column.join(columns, Column::cql, ", ") + writeTime, columns);
-    this.statesCql = structure.partitionCql() + prefixCql("= false", "= 0", "= false");
+    this.states = new MemberStateReader(main, table, prefixCql("= false", "= 0", "= false"));
     this.looseEntries =
         table.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
     List<Column> address = KeyStructure.concat(structure.partition(), structure.clustering());
@@ -100,14 +100,10 @@ final class RankingSideTable {
     return cql.toString();
   }
 
-  /** Selects a partition's loose entries that have one of these ceilings. */
-  LazyStatement.WithValues looseEntries(Partition partition, List<ByteBuffer> ceilings) {
-    return looseEntries.bind(
-        KeyStructure.concat(partition.values(), List.of(MemberLookup.listOf(ceilings))));
-  }
-
-  @Nullable ByteBuffer scoreOf(Change.Put put) {
-    return put.valueOf(score.name());
+  /** The score that a change gives its member, or null if it gives none that has a rank. */
+  @Nullable ByteBuffer scoreOf(Change change) {
+    ByteBuffer value = change instanceof Change.Put put ? put.valueOf(score.name()) : null;
+    return grid.isScore(value) ? value : null;
   }
 
   /** The clustering key of an entry. Under an exact ceiling, it is also the member's rank. */
@@ -173,8 +169,10 @@ final class RankingSideTable {
         : List.of(state, remove(member, before.ceiling(grid), timestamp - 1));
   }
 
-  /** Sets the mark in a member's row under a prefix: see {@link TombstoneMarks}. */
-  LazyStatement.WithValues mark(Member member, List<ByteBuffer> prefix, long timestamp, int ttl) {
+  /** Sets the mark of one of a member's slots: see {@link TombstoneMarks}. */
+  LazyStatement.WithValues mark(Member member, int slot, long timestamp, int ttl) {
+    List<ByteBuffer> prefix =
+        slot == TombstoneMarks.WHOLE_MEMBER ? statePrefix : List.of(FALSE, grid.whole(slot), TRUE);
     List<ByteBuffer> row = KeyStructure.concat(prefix, member.clustering());
     return insert(member, row, timestamp, ttl, UNSET, UNSET, UNSET, TRUE);
   }

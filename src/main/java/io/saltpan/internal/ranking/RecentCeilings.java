@@ -14,7 +14,6 @@ final class RecentCeilings {
   private static final int MAX_BYTES = 4 * 1024 * 1024;
   private static final int BYTES_PER_MEMBER = 768;
 
-  private final CeilingGrid grid;
   private final Cache<Member, MemberState> states =
       Caffeine.newBuilder()
           .maximumWeight(MAX_BYTES)
@@ -22,20 +21,14 @@ final class RecentCeilings {
           .executor(Runnable::run)
           .build();
 
-  RecentCeilings(CeilingGrid grid) {
-    this.grid = grid;
-  }
-
   private static int weigh(Member member) {
     return BYTES_PER_MEMBER
         + member.partition().values().stream().mapToInt(ByteBuffer::remaining).sum()
         + 2 * member.clustering().stream().mapToInt(ByteBuffer::remaining).sum();
   }
 
-  /** The state that a member was left in, if a new score would keep its ceiling. */
-  @Nullable MemberState holding(Member member, ByteBuffer score) {
-    MemberState state = states.getIfPresent(member);
-    return state != null && state.holds(score, grid) ? state : null;
+  @Nullable MemberState get(Member member) {
+    return states.getIfPresent(member);
   }
 
   /** Takes the state that a member is given, or null if it is deleted. */

@@ -23,14 +23,13 @@ import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.NodeState;
-import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -61,18 +60,15 @@ final class SideTableCompleteness {
 
   private final CqlSession session;
   private final RankingSideTable side;
-  private final MemberStateReader states;
   private final long addedAt;
   private final NoteStore notes;
 
   /** The last truncation since which the side table is known to be complete, or zero for none. */
   private volatile long completeSince = INCOMPLETE;
 
-  SideTableCompleteness(
-      CqlSession session, RankingSideTable side, MemberStateReader states, long addedAt) {
+  SideTableCompleteness(CqlSession session, RankingSideTable side, long addedAt) {
     this.session = session;
     this.side = side;
-    this.states = states;
     this.addedAt = addedAt;
     this.notes = new LayoutTable(session, side.table.name());
   }
@@ -83,20 +79,19 @@ final class SideTableCompleteness {
    * @param awaitFollowed returns once every instance ranks the rows that it writes
    */
   void reconcile(Runnable awaitFollowed) {
-    if (!hasRows(side.main).orElse(true)) {
+    if (!mayHaveRows(side.main)) {
       awaitFollowed.run();
     }
     StoredRanking ranking = side.main.layout().ranking();
     long truncatedAt = lastTruncation();
     // Sampled first, since an instance writes the notes before any row.
-    boolean empty = ranking != null && ranking.isFollowed() && !hasRows(side.main).orElse(true);
-    boolean hasEntries = hasRows(side.table).orElse(true);
+    boolean empty = ranking != null && ranking.isFollowed() && !mayHaveRows(side.main);
+    boolean hasEntries = mayHaveRows(side.table);
     Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
     List<ByteBuffer> id = List.of(idOf(side.main));
     boolean ours = id.equals(noted.get(TABLE));
     if (!ours && noted.containsKey(TABLE) && hasEntries) {
-      TableName main = side.main.name();
-      throw main.refuse(
+      throw side.main.refuse(
           "%s was made for an earlier table of this name, and its deletes could hide members. Drop it, and open the ranking again."
               .formatted(side.table.name()));
     }
@@ -118,16 +113,9 @@ final class SideTableCompleteness {
     }
   }
 
-  /** Empty if that is unknown: one range that is down must not keep a service from starting. */
-  private Optional<Boolean> hasRows(Table table) {
+  private boolean mayHaveRows(Table table) {
     String cql = Partition.distinctCql(table.name(), table.structure().partition()) + " LIMIT 1";
-    try {
-      SimpleStatement select =
-          SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
-      return Optional.of(session.execute(select).one() != null);
-    } catch (DriverException e) {
-      return Optional.empty();
-    }
+    return mayHold(cql, rows -> !rows.isEmpty());
   }
 
   /** A role that only reads cannot store the note, and writes no rows either. */
@@ -151,12 +139,22 @@ final class SideTableCompleteness {
     String cql =
         "SELECT %s FROM %s LIMIT %s"
             .formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
+    return mayHold(
+        cql,
+        rows ->
+            (replaced && rows.size() == MAX_CHECKED_ROWS)
+                || rows.stream().anyMatch(row -> !row.isNull(0)));
+  }
+
+  /**
+   * Tests a query's rows. True if it fails: one range that is down must not keep a service from
+   * starting.
+   */
+  private boolean mayHold(String cql, Predicate<List<Row>> test) {
     try {
       SimpleStatement select =
           SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
-      List<Row> rows = session.execute(select).all();
-      return (replaced && rows.size() == MAX_CHECKED_ROWS)
-          || rows.stream().anyMatch(row -> !row.isNull(0));
+      return test.test(session.execute(select).all());
     } catch (DriverException e) {
       return true;
     }
@@ -295,7 +293,7 @@ final class SideTableCompleteness {
   }
 
   private CompletableFuture<Boolean> haveStates(Map<Member, Long> scoredAt, Call call) {
-    return states
+    return side.states
         .stored(scoredAt.keySet(), call)
         .thenApply(
             stored ->

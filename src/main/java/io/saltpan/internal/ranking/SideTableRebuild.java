@@ -22,7 +22,7 @@ import java.util.concurrent.CompletableFuture;
  * partition where the row was read and needs no lease, since a resize ranks the rows that it
  * copies.
  */
-record SideTableRebuild(RankingSideTable side, MemberStateReader states) implements CopySink {
+record SideTableRebuild(RankingSideTable side) implements CopySink {
   private static final int MEMBERS_PER_BATCH = 100;
 
   CopySource source() {
@@ -41,7 +41,7 @@ record SideTableRebuild(RankingSideTable side, MemberStateReader states) impleme
     for (PartitionRows page : pages) {
       page.rows().forEach(row -> members.add(Member.of(side.main, page.partition(), row)));
     }
-    return states
+    return side.states
         .current(members, call)
         .thenCompose(known -> call.send(batches(pages, known)))
         .thenAccept(answers -> {});

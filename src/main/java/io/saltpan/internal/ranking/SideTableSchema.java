@@ -48,13 +48,12 @@ final class SideTableSchema {
     return new Column(name, type, type.asCql(false, true), false);
   }
 
-  TableName name() {
-    return name;
-  }
-
-  /** Blocks. */
-  void create(CqlSession session) {
-    TableCreator.create(session, main.name(), name, definition());
+  /** Creates the table unless it exists, and waits until every node has it. Blocks. */
+  void createIfMissing(CqlSession session) {
+    if (!TableCreator.exists(session, name)) {
+      TableCreator.create(session, main.name(), name, definition());
+    }
+    TableCreator.awaitOnEveryNode(session, name);
   }
 
   /**

@@ -1,6 +1,5 @@
 package io.saltpan.internal.ranking;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -12,7 +11,6 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Lifetime;
@@ -32,20 +30,20 @@ import org.jspecify.annotations.Nullable;
 /** Adds to each write of a ranked table the statements that keep its side table up to date. */
 final class SideTableUpdates implements SideTable {
   private final RankingSideTable side;
-  private final MemberStateReader states;
-  private final RecentCeilings recent;
+  private final RecentCeilings recent = new RecentCeilings();
 
-  SideTableUpdates(RankingSideTable side, MemberStateReader states) {
+  SideTableUpdates(RankingSideTable side) {
     this.side = side;
-    this.states = states;
-    this.recent = new RecentCeilings(side.grid);
   }
 
-  static IllegalArgumentException listRefusal(Table table, Column list) {
-    TableName name = table.name();
-    return name.refuse(
-        "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
-            .formatted(list));
+  static void refuseLists(Table table, List<Column> columns) {
+    for (Column column : columns) {
+      if (column.isOpenList()) {
+        throw table.refuse(
+            "a ranking cannot have the list %s, since a repeated write would double its elements. Make it frozen."
+                .formatted(column));
+      }
+    }
   }
 
   @Override
@@ -56,9 +54,7 @@ final class SideTableUpdates implements SideTable {
     IdentityHashMap<Write, Member> members = new IdentityHashMap<>(ordered.size());
     for (Write write : ordered) {
       if (write.change() instanceof Change.Put put && put.addsToList()) {
-        throw listRefusal(
-            write.table(),
-            put.columns().list().stream().filter(Column::isOpenList).findFirst().orElseThrow());
+        refuseLists(write.table(), put.columns().list());
       } else if (!write.isRange()) {
         members.put(write, memberOf(write, layout));
       }
@@ -79,16 +75,15 @@ final class SideTableUpdates implements SideTable {
   /** Reads the members' states. Only a single put uses the cache, since several share one read. */
   private CompletableFuture<Map<Member, MemberState>> statesOf(
       Collection<Member> members, List<Write> writes, Call call) {
-    if (writes.size() == 1
-        && writes.get(0).change() instanceof Change.Put put
-        && side.grid.isScore(side.scoreOf(put))) {
+    ByteBuffer score = writes.size() == 1 ? side.scoreOf(writes.get(0).change()) : null;
+    if (score != null) {
       Member member = members.iterator().next();
-      MemberState state = recent.holding(member, requireNonNull(side.scoreOf(put)));
-      if (state != null) {
+      MemberState state = recent.get(member);
+      if (state != null && state.holds(score, side.grid)) {
         return completedFuture(new HashMap<>(Map.of(member, state)));
       }
     }
-    return states.current(members, call);
+    return side.states.current(members, call);
   }
 
   private Member memberOf(Write write, Layout layout) {
@@ -119,13 +114,10 @@ final class SideTableUpdates implements SideTable {
     if (!(write.change() instanceof Change.Put put)) {
       return write;
     }
+    boolean keepsScore = Unset.is(put.valueOf(side.score.name()));
     ByteBuffer score = side.scoreOf(put);
-
-    MemberState after =
-        score != null && side.grid.isScore(score)
-            ? MemberState.next(before, score, side.grid)
-            : null;
-    if (!Unset.is(score)) {
+    MemberState after = score == null ? null : MemberState.next(before, score, side.grid);
+    if (!keepsScore) {
       remember(member, after, known);
     }
     Change.Put fixed = withFixedTtl(put, write.table());
@@ -137,7 +129,7 @@ final class SideTableUpdates implements SideTable {
               Member there = member.in(partition);
               List<LazyStatement.WithValues> marks =
                   side.marks.of(fixed, there, timestamp, ttl, layout);
-              if (Unset.is(score)) {
+              if (keepsScore) {
                 return marks;
               }
               return KeyStructure.concat(

@@ -32,7 +32,6 @@ final class StaleEntryCleaner {
   private static final int MAX_ENTRIES = 1024;
 
   private final RankingSideTable side;
-  private final MemberStateReader states;
   private final RequestEngine engine;
   private final TablePolicies policies;
 
@@ -42,13 +41,8 @@ final class StaleEntryCleaner {
    */
   private final AtomicBoolean running = new AtomicBoolean();
 
-  StaleEntryCleaner(
-      RankingSideTable side,
-      MemberStateReader states,
-      RequestEngine engine,
-      TablePolicies policies) {
+  StaleEntryCleaner(RankingSideTable side, RequestEngine engine, TablePolicies policies) {
     this.side = side;
-    this.states = states;
     this.engine = engine;
     this.policies = policies;
   }
@@ -60,13 +54,7 @@ final class StaleEntryCleaner {
     }
     List<SideTableEntry> some = suspects.stream().limit(MAX_ENTRIES).toList();
     Futures.onEnd(
-        Futures.start(
-            () -> {
-              Call call =
-                  engine.begin(policies, Operation.JOB, options, engine.threads().workers());
-              return engine.deliver(
-                  call, Futures.start(() -> removeStale(some, call)), Function.identity());
-            }),
+        Futures.start(() -> removeStale(some, options)),
         (unused, error) -> {
           running.set(false);
           if (error != null) {
@@ -75,11 +63,13 @@ final class StaleEntryCleaner {
         });
   }
 
-  private CompletableFuture<Void> removeStale(List<SideTableEntry> suspects, Call call) {
-    return states
-        .stored(suspects.stream().map(SideTableEntry::member).toList(), call)
-        .thenCompose(stored -> call.send(removals(suspects, stored)))
-        .thenAccept(answers -> {});
+  private CompletableFuture<?> removeStale(List<SideTableEntry> suspects, CallOptions options) {
+    List<Member> members = suspects.stream().map(SideTableEntry::member).toList();
+    Call call = engine.begin(policies, Operation.JOB, options, engine.threads().workers());
+    var work =
+        Futures.start(() -> side.states.stored(members, call))
+            .thenCompose(stored -> call.send(removals(suspects, stored)));
+    return engine.deliver(call, work, Function.identity());
   }
 
   private List<Request> removals(

@@ -10,16 +10,12 @@ import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.mapping.Codecs;
-import io.saltpan.internal.request.RequestEngine;
-import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Write;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One table's open ranking: it holds the side table, and creates its queries and rebuilds. */
@@ -28,7 +24,6 @@ public final class TableRanking {
   final SideTableUpdates updates;
   final SideTableCompleteness completeness;
   private final StoredRanking ranking;
-  private final MemberStateReader states;
 
   TableRanking(
       CqlSession session,
@@ -45,9 +40,8 @@ public final class TableRanking {
         new SideTableSchema(main.structure(), score, definition.lowestFirst()).structureOf(actual);
     this.ranking = ranking;
     this.side = new RankingSideTable(main, main.sideTable(structure), score, grid);
-    this.states = new MemberStateReader(side);
-    this.updates = new SideTableUpdates(side, states);
-    this.completeness = new SideTableCompleteness(session, side, states, ranking.addedAt());
+    this.updates = new SideTableUpdates(side);
+    this.completeness = new SideTableCompleteness(session, side, ranking.addedAt());
   }
 
   static SaltpanException removed(Table table) {
@@ -67,18 +61,12 @@ public final class TableRanking {
 
   /** Refuses a put without a score. */
   public Write requireScore(Write write) {
-    if (write.change() instanceof Change.Put put && !side.grid.isScore(side.scoreOf(put))) {
-      TableName name = write.table().name();
-      throw name.refuse(
+    if (write.change() instanceof Change.Put put && side.scoreOf(put) == null) {
+      throw side.main.refuse(
           "the score %s is null or NaN, which has no rank. Give it a number, or delete the member."
               .formatted(side.score));
     }
     return write;
-  }
-
-  /** A query for these columns, which removes stale entries under the given policies. */
-  public RankingQuery reader(List<Column> selected, RequestEngine engine, TablePolicies policies) {
-    return new RankingQuery(this, selected, new StaleEntryCleaner(side, states, engine, policies));
   }
 
   /** Prepares a rebuild, which goes on from where the last one stopped. Blocks. */
@@ -93,7 +81,7 @@ public final class TableRanking {
         });
     awaitFollowed();
     long truncatedAt = completeness.lastTruncation();
-    SideTableRebuild rebuild = new SideTableRebuild(side, states);
+    SideTableRebuild rebuild = new SideTableRebuild(side);
     return JobSteps.finishing(
         Copier.ofAll(
             client, rebuild.source(), rebuild, completeness.checkpoint(truncatedAt), rowsPerSecond),

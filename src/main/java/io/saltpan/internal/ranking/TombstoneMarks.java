@@ -8,7 +8,6 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.write.Change;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.codec.digest.MurmurHash3;
@@ -25,6 +24,9 @@ import org.apache.commons.codec.digest.MurmurHash3;
 final class TombstoneMarks {
   /** The slot that stands for the row's marker, which keeps a row alive that has no cells. */
   static final int ROW_MARKER = 0;
+
+  /** Stands in for a slot in the mark of a whole member. It is never stored. */
+  static final int WHOLE_MEMBER = -1;
 
   /** A float holds every whole number up to here. */
   private static final int MAX_SLOT = (1 << 24) - 1;
@@ -58,7 +60,7 @@ final class TombstoneMarks {
       if (!Unset.is(put.values().get(i))) {
         set++;
         if (ttl > 0 || put.clears(i)) {
-          marks.add(ofSlot(member, slotOf(put.columns().list().get(i)), timestamp, lifeOf(ttl)));
+          marks.add(side.mark(member, slotOf(put.columns().list().get(i)), timestamp, lifeOf(ttl)));
         }
       }
     }
@@ -66,22 +68,12 @@ final class TombstoneMarks {
     if (!marks.isEmpty()
         && layout.format() == Layout.Format.FIRST
         && set == side.main.currentSchema().regular().size()) {
-      marks.add(ofMember(member, timestamp - 1, lifeOf(ttl)));
+      marks.add(side.mark(member, WHOLE_MEMBER, timestamp - 1, lifeOf(ttl)));
     }
     if (ttl > 0) {
-      marks.add(ofSlot(member, ROW_MARKER, timestamp, lifeOf(ttl)));
+      marks.add(side.mark(member, ROW_MARKER, timestamp, lifeOf(ttl)));
     }
     return marks;
-  }
-
-  LazyStatement.WithValues ofMember(Member member, long timestamp, int ttl) {
-    return side.mark(member, side.statePrefix, timestamp, ttl);
-  }
-
-  LazyStatement.WithValues ofSlot(Member member, int slot, long timestamp, int ttl) {
-    List<ByteBuffer> prefix =
-        List.of(RankingSideTable.FALSE, side.grid.whole(slot), RankingSideTable.TRUE);
-    return side.mark(member, prefix, timestamp, ttl);
   }
 
   /** A mark lasts as long as the tombstones of cells that die after {@code ttl}. */

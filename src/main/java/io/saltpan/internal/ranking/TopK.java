@@ -17,7 +17,7 @@ final class TopK {
 
   private final RankingSideTable side;
   private final int size;
-  private final @Nullable List<ByteBuffer> after;
+  final @Nullable List<ByteBuffer> after;
   private final NavigableMap<List<ByteBuffer>, RankedMember> ranks;
 
   /** By clustering key alone, since a resize may show one member in two partitions. */
