@@ -3,12 +3,12 @@ package io.saltpan.internal.ranking;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
-import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutTable;
@@ -23,6 +23,7 @@ import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.NodeState;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -99,7 +100,7 @@ final class SideTableCompleteness {
       noted.keySet().stream().filter(name -> name.startsWith(REBUILD)).forEach(this::forget);
     }
     if (empty && notedSince(noted) < truncatedAt) {
-      noteCompleteIfPermitted(truncatedAt);
+      Futures.await(acceptAsComplete(truncatedAt));
     } else if (!empty
         && (!ours || (!hasEntries && mayHaveScores(noted)))
         && noted.containsKey(COMPLETE)) {
@@ -116,18 +117,6 @@ final class SideTableCompleteness {
   private boolean mayHaveRows(Table table) {
     String cql = Partition.distinctCql(table.name(), table.structure().partition()) + " LIMIT 1";
     return mayHold(cql, rows -> !rows.isEmpty());
-  }
-
-  /** A role that only reads cannot store the note, and writes no rows either. */
-  private void noteCompleteIfPermitted(long truncatedAt) {
-    try {
-      noteComplete(truncatedAt);
-    } catch (RuntimeException e) {
-      if (!(e.getCause() instanceof UnauthorizedException)) {
-        throw e;
-      }
-      completeSince = truncatedAt;
-    }
   }
 
   /**
@@ -245,19 +234,23 @@ final class SideTableCompleteness {
                     if (!all) {
                       throw incomplete(side.table.name() + " was truncated");
                     }
+                    // The page is right whether or not the note is stored.
                     var unused = acceptAsComplete(truncatedAt);
                   });
             });
   }
 
-  /** Also tries to store the note. A read-only role cannot, so a failure is only logged. */
+  /** Also stores the note if it may. A role that only reads may not, and writes no rows either. */
   private CompletableFuture<Void> acceptAsComplete(long truncatedAt) {
     completeSince = truncatedAt;
     return putComplete(truncatedAt)
-        .exceptionally(
+        .exceptionallyCompose(
             error -> {
               LOG.debug("{}: not noted as complete: {}", side.table.name(), error.getMessage());
-              return null;
+              return Futures.unwrap(error).getCause() instanceof DriverException cause
+                      && ServerRefusal.isDenial(cause)
+                  ? Futures.done()
+                  : failedFuture(error);
             });
   }
 
