@@ -12,6 +12,7 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.resize.AffectedPartitions;
 import io.saltpan.internal.resize.Resizer;
+import io.saltpan.internal.scan.PartitionLister.Listed;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * A process that runs Saltpan's own resizer on its own choice of partitions, and may crash after
@@ -173,13 +175,13 @@ final class Operator implements Resizer.Rows {
     }
   }
 
-  private PartitionFeed scan(PartitionFeed.Wanted wanted, Partition from, ByteBuffer least) {
+  private PartitionFeed scan(Predicate<Listed> wanted, Partition from, ByteBuffer least) {
     List<Partition> found = new ArrayList<>();
     for (Partition partition : run.data.partitions()) {
       run.data.read(partition, replica -> true).keySet().stream()
           .filter(id -> least == null || Events.dateOf(id) >= least.getLong(0))
           .findFirst()
-          .filter(id -> wanted.test(partition, Events.clusteringOf(id)))
+          .filter(id -> wanted.test(new Listed(partition, Events.clusteringOf(id))))
           .ifPresent(id -> found.add(partition));
     }
     return PartitionFeed.listed(found::stream, from);

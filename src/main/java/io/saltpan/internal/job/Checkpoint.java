@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Records in a note how far a copy has got, so that a later run can resume there. */
@@ -42,5 +43,14 @@ public record Checkpoint(NoteStore notes, String name) {
 
   public void clear() {
     Futures.await(notes.remove(name));
+  }
+
+  /** Removes the checkpoints whose names match. Blocks. */
+  public static void clearAll(NoteStore notes, Predicate<String> matches) {
+    for (String name : notes.read(LOCAL_QUORUM).keySet()) {
+      if (matches.test(name)) {
+        new Checkpoint(notes, name).clear();
+      }
+    }
   }
 }

@@ -5,7 +5,7 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.FetchSize;
 import io.saltpan.internal.read.RowAllowance;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.scan.PartitionQuery;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.ScanRowLimit;
 import io.saltpan.internal.scan.TombstoneLimitException;
 import io.saltpan.internal.scan.UnreadRows;
@@ -34,7 +34,6 @@ public final class Copier implements JobSteps {
 
   private final JobClient client;
   private final CopySource source;
-  private final PartitionQuery query;
   private final CopySink sink;
   private final Checkpoint checkpoint;
   private final PartitionFeed partitions;
@@ -57,7 +56,6 @@ public final class Copier implements JobSteps {
       int rowsPerSecond) {
     this.client = client;
     this.source = source;
-    this.query = source.query();
     this.sink = sink;
     this.checkpoint = checkpoint;
     this.resumed = checkpoint.read(source.partition().size());
@@ -75,7 +73,7 @@ public final class Copier implements JobSteps {
       Checkpoint checkpoint,
       int rowsPerSecond) {
     Function<@Nullable Partition, PartitionFeed> all =
-        start -> source.scanner(client).scan((any, first) -> true, start, null);
+        start -> PartitionFeed.scanner(client, source).scan(any -> true, start, null);
     Copier copier = new Copier(client, source, all, sink, checkpoint, rowsPerSecond);
     return JobSteps.finishing(copier, checkpoint::clear);
   }
@@ -93,14 +91,14 @@ public final class Copier implements JobSteps {
         copyBatch();
       }
     } catch (TombstoneLimitException e) {
-      throw new CopyRefusedException(source.schema().name(), e.problem());
+      throw new CopyRefusedException(e);
     }
     return JobSteps.goOnIf(true);
   }
 
   private Unfinished open(Partition partition) {
     Optional<Checkpoint.Place> place = resumed.filter(p -> p.partition().equals(partition));
-    return new Unfinished(query.open(partition, place.map(p -> p.from()).orElse(null)), 0);
+    return new Unfinished(source.open(partition, place.map(p -> p.from()).orElse(null)), 0);
   }
 
   private void saveCheckpointIfDue() {
@@ -139,11 +137,6 @@ public final class Copier implements JobSteps {
       throw call.late("a batch of rows fresh enough to copy");
     }
     return sink.write(batch.pages(), (int) age.toSeconds(), call);
-  }
-
-  @Override
-  public String phase() {
-    return "copying";
   }
 
   @Override

@@ -12,7 +12,6 @@ import io.saltpan.internal.schema.TableSchema;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /** Checks that this role can read a table's rows and write them back unchanged. All block. */
 public record CopyChecks(CqlSession session) {
@@ -70,9 +69,9 @@ public record CopyChecks(CqlSession session) {
   }
 
   /** Runs checks before a job starts, and reports a refusal as an IllegalArgumentException. */
-  public static <T> T upFront(Supplier<T> checks) {
+  public static void upFront(Runnable checks) {
     try {
-      return checks.get();
+      checks.run();
     } catch (CopyRefusedException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }

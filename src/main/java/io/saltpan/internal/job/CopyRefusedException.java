@@ -10,7 +10,7 @@ public final class CopyRefusedException extends SaltpanException {
   }
 
   /** Wraps a refusal that arose after the job began. */
-  public CopyRefusedException(IllegalArgumentException problem) {
+  public CopyRefusedException(RuntimeException problem) {
     super(String.valueOf(problem.getMessage()));
   }
 

@@ -2,17 +2,14 @@ package io.saltpan.internal.job;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.table.Table;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -46,9 +43,5 @@ public final class JobClient {
   public <T> T call(Function<Call, CompletableFuture<T>> work) {
     Call call = engine.beginBlocking(policies, Operation.JOB, options).requiringFullConsistency();
     return engine.join(call, Futures.start(() -> work.apply(call)), Function.identity());
-  }
-
-  public List<AsyncResultSet> send(List<? extends Request> requests) {
-    return call(call -> call.send(requests));
   }
 }

@@ -2,8 +2,6 @@ package io.saltpan.internal.job;
 
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 
 /** Long work in short, blocking steps. A step that failed may be taken again. */
 public interface JobSteps {
@@ -11,51 +9,46 @@ public interface JobSteps {
   /** Takes a step, and returns the pause before the next, or empty when the work is done. */
   Optional<Duration> step();
 
-  String phase();
+  /** The phase that the listener is told. Only that of a job's outermost steps is asked for. */
+  default String phase() {
+    return "copying";
+  }
 
   /** How many rows have been copied. */
-  long rows();
+  default long rows() {
+    return 0;
+  }
 
   /** Runs {@code last} once the steps are done. */
   static JobSteps finishing(JobSteps steps, Runnable last) {
-    return reportingAs(
+    return inTurn(
         steps,
         () -> {
-          Optional<Duration> pause = steps.step();
-          if (pause.isEmpty()) {
-            last.run();
-          }
-          return pause;
+          last.run();
+          return Optional.empty();
         });
   }
 
   /** Runs one set of steps after another. The phase and rows are always those of the first. */
   static JobSteps inTurn(JobSteps first, JobSteps second) {
-    AtomicBoolean firstIsDone = new AtomicBoolean();
-    return reportingAs(
-        first,
-        () -> {
-          Optional<Duration> pause = firstIsDone.get() ? Optional.empty() : first.step();
-          firstIsDone.set(pause.isEmpty());
-          return pause.or(second::step);
-        });
-  }
-
-  private static JobSteps reportingAs(JobSteps progress, Supplier<Optional<Duration>> step) {
     return new JobSteps() {
+      private boolean firstIsDone;
+
       @Override
       public Optional<Duration> step() {
-        return step.get();
+        Optional<Duration> pause = firstIsDone ? Optional.empty() : first.step();
+        firstIsDone = pause.isEmpty();
+        return pause.or(second::step);
       }
 
       @Override
       public String phase() {
-        return progress.phase();
+        return first.phase();
       }
 
       @Override
       public long rows() {
-        return progress.rows();
+        return first.rows();
       }
     };
   }

@@ -1,11 +1,14 @@
 package io.saltpan.internal.job;
 
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionLister;
+import io.saltpan.internal.scan.PartitionLister.Listed;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,17 +50,18 @@ public interface PartitionFeed {
   /** Scans a table's partitions. */
   interface Scanner {
     /** The wanted partitions. {@link PartitionLister} explains {@code from} and {@code least}. */
-    PartitionFeed scan(Wanted wanted, @Nullable Partition from, @Nullable ByteBuffer least);
+    PartitionFeed scan(
+        Predicate<Listed> wanted, @Nullable Partition from, @Nullable ByteBuffer least);
   }
 
-  /** Decides which of a table's partitions a job works on. */
-  interface Wanted {
-    /** Tests a partition, given the first clustering value of one of its live rows, if any. */
-    boolean test(Partition partition, @Nullable ByteBuffer firstClustering);
+  /** Scans a whole table, in token order. */
+  static Scanner scanner(JobClient client, CopySource source) {
+    return (wanted, from, least) ->
+        scanned(client, new PartitionLister(source, from, least), wanted);
   }
 
-  /** The partitions of a listing that pass a test, in token order. */
-  static PartitionFeed scanned(JobClient client, PartitionLister lister, Wanted wanted) {
+  private static PartitionFeed scanned(
+      JobClient client, PartitionLister lister, Predicate<Listed> wanted) {
     return new PartitionFeed() {
       @Override
       public boolean hasNext() {
@@ -71,10 +75,7 @@ public interface PartitionFeed {
 
       @Override
       public List<Partition> next() {
-        return client.call(lister::next).stream()
-            .filter(listed -> wanted.test(listed.partition(), listed.firstClustering()))
-            .map(PartitionLister.Listed::partition)
-            .toList();
+        return client.call(lister::next).stream().filter(wanted).map(Listed::partition).toList();
       }
     };
   }

@@ -2,11 +2,11 @@ package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.job.CopySink;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;

@@ -89,7 +89,6 @@ public final class TableRanking {
           RankingOpener.refuseMasks(side.main, side.score);
           checks.requireReadableAtAll(side.main.currentSchema());
           checks.requireWritable(side.table.structure().schema());
-          return true;
         });
     awaitFollowed();
     long truncatedAt = completeness.lastTruncation();

@@ -1,5 +1,7 @@
 package io.saltpan.internal.resize;
 
+import static java.util.Comparator.comparing;
+
 import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
@@ -12,6 +14,7 @@ import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -83,7 +86,7 @@ public final class AffectedPartitions {
             ? timeline.firstValueIn(firstPeriod)
             : null;
     return scanner.scan(
-        (partition, first) -> isUnused(partition, first, kept, withNew), from, least);
+        found -> isUnused(found.partition(), found.firstClustering(), kept, withNew), from, least);
   }
 
   private boolean isUnused(
@@ -109,7 +112,7 @@ public final class AffectedPartitions {
                 layout.rules().keys().keySet().stream(), resize.target().keys().keySet().stream())
             .distinct()
             .filter(key -> !layout.rules().of(key).equals(resize.target().of(key)))
-            .sorted(AffectedPartitions::byBytes)
+            .sorted(comparing(key -> key.values().toArray(ByteBuffer[]::new), Arrays::compare))
             .toList();
     long[] periods =
         LongStream.rangeClosed(firstPeriod, lastPeriod).filter(table.timeline()::exists).toArray();
@@ -128,13 +131,5 @@ public final class AffectedPartitions {
                   .filter(bucket -> !kept.at(key, period).contains(bucket))
                   .mapToObj(bucket -> new Partition(table.partition(key, period, bucket)));
             });
-  }
-
-  private static int byBytes(Key a, Key b) {
-    int order = 0;
-    for (int i = 0; order == 0 && i < a.values().size(); i++) {
-      order = a.values().get(i).compareTo(b.values().get(i));
-    }
-    return order;
   }
 }

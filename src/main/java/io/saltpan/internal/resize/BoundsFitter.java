@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.TableCatalog;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PartitionFeed;
@@ -15,9 +14,10 @@ import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.scan.CopySource;
+import io.saltpan.internal.scan.PartitionLister.Listed;
 import io.saltpan.internal.schema.ServerProbes;
 import io.saltpan.internal.table.Table;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -67,7 +67,6 @@ public final class BoundsFitter implements JobSteps {
   }
 
   private Scanning begin() {
-
     RowBounds declared = table.bounds().declared(table.timeline().now());
     refuseDuringResize(catalog.store().latest());
     ServerProbes.refusalToRead(client.session(), table.currentSchema(), ConsistencyLevel.ALL)
@@ -89,14 +88,15 @@ public final class BoundsFitter implements JobSteps {
                       latest.bounds().narrowingTo(declared, table.timeline().earliestMillis()));
                 });
     Layout unused = catalog.editor().awaitLeaseExpiry();
+    CopySource keys = CopySource.keysOf(table.structure(), table.templates());
     return new Scanning(
         began,
         table.bounds().knowsOldestRow(began) ? table.bounds().firstPeriod(began) : Long.MAX_VALUE,
-        CopySource.keysOf(table).scanner(client).scan(this::recordPeriod, null, null));
+        PartitionFeed.scanner(client, keys).scan(this::recordPeriod, null, null));
   }
 
-  private boolean recordPeriod(Partition partition, @Nullable ByteBuffer firstClustering) {
-    periods.accept(table.timeline().periodOf(List.of(requireNonNull(firstClustering))));
+  private boolean recordPeriod(Listed found) {
+    periods.accept(table.timeline().periodOf(List.of(requireNonNull(found.firstClustering()))));
     return false;
   }
 

@@ -2,14 +2,18 @@ package io.saltpan.internal.resize;
 
 import static java.util.Objects.requireNonNull;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.CopySink;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.StatementCache;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableSchema;
@@ -32,14 +36,15 @@ final class CellCopier implements CopySink {
   private final WrittenColumns columns;
   private final CopyDestination destination;
   private final CellGrouper cells;
-  private final Runnable check;
+  private final CopyChecks checks;
+  private final TableSchema sourceSchema;
 
   CellCopier(
       CopySource source,
       Table target,
       TableSchema targetSchema,
       CopyDestination destination,
-      Runnable check) {
+      CopyChecks checks) {
     List<Column> written =
         source.schema().regular().stream()
             .map(column -> targetSchema.column(column.name()))
@@ -49,12 +54,49 @@ final class CellCopier implements CopySink {
     this.destination = destination;
     this.cells =
         new CellGrouper(source.schema().name(), written, target.structure().primaryKey().size());
-    this.check = check;
+    this.checks = checks;
+    this.sourceSchema = source.schema();
+  }
+
+  /**
+   * Selects the target's primary key, then the value, write time and TTL of each regular column.
+   * Refuses a column that cannot be read that way, or that a repeated write would change.
+   */
+  static CopySource sourceOf(
+      CqlSession session,
+      TableSchema schema,
+      List<Column> partition,
+      Table target,
+      TableSchema targetSchema) {
+    List<String> selectors = new ArrayList<>();
+    target.structure().primaryKey().forEach(column -> selectors.add(column.cql()));
+    for (Column column : schema.regular()) {
+      if (targetSchema.column(column.name()).isOpenList()) {
+        throw target
+            .name()
+            .refuse(
+                "the list %s cannot be copied, since a repeated copy would double its elements. Copy the rows to a table where it is frozen."
+                    .formatted(column));
+      }
+      selectors.addAll(CopySource.cellOf(column));
+    }
+    CopySource source =
+        new CopySource(schema, partition, new StatementCache(schema.id()), selectors, List.of());
+    try {
+      session.prepare(TableSchema.tagged(source.cql(), schema.id()));
+    } catch (InvalidQueryException e) {
+      throw schema
+          .name()
+          .refuse(
+              "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
+                  .formatted(e.getMessage()));
+    }
+    return source;
   }
 
   @Override
   public void check() {
-    check.run();
+    checks.requireUnchanged(sourceSchema);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.saltpan.internal.resize;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataType;
@@ -21,7 +22,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts the live cells of a {@link CopySource}'s row into groups that one statement can write.
+ * Sorts the live cells of a row from {@link CellCopier#sourceOf} into groups that one statement can
+ * write.
  *
  * @param targets the copied columns, whose selectors in a row begin at {@code first}
  */
@@ -49,7 +51,8 @@ record CellGrouper(TableName source, List<Column> targets, int first) {
       if (row.getType(at + 1) instanceof ListType) {
         addElements(row, i, value, groups);
       } else {
-        CellTimes cellTimes = cellTimes(row.getBytesUnsafe(at + 1), row.getBytesUnsafe(at + 2));
+        CellTimes cellTimes =
+            new CellTimes(requireNonNull(row.get(at + 1, Long.class)), row.getInt(at + 2));
         group(cellTimes, false, groups).values().set(i, value);
       }
     }
@@ -59,13 +62,15 @@ record CellGrouper(TableName source, List<Column> targets, int first) {
   /** A collection or UDT that is not frozen has a write time and a TTL for each element. */
   private void addElements(Row row, int index, ByteBuffer value, List<CellGroup> groups) {
     int at = first + 3 * index;
-    List<@Nullable ByteBuffer> times = elements(row, at + 1);
-    List<@Nullable ByteBuffer> ttls = elements(row, at + 2);
+    List<@Nullable Long> times = requireNonNull(row.getList(at + 1, Long.class));
+    List<@Nullable Integer> ttls = requireNonNull(row.getList(at + 2, Integer.class));
     Map<CellTimes, List<Integer>> byTimes = new LinkedHashMap<>();
     for (int i = 0; i < times.size(); i++) {
       if (times.get(i) != null) {
-        CellTimes cellTimes = cellTimes(times.get(i), i < ttls.size() ? ttls.get(i) : null);
-        byTimes.computeIfAbsent(cellTimes, unused -> new ArrayList<>()).add(i);
+        int ttl = i < ttls.size() ? requireNonNullElse(ttls.get(i), 0) : 0;
+        byTimes
+            .computeIfAbsent(new CellTimes(times.get(i), ttl), unused -> new ArrayList<>())
+            .add(i);
       }
     }
     if (byTimes.size() == 1) {
@@ -88,17 +93,6 @@ record CellGrouper(TableName source, List<Column> targets, int first) {
           elements.forEach(i -> some.addAll(parts.subList(i * width, (i + 1) * width)));
           group(cellTimes, true, groups).values().set(index, CompositeValues.join(type, some));
         });
-  }
-
-  private static List<@Nullable ByteBuffer> elements(Row row, int at) {
-    ByteBuffer list = row.getBytesUnsafe(at);
-    return list == null ? List.of() : CompositeValues.split(row.getType(at), list);
-  }
-
-  private static CellTimes cellTimes(@Nullable ByteBuffer timestamp, @Nullable ByteBuffer ttl) {
-    return new CellTimes(
-        requireNonNull(timestamp).getLong(timestamp.position()),
-        ttl == null ? 0 : ttl.getInt(ttl.position()));
   }
 
   private CellGroup group(CellTimes cellTimes, boolean adds, List<CellGroup> groups) {

@@ -9,9 +9,9 @@ import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.catalog.Note;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.CopyRefusedException;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
@@ -27,20 +27,19 @@ import org.jspecify.annotations.Nullable;
  * and the table's notes. The checks run before the resize is proposed, when the copy begins, and
  * before reads switch. Each blocks, and throws a {@link CopyRefusedException}.
  */
-record ResizeChecks(CqlSession session, Table table, Layout layout) {
+record ResizeChecks(CqlSession session, Table table, Layout layout, @Nullable SideTableCopy side) {
 
-  /** Returns the rows to copy, as the schema is now. */
-  CopySource beforeStart(@Nullable SideTableCopy side) {
-    CopySource source = source(side);
+  void beforeStart() {
+    CopySource unused = source();
     Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(LOCAL_QUORUM);
     refuseFutureWrites(notes, Clocks.SYSTEM.micros() + layout.settings().skewMicros());
     if (hasFailedBatch(notes)) {
       refuseIfNotVisible(new UndeliveredWrites(session, Clocks.SYSTEM.micros()).check());
     }
-    return source;
   }
 
-  CopySource source(@Nullable SideTableCopy side) {
+  /** Returns the rows to copy, as the schema is now. */
+  CopySource source() {
     CopyChecks checks = new CopyChecks(session);
     try {
       TableSchema schema = SchemaReader.read(session, table.name());
@@ -59,7 +58,7 @@ record ResizeChecks(CqlSession session, Table table, Layout layout) {
         checks.requireReadable(each);
         checks.requireWritable(each);
       }
-      return CopySource.of(session, schema, table.structure().partition(), table, schema);
+      return CellCopier.sourceOf(session, schema, table.structure().partition(), table, schema);
     } catch (IllegalArgumentException e) {
       throw new CopyRefusedException(e);
     }

@@ -1,25 +1,23 @@
 package io.saltpan.internal.resize;
 
-import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
-
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
-import io.saltpan.internal.catalog.NoteStore;
 import io.saltpan.internal.job.Checkpoint;
 import io.saltpan.internal.job.Copier;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.CopyRefusedException;
 import io.saltpan.internal.job.CopySink;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableSchema;
@@ -68,7 +66,7 @@ final class ResizeCopy implements JobSteps {
     this.layout = layout;
     this.side = side;
     this.job = job;
-    this.checks = new ResizeChecks(client.session(), table, layout);
+    this.checks = new ResizeChecks(client.session(), table, layout, side);
     this.copyChecks = new CopyChecks(client.session());
     this.undelivered = new UndeliveredWrites(client.session(), Clocks.SYSTEM.micros());
   }
@@ -105,7 +103,7 @@ final class ResizeCopy implements JobSteps {
     }
     if (pause.isEmpty()) {
       copyChecks.requireUnchanged(current.schema());
-      CopySource unused = checks.source(side);
+      CopySource unused = checks.source();
       checks.refuseFutureWrites(
           table.catalog().notes().read(ConsistencyLevel.ALL), layout.requireResize().fence());
     }
@@ -114,7 +112,7 @@ final class ResizeCopy implements JobSteps {
 
   private Pass begin() {
     Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(ConsistencyLevel.ALL);
-    CopySource source = checks.source(side);
+    CopySource source = checks.source();
     TableSchema schema = source.schema();
     checks.refuseFutureWrites(notes, layout.requireResize().fence());
     if (!checks.batchesAreDelivered(notes, undelivered)) {
@@ -128,8 +126,7 @@ final class ResizeCopy implements JobSteps {
     boolean dropped = SchemaReader.hasDroppedColumns(client.session(), table.name());
     ResizeDestination destination =
         new ResizeDestination(table, layout, side, notes.keySet(), schema, dropped, job.noTtls());
-    Runnable check = () -> copyChecks.requireUnchanged(schema);
-    CopySink cells = new CellCopier(source, table, schema, destination, check);
+    CopySink cells = new CellCopier(source, table, schema, destination, copyChecks);
     JobSteps rows = copy(source, cells, ROWS, schema);
     if (side == null) {
       return new Pass(schema, rows);
@@ -163,7 +160,7 @@ final class ResizeCopy implements JobSteps {
     return new Copier(
         client,
         source,
-        from -> affected.leaving(source.scanner(client), from),
+        from -> affected.leaving(PartitionFeed.scanner(client, source), from),
         sink,
         new Checkpoint(table.catalog().notes(), name),
         job.rowsPerSecond());
@@ -171,18 +168,10 @@ final class ResizeCopy implements JobSteps {
 
   /** Removes the checkpoints of a resize that has ended. Blocks. */
   static void clearCheckpoints(Table table, Layout layout) {
-    NoteStore notes = table.catalog().notes();
     long fence = layout.requireResize().fence();
-    for (String name : notes.read(LOCAL_QUORUM).keySet()) {
-      if (name.startsWith(ROWS + fence) || name.startsWith(MARKS + fence)) {
-        new Checkpoint(notes, name).clear();
-      }
-    }
-  }
-
-  @Override
-  public String phase() {
-    return "copying";
+    Checkpoint.clearAll(
+        table.catalog().notes(),
+        name -> name.startsWith(ROWS + fence) || name.startsWith(MARKS + fence));
   }
 
   @Override

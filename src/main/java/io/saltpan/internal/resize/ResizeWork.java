@@ -3,7 +3,6 @@ package io.saltpan.internal.resize;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.job.CopyChecks;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
@@ -14,6 +13,7 @@ import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.request.AttemptTimestamps;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.TombstoneLimitException;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
@@ -43,8 +43,10 @@ public record ResizeWork(
 
   @Override
   public void check(Layout layout) {
-    ResizeChecks checks = new ResizeChecks(client.session(), table, layout);
-    CopySource unused = CopyChecks.upFront(() -> checks.beforeStart(sideTable.apply(layout)));
+    CopyChecks.upFront(
+        () ->
+            new ResizeChecks(client.session(), table, layout, sideTable.apply(layout))
+                .beforeStart());
   }
 
   @Override
@@ -55,16 +57,13 @@ public record ResizeWork(
   @Override
   public JobSteps drop(Layout layout) {
     AffectedPartitions affected = new AffectedPartitions(table, layout);
-    JobSteps steps = drop(CopySource.keysOf(table), affected, layout);
+    JobSteps steps =
+        new Dropper(CopySource.keysOf(table.structure(), table.templates()), affected, layout);
     SideTableCopy side = sideTable.apply(layout);
     if (side != null) {
-      steps = JobSteps.inTurn(steps, drop(side.marks(), affected, layout));
+      steps = JobSteps.inTurn(steps, new Dropper(side.marks(), affected, layout));
     }
     return JobSteps.finishing(steps, () -> ResizeCopy.clearCheckpoints(table, layout));
-  }
-
-  private JobSteps drop(CopySource source, AffectedPartitions affected, Layout layout) {
-    return new Dropper(source, affected.unused(source.scanner(client)), layout);
   }
 
   /** Deletes partitions, with one tombstone each. */
@@ -74,9 +73,9 @@ public record ResizeWork(
     private final Layout layout;
     private List<Partition> page = List.of();
 
-    Dropper(CopySource source, PartitionFeed partitions, Layout layout) {
+    Dropper(CopySource source, AffectedPartitions affected, Layout layout) {
       this.source = source;
-      this.partitions = partitions;
+      this.partitions = affected.unused(PartitionFeed.scanner(client, source));
       this.layout = layout;
     }
 
@@ -88,7 +87,7 @@ public record ResizeWork(
       KeyStructure structure = table.structure();
       String cql =
           "DELETE FROM " + source.schema().name().cql() + " WHERE " + structure.partitionCql();
-      LazyStatement delete = source.templates().of(cql);
+      LazyStatement delete = source.statements().of(cql);
       AttemptTimestamps timestamp =
           AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros());
       List<Request> deletes = new ArrayList<>();
@@ -98,7 +97,7 @@ public record ResizeWork(
             new Request.WriteStatements(
                 bucket, List.of(delete.bind(partition.values())), false, timestamp));
       }
-      client.send(deletes);
+      client.call(call -> call.send(deletes));
       page = List.of();
       return JobSteps.goOnIf(partitions.hasNext());
     }
@@ -118,16 +117,6 @@ public record ResizeWork(
         partitions.skipUnreadable();
         return List.of();
       }
-    }
-
-    @Override
-    public String phase() {
-      return layout.requireResize().phase().label();
-    }
-
-    @Override
-    public long rows() {
-      return 0;
     }
   }
 }

@@ -1,7 +1,7 @@
 package io.saltpan.internal.resize;
 
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.write.Write;

@@ -1,22 +1,19 @@
 package io.saltpan.internal.resize;
 
-import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
-
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.internal.catalog.NoteStore;
-import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.job.Checkpoint;
 import io.saltpan.internal.job.Copier;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.CopyRefusedException;
 import io.saltpan.internal.job.CopySink;
-import io.saltpan.internal.job.CopySource;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
@@ -48,31 +45,26 @@ public record TableImport(
     TableSchema target = SchemaReader.read(session, table.name());
     check(schema, table, target);
     CopyChecks checks = new CopyChecks(session);
-    CopySource source =
-        CopyChecks.upFront(
-            () -> {
-              checks.requireReadable(schema);
-              checks.requireWritable(target);
-              return CopySource.of(session, schema, schema.partitionKey(), table, target);
-            });
+    CopyChecks.upFront(
+        () -> {
+          checks.requireReadable(schema);
+          checks.requireWritable(target);
+        });
+    CopySource source = CellCopier.sourceOf(session, schema, schema.partitionKey(), table, target);
     NoteStore notes = table.catalog().notes();
     // A checkpoint holds only for the same columns.
     int columns = Column.join(schema.regular(), Column::cql, ",").hashCode();
     String name = "copy:%s:%08x".formatted(schema.id(), columns);
     // The truncation check below covers only the latest checkpoint, so no other may stay.
-    for (String noted : notes.read(LOCAL_QUORUM).keySet()) {
-      if (noted.startsWith("copy:" + schema.id()) && !noted.equals(name)) {
-        Futures.await(notes.remove(noted));
-      }
-    }
+    Checkpoint.clearAll(
+        notes, noted -> noted.startsWith("copy:" + schema.id()) && !noted.equals(name));
     Checkpoint checkpoint = new Checkpoint(notes, name);
     TruncationCheck truncation = new TruncationCheck(notes, "copied:" + schema.id());
     if (!truncation.rowIsStillIn(table, client)) {
       checkpoint.clear();
     }
     TableImport destination = new TableImport(table, schema, writer, job.noTtls(), truncation);
-    CopySink copies =
-        new CellCopier(source, table, target, destination, () -> checks.requireUnchanged(schema));
+    CopySink copies = new CellCopier(source, table, target, destination, checks);
     return JobSteps.finishing(
         Copier.ofAll(client, source, copies, checkpoint, job.rowsPerSecond()), truncation::clear);
   }

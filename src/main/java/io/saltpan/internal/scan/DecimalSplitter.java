@@ -1,8 +1,10 @@
 package io.saltpan.internal.scan;
 
-import io.saltpan.internal.cql.RawBytes;
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.ProtocolVersion;
+import com.datastax.oss.driver.api.core.type.codec.TypeCodecs;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -64,22 +66,15 @@ enum DecimalSplitter {
   }
 
   private BigDecimal decode(ByteBuffer value) {
-    byte[] bytes = RawBytes.toArray(value);
-    if (this == VARINT) {
-      return new BigDecimal(new BigInteger(bytes));
-    }
-    BigInteger digits = new BigInteger(bytes, Integer.BYTES, bytes.length - Integer.BYTES);
-    return new BigDecimal(digits, value.getInt(value.position()));
+    return this == VARINT
+        ? new BigDecimal(TypeCodecs.VARINT.decode(value, ProtocolVersion.DEFAULT))
+        : requireNonNull(TypeCodecs.DECIMAL.decode(value, ProtocolVersion.DEFAULT));
   }
 
   private ByteBuffer encode(BigDecimal number) {
-    if (this == VARINT) {
-      return ByteBuffer.wrap(number.toBigIntegerExact().toByteArray());
-    }
-    byte[] digits = number.unscaledValue().toByteArray();
-    return ByteBuffer.allocate(Integer.BYTES + digits.length)
-        .putInt(number.scale())
-        .put(digits)
-        .flip();
+    return requireNonNull(
+        this == VARINT
+            ? TypeCodecs.VARINT.encode(number.toBigIntegerExact(), ProtocolVersion.DEFAULT)
+            : TypeCodecs.DECIMAL.encode(number, ProtocolVersion.DEFAULT));
   }
 }

@@ -1,5 +1,8 @@
 package io.saltpan.internal.scan;
 
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -17,21 +20,14 @@ final class Murmur3Token {
 
   /** Takes the key's values in the order of the table's definition. */
   static long of(List<ByteBuffer> key) {
-    long hash = hash(serialized(key).order(ByteOrder.LITTLE_ENDIAN));
+    // A statement's routing key is the partition key in the form that the server hashes.
+    ByteBuffer bytes =
+        SimpleStatement.newInstance("")
+            .setRoutingKey(key.toArray(ByteBuffer[]::new))
+            .getRoutingKey();
+    long hash = hash(requireNonNull(bytes).slice().order(ByteOrder.LITTLE_ENDIAN));
     // The least long marks the start of the ring, and is no key's token.
     return hash == Long.MIN_VALUE ? Long.MAX_VALUE : hash;
-  }
-
-  private static ByteBuffer serialized(List<ByteBuffer> key) {
-    if (key.size() == 1) {
-      return key.get(0).slice();
-    }
-    int size = key.stream().mapToInt(value -> Short.BYTES + value.remaining() + 1).sum();
-    ByteBuffer bytes = ByteBuffer.allocate(size);
-    for (ByteBuffer value : key) {
-      bytes.putShort((short) value.remaining()).put(value.duplicate()).put((byte) 0);
-    }
-    return bytes.flip();
   }
 
   /** The first half of the 128-bit hash. */

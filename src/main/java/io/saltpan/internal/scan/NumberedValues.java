@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +31,11 @@ record NumberedValues(
   private static final int UUID_TIME_BITS = 60;
   private static final int SCALES = 15;
 
-  static Optional<NumberedValues> of(DataType type) {
+  /** The {@link #cuts} for a type, or none if its values cannot be numbered. */
+  static List<ByteBuffer> cutsOf(
+      DataType type, @Nullable ByteBuffer low, @Nullable ByteBuffer high) {
     long now = System.currentTimeMillis();
-    return Optional.ofNullable(
+    NumberedValues values =
         switch (type.asCql(false, true)) {
           case "tinyint" -> signed(1, 0);
           case "smallint" -> signed(2, 0);
@@ -49,14 +50,15 @@ record NumberedValues(
           case "uuid" -> uuids(0, 15, 0, now);
           case "timeuuid" -> uuids(1, 1, SIGN_OF_EACH_BYTE, now);
           default -> null;
-        });
+        };
+    return values == null ? List.of() : values.cuts(low, high);
   }
 
   /**
    * Values at even distances between two ends, of which null is open. Rows seldom fill a type's
    * range, so towards an open end there are also values at growing distances from where they start.
    */
-  List<ByteBuffer> cuts(@Nullable ByteBuffer low, @Nullable ByteBuffer high) {
+  private List<ByteBuffer> cuts(@Nullable ByteBuffer low, @Nullable ByteBuffer high) {
     BigInteger from = low == null ? min.subtract(ONE) : toNumber.apply(low);
     BigInteger to = high == null ? max.add(ONE) : toNumber.apply(high);
     BigInteger span = to.subtract(from);

@@ -11,7 +11,6 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableSchema;
@@ -51,9 +50,8 @@ public final class PartitionLister {
    */
   private record Area(@Nullable TokenSpan tokens, ClusteringRange rows, boolean endsSpan) {}
 
+  private final CopySource source;
   private final TableSchema schema;
-  private final List<Column> partition;
-  private final StatementCache statements;
   private final @Nullable Partition from;
   private final ClusteringRange allRows;
 
@@ -77,22 +75,16 @@ public final class PartitionLister {
   private final Set<Partition> returnedAtLastToken = new HashSet<>();
 
   /**
-   * Prepares a listing, and sends nothing yet.
+   * Prepares a listing, and sends nothing yet. The source's prefix is ignored: a partition without
+   * such rows may still have others to delete.
    *
-   * @param partition the partition key, in the order of a {@link Partition}'s values
    * @param from the partition to start at, which need not exist, or null for the whole table
    * @param least if not null, a partition may be skipped if the first clustering value of each row
    *     is less than this
    */
-  public PartitionLister(
-      TableSchema schema,
-      List<Column> partition,
-      StatementCache statements,
-      @Nullable Partition from,
-      @Nullable ByteBuffer least) {
-    this.schema = schema;
-    this.partition = partition;
-    this.statements = statements;
+  public PartitionLister(CopySource source, @Nullable Partition from, @Nullable ByteBuffer least) {
+    this.source = source;
+    this.schema = source.schema();
     this.from = from;
     this.allRows = ClusteringRange.of(schema.clustering(), List.of());
     this.wantedRows =
@@ -124,7 +116,7 @@ public final class PartitionLister {
             error ->
                 failedFuture(
                     Guardrail.violatedBy(error).filter("allow_filtering"::equals).isPresent()
-                        ? TombstoneLimitException.because(
+                        ? new TombstoneLimitException(
                             schema.name(),
                             "the guardrail allow_filtering_enabled forbids a narrower one")
                         : error));
@@ -153,13 +145,14 @@ public final class PartitionLister {
       values.add(IntegerValues.encode(DataTypes.BIGINT, tokens.first()));
       values.add(IntegerValues.encode(DataTypes.BIGINT, tokens.last()));
     } else if (from != null) {
-      conditions.add(token + " >= token(" + Column.join(partition, column -> "?", ", ") + ")");
+      conditions.add(
+          token + " >= token(" + Column.join(source.partition(), column -> "?", ", ") + ")");
       values.addAll(keyOf(from));
     }
     int onTokens = conditions.size();
     area.rows().restrict(conditions, values);
     List<Column> selected =
-        KeyStructure.concat(partition, schema.clustering().stream().limit(1).toList());
+        KeyStructure.concat(source.partition(), schema.clustering().stream().limit(1).toList());
     String cql =
         "SELECT %s FROM %s%s PER PARTITION LIMIT 1%s"
             .formatted(
@@ -167,12 +160,12 @@ public final class PartitionLister {
                 schema.name().cql(),
                 conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions),
                 conditions.size() > onTokens ? " ALLOW FILTERING" : "");
-    return statements.of(cql).bind(values);
+    return source.statements().of(cql).bind(values);
   }
 
   private List<Listed> accept(Area area, AsyncResultSet page) {
     for (Row row : page.currentPage()) {
-      Partition key = Partition.of(row, partition.size());
+      Partition key = Partition.of(row, source.partition().size());
       ByteBuffer first = schema.clustering().isEmpty() ? null : row.getBytesUnsafe(row.size() - 1);
       collected.putIfAbsent(key, new Listed(key, first));
     }
@@ -243,14 +236,17 @@ public final class PartitionLister {
   /** Another partitioner would take the numbers for its own tokens, and rows would be missed. */
   private CompletableFuture<Void> requireMurmur3(Call call) {
     LazyStatement.WithValues select =
-        statements.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
+        source
+            .statements()
+            .of("SELECT partitioner FROM system.local WHERE key = 'local'")
+            .bind(List.of());
     return call.send(List.of(new Request.ReadPartition(0, select, PAGE, null)))
         .thenAccept(
             answers -> {
               Row local = answers.get(0).one();
               String name = local == null ? null : local.getString(0);
               if (name == null || !name.endsWith("Murmur3Partitioner")) {
-                throw TombstoneLimitException.because(
+                throw new TombstoneLimitException(
                     schema.name(), "only the tokens of Murmur3Partitioner can be read in parts");
               }
             });
@@ -262,7 +258,7 @@ public final class PartitionLister {
 
   private List<ByteBuffer> keyOf(Partition which) {
     return schema.partitionKey().stream()
-        .map(column -> which.values().get(partition.indexOf(column)))
+        .map(column -> which.values().get(source.partition().indexOf(column)))
         .toList();
   }
 }

@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
  * request is replaced by several, each for a part of its clustering range.
  *
  * @param lastRow the clustering key of the last row read from the first range, or empty if none was
- * @param reached where {@link PartitionQuery#open} can resume and miss no row; null for the start
+ * @param reached where {@link CopySource#open} can resume and miss no row; null for the start
  */
 public record UnreadRows(
-    PartitionQuery query,
+    CopySource source,
     Partition partition,
     List<ClusteringRange> ranges,
     @Nullable ByteBuffer pagingState,
@@ -41,7 +41,7 @@ public record UnreadRows(
    * no request is narrow enough.
    */
   public CompletableFuture<Fetched> fetch(int rows, Call call) {
-    return PageAttempt.send(call, query.select(partition, ranges.get(0)), rows, pagingState)
+    return PageAttempt.send(call, source.select(partition, ranges.get(0)), rows, pagingState)
         .thenApply(
             page -> page.map(this::rowsOf).orElseGet(() -> new Fetched(List.of(), narrow())));
   }
@@ -49,13 +49,13 @@ public record UnreadRows(
   private Fetched rowsOf(AsyncResultSet page) {
     List<Row> rows = PartitionRows.of(partition, page).rows();
     List<ByteBuffer> last =
-        rows.isEmpty() ? lastRow : query.clusteringOf(rows.get(rows.size() - 1));
-    ByteBuffer nowReached = rows.isEmpty() ? reached : query.resumeAt(last);
+        rows.isEmpty() ? lastRow : source.clusteringOf(rows.get(rows.size() - 1));
+    ByteBuffer nowReached = rows.isEmpty() ? reached : source.resumeAt(last);
     if (!page.hasMorePages()) {
       return new Fetched(rows, replaceFirst(List.of(), nowReached));
     }
     ByteBuffer next = page.getExecutionInfo().getPagingState();
-    return new Fetched(rows, new UnreadRows(query, partition, ranges, next, last, nowReached));
+    return new Fetched(rows, new UnreadRows(source, partition, ranges, next, last, nowReached));
   }
 
   private UnreadRows narrow() {
@@ -63,7 +63,7 @@ public record UnreadRows(
     if (lastRow.isEmpty()) {
       List<ClusteringRange> pieces = failed.split();
       if (pieces.isEmpty()) {
-        throw TombstoneLimitException.in(query.table(), failed);
+        throw TombstoneLimitException.in(source.schema().name(), failed);
       }
       return replaceFirst(pieces, reached);
     }
@@ -80,6 +80,6 @@ public record UnreadRows(
 
   private UnreadRows replaceFirst(List<ClusteringRange> parts, @Nullable ByteBuffer nowReached) {
     List<ClusteringRange> rest = KeyStructure.concat(parts, ranges.subList(1, ranges.size()));
-    return new UnreadRows(query, partition, rest, null, List.of(), nowReached);
+    return new UnreadRows(source, partition, rest, null, List.of(), nowReached);
   }
 }

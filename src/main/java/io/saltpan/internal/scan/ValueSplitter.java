@@ -72,14 +72,9 @@ final class ValueSplitter {
       case "varint" -> DecimalSplitter.VARINT.cuts(low, high);
       case "decimal" -> DecimalSplitter.DECIMAL.cuts(low, high);
       case "boolean" -> List.of(ByteBuffer.wrap(new byte[] {0}), ByteBuffer.wrap(new byte[] {1}));
-      case "inet" -> withIpv4(numberedCuts(type, low, high));
-      default -> numberedCuts(type, low, high);
+      case "inet" -> withIpv4(NumberedValues.cutsOf(type, low, high));
+      default -> NumberedValues.cutsOf(type, low, high);
     };
-  }
-
-  private static List<ByteBuffer> numberedCuts(
-      DataType type, @Nullable ByteBuffer low, @Nullable ByteBuffer high) {
-    return NumberedValues.of(type).map(values -> values.cuts(low, high)).orElse(List.of());
   }
 
   /** An IPv4 address comes just before the IPv6 addresses that start with its bytes. */

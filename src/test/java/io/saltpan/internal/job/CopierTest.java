@@ -13,6 +13,7 @@ import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.ResilienceRegistries;
+import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;

@@ -12,6 +12,7 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.ResizeState.Phase;
 import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.scan.PartitionLister.Listed;
 import io.saltpan.testing.OfflineTable;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -34,7 +35,7 @@ class AffectedPartitionsTest {
               () ->
                   stored.keySet().stream()
                       .filter(p -> least == null || stored.get(p).getLong(0) >= least.getLong(0))
-                      .filter(p -> wanted.test(p, stored.get(p))),
+                      .filter(p -> wanted.test(new Listed(p, stored.get(p)))),
               from);
 
   @Test

@@ -334,10 +334,13 @@ class ScanTest {
     }
   }
 
+  private static CopySource source(TableSchema table, List<ByteBuffer> prefix) {
+    return new CopySource(
+        table, table.partitionKey(), new StatementCache(table.id()), List.of(), prefix);
+  }
+
   private List<Listed> list(TableSchema table, Partition from, ByteBuffer least) {
-    PartitionLister lister =
-        new PartitionLister(
-            table, table.partitionKey(), new StatementCache(table.id()), from, least);
+    PartitionLister lister = new PartitionLister(source(table, List.of()), from, least);
     List<Listed> all = new ArrayList<>();
     while (lister.hasNext()) {
       all.addAll(call(lister::next));
@@ -348,9 +351,7 @@ class ScanTest {
   /** The clustering keys of partition 1. */
   private List<List<ByteBuffer>> read(
       TableSchema table, List<ByteBuffer> prefix, ByteBuffer from, int pageSize) {
-    PartitionQuery query =
-        new PartitionQuery(
-            table, table.partitionKey(), new StatementCache(table.id()), List.of(), prefix);
+    CopySource query = source(table, prefix);
     List<List<ByteBuffer>> all = new ArrayList<>();
     for (UnreadRows unread = query.open(partition(1), from); !unread.isEmpty(); ) {
       UnreadRows before = unread;
