@@ -10,12 +10,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Job;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Resizing.Crash;
 import io.saltpan.testing.Resizing.Item;
@@ -25,6 +28,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -107,6 +111,39 @@ class CopyFromTest {
     copy.run();
 
     assertThat(table.query("hot").stream()).isEqualTo(items("hot", 3000));
+  }
+
+  @Test
+  void aChangedOrFinishedCopyRemovesItsStaleNotes() {
+    String old = Db.table(UNBUCKETED);
+    pan.table(old, Item.class).open().putAll(items("hot", 300));
+    String name = Db.table(ITEMS);
+    Job copy = pan.table(name, Item.class).buckets("bucket", 4).open().copyFrom(old);
+    assertThatThrownBy(
+            copy.rowsPerSecond(100).onProgress(crashWhen(progress -> progress.rows() > 100))::run)
+        .isInstanceOf(Crash.class);
+    assertThat(notes(name, "copy:")).as("the checkpoint").hasSize(1);
+
+    SESSION.execute("ALTER TABLE " + old + " DROP size");
+    assertThatThrownBy(copy.onProgress(crashWhen(progress -> true))::run).isInstanceOf(Crash.class);
+    assertThat(notes(name, "copy:")).as("the checkpoint for the old columns").isEmpty();
+
+    assertThatThrownBy(
+            copy.rowsPerSecond(100).onProgress(crashWhen(progress -> progress.rows() > 100))::run)
+        .isInstanceOf(Crash.class);
+    assertThat(notes(name, "copy:")).as("the checkpoint for the new columns").hasSize(1);
+    assertThat(notes(name, "copied:")).as("the row that shows a truncation").hasSize(1);
+
+    copy.run();
+    assertThat(notes(name, "copy:")).isEmpty();
+    assertThat(notes(name, "copied:")).isEmpty();
+  }
+
+  private static List<String> notes(String table, String prefix) {
+    LayoutTable stored = new LayoutTable(SESSION, TableName.parse(table, Optional.empty()));
+    return stored.read(ConsistencyLevel.ALL).keySet().stream()
+        .filter(name -> name.startsWith(prefix))
+        .toList();
   }
 
   @Test
