@@ -88,14 +88,14 @@ final class Operator implements Resizer.Rows {
     if (failure == null && goal.cancel()) {
       return pending == null || !hasMove(run.layout.decided, pending);
     } else if (failure == null && pending == null) {
-      return since.stream().anyMatch(layout -> layout.rules().has(goal.counts()));
+      return since.stream().anyMatch(layout -> layout.baseRanges().has(goal.counts()));
     } else if (failure == null) {
       BucketMap wanted = pending.resize().target().counts();
-      return since.stream().anyMatch(layout -> layout.rules().counts().equals(wanted));
+      return since.stream().anyMatch(layout -> layout.baseRanges().counts().equals(wanted));
     } else if (failure.contains("cannot be cancelled")) {
       return goal.cancel()
           && (pending == null
-              || since.stream().anyMatch(layout -> !layout.reading().equals(pending.rules())));
+              || since.stream().anyMatch(layout -> !layout.reading().equals(pending.baseRanges())));
     } else if (failure.contains("another resize is under way")) {
       return pending == null && since.stream().anyMatch(layout -> layout.resize() != null);
     }
@@ -106,8 +106,8 @@ final class Operator implements Resizer.Rows {
                     layout ->
                         layout.resize() != null
                             && layout.resize().phase() == ResizeState.Phase.CANCELLED)
-            || since.stream().map(Layout::rules).distinct().count() > 2
-            || (pending == null && since.stream().map(Layout::rules).distinct().count() > 1));
+            || since.stream().map(Layout::baseRanges).distinct().count() > 2
+            || (pending == null && since.stream().map(Layout::baseRanges).distinct().count() > 1));
   }
 
   private static boolean hasMove(Layout layout, Layout of) {

@@ -145,7 +145,11 @@ final class Schedule {
 
   /** Whether any resize ran to its end. */
   boolean resized() {
-    return layout.decided.rules().ranges().anyMatch(range -> range.fence() != BucketRange.NO_FENCE);
+    return layout
+        .decided
+        .baseRanges()
+        .ranges()
+        .anyMatch(range -> range.fence() != BucketRange.NO_FENCE);
   }
 
   boolean widened() {
@@ -183,7 +187,7 @@ final class Schedule {
         layout.settings(),
         layout.bounds(),
         null,
-        unfenced(layout.rules()),
+        unfenced(layout.baseRanges()),
         layout.nextBucket(),
         resize == null
             ? null

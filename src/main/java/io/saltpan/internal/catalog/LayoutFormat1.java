@@ -63,7 +63,7 @@ final class LayoutFormat1 {
     row.put("skew_ms", settings.skew().toMillis());
     row.put("adopted", settings.adopted());
     row.put("next_bucket", layout.nextBucket());
-    row.put("rules", write(layout.rules()));
+    row.put("rules", write(layout.baseRanges()));
     row.put("target", resize == null ? null : write(resize.target()));
     row.put("phase", resize == null ? null : resize.phase().label());
     row.put("fence", resize == null ? null : resize.fence());

@@ -40,7 +40,7 @@ record LayoutFormat2(Map<String, String> cell) {
     out.put("adopted", settings.adopted());
     out.put("upgrading", layout.format() == Layout.Format.UPGRADING);
     out.put("next-bucket", layout.nextBucket());
-    out.put("rules", text(layout.rules()));
+    out.put("rules", text(layout.baseRanges()));
     if (settings.hasPeriods()) {
       out.putBounds(layout.bounds());
     }

@@ -104,7 +104,7 @@ final class DefaultQuery<T> implements Query<T> {
 
   @Override
   public Query<T> reversed() {
-    return with(read.turned());
+    return with(read.opposite());
   }
 
   @Override

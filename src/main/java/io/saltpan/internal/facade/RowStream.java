@@ -47,7 +47,7 @@ final class RowStream<T> implements Spliterator<T> {
     KeyScan fromCursor = read.scan();
     // A query with no lower bound is refused now, and not at its first row.
     Timeline.PeriodRange unused = fromCursor.periods().apply(open.table.layout());
-    this.scan = read.before() ? fromCursor.turned().startingAt(null) : fromCursor;
+    this.scan = read.before() ? fromCursor.opposite().startingAt(null) : fromCursor;
     this.until = read.before() ? fromCursor.from() : null;
     this.chunks = new ChunkReader(scan, open.maxEmptyPartitions);
   }

@@ -109,9 +109,12 @@ public final class Inspector {
     }
     long period = counts.newestPeriod();
     BucketRange range = layout.read(key, period);
-    long first = Math.min(0, layout.rules().ranges().mapToLong(BucketRange::first).min().orElse(0));
+    long first =
+        Math.min(0, layout.baseRanges().ranges().mapToLong(BucketRange::first).min().orElse(0));
     LazyStatement select =
-        table.templates().of(scan.selection().cql(scan.slice().cql(structure.clustering()), false));
+        table
+            .statements()
+            .of(scan.selection().cql(scan.slice().cql(structure.clustering()), false));
     List<ReadPartition> probes = new ArrayList<>();
     DataType bucketType = structure.bucket().get().type();
     for (long number = first; number <= first + BucketRange.MAX_COUNT; number++) {

@@ -25,7 +25,7 @@ import java.util.List;
 public record CopySource(
     TableSchema schema,
     List<Column> partition,
-    StatementCache templates,
+    StatementCache statements,
     List<String> selectors,
     List<ByteBuffer> prefix) {
 
@@ -71,7 +71,8 @@ public record CopySource(
   /** A table's partitions, for work that reads none of their rows. */
   public static CopySource keysOf(Table table) {
     KeyStructure keys = table.structure();
-    return new CopySource(keys.schema(), keys.partition(), table.templates(), List.of(), List.of());
+    return new CopySource(
+        keys.schema(), keys.partition(), table.statements(), List.of(), List.of());
   }
 
   /**
@@ -81,10 +82,10 @@ public record CopySource(
   public PartitionFeed.Scanner scanner(JobClient client) {
     return (wanted, from, least) ->
         PartitionFeed.scanned(
-            client, new PartitionLister(schema, partition, templates, from, least), wanted);
+            client, new PartitionLister(schema, partition, statements, from, least), wanted);
   }
 
   PartitionQuery query() {
-    return new PartitionQuery(schema, partition, templates, selectors, prefix);
+    return new PartitionQuery(schema, partition, statements, selectors, prefix);
   }
 }

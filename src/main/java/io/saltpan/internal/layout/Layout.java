@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * a timestamp up to the fence never go to the new range, and later ones always do.
  *
  * @param revision identifies this state of the stored layout
- * @param rules the bucket ranges, as they were before any resize that is under way
+ * @param baseRanges the bucket ranges, leaving aside any resize that is under way
  * @param nextBucket the lowest number that no range has had
  */
 public record Layout(
@@ -30,7 +30,7 @@ public record Layout(
     LayoutSettings settings,
     StoredBounds bounds,
     @Nullable StoredRanking ranking,
-    BucketMap rules,
+    BucketMap baseRanges,
     long nextBucket,
     @Nullable ResizeState resize) {
 
@@ -51,9 +51,10 @@ public record Layout(
     }
   }
 
-  public static Layout seed(LayoutSettings settings, StoredBounds bounds, BucketMap rules) {
-    long next = rules.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
-    return new Layout(UUID.randomUUID(), Format.CURRENT, settings, bounds, null, rules, next, null);
+  public static Layout seed(LayoutSettings settings, StoredBounds bounds, BucketMap ranges) {
+    long next = ranges.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
+    return new Layout(
+        UUID.randomUUID(), Format.CURRENT, settings, bounds, null, ranges, next, null);
   }
 
   /** Whether no row is dated further ahead than the bounds say. */
@@ -68,7 +69,7 @@ public record Layout(
 
   /** The bucket ranges that reads use. */
   public BucketMap reading() {
-    return resize != null && resize.phase().hasSwitched() ? resize.target() : rules;
+    return resize != null && resize.phase().hasSwitched() ? resize.target() : baseRanges;
   }
 
   /** The one range that has all of a key's rows in a period. */
@@ -88,7 +89,7 @@ public record Layout(
       throws FencedException {
     // A ranked table marks its deletes in the side table. A resize replays those: no fence needed.
     boolean marked = ranking != null && ranking.marksDeletesAfter(timestamp, now, gcGrace);
-    BucketRange old = rules.at(key, period);
+    BucketRange old = baseRanges.at(key, period);
     if (!marked && timestamp <= old.fence() && now - old.fence() < gcGrace) {
       throw tooEarly();
     }
@@ -134,10 +135,10 @@ public record Layout(
           next[0] += count;
           return new BucketRange((int) (next[0] - count), count, fence);
         };
-    BucketMap target = rules.resized(wanted, count -> fresh.computeIfAbsent(count, allocate));
+    BucketMap target = baseRanges.resized(wanted, count -> fresh.computeIfAbsent(count, allocate));
     ResizeState proposed =
         new ResizeState(Phase.PROPOSED, target, fence, (int) nextBucket, wanted.from());
-    return withBuckets(rules, next[0], proposed);
+    return withBuckets(baseRanges, next[0], proposed);
   }
 
   /**
@@ -159,11 +160,11 @@ public record Layout(
         late.target().map(range -> range.first() < first ? range : shifted.apply(range));
     ResizeState proposed =
         new ResizeState(Phase.PROPOSED, target, fence, late.firstBucket(), late.from());
-    return withBuckets(rules, nextBucket + shift, proposed);
+    return withBuckets(baseRanges, nextBucket + shift, proposed);
   }
 
   public Layout in(Phase phase) {
-    return withBuckets(rules, nextBucket, requireResize().in(phase));
+    return withBuckets(baseRanges, nextBucket, requireResize().in(phase));
   }
 
   /** This layout once its resize, retiring or cancelled, has deleted the unused ranges. */
@@ -171,9 +172,9 @@ public record Layout(
     return withBuckets(reading(), nextBucket, null);
   }
 
-  private Layout withBuckets(BucketMap rules, long nextBucket, @Nullable ResizeState resize) {
+  private Layout withBuckets(BucketMap ranges, long nextBucket, @Nullable ResizeState resize) {
     return new Layout(
-        UUID.randomUUID(), format, settings, bounds, ranking, rules, nextBucket, resize);
+        UUID.randomUUID(), format, settings, bounds, ranking, ranges, nextBucket, resize);
   }
 
   public Layout withSettings(LayoutSettings other) {
@@ -198,7 +199,7 @@ public record Layout(
       StoredBounds bounds,
       @Nullable StoredRanking ranking) {
     return new Layout(
-        UUID.randomUUID(), format, settings, bounds, ranking, rules, nextBucket, resize);
+        UUID.randomUUID(), format, settings, bounds, ranking, baseRanges, nextBucket, resize);
   }
 
   /** The same revision, with the bounds and ranking that format 1 derives from notes and schema. */
@@ -206,7 +207,7 @@ public record Layout(
     return notedBounds.equals(bounds) && Objects.equals(fromSchema, ranking)
         ? this
         : new Layout(
-            revision, format, settings, notedBounds, fromSchema, rules, nextBucket, resize);
+            revision, format, settings, notedBounds, fromSchema, baseRanges, nextBucket, resize);
   }
 
   public ResizeState requireResize() {

@@ -82,13 +82,13 @@ public interface LayoutEdit {
     @Override
     public boolean isSettled(Layout layout) {
       StoredRanking stored = layout.ranking();
-      return stored != null && stored.isFollowed();
+      return stored != null && stored.isKnownToAll();
     }
 
     @Override
     public Layout settle(Layout latest, Layout known, long now) {
       StoredRanking stored = latest.ranking();
-      return stored == null || stored.isFollowed() || !stored.equals(known.ranking())
+      return stored == null || stored.isKnownToAll() || !stored.equals(known.ranking())
           ? latest
           : latest.withRanking(stored.withUnmarkedUntil(now + latest.settings().skewMicros()));
     }

@@ -10,7 +10,7 @@ package io.saltpan.internal.layout;
  */
 public record StoredRanking(RankingDefinition definition, long addedAt, long unmarkedUntil) {
   /** While some instance may not know of the ranking, any delete may be unmarked. */
-  private static final long NOT_YET_FOLLOWED = Long.MAX_VALUE;
+  private static final long NOT_YET_KNOWN_TO_ALL = Long.MAX_VALUE;
 
   /** A ranking that has been there since before the table's first write. */
   public static StoredRanking fromTheStart(RankingDefinition definition) {
@@ -18,12 +18,12 @@ public record StoredRanking(RankingDefinition definition, long addedAt, long unm
   }
 
   static StoredRanking added(RankingDefinition definition, long now) {
-    return new StoredRanking(definition, now, NOT_YET_FOLLOWED);
+    return new StoredRanking(definition, now, NOT_YET_KNOWN_TO_ALL);
   }
 
   /** Whether every instance that can still acknowledge a write knows of it. */
-  public boolean isFollowed() {
-    return unmarkedUntil != NOT_YET_FOLLOWED;
+  public boolean isKnownToAll() {
+    return unmarkedUntil != NOT_YET_KNOWN_TO_ALL;
   }
 
   public StoredRanking withUnmarkedUntil(long time) {

@@ -37,19 +37,20 @@ final class MemberLookup {
    *
    * @param query selects the member's columns first, and binds a partition's values
    */
-  MemberLookup(Table main, StatementCache templates, String query) {
+  MemberLookup(Table main, StatementCache statements, String query) {
     List<Column> columns = main.structure().clustering();
     String names = Column.join(columns, Column::cql, ", ");
     this.main = main;
     this.select =
-        templates.of(query + " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?");
+        statements.of(
+            query + " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?");
     this.memberType =
         DataTypes.tupleOf(columns.stream().map(Column::type).toArray(DataType[]::new));
   }
 
   static MemberLookup inUserTable(Table main, String selectors) {
     String query = new SelectedColumns(main, selectors).cql("", false);
-    return new MemberLookup(main, main.templates(), query);
+    return new MemberLookup(main, main.statements(), query);
   }
 
   /** The rows of those members that have one. */

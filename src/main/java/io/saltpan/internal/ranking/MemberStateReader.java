@@ -38,7 +38,7 @@ final class MemberStateReader {
                 SideTableSchema.DELETED.cql(),
                 side.table.name().cql(),
                 side.statesCql);
-    this.lookup = new MemberLookup(side.main, side.table.templates(), head);
+    this.lookup = new MemberLookup(side.main, side.table.statements(), head);
     this.first = member.size();
   }
 

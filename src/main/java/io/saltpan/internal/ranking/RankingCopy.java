@@ -73,7 +73,7 @@ record RankingCopy(RankingSideTable side) implements SideTableCopy {
     return new CopySource(
         structure.schema(),
         structure.partition(),
-        side.table.templates(),
+        side.table.statements(),
         selectors,
         List.of(RankingSideTable.FALSE));
   }

@@ -83,12 +83,12 @@ final class RankingSideTable {
         new SelectedColumns(table, Column.join(columns, Column::cql, ", ") + writeTime, columns);
     this.statesCql = structure.partitionCql() + prefixCql("= false", "= 0", "= false");
     this.looseEntries =
-        table.templates().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
+        table.statements().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));
     List<Column> address = KeyStructure.concat(structure.partition(), structure.clustering());
     String where = Column.join(address, c -> c.cql() + " = ?", " AND ");
     String deleteCql =
         "DELETE FROM %s USING TIMESTAMP ? WHERE %s".formatted(table.name().cql(), where);
-    this.delete = table.templates().of(deleteCql);
+    this.delete = table.statements().of(deleteCql);
   }
 
   private String prefixCql(String... conditions) {

@@ -89,7 +89,7 @@ final class SideTableCompleteness {
     StoredRanking ranking = side.main.layout().ranking();
     long truncatedAt = lastTruncation();
     // Sampled first, since an instance writes the notes before any row.
-    boolean empty = ranking != null && ranking.isFollowed() && !hasRows(side.main).orElse(true);
+    boolean empty = ranking != null && ranking.isKnownToAll() && !hasRows(side.main).orElse(true);
     boolean hasEntries = hasRows(side.table).orElse(true);
     Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
     List<ByteBuffer> id = List.of(idOf(side.main));
@@ -276,7 +276,7 @@ final class SideTableCompleteness {
                 structure.name().cql());
     Request read =
         new Request.ReadPartition(
-            0, side.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
+            0, side.main.statements().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
     return call.send(List.of(read))
         .thenCompose(
             answers -> {

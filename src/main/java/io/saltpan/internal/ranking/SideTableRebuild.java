@@ -32,7 +32,7 @@ record SideTableRebuild(RankingSideTable side, MemberStateReader states) impleme
             structure.clustering().stream().map(Column::cql).toList(),
             CopySource.cellOf(side.score));
     return new CopySource(
-        structure.schema(), structure.partition(), side.main.templates(), selectors, List.of());
+        structure.schema(), structure.partition(), side.main.statements(), selectors, List.of());
   }
 
   @Override

@@ -104,7 +104,7 @@ public final class TableRanking {
   void awaitFollowed() {
     Table main = side.main;
     StoredRanking stored = main.layout().ranking();
-    if (stored != null && !stored.isFollowed()) {
+    if (stored != null && !stored.isKnownToAll()) {
       main.catalog().apply(new LayoutEdit.AddRanking(main.name(), definition(), ranking.addedAt()));
     }
   }

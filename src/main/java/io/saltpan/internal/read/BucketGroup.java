@@ -80,7 +80,7 @@ record BucketGroup(List<PartitionReader> readers, Token token) {
     values.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, limit));
     String cql = scan.selection().groupCql(first.segment.conditions());
     return new Request.ReadGroup(
-        numbers, scan.table().templates().of(cql).bind(values), limit, token);
+        numbers, scan.table().statements().of(cql).bind(values), limit, token);
   }
 
   /** Gives each partition reader its part of the answer to {@link #request}. */

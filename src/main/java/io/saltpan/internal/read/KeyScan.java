@@ -47,7 +47,7 @@ public record KeyScan(
   }
 
   /** The scan that leads the other way from the same position. */
-  public KeyScan turned() {
+  public KeyScan opposite() {
     return new KeyScan(selection, keys, slice, periods, !reversed, from);
   }
 
@@ -107,7 +107,7 @@ public record KeyScan(
   private Segment segment(Slice part, String more, List<ByteBuffer> moreValues, boolean last) {
     String conditions = part.cql(table().structure().clustering()) + more;
     return new Segment(
-        table().templates().of(selection.cql(conditions, reversed)),
+        table().statements().of(selection.cql(conditions, reversed)),
         conditions,
         KeyStructure.concat(part.values(), moreValues),
         last);

@@ -63,7 +63,7 @@ public record PageRequest(
   /** A {@code before} cursor's row may be gone, so only a read shows that rows follow. */
   private CompletableFuture<Optional<RawRow>> findRowBehind(KeyScan scan, Call call) {
     return read.before()
-        ? new RowSource(scan.turned(), maxEmpty).anyRemaining(call)
+        ? new RowSource(scan.opposite(), maxEmpty).anyRemaining(call)
         : completedFuture(Optional.empty());
   }
 

@@ -68,7 +68,7 @@ public record QuerySpec(
     return new QuerySpec(selection, keys, all, reversed, cursor, before);
   }
 
-  public QuerySpec turned() {
+  public QuerySpec opposite() {
     return new QuerySpec(selection, keys, restrictions, !reversed, cursor, before);
   }
 

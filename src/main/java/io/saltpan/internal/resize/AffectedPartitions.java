@@ -50,7 +50,7 @@ public final class AffectedPartitions {
     }
     this.lastPeriod = periods ? bounds.lastPeriod(layout) : 0;
     this.listed =
-        layout.rules().usual().equals(resize.target().usual())
+        layout.baseRanges().usual().equals(resize.target().usual())
             && (!periods
                 || (bounds.knowsLatestRow(layout)
                     && firstPeriod > lastPeriod - MAX_LISTED_PERIODS));
@@ -93,11 +93,11 @@ public final class AffectedPartitions {
     boolean isNew = withNew && bucket >= resize.firstBucket() && bucket < layout.nextBucket();
     long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
     if (table.isInPeriod(partition, period)) {
-      return (isNew || layout.rules().at(key, period).contains(bucket))
+      return (isNew || layout.baseRanges().at(key, period).contains(bucket))
           && !kept.at(key, period).contains(bucket);
     }
     // A misplaced row hides the partition's period. Include it, so that the copy refuses the row.
-    RangesByPeriod old = layout.rules().of(key);
+    RangesByPeriod old = layout.baseRanges().of(key);
     return (isNew || old.uses(bucket))
         && (withNew ? !kept.of(key).uses(bucket) : !old.equals(kept.of(key)));
   }
@@ -106,9 +106,10 @@ public final class AffectedPartitions {
   private Stream<Partition> list(BucketMap kept, boolean withNew) {
     List<Key> keys =
         Stream.concat(
-                layout.rules().keys().keySet().stream(), resize.target().keys().keySet().stream())
+                layout.baseRanges().keys().keySet().stream(),
+                resize.target().keys().keySet().stream())
             .distinct()
-            .filter(key -> !layout.rules().of(key).equals(resize.target().of(key)))
+            .filter(key -> !layout.baseRanges().of(key).equals(resize.target().of(key)))
             .sorted(AffectedPartitions::byBytes)
             .toList();
     long[] periods =
@@ -119,7 +120,7 @@ public final class AffectedPartitions {
             i -> {
               long period = periods[(int) (i / keys.size())];
               Key key = keys.get((int) (i % keys.size()));
-              BucketRange old = layout.rules().at(key, period);
+              BucketRange old = layout.baseRanges().at(key, period);
               IntStream newBuckets =
                   withNew && !old.equals(resize.target().at(key, period))
                       ? IntStream.rangeClosed(resize.firstBucket(), (int) (layout.nextBucket() - 1))

@@ -80,7 +80,7 @@ final class ResizeDestination implements CopyDestination {
           table.name(), "some row is not in the period that its time gives. Move or delete it.");
     }
     // A row that reads do not see, left by a failed write long ago, must not come back.
-    return layout.rules().at(key, period).contains(from.bucket(table.structure()))
+    return layout.baseRanges().at(key, period).contains(from.bucket(table.structure()))
         ? Long.MAX_VALUE
         : Long.MIN_VALUE;
   }

@@ -88,7 +88,7 @@ public record ResizeWork(
       KeyStructure structure = table.structure();
       String cql =
           "DELETE FROM " + source.schema().name().cql() + " WHERE " + structure.partitionCql();
-      LazyStatement delete = source.templates().of(cql);
+      LazyStatement delete = source.statements().of(cql);
       AttemptTimestamps timestamp =
           AttemptTimestamps.pinned(Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros());
       List<Request> deletes = new ArrayList<>();

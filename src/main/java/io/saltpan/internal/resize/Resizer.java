@@ -175,7 +175,7 @@ public final class Resizer implements JobSteps {
   private Optional<Duration> begin(Layout layout) {
     ResizeState resize = layout.resize();
     BucketCounts counts = requireNonNull(goal.counts());
-    boolean has = layout.rules().has(counts);
+    boolean has = layout.baseRanges().has(counts);
     if (resize != null && !has && resize.target().has(counts)) {
       followed = layout;
       return JobSteps.goOnIf(true);
@@ -318,13 +318,14 @@ public final class Resizer implements JobSteps {
   private Optional<Duration> conclude(Layout layout, Layout last) {
     ResizeState resize = last.requireResize();
     // Ranges are never used twice, so the rules from before a switch cannot come back.
-    boolean cancelled = resize.phase() == Phase.CANCELLED || layout.rules().equals(last.rules());
+    boolean cancelled =
+        resize.phase() == Phase.CANCELLED || layout.baseRanges().equals(last.baseRanges());
     if (goal.cancel() && !cancelled) {
       throw tooLateToCancel();
     }
     if (goal.cancel()
         || resize.phase().hasSwitched()
-        || (!cancelled && layout.rules().counts().equals(resize.target().counts()))) {
+        || (!cancelled && layout.baseRanges().counts().equals(resize.target().counts()))) {
       return Optional.empty();
     }
     throw new SaltpanException(

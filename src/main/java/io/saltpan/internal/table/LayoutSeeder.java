@@ -73,7 +73,7 @@ record LayoutSeeder(
 
   /** A new id, and rows where the old layout has them: the table was restored from a backup. */
   private boolean wasRestored(Layout before, LayoutSettings own, RowSample sample) {
-    int first = table.layout().rules().usual().at(RangesByPeriod.ALWAYS).first();
+    int first = table.layout().baseRanges().usual().at(RangesByPeriod.ALWAYS).first();
     return before.settings().difference(own).isEmpty()
         && before.resize() == null
         && sample.withResizedKeys(before, first).firstMisplaced(before).isEmpty();

@@ -84,7 +84,7 @@ final class RowSample {
 
   /** Also samples the former first bucket of resized keys, which a random sample would miss. */
   RowSample withResizedKeys(Layout layout, int first) {
-    BucketMap rules = layout.rules();
+    BucketMap rules = layout.baseRanges();
     List<Partition> former = new ArrayList<>();
 
     for (Key key : rules.keys().keySet()) {
@@ -240,7 +240,8 @@ final class RowSample {
     }
     long bucket = row.partition().bucket(structure);
     ResizeState resize = layout.resize();
-    if (resize != null && (bucket >= resize.firstBucket() || layout.rules().of(key).uses(bucket))) {
+    if (resize != null
+        && (bucket >= resize.firstBucket() || layout.baseRanges().of(key).uses(bucket))) {
       return Optional.empty();
     }
     BucketRange range = layout.read(key, period);

@@ -31,7 +31,7 @@ public final class Table {
   private final Timeline timeline;
   private final PeriodSearch bounds;
   private final TableCatalog catalog;
-  private final StatementCache templates;
+  private final StatementCache statements;
   private final RowOrder order;
   private final RowOrder reversedOrder;
 
@@ -44,7 +44,7 @@ public final class Table {
     this.timeline = timeline;
     this.bounds = new PeriodSearch(structure.name(), timeline);
     this.catalog = catalog;
-    this.templates = new StatementCache(structure.schema().id());
+    this.statements = new StatementCache(structure.schema().id());
     this.order = orderOf(structure);
     this.reversedOrder = order.reversed();
     this.spreadAt = salt.spread().stream().mapToInt(structure.primaryKey()::indexOf).toArray();
@@ -78,8 +78,8 @@ public final class Table {
     return timeline;
   }
 
-  public StatementCache templates() {
-    return templates;
+  public StatementCache statements() {
+    return statements;
   }
 
   public PeriodSearch bounds() {

@@ -197,7 +197,7 @@ public sealed interface Change {
     values.addAll(rows.values());
     KeyStructure structure = table.structure();
     String cql = head + " WHERE " + structure.partitionCql() + rows.cql(structure.clustering());
-    return table.templates().of(cql).bind(values);
+    return table.statements().of(cql).bind(values);
   }
 
   static int elementsIn(@Nullable ByteBuffer collection) {

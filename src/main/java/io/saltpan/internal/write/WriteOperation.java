@@ -145,7 +145,7 @@ public final class WriteOperation {
     }
     long until = Math.max(write.timestampOr(timestamp), write.table().catalog().clocks().micros());
     // Finish adding the ranking first, or settling it later would overwrite unmarkedUntil.
-    if (!ranking.isFollowed()) {
+    if (!ranking.isKnownToAll()) {
       return new LayoutEdit.AddRanking(
           write.table().name(), ranking.definition(), ranking.addedAt());
     }

@@ -27,8 +27,8 @@ public final class WrittenColumns {
     this.table = table;
     this.list = list;
     this.hasLists = list.stream().anyMatch(Column::isOpenList);
-    this.insert = table.templates().of(cql);
-    this.insertWithTimestamp = table.templates().of(cql + " AND TIMESTAMP ?");
+    this.insert = table.statements().of(cql);
+    this.insertWithTimestamp = table.statements().of(cql + " AND TIMESTAMP ?");
   }
 
   public Table table() {

@@ -87,7 +87,7 @@ class CopierTest {
     Table table = new Table(structure, new Salt.Hash(List.of()), null, null);
     return Copier.ofAll(
         new JobClient(engine, table, CallOptions.none()),
-        new CopySource(schema, structure.partition(), table.templates(), List.of("c"), List.of()),
+        new CopySource(schema, structure.partition(), table.statements(), List.of("c"), List.of()),
         sink,
         new Checkpoint(new LayoutTable(SESSION, schema.name()), "copy"),
         1000);
