@@ -11,7 +11,7 @@ import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 
 /**
@@ -59,7 +59,7 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
 
   /** Waits until no instance can act on a layout older than the one returned. */
   public Layout awaitLeaseExpiry() {
-    Layout known = persist(table, clocks, () -> Optional.of(store.confirm()));
+    Layout known = persist(table, clocks, attempt -> Optional.of(store.confirm()));
     clocks.sleep(known.settings().outlastingLease());
     return known;
   }
@@ -69,7 +69,7 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
     return persist(
         table,
         clocks,
-        () -> {
+        attempt -> {
           Layout latest = store.latest();
           Layout next = change.apply(latest);
           return next.revision().equals(latest.revision()) || store.replace(latest, next)
@@ -79,12 +79,12 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   }
 
   /** Repeats an attempt that returns nothing (contention) or fails transiently, for a while. */
-  public static <T> T persist(TableName table, Clocks clocks, Supplier<Optional<T>> attempt) {
+  public static <T> T persist(TableName table, Clocks clocks, IntFunction<Optional<T>> attempt) {
     long end = clocks.nanos() + RETRY_TIME.toNanos();
     for (int attempts = 1; ; attempts++) {
       RuntimeException failure;
       try {
-        Optional<T> result = attempt.get();
+        Optional<T> result = attempt.apply(attempts);
         if (result.isPresent()) {
           return result.get();
         }

@@ -2,6 +2,7 @@ package io.saltpan.internal.catalog;
 
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
@@ -19,6 +20,7 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.request.FullConsistency;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
@@ -26,6 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -62,8 +65,13 @@ public final class LayoutTable implements NoteStore {
     }
   }
 
+  /** Its id comes from its name, so instances that start together create the same table. */
   public void createIfMissing() {
-    TableCreator.createIfMissing(session, table, layouts, LayoutRow.COLUMNS);
+    if (!TableCreator.exists(session, layouts)) {
+      UUID id = UUID.nameUUIDFromBytes(layouts.cql().getBytes(UTF_8));
+      TableCreator.create(session, table, layouts, LayoutRow.COLUMNS + " WITH ID = " + id);
+    }
+    TableCreator.awaitOnEveryNode(session, layouts);
   }
 
   /** The CQL that deletes the row, for an error message to quote. */
@@ -112,15 +120,13 @@ public final class LayoutTable implements NoteStore {
     return replace(before, LayoutRow.write(next));
   }
 
-  /** As {@link #replace}, for a new table: these notes take the place of any that are there. */
-  public boolean seed(@Nullable Layout before, Layout seed, List<Note> notes) {
+  /** As {@link #replace}, for a new table: this note takes the place of any that are there. */
+  public boolean seed(@Nullable Layout before, Layout seed, Note note) {
     Map<String, @Nullable Object> row = LayoutRow.write(seed);
     row.put(
         "notes",
         TypeCodecs.mapOf(TypeCodecs.TEXT, TypeCodecs.listOf(TypeCodecs.BLOB))
-            .encode(
-                notes.stream().collect(Collectors.toMap(Note::name, Note::value)),
-                session.getContext().getProtocolVersion()));
+            .encode(Map.of(note.name(), note.value()), session.getContext().getProtocolVersion()));
     return replace(before, row);
   }
 
@@ -198,18 +204,16 @@ public final class LayoutTable implements NoteStore {
   }
 
   private RuntimeException explain(Throwable error, String permission) {
-    Optional<String> problem =
-        error instanceof UnauthorizedException
-            ? Optional.of(
-                "this role lacks a permission. Run GRANT %s ON %s TO <role>."
-                    .formatted(permission, layouts))
-            : Guardrail.violatedBy(error)
-                .map(
-                    name ->
-                        "the server's guardrail %s forbids a request to %s."
-                            .formatted(name, layouts));
-    return problem.isPresent()
-        ? new SaltpanException(table + ": " + problem.get(), error, false)
-        : Futures.unchecked(error);
+    Optional<String> guardrail = Guardrail.violatedBy(error);
+    String problem;
+    if (error instanceof UnauthorizedException) {
+      problem = ServerRefusal.grant(permission, layouts);
+    } else if (guardrail.isPresent()) {
+      problem =
+          "the server's guardrail %s forbids a request to %s".formatted(guardrail.get(), layouts);
+    } else {
+      return Futures.unchecked(error);
+    }
+    return new SaltpanException(table + ": " + problem + ".", error, false);
   }
 }

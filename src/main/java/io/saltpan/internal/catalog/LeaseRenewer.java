@@ -6,7 +6,6 @@ import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,31 +14,16 @@ import org.slf4j.LoggerFactory;
  * schema, since the driver's schema metadata may be switched off. It ends when the table is
  * dropped.
  */
-public final class LeaseRenewer {
+public record LeaseRenewer(
+    TableName table, TableCatalog catalog, SchemaWatcher schema, ThreadPools threads) {
   private static final Logger LOG = LoggerFactory.getLogger(LeaseRenewer.class);
   private static final Duration MAX_RETRY_DELAY = Duration.ofSeconds(1);
   private static final Duration SCHEMA_CHECK_INTERVAL = Duration.ofSeconds(5);
 
-  private final TableName table;
-  private final TableCatalog catalog;
-  private final SchemaWatcher schema;
-  private final ThreadPools threads;
-  private final AtomicBoolean started = new AtomicBoolean();
-
-  public LeaseRenewer(
-      TableName table, TableCatalog catalog, SchemaWatcher schema, ThreadPools threads) {
-    this.schema = schema;
-    this.table = table;
-    this.catalog = catalog;
-    this.threads = threads;
-  }
-
-  /** Starts renewing, unless it has been started before. */
+  /** Starts renewing. Each catalog needs this once. */
   public void start() {
-    if (!started.getAndSet(true)) {
-      renewLater(true);
-      checkSchemaLater();
-    }
+    renewLater(true);
+    checkSchemaLater();
   }
 
   private void renewLater(boolean healthy) {

@@ -34,10 +34,9 @@ public final class TableCatalog {
   private static final Logger LOG = LoggerFactory.getLogger(TableCatalog.class);
 
   private final TableName table;
-  private final LayoutStore store;
+  private final LayoutEditor editor;
   private final NoteStore notes;
   private final SchemaSource schema;
-  private final Clocks clocks;
   private final Executor blocking;
   private final LeaseKeeper keeper;
 
@@ -61,10 +60,9 @@ public final class TableCatalog {
       Clocks clocks,
       Executor blocking) {
     this.table = table;
-    this.store = store;
+    this.editor = new LayoutEditor(table, store, clocks);
     this.notes = notes;
     this.schema = schema;
-    this.clocks = clocks;
     this.blocking = blocking;
     this.keeper = new LeaseKeeper(store, clocks, seen);
   }
@@ -79,7 +77,7 @@ public final class TableCatalog {
   }
 
   public LayoutStore store() {
-    return store;
+    return editor.store();
   }
 
   public NoteStore notes() {
@@ -87,11 +85,11 @@ public final class TableCatalog {
   }
 
   public Clocks clocks() {
-    return clocks;
+    return editor.clocks();
   }
 
   public LayoutEditor editor() {
-    return new LayoutEditor(table, store, clocks);
+    return editor;
   }
 
   /** A lease that was valid a moment ago, on a table that has not been dropped. */
@@ -166,8 +164,8 @@ public final class TableCatalog {
   public SchemaSnapshot awaitSideTable() {
     return LayoutEditor.persist(
         table,
-        clocks,
-        () -> {
+        clocks(),
+        attempt -> {
           Futures.await(schema.check());
           return Optional.of(schema.snapshot()).filter(snapshot -> snapshot.side() != null);
         });
@@ -180,7 +178,7 @@ public final class TableCatalog {
   public CompletableFuture<Void> edit(LayoutEdit edit) {
     return runOrJoinEdit(
         () ->
-            CompletableFuture.runAsync(() -> editor().apply(edit), blocking)
+            CompletableFuture.runAsync(() -> editor.apply(edit), blocking)
                 .thenCompose(unused -> renewToSee(edit)),
         "this write has to change the table's stored definition first, which needs all of its replicas");
   }
@@ -202,7 +200,7 @@ public final class TableCatalog {
 
   /** Makes an edit, and takes a lease that shows it. Blocks, often for a whole lease. */
   public void apply(LayoutEdit edit) {
-    editor().apply(edit);
+    editor.apply(edit);
     Futures.await(renewToSee(edit));
   }
 
@@ -214,7 +212,7 @@ public final class TableCatalog {
                 edit.isSettled(lease.layout()) && lease.layout().format() == Layout.Format.CURRENT
                     ? Futures.done()
                     // The edit was made in another data centre, and is not here yet.
-                    : CompletableFuture.supplyAsync(store::confirm, blocking)
+                    : CompletableFuture.supplyAsync(store()::confirm, blocking)
                         .thenCompose(confirmed -> keeper.renewAnew())
                         .thenAccept(renewed -> {}));
   }

@@ -131,10 +131,7 @@ public final class CanonicalForm {
     } else if (type.equals(DataTypes.VARINT)) {
       return ByteBuffer.wrap(new BigInteger(RawBytes.toArray(value)).toByteArray());
     } else if (type.equals(DataTypes.DECIMAL)) {
-      byte[] bytes = RawBytes.toArray(value);
-      BigDecimal decimal =
-          new BigDecimal(new BigInteger(bytes, 4, bytes.length - 4), value.getInt(at))
-              .stripTrailingZeros();
+      BigDecimal decimal = ValueOrder.decimal(value).stripTrailingZeros();
       byte[] unscaled = decimal.unscaledValue().toByteArray();
       return ByteBuffer.allocate(4 + unscaled.length).putInt(decimal.scale()).put(unscaled).flip();
     }

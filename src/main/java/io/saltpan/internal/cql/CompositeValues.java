@@ -40,7 +40,7 @@ public final class CompositeValues {
   private CompositeValues() {}
 
   /** The types of a value's parts, which repeat for each element. Empty for a scalar. */
-  static List<DataType> typesOf(DataType type) {
+  public static List<DataType> typesOf(DataType type) {
     if (type instanceof TupleType tuple) {
       return tuple.getComponentTypes();
     } else if (type instanceof UserDefinedType udt) {

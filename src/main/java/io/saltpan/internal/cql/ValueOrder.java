@@ -2,11 +2,6 @@ package io.saltpan.internal.cql;
 
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
-import com.datastax.oss.driver.api.core.type.ListType;
-import com.datastax.oss.driver.api.core.type.MapType;
-import com.datastax.oss.driver.api.core.type.SetType;
-import com.datastax.oss.driver.api.core.type.TupleType;
-import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import com.datastax.oss.driver.api.core.type.VectorType;
 import io.saltpan.internal.cql.CompositeValues.PartReader;
 import java.math.BigDecimal;
@@ -44,24 +39,14 @@ public final class ValueOrder {
   }
 
   private static Comparator<ByteBuffer> ofNonEmpty(DataType type) {
-    if (type instanceof TupleType tuple) {
-      return ofFields(ofEach(tuple.getComponentTypes()));
-    } else if (type instanceof UserDefinedType udt) {
-      return ofFields(ofEach(udt.getFieldTypes()));
-    } else if (type instanceof ListType list) {
-      return ofEntries(List.of(of(list.getElementType())));
-    } else if (type instanceof SetType set) {
-      return ofEntries(List.of(of(set.getElementType())));
-    } else if (type instanceof MapType map) {
-      return ofEntries(List.of(of(map.getKeyType()), of(map.getValueType())));
-    } else if (type instanceof VectorType vector) {
-      return ofVector(vector, of(vector.getElementType()));
+    List<Comparator<ByteBuffer>> parts =
+        CompositeValues.typesOf(type).stream().map(ValueOrder::of).toList();
+    if (CompositeValues.hasFields(type)) {
+      return ofFields(parts);
+    } else if (CompositeValues.isCollection(type)) {
+      return ofEntries(parts);
     }
-    return ofScalar(type);
-  }
-
-  private static List<Comparator<ByteBuffer>> ofEach(List<DataType> types) {
-    return types.stream().map(ValueOrder::of).toList();
+    return type instanceof VectorType vector ? ofVector(vector, parts.get(0)) : ofScalar(type);
   }
 
   private static Comparator<ByteBuffer> ofScalar(DataType type) {
@@ -92,7 +77,7 @@ public final class ValueOrder {
     };
   }
 
-  private static BigDecimal decimal(ByteBuffer value) {
+  static BigDecimal decimal(ByteBuffer value) {
     return new BigDecimal(integer(value, Integer.BYTES), value.getInt(value.position()));
   }
 

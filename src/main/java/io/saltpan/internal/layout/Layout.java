@@ -57,16 +57,6 @@ public record Layout(
         UUID.randomUUID(), Format.CURRENT, settings, bounds, null, ranges, next, null);
   }
 
-  /** Whether no row is dated further ahead than the bounds say. */
-  public boolean knowsLatestRow() {
-    return bounds.complete() || !settings.adopted();
-  }
-
-  /** Whether the lower bound may be used, and no row is older than it. */
-  public boolean knowsOldestRow() {
-    return bounds.complete() && bounds.reliedOn() && !bounds.isUnbounded();
-  }
-
   /** The bucket ranges that reads use. */
   public BucketMap reading() {
     return resize != null && resize.phase().hasSwitched() ? resize.target() : baseRanges;

@@ -134,10 +134,7 @@ public final class PeriodSearch {
   /** As {@link #periodsOf}, for a delete, which must not leave a row behind unnoticed. */
   public PeriodRange periodsToDelete(Slice slice, Layout layout) {
     PeriodRange periods = periodsOf(slice, layout);
-    if (timeline.hasPeriods()
-        && slice.fixed().isEmpty()
-        && slice.lower() == null
-        && !knowsOldestRow(layout)) {
+    if (lacksFirstPeriod(slice) && !knowsOldestRow(layout)) {
       throw table.refuse(
           "deleteAll could leave rows behind, since other clients or an earlier version of Saltpan may have written some before its bounds. Add gte(\"%s\", …), or run fitBounds() once."
               .formatted(timeline.timeColumn()));
@@ -147,10 +144,7 @@ public final class PeriodSearch {
 
   /** As {@link #periodsOf}, but a slice with no first period gets the last two that have begun. */
   public PeriodRange periodsOrLastTwo(Slice slice, Layout layout) {
-    if (!timeline.hasPeriods()
-        || !slice.fixed().isEmpty()
-        || slice.lower() != null
-        || oldest(layout) != RowBounds.ANY_AGE) {
+    if (!lacksFirstPeriod(slice) || oldest(layout) != RowBounds.ANY_AGE) {
       return periodsOf(slice, layout);
     }
     long to = latest(slice, layout);
@@ -158,14 +152,23 @@ public final class PeriodSearch {
         timeline.periodAt(Math.min(to, timeline.now())) - 1, timeline.periodAt(to));
   }
 
+  private boolean lacksFirstPeriod(Slice slice) {
+    return timeline.hasPeriods() && slice.fixed().isEmpty() && slice.lower() == null;
+  }
+
   /** Whether no row is in a period before {@link #firstPeriod}. */
   public boolean knowsOldestRow(Layout layout) {
-    return layout.knowsOldestRow() && outliers.equals(RowBounds.EMPTY);
+    StoredBounds stored = layout.bounds();
+    return stored.complete() && stored.reliedOn() && !stored.isUnbounded() && hasNoOutliers();
   }
 
   /** Whether no row is in a period after {@link #lastPeriod}. */
   public boolean knowsLatestRow(Layout layout) {
-    return layout.knowsLatestRow() && outliers.equals(RowBounds.EMPTY);
+    return (layout.bounds().complete() || !layout.settings().adopted()) && hasNoOutliers();
+  }
+
+  private boolean hasNoOutliers() {
+    return outliers.equals(RowBounds.EMPTY);
   }
 
   public long firstPeriod(Layout layout) {

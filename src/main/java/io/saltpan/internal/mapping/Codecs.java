@@ -2,11 +2,13 @@ package io.saltpan.internal.mapping;
 
 import com.datastax.oss.driver.api.core.ProtocolVersion;
 import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
+import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.codec.CodecNotFoundException;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.codec.registry.CodecRegistry;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
+import io.saltpan.internal.cql.CompositeValues;
 import io.saltpan.internal.cql.RawBytes;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
@@ -109,6 +111,12 @@ public final class Codecs {
       decoded.add(decode(codec(columns.get(i)), copy(values.get(i))));
     }
     return Collections.unmodifiableList(decoded);
+  }
+
+  /** Whether a decoded value may share its bytes with the row, and so let a caller change them. */
+  static boolean holdsBlob(DataType type) {
+    return type.equals(DataTypes.BLOB)
+        || CompositeValues.typesOf(type).stream().anyMatch(Codecs::holdsBlob);
   }
 
   /** Copies a blob, since its codec returns the caller's buffer, which the caller may reuse. */

@@ -40,7 +40,7 @@ public final class FunctionMapping<T> implements Mapping<T> {
     this.selected =
         KeyStructure.concat(
             schema.clustering(), KeyStructure.concat(schema.partitionKey(), schema.regular()));
-    this.holdsBlobs = selected.stream().anyMatch(Column::holdsBlob);
+    this.holdsBlobs = selected.stream().map(Column::type).anyMatch(Codecs::holdsBlob);
     this.insert =
         session.prepare(TableSchema.tagged(structure.insertCql(schema.regular()), schema.id()));
   }
@@ -58,11 +58,6 @@ public final class FunctionMapping<T> implements Mapping<T> {
   @Override
   public boolean followsColumns() {
     return true;
-  }
-
-  @Override
-  public boolean awaitsColumns() {
-    return false;
   }
 
   @Override

@@ -24,8 +24,12 @@ public interface Mapping<T> {
   @Nullable ByteBuffer[] write(T object);
 
   /** Whether it maps all columns, and so has to be made again when the table's columns change. */
-  boolean followsColumns();
+  default boolean followsColumns() {
+    return false;
+  }
 
   /** Whether it maps a column that the table does not have yet. */
-  boolean awaitsColumns();
+  default boolean awaitsColumns() {
+    return false;
+  }
 }

@@ -110,15 +110,9 @@ public final class RecordMapping<T> implements Mapping<T> {
     }
     TypeCodec<Object> codec =
         codecs.codec(column, GenericType.of(component.getGenericType()).wrap());
+    boolean copied = Codecs.holdsBlob(column.type());
     fields.add(
-        new Field(
-            index,
-            column,
-            accessor,
-            codec,
-            selected.indexOf(column),
-            writtenAt,
-            column.holdsBlob()));
+        new Field(index, column, accessor, codec, selected.indexOf(column), writtenAt, copied));
   }
 
   private @Nullable Column columnFor(String component) {
@@ -149,11 +143,6 @@ public final class RecordMapping<T> implements Mapping<T> {
   @Override
   public List<Column> written() {
     return written;
-  }
-
-  @Override
-  public boolean followsColumns() {
-    return false;
   }
 
   @Override

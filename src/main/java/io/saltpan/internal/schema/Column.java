@@ -1,12 +1,10 @@
 package io.saltpan.internal.schema;
 
-import com.datastax.oss.driver.api.core.type.ContainerType;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.MapType;
 import com.datastax.oss.driver.api.core.type.SetType;
-import com.datastax.oss.driver.api.core.type.TupleType;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import java.util.List;
 import java.util.function.Function;
@@ -50,24 +48,6 @@ public record Column(String name, DataType type, String declared, boolean descen
    */
   public boolean isOpenList() {
     return type instanceof ListType && !isFrozen();
-  }
-
-  /** Whether a decoded value may share its bytes with the row, and so let a caller change them. */
-  public boolean holdsBlob() {
-    return holdsBlob(type);
-  }
-
-  private static boolean holdsBlob(DataType type) {
-    if (type instanceof ContainerType container) {
-      return holdsBlob(container.getElementType());
-    } else if (type instanceof MapType map) {
-      return holdsBlob(map.getKeyType()) || holdsBlob(map.getValueType());
-    } else if (type instanceof TupleType tuple) {
-      return tuple.getComponentTypes().stream().anyMatch(Column::holdsBlob);
-    } else if (type instanceof UserDefinedType udt) {
-      return udt.getFieldTypes().stream().anyMatch(Column::holdsBlob);
-    }
-    return type.equals(DataTypes.BLOB);
   }
 
   /** The columns' names for a message, in brackets. */

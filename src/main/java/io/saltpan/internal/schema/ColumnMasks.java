@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.Version;
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import java.util.Set;
@@ -41,14 +40,11 @@ public record ColumnMasks(Set<String> masked, Set<String> hidden) {
     if (session.getMetadata().getNodes().values().stream().allMatch(ColumnMasks::predatesMasks)) {
       return Set.of();
     }
-    String cql =
-        "SELECT column_name FROM system_schema.column_masks"
-            + " WHERE keyspace_name = ? AND table_name = ?";
-    SimpleStatement select = SimpleStatement.newInstance(cql, name.keyspace(), name.table());
     try {
-      return session.execute(select.setIdempotent(true)).all().stream()
-          .map(row -> requireNonNull(row.getString(0)))
-          .collect(toUnmodifiableSet());
+      return new SchemaReader(session, name, null)
+          .rowsOf("column_masks").stream()
+              .map(row -> requireNonNull(row.getString("column_name")))
+              .collect(toUnmodifiableSet());
     } catch (InvalidQueryException e) {
       // During an upgrade, an older node may be the one that answers.
       if (ServerRefusal.says(e, "column_masks")) {

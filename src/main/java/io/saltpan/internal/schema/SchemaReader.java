@@ -20,19 +20,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads a table's schema from {@code system_schema}, since the driver's own metadata may be stale,
  * filtered or switched off.
+ *
+ * @param node the node to ask, or null for any
  */
-public final class SchemaReader {
+public record SchemaReader(CqlSession session, TableName name, @Nullable Node node) {
   private static final int NAMES_IN_A_HINT = 20;
-
-  private final CqlSession session;
-  private final TableName name;
-  private final @Nullable Node node;
-
-  private SchemaReader(CqlSession session, TableName name, @Nullable Node node) {
-    this.session = session;
-    this.name = name;
-    this.node = node;
-  }
 
   /** Reads the schema, and refuses a table that cannot be bucketed exactly. */
   public static TableSchema read(CqlSession session, TableName name) {
@@ -47,7 +39,7 @@ public final class SchemaReader {
   }
 
   public static boolean hasDroppedColumns(CqlSession session, TableName name) {
-    return !new SchemaReader(session, name, null).rowsOf("dropped_columns", "table_name").isEmpty();
+    return !new SchemaReader(session, name, null).rowsOf("dropped_columns").isEmpty();
   }
 
   /** A keyspace's replication options, with its strategy under {@code class}. */
@@ -58,9 +50,8 @@ public final class SchemaReader {
   }
 
   private Optional<TableSchema> read(boolean refuseUnsupported) {
-    Row table = rowsOf("tables", "table_name").stream().findAny().orElse(null);
-    List<Row> columns =
-        new ArrayList<>(table == null ? List.of() : rowsOf("columns", "table_name"));
+    Row table = rowsOf("tables").stream().findAny().orElse(null);
+    List<Row> columns = new ArrayList<>(table == null ? List.of() : rowsOf("columns"));
     if (table == null || columns.isEmpty()) {
       return Optional.empty();
     }
@@ -128,7 +119,7 @@ public final class SchemaReader {
   }
 
   private IllegalArgumentException missing() {
-    if (!rowsOf("views", "view_name").isEmpty()) {
+    if (!rowsOf("views").isEmpty()) {
       return name.refuse(
           "materialized views are not supported, since the server chooses their rows' partitions."
               + " Use a second table, and write both in a batch.");
@@ -147,12 +138,11 @@ public final class SchemaReader {
             : "there is no such table. Create it first, or use one of (" + tables + ").");
   }
 
-  private List<Row> rowsOf(String systemTable, String nameColumn) {
-    return query(
-        "SELECT * FROM system_schema.%s WHERE keyspace_name = ? AND %s = ?"
-            .formatted(systemTable, nameColumn),
-        name.keyspace(),
-        name.table());
+  /** This table's rows in a table of {@code system_schema}. */
+  List<Row> rowsOf(String systemTable) {
+    String nameColumn = systemTable.equals("views") ? "view_name" : "table_name";
+    String cql = "SELECT * FROM system_schema.%s WHERE keyspace_name = ? AND %s = ?";
+    return query(cql.formatted(systemTable, nameColumn), name.keyspace(), name.table());
   }
 
   private List<Row> query(String cql, Object... values) {

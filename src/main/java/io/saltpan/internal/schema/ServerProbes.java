@@ -2,7 +2,6 @@ package io.saltpan.internal.schema;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
@@ -19,8 +18,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Asks the server whether it would accept a kind of request from this role. The questions change no
@@ -28,11 +25,6 @@ import java.util.regex.Pattern;
  */
 public final class ServerProbes {
   private static final long START_OF_2038 = Instant.parse("2038-01-01T00:00:00Z").getEpochSecond();
-
-  private static final Pattern MISSING_PERMISSION =
-      Pattern.compile("has no (\\w+) permission on <table (\\w+)\\.(\\w+)>");
-  private static final Pattern DISALLOWED_LEVELS =
-      Pattern.compile("Guardrail (read|write)_consistency_levels violated: [^\\[]*\\[([\\w, ]+)]");
 
   private ServerProbes() {}
 
@@ -102,48 +94,9 @@ public final class ServerProbes {
     try {
       session.execute(statement.setConsistencyLevel(level).setIdempotent(true));
       return Optional.empty();
-    } catch (InvalidQueryException e) {
-      return Optional.of(explainInvalid(e));
-    } catch (UnauthorizedException e) {
-      if (!ServerRefusal.isDenial(e)) {
-        throw e;
-      }
-      return Optional.of(explainDenial(e, schema.name()));
+    } catch (InvalidQueryException | UnauthorizedException e) {
+      return Optional.of(ServerRefusal.explain(e, schema.name()).orElseThrow(() -> e));
     }
-  }
-
-  private static String explainInvalid(DriverException error) {
-    if (ServerRefusal.says(error, "Guardrail user_timestamps violated")) {
-      return "the server's guardrail user_timestamps_enabled forbids USING TIMESTAMP";
-    }
-    // The level is taken from the error, since a write's serial level is checked too.
-    Matcher levels = DISALLOWED_LEVELS.matcher(ServerRefusal.text(error));
-    if (levels.find()) {
-      return "the server's guardrail %1$s_consistency_levels_disallowed forbids %1$ss at %2$s"
-          .formatted(levels.group(1), levels.group(2));
-    }
-    return quote(error);
-  }
-
-  private static String explainDenial(DriverException error, TableName table) {
-    if (ServerRefusal.isAboutMasks(error)) {
-      return grant("UNMASK", table);
-    }
-    // The permission is taken from the error, since a table with a view needs more than MODIFY.
-    Matcher missing = MISSING_PERMISSION.matcher(ServerRefusal.text(error));
-    return missing.find()
-        ? grant(missing.group(1), new TableName(missing.group(2), missing.group(3)))
-        : quote(error);
-  }
-
-  private static String grant(String permission, TableName table) {
-    return "this role lacks a permission. Run GRANT %s ON %s TO <role>"
-        .formatted(permission, table);
-  }
-
-  /** The statement held no row values, so neither does its error. */
-  private static String quote(DriverException error) {
-    return "the server answers \"" + ServerRefusal.text(error) + "\"";
   }
 
   private static String insertWithTtl(TableSchema schema) {

@@ -3,12 +3,20 @@ package io.saltpan.internal.schema;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Tells apart the server's reasons for refusing a request, such as a missing permission or a
  * guardrail. They share two error codes, so only their text differs.
  */
 public final class ServerRefusal {
+  private static final Pattern MISSING_PERMISSION =
+      Pattern.compile("has no (\\w+) permission on <table (\\w+)\\.(\\w+)>");
+  private static final Pattern DISALLOWED_LEVELS =
+      Pattern.compile("Guardrail (read|write)_consistency_levels violated: [^\\[]*\\[([\\w, ]+)]");
+
   private ServerRefusal() {}
 
   /**
@@ -29,16 +37,57 @@ public final class ServerRefusal {
     return error instanceof InvalidQueryException && text(error).startsWith("Guardrail ");
   }
 
-  /** Whether a query restricts a masked column, with neither UNMASK nor SELECT_MASKED. */
-  static boolean isAboutMasks(DriverException error) {
-    return error instanceof UnauthorizedException && says(error, "no UNMASK");
+  /**
+   * Why a statement was refused, as a clause for an error message, or empty if the error is
+   * transient. It may quote the server, so the statement must hold no row values.
+   */
+  static Optional<String> explain(DriverException error, TableName table) {
+    if (error instanceof InvalidQueryException) {
+      return Optional.of(explainInvalid(error));
+    }
+    return isDenial(error) ? Optional.of(explainDenial(error, table)) : Optional.empty();
+  }
+
+  private static String explainInvalid(DriverException error) {
+    if (says(error, "Guardrail user_timestamps violated")) {
+      return "the server's guardrail user_timestamps_enabled forbids USING TIMESTAMP";
+    }
+    // The level is taken from the error, since a write's serial level is checked too.
+    Matcher levels = DISALLOWED_LEVELS.matcher(text(error));
+    if (levels.find()) {
+      return "the server's guardrail %1$s_consistency_levels_disallowed forbids %1$ss at %2$s"
+          .formatted(levels.group(1), levels.group(2));
+    }
+    return quote(error);
+  }
+
+  private static String explainDenial(DriverException error, TableName table) {
+    // The statement restricts a masked column, and the role has neither UNMASK nor SELECT_MASKED.
+    if (says(error, "no UNMASK")) {
+      return grant("UNMASK", table);
+    }
+    // The permission is taken from the error, since a table with a view needs more than MODIFY.
+    Matcher missing = MISSING_PERMISSION.matcher(text(error));
+    return missing.find()
+        ? grant(missing.group(1), new TableName(missing.group(2), missing.group(3)))
+        : quote(error);
+  }
+
+  /** The clause about a missing permission. */
+  public static String grant(String permission, TableName table) {
+    return "this role lacks a permission. Run GRANT %s ON %s TO <role>"
+        .formatted(permission, table);
+  }
+
+  private static String quote(DriverException error) {
+    return "the server answers \"" + text(error) + "\"";
   }
 
   static boolean says(DriverException error, String words) {
     return text(error).contains(words);
   }
 
-  static String text(DriverException error) {
+  private static String text(DriverException error) {
     return String.valueOf(error.getMessage());
   }
 }

@@ -1,7 +1,5 @@
 package io.saltpan.internal.schema;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
@@ -13,7 +11,6 @@ import io.saltpan.SaltpanException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 
 /** Creates Saltpan's own tables in a user's keyspace, and waits until every node has them. */
@@ -26,40 +23,19 @@ public final class TableCreator {
   private TableCreator() {}
 
   public static boolean exists(CqlSession session, TableName name) {
-    return session.execute(selectId(name)).one() != null;
+    return !new SchemaReader(session, name, null).rowsOf("tables").isEmpty();
   }
 
   /** Asks every node that the driver is connected to. */
   public static boolean existsOnAnyNode(CqlSession session, TableName name) {
     return connectedNodes(session).stream()
-        .anyMatch(node -> session.execute(selectId(name).setNode(node)).one() != null);
-  }
-
-  private static SimpleStatement selectId(TableName name) {
-    String cql = "SELECT id FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?";
-    return SimpleStatement.newInstance(cql, name.keyspace(), name.table()).setIdempotent(true);
+        .anyMatch(node -> !new SchemaReader(session, name, node).rowsOf("tables").isEmpty());
   }
 
   private static List<Node> connectedNodes(CqlSession session) {
     return session.getMetadata().getNodes().values().stream()
         .filter(node -> node.getOpenConnections() > 0 && node.getDistance() != NodeDistance.IGNORED)
         .toList();
-  }
-
-  /**
-   * Creates a table unless it exists. Its id comes from its name, so instances that start together
-   * on different nodes create the same table.
-   *
-   * @param user the table that is being opened
-   * @param definition what follows the name in CQL, without options
-   */
-  public static void createIfMissing(
-      CqlSession session, TableName user, TableName name, String definition) {
-    if (!exists(session, name)) {
-      UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
-      create(session, user, name, definition + " WITH ID = " + id);
-    }
-    awaitOnEveryNode(session, name);
   }
 
   /** The driver's check for schema agreement can pass before every node has the table. */
@@ -92,7 +68,12 @@ public final class TableCreator {
     }
   }
 
-  /** Creates a table whose definition has its options, and among them an id. */
+  /**
+   * Creates a table unless it exists.
+   *
+   * @param user the table that is being opened
+   * @param definition what follows the name in CQL, with an id among its options
+   */
   public static void create(CqlSession session, TableName user, TableName name, String definition) {
     String cql = "CREATE TABLE IF NOT EXISTS " + name.cql() + " " + definition;
     try {

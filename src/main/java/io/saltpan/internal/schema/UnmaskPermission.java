@@ -19,19 +19,9 @@ import java.util.Set;
  * <p>CQL has no statement for that, nor one that names the current role. But a query that restricts
  * a masked column needs UNMASK or SELECT_MASKED, and LIST tells those two apart.
  */
-final class UnmaskPermission {
+record UnmaskPermission(CqlSession session, TableSchema schema) {
   /** Each role costs up to four requests. With more roles than this, the answer is "masked". */
   private static final int MOST_ROLES_TO_ASK_ABOUT = 200;
-
-  private final CqlSession session;
-  private final TableSchema schema;
-  private final String onTable;
-
-  UnmaskPermission(CqlSession session, TableSchema schema) {
-    this.session = session;
-    this.schema = schema;
-    this.onTable = " ON TABLE " + schema.name().cql();
-  }
 
   /** Whether the role can read the table, and gets masks. True where that cannot be told. */
   boolean readsMasked(Set<String> masked) {
@@ -73,7 +63,7 @@ final class UnmaskPermission {
    */
   private boolean isGranted(boolean mayRestrict) {
     try {
-      return isGrantedToListerOfAllRoles(run("LIST ALL PERMISSIONS" + onTable), mayRestrict);
+      return isGrantedToListerOfAllRoles(run("LIST ALL PERMISSIONS" + onTable()), mayRestrict);
     } catch (UnauthorizedException e) {
       if (!ServerRefusal.isDenial(e)) {
         throw e;
@@ -90,7 +80,7 @@ final class UnmaskPermission {
   private boolean isGrantedToOrdinaryRole() {
     return run("LIST ROLES").stream()
         .limit(MOST_ROLES_TO_ASK_ABOUT)
-        .anyMatch(role -> has(role, "UNMASK" + onTable));
+        .anyMatch(role -> has(role, "UNMASK" + onTable()));
   }
 
   /**
@@ -108,11 +98,11 @@ final class UnmaskPermission {
         run("LIST ROLES").stream()
             .filter(role -> role.getBoolean("login") && !role.getBoolean("super"))
             .toList();
-    String knownToHave = (mayRestrict ? "SELECT_MASKED" : "SELECT") + onTable;
+    String knownToHave = (mayRestrict ? "SELECT_MASKED" : "SELECT") + onTable();
     return roles.size() <= MOST_ROLES_TO_ASK_ABOUT
         && roles.stream()
             .filter(role -> has(role, "DESCRIBE ON ALL ROLES") && has(role, knownToHave))
-            .allMatch(role -> has(role, "UNMASK" + onTable) || inheritsSuperuser(role));
+            .allMatch(role -> has(role, "UNMASK" + onTable()) || inheritsSuperuser(role));
   }
 
   private static Set<String> holders(List<Row> grants, String permission) {
@@ -134,6 +124,10 @@ final class UnmaskPermission {
 
   private static String name(Row role) {
     return requireNonNull(role.getString("role"));
+  }
+
+  private String onTable() {
+    return " ON TABLE " + schema.name().cql();
   }
 
   private List<Row> run(String cql) {

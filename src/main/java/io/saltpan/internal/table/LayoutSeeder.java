@@ -8,6 +8,7 @@ import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.LayoutEditor;
 import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.catalog.SchemaSource;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
@@ -16,25 +17,31 @@ import io.saltpan.internal.layout.RangesByPeriod;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.schema.Column;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Stores the first layout of a table that has none under its present id. Blocks. */
 record LayoutSeeder(
     CqlSession session, Table table, LayoutTable row, Consumer<Table> beforeSeeding) {
+  private static final int SAMPLED_PARTITIONS = 256;
+
+  /** After this many attempts, stop waiting for another data centre's layout and read at SERIAL. */
+  private static final int SERIAL_ATTEMPT = 4;
 
   /**
    * Stores the layout, or returns false if another instance stored one first.
    *
    * @param described the layout that this instance's definition gives
-   * @param serial whether to look for another instance's layout in all data centres
    */
-  boolean seed(Layout described, int attempts, boolean serial) {
+  boolean seed(Layout described, int attempts) {
+    refuseMaskedKey();
     // Sampled first: rows seen before the layout is stored cannot have been written under it.
-    boolean plain = table.structure().hidden().isEmpty();
-    RowSample sample = plain ? null : LayoutValidator.sample(session, table);
+    RowSample sample = new RowSample(session, table, SAMPLED_PARTITIONS);
     LayoutEditor.backOff(Clocks.SYSTEM, attempts - 1);
+    boolean serial = attempts > SERIAL_ATTEMPT;
     Layout before = row.find(serial ? SERIAL : LOCAL_QUORUM).orElse(null);
     LayoutSettings own = described.settings();
     if (before != null && before.settings().tableId().equals(own.tableId())) {
@@ -47,9 +54,9 @@ record LayoutSeeder(
     if (before != null) {
       refuseRestoredWithoutBucketing(before, own);
     }
-    boolean hasRows = sample != null && !sample.isEmpty();
+    boolean hasRows = !sample.isEmpty();
 
-    if (before != null && sample != null && hasRows && wasRestored(before, own, sample)) {
+    if (before != null && hasRows && wasRestored(before, own, sample)) {
       // Another client may have reloaded the table, so the old bounds may not cover its rows.
       RowBounds outliers = sample.outside(before.bounds().searched());
       LayoutSettings settings = own.withAdopted(true).withBucketing(before.settings().bucketing());
@@ -60,15 +67,28 @@ record LayoutSeeder(
               .withBounds(before.bounds().untrusted(outliers))
               .withRanking(ranking(true)));
     }
-    if (sample != null) {
-      LayoutValidator.checkDefinitionFitsRows(table, described, sample);
+    Optional<String> problem = sample.firstMisplaced(described);
+    if (problem.isPresent()) {
+      throw table.refuse(
+          "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
+              .formatted(problem.get()));
     }
     Layout seed =
         described
             .withSettings(own.withAdopted(hasRows))
             .withBounds(bounds(sample))
             .withRanking(ranking(hasRows));
-    return row.seed(before, seed, List.of(Note.retention(table.timeline().retentionMillis())));
+    return row.seed(before, seed, Note.retention(table.timeline().retentionMillis()));
+  }
+
+  private void refuseMaskedKey() {
+    SchemaSnapshot schema = table.catalog().schema().snapshot();
+    Optional<Column> masked = schema.firstHidden(table.structure().key());
+    if (masked.isPresent() && !table.structure().hidden().isEmpty()) {
+      throw table.refuse(
+          "%s is masked for this role, so a first open cannot check the rows. %s"
+              .formatted(masked.get(), schema.unmaskAdvice()));
+    }
   }
 
   /** A new id, and rows where the old layout has them: the table was restored from a backup. */
@@ -107,8 +127,8 @@ record LayoutSeeder(
         .orElse(null);
   }
 
-  private StoredBounds bounds(@Nullable RowSample sample) {
-    if (sample == null || !table.timeline().hasPeriods()) {
+  private StoredBounds bounds(RowSample sample) {
+    if (!table.timeline().hasPeriods()) {
       return StoredBounds.NONE;
     }
     boolean declared = table.bounds().declaresLowerBound();

@@ -3,45 +3,22 @@ package io.saltpan.internal.table;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import io.saltpan.internal.catalog.LayoutTable;
-import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.period.RowBounds;
-import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Refuses to open a table whose definition, stored layout and sampled rows disagree. */
+/** Refuses to open a table whose definition or sampled rows disagree with its stored layout. */
 final class LayoutValidator {
   private static final Logger LOG = LoggerFactory.getLogger(LayoutValidator.class);
-  private static final int FIRST_SAMPLE = 256;
-  private static final int LATER_SAMPLE = 32;
+
+  private static final int SAMPLED_PARTITIONS = 32;
 
   private LayoutValidator() {}
-
-  /** Samples a table that has no stored layout yet. Blocks. */
-  static RowSample sample(CqlSession session, Table table) {
-    SchemaSnapshot schema = table.catalog().schema().snapshot();
-    Optional<Column> hidden = schema.firstHidden(table.structure().key());
-    if (hidden.isPresent()) {
-      throw table.refuse(
-          "%s is masked for this role, so a first open cannot check the rows. %s"
-              .formatted(hidden.get(), schema.unmaskAdvice()));
-    }
-    return new RowSample(session, table, FIRST_SAMPLE);
-  }
-
-  static void checkDefinitionFitsRows(Table table, Layout described, RowSample sample) {
-    Optional<String> problem = sample.firstMisplaced(described);
-    if (problem.isPresent()) {
-      throw table.refuse(
-          "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
-              .formatted(problem.get()));
-    }
-  }
 
   static void checkSameBucketing(
       TableName table, LayoutSettings given, LayoutSettings stored, LayoutTable row) {
@@ -77,7 +54,8 @@ final class LayoutValidator {
     RowSample sample;
     Optional<String> lost;
     try {
-      sample = new RowSample(session, table, LATER_SAMPLE).withResizedKeys(stored, firstBucket);
+      sample =
+          new RowSample(session, table, SAMPLED_PARTITIONS).withResizedKeys(stored, firstBucket);
       lost = sample.firstUnreachableKey(stored);
     } catch (DriverException e) {
       // A role that only writes, or one token range that is down, must not keep a service from

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 
 /**
  * Rows from both ends of a table's first partitions, to check a layout against. Token order makes
@@ -53,7 +53,7 @@ final class RowSample {
 
   private final List<SampledRow> rows = new ArrayList<>();
 
-  /** Reads a sample. Blocks. */
+  /** Reads a sample, which is empty for a table with neither buckets nor periods. Blocks. */
   RowSample(CqlSession session, Table table, int partitions) {
     this.session = session;
     this.table = table;
@@ -61,7 +61,7 @@ final class RowSample {
         table.structure().period().isEmpty()
             ? List.of()
             : table.structure().schema().regular().stream().filter(Column::isOneCell).toList();
-    add(firstPartitions(partitions));
+    add(table.structure().hidden().isEmpty() ? List.of() : firstPartitions(partitions));
   }
 
   /** One partition with too many tombstones fails the scan, so a failure retries with fewer. */
@@ -103,20 +103,9 @@ final class RowSample {
   }
 
   private void add(List<Partition> partitions) {
-    read(partitions, "");
+    rows.addAll(fetch(partitions, ""));
     if (table.structure().period().isPresent()) {
-      read(partitions, table.structure().reversalCql());
-    }
-  }
-
-  private void read(List<Partition> partitions, String order) {
-    List<List<Row>> answers = fetch(partitions, order);
-    int columns = table.structure().clustering().size();
-    for (int i = 0; i < partitions.size(); i++) {
-      for (Row row : answers.get(i)) {
-        rows.add(
-            new SampledRow(partitions.get(i), Partition.of(row, columns).values(), expiry(row)));
-      }
+      rows.addAll(fetch(partitions, table.structure().reversalCql()));
     }
   }
 
@@ -168,21 +157,20 @@ final class RowSample {
     return SimpleStatement.newInstance(cql, partition.values().toArray()).setIdempotent(true);
   }
 
-  private List<List<Row>> fetch(List<Partition> all, String order) {
-    List<List<Row>> answers = new ArrayList<>();
+  private List<SampledRow> fetch(List<Partition> all, String order) {
+    int columns = table.structure().clustering().size();
+    List<SampledRow> found = new ArrayList<>();
     for (int start = 0; start < all.size(); start += REQUESTS_AT_ONCE) {
-      List<CompletableFuture<AsyncResultSet>> sent =
-          all.subList(start, Math.min(all.size(), start + REQUESTS_AT_ONCE)).stream()
-              .map(
-                  partition -> session.executeAsync(select(partition, order)).toCompletableFuture())
-              .toList();
-      for (CompletableFuture<AsyncResultSet> answer : sent) {
-        List<Row> page = new ArrayList<>();
-        Futures.await(answer).currentPage().forEach(page::add);
-        answers.add(page);
+      List<Partition> some = all.subList(start, Math.min(all.size(), start + REQUESTS_AT_ONCE));
+      List<CompletionStage<AsyncResultSet>> sent =
+          some.stream().map(partition -> session.executeAsync(select(partition, order))).toList();
+      for (int i = 0; i < some.size(); i++) {
+        for (Row row : Futures.await(sent.get(i).toCompletableFuture()).currentPage()) {
+          found.add(new SampledRow(some.get(i), Partition.of(row, columns).values(), expiry(row)));
+        }
       }
     }
-    return answers;
+    return found;
   }
 
   boolean isEmpty() {
@@ -226,7 +214,7 @@ final class RowSample {
     for (int bucket : layout.read(key, period).all()) {
       expected.add(new Partition(table.partition(key, period, bucket)));
     }
-    return fetch(expected, "").stream().allMatch(List::isEmpty);
+    return fetch(expected, "").isEmpty();
   }
 
   private Optional<String> misplacement(SampledRow row, Layout layout) {

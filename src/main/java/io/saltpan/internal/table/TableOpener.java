@@ -1,7 +1,5 @@
 package io.saltpan.internal.table;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import io.saltpan.SaltpanException;
@@ -38,7 +36,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -52,9 +49,6 @@ import org.slf4j.LoggerFactory;
 public final class TableOpener {
   private static final Logger LOG = LoggerFactory.getLogger(TableOpener.class);
 
-  /** After this many attempts, stop waiting for another data centre's layout and read at SERIAL. */
-  private static final int SERIAL_ATTEMPT = 4;
-
   /**
    * A table that is being opened.
    *
@@ -64,7 +58,7 @@ public final class TableOpener {
   public record Described(
       Table table, @Nullable BucketCounts counts, Map<String, String> bucketing) {}
 
-  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher, LeaseRenewer renewer) {
+  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher) {
     LayoutSettings settings() {
       return catalog.layout().settings();
     }
@@ -110,12 +104,12 @@ public final class TableOpener {
       known.watcher().markReplaced();
       forget(name, known.watcher());
     }
-    AtomicInteger attempts = new AtomicInteger();
+
     try {
       return LayoutEditor.persist(
           name,
           Clocks.SYSTEM,
-          () -> tryOpen(schema, requested, preparation, beforeSeeding, attempts.incrementAndGet()));
+          attempts -> tryOpen(schema, requested, preparation, beforeSeeding, attempts));
     } catch (DriverException e) {
       if (!LayoutEditor.isTransient(e)) {
         throw e;
@@ -157,8 +151,11 @@ public final class TableOpener {
     Layout described =
         Layout.seed(
             settings, StoredBounds.NONE, BucketMap.seed(definition.firstRange(), keyCounts));
+    OpenCatalog known = catalogs.get(name);
     OpenCatalog own =
-        findOrCreateCatalog(structure, row, requireNonNullElse(stored, described), stored != null);
+        stored == null
+            ? findOrCreateCatalog(structure, row, described, null)
+            : findOrCreateCatalog(structure, row, stored, known);
     Table table = new Table(structure, salt, timeline, own.catalog());
     BucketCounts counts =
         requested.salt() == null
@@ -169,8 +166,7 @@ public final class TableOpener {
 
     if (stored == null) {
       row.createIfMissing();
-      if (!new LayoutSeeder(session, table, row, beforeSeeding)
-          .seed(described, attempts, attempts > SERIAL_ATTEMPT)) {
+      if (!new LayoutSeeder(session, table, row, beforeSeeding).seed(described, attempts)) {
         return Optional.empty();
       }
     }
@@ -180,23 +176,25 @@ public final class TableOpener {
     if (stored != null || table.layout().format() == Layout.Format.FIRST) {
       LayoutValidator.checkStoredLayoutFitsRows(session, table, definition.firstRange().first());
     }
+    if (!register(name, known, own)) {
+      // What was prepared is tied to this catalog, so prepare it again on the registered one.
+      return tryOpen(schema, requested, preparation, beforeSeeding, attempts);
+    }
     relyOnLowerBound(table);
     logDifferences(table, counts);
-    register(name, own);
     return Optional.of(prepared);
   }
 
-  /** The catalog that other handles on the table use, or else a new one, not yet started. */
+  /** The known catalog if it still serves this table, or else a new one, not yet renewed. */
   private OpenCatalog findOrCreateCatalog(
-      KeyStructure structure, LayoutTable row, Layout seen, boolean isStored) {
+      KeyStructure structure, LayoutTable row, Layout seen, @Nullable OpenCatalog known) {
     TableName name = structure.name();
     SchemaSnapshot snapshot = SchemaSnapshot.read(session, structure.schema(), null);
     Optional<String> problem = SchemaWatcher.maskProblem(structure, snapshot);
     if (problem.isPresent()) {
       throw name.refuse(problem.get());
     }
-    OpenCatalog known = catalogs.get(name);
-    if (isStored && known != null && known.settings().describeSameTable(seen.settings())) {
+    if (known != null && known.settings().describeSameTable(seen.settings())) {
       Futures.await(known.watcher().check());
       if (known.watcher().problem() == null) {
         return known;
@@ -209,15 +207,23 @@ public final class TableOpener {
         new TableLayoutStore(name, row, seen.settings(), watcher, threads.workers());
     TableCatalog catalog =
         new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
-    return new OpenCatalog(catalog, watcher, new LeaseRenewer(name, catalog, watcher, threads));
+    return new OpenCatalog(catalog, watcher);
   }
 
-  private void register(TableName name, OpenCatalog own) {
-    OpenCatalog before = catalogs.put(name, own);
-    if (before != null && !before.settings().describeSameTable(own.settings())) {
-      before.watcher().markReplaced();
+  /** Shares and renews a catalog in place of {@code known}, unless another open replaced that. */
+  private boolean register(TableName name, @Nullable OpenCatalog known, OpenCatalog own) {
+    if (known == null
+        ? catalogs.putIfAbsent(name, own) != null
+        : !catalogs.replace(name, known, own)) {
+      return false;
     }
-    own.renewer().start();
+    if (known != null && !known.settings().describeSameTable(own.settings())) {
+      known.watcher().markReplaced();
+    }
+    if (!own.equals(known)) {
+      new LeaseRenewer(name, own.catalog(), own.watcher(), threads).start();
+    }
+    return true;
   }
 
   private void forget(TableName name, SchemaWatcher watcher) {
