@@ -86,7 +86,7 @@ final class SideTableCompleteness {
     StoredRanking ranking = side.main.layout().ranking();
     long truncatedAt = lastTruncation();
     // Sampled first, since an instance writes the notes before any row.
-    boolean empty = ranking != null && ranking.isFollowed() && !mayHaveRows(side.main);
+    boolean empty = ranking != null && ranking.isKnownToAll() && !mayHaveRows(side.main);
     boolean hasEntries = mayHaveRows(side.table);
     Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
     List<ByteBuffer> id = List.of(idOf(side.main));
@@ -267,7 +267,7 @@ final class SideTableCompleteness {
                 structure.name().cql());
     Request read =
         new Request.Select(
-            0, side.main.templates().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
+            0, side.main.statements().of(cql).bind(List.of()), MAX_CHECKED_ROWS, null);
     return call.send(List.of(read))
         .thenCompose(
             answers -> {

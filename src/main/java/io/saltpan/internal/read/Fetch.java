@@ -91,7 +91,12 @@ record Fetch(PeriodMerger merger, List<PartitionReader> readers, int rows, @Null
     values.add(ByteBuffer.allocate(Integer.BYTES).putInt(0, limit));
     String cql = scan.selection().groupCql(first.segment.conditions());
     return new Request.Select(
-        numbers, scan.table().templates().of(cql).bind(values), limit, null, numbers.size(), token);
+        numbers,
+        scan.table().statements().of(cql).bind(values),
+        limit,
+        null,
+        numbers.size(),
+        token);
   }
 
   /** Gives each partition reader its part of the answer to {@link #request}. */

@@ -88,7 +88,7 @@ public final class BoundsFitter implements JobSteps {
                       latest.bounds().narrowingTo(declared, table.timeline().earliestMillis()));
                 });
     Layout unused = catalog.editor().awaitLeaseExpiry();
-    CopySource keys = CopySource.keysOf(table.structure(), table.templates());
+    CopySource keys = CopySource.keysOf(table.structure(), table.statements());
     return new Scanning(
         began,
         table.bounds().knowsOldestRow(began) ? table.bounds().firstPeriod(began) : Long.MAX_VALUE,

@@ -57,7 +57,7 @@ public record ResizeWork(
   public JobSteps drop(Layout layout) {
     AffectedPartitions affected = new AffectedPartitions(table, layout);
     JobSteps steps =
-        new Dropper(CopySource.keysOf(table.structure(), table.templates()), affected, layout);
+        new Dropper(CopySource.keysOf(table.structure(), table.statements()), affected, layout);
     SideTableCopy side = sideTable.apply(layout);
     if (side != null) {
       steps = JobSteps.inTurn(steps, new Dropper(side.marks(), affected, layout));
