@@ -30,11 +30,9 @@ public record HandleSettings(
     if (clustering.size() == 1
         && clustering.get(0).type().equals(DataTypes.TIMESTAMP)
         && !oneRowPerInstant) {
-      throw structure
-          .name()
-          .refuse(
-              "%s is the only clustering column, so rows of the same millisecond overwrite each other. Add a unique clustering column, or call oneRowPerInstant() if that is meant."
-                  .formatted(clustering.get(0)));
+      throw structure.refuse(
+          "%s is the only clustering column, so rows of the same millisecond overwrite each other. Add a unique clustering column, or call oneRowPerInstant() if that is meant."
+              .formatted(clustering.get(0)));
     }
   }
 

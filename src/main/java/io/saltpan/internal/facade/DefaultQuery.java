@@ -87,7 +87,7 @@ final class DefaultQuery<T> implements Query<T> {
   @Override
   public Query<T> last(Duration duration) {
     if (table.name().given("the duration", duration).isNegative()) {
-      throw table.name().refuse("last cannot take a negative duration. Pass how far to look back.");
+      throw table.refuse("last cannot take a negative duration. Pass how far to look back.");
     }
     return with(read.where(new QuerySpec.Last(table.structure().firstTimeIndex(), duration)));
   }
@@ -164,7 +164,7 @@ final class DefaultQuery<T> implements Query<T> {
   public Inspection inspect(long maxRows, LongConsumer progress) {
     table.name().given("the progress listener", progress);
     if (maxRows < 1) {
-      throw table.name().refuse("inspect must count at least 1 row, not " + maxRows + ".");
+      throw table.refuse("inspect must count at least 1 row, not " + maxRows + ".");
     }
 
     Inspector inspector =
@@ -192,7 +192,7 @@ final class DefaultQuery<T> implements Query<T> {
         Operation.DELETE_ALL,
         call -> {
           if (read.cursor() != null) {
-            throw table.name().refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
+            throw table.refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
           return RangeDeleter.run(open.writer, read.selecting(open.keysOnly), call);
         });

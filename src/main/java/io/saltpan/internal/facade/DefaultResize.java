@@ -12,7 +12,6 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.RangesByPeriod;
 import io.saltpan.internal.ranking.RankingRegistry;
-import io.saltpan.internal.resize.ResizePreconditions;
 import io.saltpan.internal.resize.ResizeWork;
 import io.saltpan.internal.resize.Resizer;
 import io.saltpan.internal.table.SaltDefinition;
@@ -63,7 +62,7 @@ record DefaultResize(
 
   static Optional<Resize> pending(TableHandle<?> handle) {
     Table table = handle.open.table;
-    handle.administer(() -> table.catalog().refresh());
+    handle.administer(table.catalog()::refresh);
     return Optional.of(table.layout())
         .filter(layout -> layout.resize() != null)
         .map(layout -> new DefaultResize(handle, OptionalInt.empty(), null, layout));
@@ -91,7 +90,7 @@ record DefaultResize(
 
   private int chosenCount() {
     return count.orElseThrow(
-        () -> table().name().refuse("this resize has its keys already. Choose them only once."));
+        () -> table().refuse("this resize has its keys already. Choose them only once."));
   }
 
   private Resize withCounts(BucketCounts wanted) {
@@ -102,7 +101,7 @@ record DefaultResize(
   @Override
   public Resize from(Instant time) {
     if (table().structure().period().isEmpty()) {
-      throw table().name().refuse("it has no periods, so a resize moves all rows. Remove from(…).");
+      throw table().refuse("it has no periods, so a resize moves all rows. Remove from(…).");
     }
     return withFirstPeriod(
         table().timeline().periodAt(TimeValues.millis(table().name().given("the time", time))));
@@ -115,7 +114,7 @@ record DefaultResize(
 
   private Resize withFirstPeriod(long period) {
     if (pending != null) {
-      throw table().name().refuse("a resize under way keeps its periods. Run it, or cancel it.");
+      throw table().refuse("a resize under way keeps its periods. Run it, or cancel it.");
     }
     return new DefaultResize(
         handle, count, counts, pending, OptionalLong.of(period), onlyClient, runner);
@@ -155,21 +154,11 @@ record DefaultResize(
 
   private void resize(boolean cancel) {
     Table table = table();
-    ResizePreconditions.requireResizable(table, handle.open.settings.fixedLayout());
-    if (count.isPresent()) {
-      throw table.name().refuse("the resize has no keys. Add forKey(…) or allKeys().");
-    }
-    if (counts == null && pending == null) {
-      throw table
-          .name()
-          .refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
-    }
-    if (!cancel && !onlyClient) {
-      ResizePreconditions.refuseAdopted(table);
-    }
+
+    refuseImpossible(table, cancel);
     BucketCounts wanted =
         counts == null ? null : new BucketCounts(counts.keys(), counts.others(), firstPeriod());
-    RankingRegistry rankings = handle.open.rankings;
+    RankingRegistry rankings = handle.open.pan.rankings;
     ResizeWork rows =
         new ResizeWork(handle.jobClient(), table, layout -> rankings.copyOf(table, layout), runner);
     TableCatalog catalog = table.catalog();
@@ -180,6 +169,24 @@ record DefaultResize(
     // Renew the lease, so that this instance uses the new layout at once. A failure is harmless,
     // since the lease is renewed regularly.
     Futures.await(catalog.renewAnew().handle((lease, error) -> true));
+  }
+
+  private void refuseImpossible(Table table, boolean cancel) {
+    if (table.structure().bucket().isEmpty()) {
+      throw table.refuse("it has no bucket column. Create a table with one, and copyFrom this.");
+    } else if (table.isRandom()) {
+      throw table.refuse(
+          "with random buckets, rows have no home to move to. Write them to a new table.");
+    } else if (handle.open.settings.fixedLayout()) {
+      throw table.refuse("its layout is fixed for this handle. Open it without fixedLayout().");
+    } else if (count.isPresent()) {
+      throw table.refuse("the resize has no keys. Add forKey(…) or allKeys().");
+    } else if (counts == null && pending == null) {
+      throw table.refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
+    } else if (!cancel && !onlyClient && table.layout().settings().adopted()) {
+      throw table.refuse(
+          "it had rows before Saltpan first opened it, and a client that computes its own buckets would lose sight of them. Once none is left, add noOtherClients().");
+    }
   }
 
   private long firstPeriod() {

@@ -26,20 +26,16 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
-/**
- * Implements {@link Saltpan}: creates the parts that all tables share, and hands them to each
- * table.
- */
+/** Implements {@link Saltpan}: creates the parts that all tables share, and lends them to each. */
 final class DefaultSaltpan implements Saltpan {
+  final RequestEngine engine;
+  final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
+  final PageCache cache;
+  final Writer writer;
+  final TableOpener opener;
+  final RankingRegistry rankings;
+  final InstanceSettings settings;
   private final CqlSession session;
-  private final RequestEngine engine;
-  private final SharedReads<PageRequest, RawPage> sharedReads = new SharedReads<>();
-  private final PageCache cache;
-
-  private final Writer writer;
-  private final TableOpener opener;
-  private final RankingRegistry rankings;
-  private final InstanceSettings settings;
 
   /** The settings of an instance, apart from those that its {@link RequestEngine} holds. */
   record InstanceSettings(
@@ -73,32 +69,14 @@ final class DefaultSaltpan implements Saltpan {
     cache.clear();
   }
 
-  private <T> TableBuilder<T> builder(TableName table, MappedTable.MappingFactory<T> mappings) {
-    return new DefaultTableBuilder<>(
-        table,
-        settings.tables().of(table),
-        engine,
-        opener,
-        rankings,
-        (described, handle) ->
-            new MappedTable<>(
-                described,
-                mappings,
-                handle,
-                settings.maxEmptyPartitions(),
-                engine,
-                writer,
-                sharedReads,
-                cache,
-                rankings));
-  }
-
   @Override
   public <T extends Record> TableBuilder<T> table(String name, Class<T> type) {
     TableName table = TableName.parse(name, session.getKeyspace());
     table.given("the record type", type);
-    return builder(
-        table, (structure, codecs, first) -> new RecordMapping<>(structure, type, codecs, first));
+    return new DefaultTableBuilder<>(
+        this,
+        table,
+        (structure, codecs, first) -> new RecordMapping<>(structure, type, codecs, first));
   }
 
   @Override
@@ -107,7 +85,8 @@ final class DefaultSaltpan implements Saltpan {
     TableName table = TableName.parse(name, session.getKeyspace());
     table.given("the reader", reader);
     table.given("the writer", binder);
-    return builder(
+    return new DefaultTableBuilder<>(
+        this,
         table,
         (structure, codecs, first) -> new FunctionMapping<>(session, structure, reader, binder));
   }

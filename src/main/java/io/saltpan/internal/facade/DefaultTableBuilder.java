@@ -10,19 +10,15 @@ import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.config.TableSettings;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.ranking.RankingOpener;
-import io.saltpan.internal.ranking.RankingRegistry;
-import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.SaltDefinition;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.table.TableDefinition;
-import io.saltpan.internal.table.TableOpener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -34,10 +30,8 @@ import org.jspecify.annotations.Nullable;
 final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
   private final TableName name;
-  private final RequestEngine engine;
-  private final TableOpener opener;
-  private final RankingRegistry rankings;
-  private final BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable;
+  private final DefaultSaltpan pan;
+  private final MappedTable.MappingFactory<T> mappings;
   private final CallOptions configuredOptions;
   private final List<TableDefinition.KeyCount> keyCounts;
 
@@ -47,19 +41,12 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
   private boolean fixedLayout;
   private CallOptions options;
 
-  DefaultTableBuilder(
-      TableName name,
-      TableSettings configured,
-      RequestEngine engine,
-      TableOpener opener,
-      RankingRegistry rankings,
-      BiFunction<TableOpener.Described, HandleSettings, MappedTable<T>> mapTable) {
+  DefaultTableBuilder(DefaultSaltpan pan, TableName name, MappedTable.MappingFactory<T> mappings) {
+    TableSettings configured = pan.settings.tables().of(name);
     HandleSettings handle = configured.handle();
+    this.pan = pan;
     this.name = name;
-    this.engine = engine;
-    this.opener = opener;
-    this.rankings = rankings;
-    this.mapTable = mapTable;
+    this.mappings = mappings;
     this.definition = configured.definition();
     this.keyCounts = new ArrayList<>(definition.keyCounts());
     this.cacheFor = handle.cacheFor();
@@ -195,7 +182,7 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
   @Override
   public BucketedTable<T> open() {
-    return UserCall.administer(engine, name, () -> openTable(handle -> {}, table -> {}));
+    return UserCall.administer(pan.engine, name, () -> openTable(handle -> {}, table -> {}));
   }
 
   @Override
@@ -209,9 +196,10 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
   }
 
   private Ranking<T> openRanking(String scoreColumn, boolean lowestFirst) {
-    RankingOpener ranking = new RankingOpener(engine.session(), rankings, scoreColumn, lowestFirst);
+    RankingOpener ranking =
+        new RankingOpener(pan.engine.session(), pan.rankings, scoreColumn, lowestFirst);
     return UserCall.administer(
-        engine,
+        pan.engine,
         name,
         () -> {
           DefaultBucketedTable<T> handle =
@@ -228,14 +216,15 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
   private DefaultBucketedTable<T> openTable(
       Consumer<MappedTable<T>> check, Consumer<Table> beforeSeeding) {
     HandleSettings settings = new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
-    return opener.open(
+    return pan.opener.open(
         name,
         definition.withKeyCounts(List.copyOf(keyCounts)),
         described -> {
           settings.refuseLoneTimestamp(described.table().structure());
           DefaultBucketedTable<T> handle =
-              new DefaultBucketedTable<>(mapTable.apply(described, settings), options);
-          settings.refuseLateExpiry(described.table(), definition.maxAhead(), engine.session());
+              new DefaultBucketedTable<>(
+                  new MappedTable<>(pan, described, mappings, settings), options);
+          settings.refuseLateExpiry(described.table(), definition.maxAhead(), pan.engine.session());
           check.accept(handle.open);
           return handle;
         },

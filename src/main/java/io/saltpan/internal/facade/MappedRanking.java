@@ -31,7 +31,7 @@ final class MappedRanking<T> {
    * The table's current ranking, which is another object once its side table has been re-created.
    */
   TableRanking ranked() {
-    TableRanking ranked = open.rankings.ranked(open.table, open.table.layout());
+    TableRanking ranked = open.pan.rankings.ranked(open.table, open.table.layout());
     if (!ranked.definition().equals(definition)) {
       throw new SaltpanException(
           open.table.name()

@@ -2,15 +2,12 @@ package io.saltpan.internal.facade;
 
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
-import io.saltpan.internal.cache.PageCache;
-import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.HandleSettings;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.mapping.Mapping;
 import io.saltpan.internal.metrics.Meters;
-import io.saltpan.internal.ranking.RankingRegistry;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
@@ -68,10 +65,9 @@ final class MappedTable<T> {
   /** A page of raw rows, and the mapping that chose their columns and so can decode them. */
   record MappedPage<T>(RawPage page, Mapping<T> mapping) {}
 
+  final DefaultSaltpan pan;
   final RequestEngine engine;
   final Writer writer;
-  final PageCache cache;
-  final RankingRegistry rankings;
 
   final int maxEmptyPartitions;
   final Table table;
@@ -86,29 +82,18 @@ final class MappedTable<T> {
 
   final HandleSettings settings;
 
-  private final SharedReads<PageRequest, RawPage> sharedReads;
-  private final @Nullable Duration cacheFor;
   private final MappingFactory<T> mappings;
   private volatile MappingVersion<T> mapped;
 
   MappedTable(
+      DefaultSaltpan pan,
       TableOpener.Described described,
       MappingFactory<T> mappings,
-      HandleSettings settings,
-      int maxEmptyPartitions,
-      RequestEngine engine,
-      Writer writer,
-      SharedReads<PageRequest, RawPage> sharedReads,
-      PageCache cache,
-      RankingRegistry rankings) {
-    this.engine = engine;
-    this.writer = writer;
-    this.sharedReads = sharedReads;
-    this.cache = cache;
-    this.rankings = rankings;
-
-    this.maxEmptyPartitions = maxEmptyPartitions;
-    this.cacheFor = settings.cacheFor();
+      HandleSettings settings) {
+    this.pan = pan;
+    this.engine = pan.engine;
+    this.writer = pan.writer;
+    this.maxEmptyPartitions = pan.settings.maxEmptyPartitions();
     this.table = described.table();
     this.codecs = new Codecs(table.name(), engine.session().getContext());
     this.keysOnly = SelectedColumns.ofKeys(table);
@@ -210,7 +195,7 @@ final class MappedTable<T> {
   void checkPageSize(int k, String items, String otherRemedy) {
     if (k < 1 || k > MAX_PAGE) {
       String problem = "a page cannot have %d %s. Choose k from 1 to %,d%s.";
-      throw table.name().refuse(problem.formatted(k, items, MAX_PAGE, otherRemedy));
+      throw table.refuse(problem.formatted(k, items, MAX_PAGE, otherRemedy));
     }
   }
 
@@ -237,9 +222,10 @@ final class MappedTable<T> {
   }
 
   private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {
+    Duration cacheFor = settings.cacheFor();
     return cacheFor == null
-        ? sharedReads.read(request, call, request::fetch)
-        : cache.read(request, cacheFor, call);
+        ? pan.sharedReads.read(request, call, request::fetch)
+        : pan.cache.read(request, cacheFor, call);
   }
 
   Page<T> toPage(MappedPage<T> fetched) {

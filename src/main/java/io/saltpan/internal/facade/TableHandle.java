@@ -94,12 +94,8 @@ abstract class TableHandle<T> {
   }
 
   private QuerySpec rowAt(List<ByteBuffer> primaryKey) {
-    QuerySpec read = QuerySpec.of(open.mapped().selection(), open.table.key(primaryKey));
-    List<ByteBuffer> clustering = open.table.clustering(primaryKey);
-    for (int i = 0; i < clustering.size(); i++) {
-      read = read.where(new QuerySpec.Equal(i, clustering.get(i)));
-    }
-    return read;
+    return QuerySpec.ofRow(
+        open.mapped().selection(), open.table.key(primaryKey), open.table.clustering(primaryKey));
   }
 
   public void delete(Object... primaryKey) {

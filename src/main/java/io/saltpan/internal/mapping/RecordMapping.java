@@ -230,6 +230,6 @@ public final class RecordMapping<T> implements Mapping<T> {
   }
 
   private IllegalArgumentException refuse(String problem) {
-    return structure.name().refuse(type.getSimpleName() + " " + problem);
+    return structure.refuse(type.getSimpleName() + " " + problem);
   }
 }

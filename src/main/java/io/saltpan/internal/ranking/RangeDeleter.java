@@ -15,6 +15,7 @@ import io.saltpan.internal.write.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /**
  * Deletes a query's rows, and with them their entries in the side table if the table is ranked.
@@ -30,35 +31,27 @@ public final class RangeDeleter {
     Table table = read.table();
     Slice slice = read.slice();
     long timestamp = writer.reserve(call);
-    CompletableFuture<Void> members =
-        table.layout().ranking() == null || slice.equals(Slice.ALL)
-            ? Futures.done()
-            : deleteMembers(writer, read, timestamp, call);
+    CompletableFuture<Void> members = Futures.done();
+    if (table.layout().ranking() != null && !slice.equals(Slice.ALL)) {
+      ChunkReader chunks = new ChunkReader(read.scan(), Integer.MAX_VALUE);
+      Function<List<RawRow>, CompletableFuture<Boolean>> delete =
+          rows ->
+              writer
+                  .write(deletesOf(rows, read), false, timestamp, call)
+                  .thenApply(unused -> !rows.isEmpty());
+      members = Futures.repeat(() -> chunks.next(call).thenCompose(delete));
+    }
     return members.thenCompose(
         unused -> DeleteAll.run(writer, table, read.keys(), slice, timestamp, call));
   }
 
-  private static CompletableFuture<Void> deleteMembers(
-      Writer writer, QuerySpec read, long timestamp, Call call) {
-    Table table = read.table();
-    ChunkReader chunks = new ChunkReader(read.scan(), Integer.MAX_VALUE);
-    int columns = table.structure().clustering().size();
-    return Futures.repeat(
-        () ->
-            chunks
-                .next(call)
-                .thenCompose(
-                    rows -> {
-                      List<Write> deletes = new ArrayList<>();
-                      for (RawRow row : rows) {
-                        Slice member = Slice.of(Partition.of(row.row(), columns).values());
-                        deletes.add(
-                            new Write(
-                                table, read.keys().get(row.key()), 0, new Change.Delete(member)));
-                      }
-                      return writer
-                          .write(deletes, false, timestamp, call)
-                          .thenApply(unused -> !rows.isEmpty());
-                    }));
+  private static List<Write> deletesOf(List<RawRow> rows, QuerySpec read) {
+    int columns = read.table().structure().clustering().size();
+    List<Write> deletes = new ArrayList<>();
+    for (RawRow row : rows) {
+      Change delete = new Change.Delete(Slice.of(Partition.of(row.row(), columns).values()));
+      deletes.add(new Write(read.table(), read.keys().get(row.key()), 0, delete));
+    }
+    return deletes;
   }
 }

@@ -7,8 +7,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.InvalidCursorException;
 import io.saltpan.SaltpanException;
-import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.read.Cursor;
@@ -128,14 +128,14 @@ public final class RankingQuery {
   }
 
   private CompletableFuture<RawPage> readPage(QuerySpec entries, int size, Call call) {
-    return Futures.underLease(
-        () -> side.main.catalog().lease(call),
-        Lease::isValid,
-        lease -> {
-          if (!ranked.isFor(lease.layout().ranking())) {
+    TableCatalog catalog = side.main.catalog();
+    return catalog.underLease(
+        call,
+        layout -> {
+          if (!ranked.isFor(layout.ranking())) {
             throw TableRanking.removed(side.main);
           }
-          return new RankingPageReader(this, entries, size, lease.layout(), call).run();
+          return new RankingPageReader(this, entries, size, layout, call).run();
         });
   }
 }

@@ -5,18 +5,22 @@ import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.resize.SideTableCopy;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.SideTable;
+import io.saltpan.internal.write.Write;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps one {@link TableRanking} for each ranked table, shared by all handles on that table. */
-public final class RankingRegistry implements SideTable.Finder {
+public final class RankingRegistry implements SideTable {
   private final CqlSession session;
   private final Map<TableCatalog, TableRanking> open = new ConcurrentHashMap<>();
 
@@ -25,8 +29,9 @@ public final class RankingRegistry implements SideTable.Finder {
   }
 
   @Override
-  public SideTable of(Table table, Layout layout) {
-    return ranked(table, layout).updates;
+  public CompletableFuture<List<Write>> addSideWrites(
+      List<Write> writes, Layout layout, Call call) {
+    return ranked(writes.get(0).table(), layout).updates.addTo(writes, layout, call);
   }
 
   /** The side table's part in a resize, or null if the layout has no ranking. Blocks. */

@@ -208,11 +208,6 @@ final class RankingSideTable {
 
   /** Sends statements that carry their own timestamps to one partition, as one batch. */
   Request batch(Partition partition, List<LazyStatement.WithValues> statements) {
-    return new Request.WriteStatements(
-        List.of((int) partition.bucket(main.structure())),
-        statements,
-        false,
-        0,
-        Request.WriteStatements.IDEMPOTENT);
+    return new Request.WriteStatements((int) partition.bucket(main.structure()), statements, 0);
   }
 }

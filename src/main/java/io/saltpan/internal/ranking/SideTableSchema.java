@@ -81,10 +81,9 @@ final class SideTableSchema {
     if (!actual.partitionKey().equals(main.schema().partitionKey())
         || !actual.clustering().equals(clustering)
         || !actual.regular().containsAll(regular)) {
-      throw main.name()
-          .refuse(
-              "%s is not the side table of this score column and direction, and a table has only one ranking. Open the ranking as before, or drop that table and rebuild."
-                  .formatted(name));
+      throw main.refuse(
+          "%s is not the side table of this score column and direction, and a table has only one ranking. Open the ranking as before, or drop that table and rebuild."
+              .formatted(name));
     }
     TableSchema schema =
         new TableSchema(

@@ -14,7 +14,6 @@ import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Lifetime;
-import io.saltpan.internal.write.SideTable;
 import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Adds to each write of a ranked table the statements that keep its side table up to date. */
-final class SideTableUpdates implements SideTable {
+final class SideTableUpdates {
   private final RankingSideTable side;
   private final RecentCeilings recent = new RecentCeilings();
 
@@ -46,9 +45,7 @@ final class SideTableUpdates implements SideTable {
     }
   }
 
-  @Override
-  public CompletableFuture<List<Write>> addSideWrites(
-      List<Write> writes, Layout layout, Call call) {
+  CompletableFuture<List<Write>> addTo(List<Write> writes, Layout layout, Call call) {
     List<Write> ordered = new ArrayList<>(writes);
     ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
     IdentityHashMap<Write, Member> members = new IdentityHashMap<>(ordered.size());

@@ -55,6 +55,13 @@ public record QuerySpec(
     return new QuerySpec(selection, List.of(key), List.of(), false, null, false);
   }
 
+  /** The query for the one row of a key that has these clustering values. */
+  public static QuerySpec ofRow(SelectedColumns selection, Key key, List<ByteBuffer> clustering) {
+    List<Restriction> row = new ArrayList<>();
+    clustering.forEach(value -> row.add(new Equal(row.size(), value)));
+    return new QuerySpec(selection, List.of(key), row, false, null, false);
+  }
+
   public Table table() {
     return selection.table();
   }
@@ -74,7 +81,7 @@ public record QuerySpec(
 
   public QuerySpec at(Cursor other, boolean otherBefore) {
     if (cursor != null && before != otherBefore) {
-      throw table().name().refuse("a query cannot have both after and before. Keep one.");
+      throw table().refuse("a query cannot have both after and before. Keep one.");
     }
     return new QuerySpec(selection, keys, restrictions, reversed, other, otherBefore);
   }
@@ -84,7 +91,7 @@ public record QuerySpec(
       return this;
     }
     if (keys.size() == MAX_KEYS) {
-      throw table().name().refuse("a query takes at most " + MAX_KEYS + " keys. Split it.");
+      throw table().refuse("a query takes at most " + MAX_KEYS + " keys. Split it.");
     }
     List<Key> all = new ArrayList<>(keys);
     all.add(key);
@@ -136,7 +143,7 @@ public record QuerySpec(
         throw skipped(table, column, columns.get(fixed.size()), ranged);
       }
       if (restriction.column() < fixed.size() || (ranged && restriction instanceof Equal)) {
-        throw table.name().refuse(column + " has an eq and another restriction. Keep one.");
+        throw table.refuse(column + " has an eq and another restriction. Keep one.");
       }
       if (restriction instanceof Equal equal) {
         fixed.add(equal.value());
@@ -168,6 +175,6 @@ public record QuerySpec(
         ranged
             ? "cannot restrict %1$s after a range on %2$s, which comes before it in the clustering key. Use eq(\"%2$s\", …) for that range."
             : "cannot restrict %1$s without %2$s, which comes before it in the clustering key. Add eq(\"%2$s\", …) first.";
-    return table.name().refuse(problem.formatted(column.name(), earlier.name()));
+    return table.refuse(problem.formatted(column.name(), earlier.name()));
   }
 }

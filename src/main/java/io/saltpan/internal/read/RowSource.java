@@ -2,8 +2,9 @@ package io.saltpan.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
-import io.saltpan.internal.catalog.Lease;
+import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.ListTooLongException;
 import java.util.ArrayList;
@@ -67,10 +68,9 @@ public final class RowSource {
   }
 
   private CompletableFuture<Boolean> fetch(FetchSize wanted, Call call) {
-    return Futures.underLease(
-            () -> scan.table().catalog().lease(call),
-            Lease::isValid,
-            lease -> call.send(executionUnder(lease).nextRequests(wanted, call)))
+    TableCatalog catalog = scan.table().catalog();
+    return catalog
+        .underLease(call, layout -> call.send(executionUnder(layout).nextRequests(wanted, call)))
         .thenApply(
             answers -> {
               call.fetched(requireNonNull(execution).accept(answers));
@@ -78,10 +78,10 @@ public final class RowSource {
             });
   }
 
-  private ScanExecution executionUnder(Lease lease) {
-    if (execution == null || !execution.canContinueUnder(lease.layout())) {
+  private ScanExecution executionUnder(Layout layout) {
+    if (execution == null || !execution.canContinueUnder(layout)) {
       KeyScan rest = last == null ? scan : scan.startingAt(CursorPosition.after(last, scan));
-      execution = new ScanExecution(rest, lease.layout(), maxEmpty);
+      execution = new ScanExecution(rest, layout, maxEmpty);
     }
     return execution;
   }

@@ -165,7 +165,7 @@ final class ScanExecution {
       if (partitions > MAX_PARTITIONS) {
         String problem =
             "these keys have more than %,d buckets, the limit of one query. Read fewer at once.";
-        throw table.name().refuse(problem.formatted(MAX_PARTITIONS));
+        throw table.refuse(problem.formatted(MAX_PARTITIONS));
       }
       for (int bucket : buckets) {
         List<KeyScan.Segment> segments = past;

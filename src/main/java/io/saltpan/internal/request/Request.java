@@ -92,6 +92,11 @@ public sealed interface Request {
       implements Request {
     public static final int IDEMPOTENT = 0;
 
+    /** Statements on one partition that are safe to repeat. */
+    public WriteStatements(int bucket, List<LazyStatement.WithValues> statements, long timestamp) {
+      this(List.of(bucket), statements, false, timestamp, IDEMPOTENT);
+    }
+
     @Override
     public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared, int sent) {
       return builder(prepared)

@@ -72,7 +72,7 @@ public final class BoundsFitter implements JobSteps {
     ServerProbes.refusalToRead(client.session(), table.currentSchema(), ConsistencyLevel.ALL)
         .ifPresent(
             problem -> {
-              throw table.name().refuse("its rows cannot be scanned, since " + problem + ".");
+              throw table.refuse("its rows cannot be scanned, since " + problem + ".");
             });
     catalog.apply(new LayoutEdit.Widen(declared));
     Layout began =

@@ -72,11 +72,9 @@ final class CellCopier implements CopySink {
     target.structure().primaryKey().forEach(column -> selectors.add(column.cql()));
     for (Column column : schema.regular()) {
       if (targetSchema.column(column.name()).isOpenList()) {
-        throw target
-            .name()
-            .refuse(
-                "the list %s cannot be copied, since a repeated copy would double its elements. Copy the rows to a table where it is frozen."
-                    .formatted(column));
+        throw target.refuse(
+            "the list %s cannot be copied, since a repeated copy would double its elements. Copy the rows to a table where it is frozen."
+                .formatted(column));
       }
       selectors.addAll(CopySource.cellOf(column));
     }
@@ -85,11 +83,9 @@ final class CellCopier implements CopySink {
     try {
       session.prepare(TableSchema.tagged(source.cql(), schema.id()));
     } catch (InvalidQueryException e) {
-      throw schema
-          .name()
-          .refuse(
-              "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
-                  .formatted(e.getMessage()));
+      throw schema.refuse(
+          "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
+              .formatted(e.getMessage()));
     }
     return source;
   }

@@ -90,14 +90,10 @@ public record ResizeWork(
       long timestamp = Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros();
       List<Request> deletes = new ArrayList<>();
       for (Partition partition : page) {
-        List<Integer> bucket = List.of((int) partition.bucket(structure));
+        int bucket = (int) partition.bucket(structure);
         deletes.add(
             new Request.WriteStatements(
-                bucket,
-                List.of(delete.bind(partition.values())),
-                false,
-                timestamp,
-                Request.WriteStatements.IDEMPOTENT));
+                bucket, List.of(delete.bind(partition.values())), timestamp));
       }
       client.call(call -> call.send(deletes));
       page = List.of();

@@ -6,9 +6,8 @@ import io.saltpan.internal.catalog.NoteStore;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.layout.Key;
-import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.read.FetchSize;
-import io.saltpan.internal.read.KeyScan;
+import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RowSource;
 import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.schema.KeyStructure;
@@ -37,16 +36,11 @@ final class TruncationCheck {
     List<ByteBuffer> row = notes.read(LOCAL_QUORUM).getOrDefault(name, List.of());
     int keySize = table.structure().key().size();
     if (!row.isEmpty() && row.size() == table.structure().primaryKey().size()) {
-      Slice slice = Slice.of(row.subList(keySize, row.size()));
-      List<Key> key = List.of(new Key(row.subList(0, keySize)));
-      SelectedColumns keys = SelectedColumns.ofKeys(table);
-      KeyScan scan =
-          new KeyScan(
-              keys, key, slice, layout -> table.bounds().periodsOf(slice, layout), false, null);
-      chosen =
-          !client
-              .call(call -> new RowSource(scan, Integer.MAX_VALUE).pull(FetchSize.of(1), call))
-              .isEmpty();
+      Key key = new Key(row.subList(0, keySize));
+      QuerySpec read =
+          QuerySpec.ofRow(SelectedColumns.ofKeys(table), key, row.subList(keySize, row.size()));
+      RowSource source = new RowSource(read.scan(), Integer.MAX_VALUE);
+      chosen = !client.call(call -> source.pull(FetchSize.of(1), call)).isEmpty();
     }
     return chosen;
   }

@@ -43,16 +43,13 @@ public record KeyStructure(
   private static Column take(TableSchema schema, List<Column> key, String name, String role) {
     Column column = schema.column(name);
     if (!schema.partitionKey().contains(column)) {
-      throw schema
-          .name()
-          .refuse(
-              "the %s column %s is outside the partition key %s, so it would spread nothing. Name one of those, or create the table with it there."
-                  .formatted(role, column, Column.names(schema.partitionKey())));
+      throw schema.refuse(
+          "the %s column %s is outside the partition key %s, so it would spread nothing. Name one of those, or create the table with it there."
+              .formatted(role, column, Column.names(schema.partitionKey())));
     }
     if (!key.remove(column)) {
-      throw schema
-          .name()
-          .refuse(column + " cannot hold both the bucket and the period. Give each a column.");
+      throw schema.refuse(
+          column + " cannot hold both the bucket and the period. Give each a column.");
     }
     return column;
   }
@@ -66,6 +63,10 @@ public record KeyStructure(
     return schema.name();
   }
 
+  public IllegalArgumentException refuse(String problem) {
+    return schema.refuse(problem);
+  }
+
   public List<Column> clustering() {
     return schema.clustering();
   }
@@ -75,10 +76,9 @@ public record KeyStructure(
     Column column = schema.column(name);
     int index = clustering().indexOf(column);
     if (index < 0) {
-      throw name()
-          .refuse(
-              "cannot restrict %s, which is not a clustering column. Pass the key to query(…), and restrict only %s."
-                  .formatted(column, Column.names(clustering())));
+      throw refuse(
+          "cannot restrict %s, which is not a clustering column. Pass the key to query(…), and restrict only %s."
+              .formatted(column, Column.names(clustering())));
     }
     return index;
   }
@@ -90,10 +90,9 @@ public record KeyStructure(
         return i;
       }
     }
-    throw name()
-        .refuse(
-            "last needs a timestamp or timeuuid among the clustering columns %s. Use gte."
-                .formatted(Column.names(clustering())));
+    throw refuse(
+        "last needs a timestamp or timeuuid among the clustering columns %s. Use gte."
+            .formatted(Column.names(clustering())));
   }
 
   /** The bucket and period columns, in the order of {@link #partition}. */

@@ -31,6 +31,10 @@ public record TableSchema(
                         .formatted(wanted, Column.names(columns()))));
   }
 
+  public IllegalArgumentException refuse(String problem) {
+    return name.refuse(problem);
+  }
+
   /** Like {@link #column}, but empty if there is none. */
   public Optional<Column> findColumn(String column) {
     return find(column).or(() -> find(TableName.unquote(column)));

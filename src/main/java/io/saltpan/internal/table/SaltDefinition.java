@@ -81,11 +81,9 @@ public record SaltDefinition(
     List<Column> named = names.stream().map(structure.schema()::column).toList();
     for (Column column : named) {
       if (!structure.primaryKey().contains(column)) {
-        throw structure
-            .name()
-            .refuse(
-                "cannot spread by %s, since get and delete could not find a row's bucket. Choose from %s."
-                    .formatted(column, Column.names(structure.primaryKey())));
+        throw structure.refuse(
+            "cannot spread by %s, since get and delete could not find a row's bucket. Choose from %s."
+                .formatted(column, Column.names(structure.primaryKey())));
       }
     }
     return structure.primaryKey().stream().filter(named::contains).toList();

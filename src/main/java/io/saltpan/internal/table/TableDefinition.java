@@ -163,11 +163,9 @@ public record TableDefinition(
             Optional.ofNullable(periods).map(PeriodDefinition::column));
     if (periods != null
         && structure.clustering().indexOf(schema.column(periods.timeColumn())) != 0) {
-      throw schema
-          .name()
-          .refuse(
-              "periods cannot come from %s, since they would not follow the order of rows. Name the first of the clustering columns %s."
-                  .formatted(periods.timeColumn(), Column.names(structure.clustering())));
+      throw schema.refuse(
+          "periods cannot come from %s, since they would not follow the order of rows. Name the first of the clustering columns %s."
+              .formatted(periods.timeColumn(), Column.names(structure.clustering())));
     }
     return structure;
   }
@@ -177,9 +175,7 @@ public record TableDefinition(
       return salt.resolve(structure, codecs, spreadBy);
     }
     if (!spreadBy.isEmpty()) {
-      throw structure
-          .name()
-          .refuse("spreadBy has no buckets to spread over. Add buckets(column, count).");
+      throw structure.refuse("spreadBy has no buckets to spread over. Add buckets(column, count).");
     }
     return new Salt.Hash(List.of());
   }

@@ -80,12 +80,7 @@ public final class WriteOperation {
   }
 
   private static boolean allValid(List<Lease> leases) {
-    for (Lease lease : leases) {
-      if (!lease.isValid()) {
-        return false;
-      }
-    }
-    return true;
+    return leases.size() == 1 ? leases.get(0).isValid() : leases.stream().allMatch(Lease::isValid);
   }
 
   /** Leases, in the order of {@link #tables}, under which every write may be made. */

@@ -16,7 +16,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gives writes their timestamp, and runs each {@link WriteOperation} within its call.
@@ -31,14 +30,13 @@ import org.jspecify.annotations.Nullable;
 public final class Writer {
   private final TimestampGenerator generator;
   private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
-  private final SideTable.Finder sideTables;
+  private final SideTable sideTables;
   private final Consumer<Write> listener;
 
   /**
    * {@code listener} is told of each write that was sent, once it ends, and before its caller is.
    */
-  public Writer(
-      TimestampGenerator generator, SideTable.Finder sideTables, Consumer<Write> listener) {
+  public Writer(TimestampGenerator generator, SideTable sideTables, Consumer<Write> listener) {
     this.generator = generator;
     this.sideTables = sideTables;
     this.listener = listener;
@@ -56,7 +54,7 @@ public final class Writer {
    */
   public CompletableFuture<Void> write(
       List<Write> writes, boolean logged, long reserved, Call call) {
-    return run(writes, logged, reserved, new CallChannel(call, null), false);
+    return run(writes, logged, reserved, new CallChannel(call, Futures.done()), false);
   }
 
   /** The timestamp for writes that their caller has made, but that are not ready to be sent yet. */
@@ -78,7 +76,7 @@ public final class Writer {
 
   /** Writes cells that were read elsewhere, with the timestamps that they had. */
   public CompletableFuture<Void> writeCopies(List<Write> copies, Call call) {
-    return run(copies, false, Write.NO_TIMESTAMP, new CallChannel(call, null), true);
+    return run(copies, false, Write.NO_TIMESTAMP, new CallChannel(call, Futures.done()), true);
   }
 
   /** Writes copies to the buckets that {@code rules} give, though no read may look there yet. */
@@ -134,9 +132,9 @@ public final class Writer {
 
   private final class CallChannel implements WriteChannel {
     private final Call call;
-    private final @Nullable CompletableFuture<Void> previous;
+    private final CompletableFuture<Void> previous;
 
-    CallChannel(Call call, @Nullable CompletableFuture<Void> previous) {
+    CallChannel(Call call, CompletableFuture<Void> previous) {
       this.call = call;
       this.previous = previous;
     }
@@ -157,10 +155,7 @@ public final class Writer {
 
     @Override
     public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
-      SideTable side = sideTables.of(writes.get(0).table(), layout);
-      return previous == null
-          ? side.addSideWrites(writes, layout, call)
-          : previous.thenCompose(unused -> side.addSideWrites(writes, layout, call));
+      return previous.thenCompose(unused -> sideTables.addSideWrites(writes, layout, call));
     }
 
     @Override
