@@ -45,8 +45,8 @@ class ArchitectureTest {
       job: catalog concurrent layout metrics read request scan schema table
       resize: catalog concurrent cql job layout merge period read request scan schema table write
       ranking: catalog concurrent cql job layout mapping merge metrics read request resize scan schema table write
-      inspect: concurrent cql layout merge period read request schema table write
-      config: concurrent layout mapping period schema table write
+      inspect: concurrent cql layout merge period read request schema table
+      config: concurrent layout mapping period request schema table write
       facade: cache catalog concurrent config cql inspect job layout mapping merge metrics period ranking read request resize schema table write
       """;
 

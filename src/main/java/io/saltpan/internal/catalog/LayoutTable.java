@@ -7,11 +7,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
-import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodecs;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
 import io.saltpan.SaltpanException;
@@ -206,7 +206,7 @@ public final class LayoutTable implements NoteStore {
   private RuntimeException explain(Throwable error, String permission) {
     Optional<String> guardrail = Guardrail.violatedBy(error);
     String problem;
-    if (error instanceof UnauthorizedException) {
+    if (error instanceof DriverException refusal && ServerRefusal.isDenial(refusal)) {
       problem = ServerRefusal.grant(permission, layouts);
     } else if (guardrail.isPresent()) {
       problem =

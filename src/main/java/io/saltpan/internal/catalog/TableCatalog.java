@@ -112,13 +112,6 @@ public final class TableCatalog {
                     : failedFuture(new SaltpanException(table + ": " + problem)));
   }
 
-  /** Does some reading under a layout, and again if that turns out to have changed meanwhile. */
-  public <T> CompletableFuture<T> underLease(
-      Call call, Function<Layout, CompletableFuture<T>> read) {
-    return Futures.underLease(
-        () -> lease(call), Lease::isValid, lease -> read.apply(lease.layout()));
-  }
-
   /** A lease for a call: at once, or on the call's executor. */
   public CompletableFuture<Lease> lease(Call call) {
     return call.awaitShared(lease(), "the layout");

@@ -116,9 +116,7 @@ public record ConfigSetting(String path, ConfigValue value) {
     }
   }
 
-  /**
-   * A whole number from 1 to {@code most}. Typesafe Config would cut 1.5 to 1, and 20.000 to 20.
-   */
+  /** A whole number from 1 to {@code most}. Typesafe Config would cut 1.5 to 1. */
   public int count(int most) {
     long count = text().matches("\\d{1,18}") ? Long.parseLong(text()) : 0;
     if (count < 1 || count > most) {
@@ -163,9 +161,7 @@ public record ConfigSetting(String path, ConfigValue value) {
     return amount().equals(Period.ofMonths(1));
   }
 
-  /**
-   * Refuses the unit m. A retention of "6m" that was meant as months would lose rows in minutes.
-   */
+  /** Refuses the unit m: a retention of "6m", meant as months, would lose rows in minutes. */
   ConfigSetting unambiguous() {
     if (text().matches("(?i)[\\d.]+\\s*m")) {
       throw refuse(

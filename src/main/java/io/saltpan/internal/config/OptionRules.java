@@ -1,11 +1,9 @@
 package io.saltpan.internal.config;
 
-import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
-import com.datastax.oss.driver.api.core.config.DriverConfig;
 import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
 import io.saltpan.CallOptions;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.table.Table;
 import java.time.Duration;
 
@@ -31,21 +29,13 @@ public final class OptionRules {
       throw table.refuse(
           "the TTL outlasts the retention of " + retention + ". Shorten it, or set none.");
     }
-    DriverConfig config = session.getContext().getConfig();
-    var profiles = config.getProfiles().keySet();
+    var profiles = session.getContext().getConfig().getProfiles().keySet();
     String profile = options.executionProfile().orElse(DriverExecutionProfile.DEFAULT_NAME);
     if (!profiles.contains(profile)) {
       throw table.refuse(
           "the driver has no execution profile " + profile + ". Use one of " + profiles + ".");
     }
-    String level =
-        options
-            .consistency()
-            .map(ConsistencyLevel::name)
-            .orElseGet(
-                () ->
-                    config.getProfile(profile).getString(DefaultDriverOption.REQUEST_CONSISTENCY));
-    if (level.equals("ANY") && table.isResizable()) {
+    if (Call.level(options, session).equals("ANY") && table.isResizable()) {
       throw table.refuse(
           "a write at ANY may exist only as a hint, which a resize cannot read and would lose. Use LOCAL_ONE or above.");
     }

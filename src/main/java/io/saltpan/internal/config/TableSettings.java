@@ -24,9 +24,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One table's settings in the configuration, read and checked once. Its builder starts from them.
- */
+/** One table's settings in the configuration, from which its builder starts. */
 public final class TableSettings {
   static final List<String> SHARED =
       List.of(

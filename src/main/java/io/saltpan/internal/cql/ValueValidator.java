@@ -14,10 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Checks that untrusted bytes, such as a cursor's, are a value of a CQL type, and so are safe to
- * compare and to bind.
- */
+/** Checks that untrusted bytes, such as a cursor's, are a valid value of a CQL type. */
 public final class ValueValidator {
   private static final Map<DataType, Integer> NEVER_EMPTY =
       Map.of(DataTypes.TINYINT, 1, DataTypes.SMALLINT, 2, DataTypes.DATE, 4, DataTypes.TIME, 8);

@@ -1,7 +1,4 @@
-/**
- * Compares, validates and converts serialized CQL values as the server does, with no I/O. Start
- * with {@code ValueOrder}.
- */
+/** Compares, checks and converts CQL values as the server does. Start at {@link ValueOrder}. */
 @NullMarked
 package io.saltpan.internal.cql;
 

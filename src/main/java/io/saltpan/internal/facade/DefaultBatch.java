@@ -7,12 +7,10 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.write.BatchLimits;
 import io.saltpan.internal.write.Write;
-import io.saltpan.internal.write.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -25,7 +23,7 @@ import java.util.function.Function;
  * Implements {@link Batch}. Its rows become writes only when it runs, because under a retention a
  * row's TTL depends on when it is written.
  */
-record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, CallOptions overrides)
+record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions overrides)
     implements Batch {
 
   /** A put or a delete, which becomes a write once the batch's options are known. */
@@ -53,7 +51,7 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
   }
 
   private <T> DefaultBucketedTable<T> own(BucketedTable<T> table) {
-    if (table instanceof DefaultBucketedTable<T> handle && handle.open.engine == engine) {
+    if (table instanceof DefaultBucketedTable<T> handle && handle.open.pan == pan) {
       return handle;
     }
     throw new IllegalArgumentException("a batch takes only tables opened by its own Saltpan.");
@@ -63,10 +61,9 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
     if (changes.size() == BatchLimits.MAX_CHANGES) {
       throw new IllegalArgumentException(
           "%s: a batch holds at most %d changes. Split it, or use putAll where rows need not succeed together."
-              .formatted(tables(), BatchLimits.MAX_CHANGES));
+              .formatted(policies().table(), BatchLimits.MAX_CHANGES));
     }
-    return new DefaultBatch(
-        engine, writer, KeyStructure.concat(changes, List.of(change)), overrides);
+    return new DefaultBatch(pan, KeyStructure.concat(changes, List.of(change)), overrides);
   }
 
   @Override
@@ -74,7 +71,7 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
     if (options == null) {
       throw new IllegalArgumentException("the batch's options are null.");
     }
-    return new DefaultBatch(engine, writer, changes, OptionRules.inherit(options, overrides));
+    return new DefaultBatch(pan, changes, OptionRules.inherit(options, overrides));
   }
 
   @Override
@@ -95,7 +92,7 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
       options = OptionRules.inherit(options, change.table().options);
     }
     return new UserCall<>(
-        engine, policies(), Operation.BATCH, options, this::write, Function.identity());
+        pan.engine, policies(), Operation.BATCH, options, this::write, Function.identity());
   }
 
   private CompletableFuture<Void> write(Call call) {
@@ -106,9 +103,9 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
             .map(open -> open.followSchema(call))
             .filter(Objects::nonNull)
             .toArray(CompletableFuture<?>[]::new);
-    long reserved = schemaChecked.length == 0 ? Write.NO_TIMESTAMP : writer.reserve(call);
+    long reserved = schemaChecked.length == 0 ? Write.NO_TIMESTAMP : pan.writer.reserve(call);
     return CompletableFuture.allOf(schemaChecked)
-        .thenCompose(unused -> writer.write(writes(call), true, reserved, call));
+        .thenCompose(unused -> pan.writer.write(writes(call), true, reserved, call));
   }
 
   private List<Write> writes(Call call) {
@@ -118,7 +115,7 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
       CallOptions own = change.table().with(overrides).options;
       if (!OptionRules.canShareBatch(own, call.options())) {
         throw new IllegalArgumentException(
-            tables()
+            call.table()
                 + ": the batch's tables differ in timestamp, consistency level or execution"
                 + " profile, and a batch has one of each. Choose with Batch.with.");
       }
@@ -130,9 +127,5 @@ record DefaultBatch(RequestEngine engine, Writer writer, List<Item> changes, Cal
   private TablePolicies policies() {
     return TablePolicies.across(
         changes.stream().map(change -> change.table().open.policies).toList());
-  }
-
-  private String tables() {
-    return policies().table();
   }
 }

@@ -27,7 +27,7 @@ final class DefaultBucketedTable<T> extends TableHandle<T> implements BucketedTa
         TableName.parse(
             table, Optional.of(CqlIdentifier.fromInternal(open.table.name().keyspace())));
     return new DefaultJob(
-        runner(), job -> TableImport.of(jobClient(), open.writer, open.table, source, job));
+        runner(), job -> TableImport.of(jobClient(), open.pan.writer, open.table, source, job));
   }
 
   @Override

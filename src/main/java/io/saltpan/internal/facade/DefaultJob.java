@@ -7,10 +7,7 @@ import io.saltpan.internal.request.PublicErrors;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/**
- * Implements {@link Job}: makes the job's steps when it is run, and has a {@link JobRunner} take
- * them.
- */
+/** Implements {@link Job}: has a {@link JobRunner} take steps that are made when it runs. */
 record DefaultJob(JobRunner runner, Function<JobRunner, JobSteps> steps) implements Job {
 
   @Override

@@ -194,7 +194,7 @@ final class DefaultQuery<T> implements Query<T> {
           if (read.cursor() != null) {
             throw table.refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
-          return RangeDeleter.run(open.writer, read.selecting(open.keysOnly), call);
+          return RangeDeleter.run(open.pan.writer, read.selecting(open.keysOnly), call);
         });
   }
 }

@@ -93,7 +93,7 @@ final class DefaultSaltpan implements Saltpan {
 
   @Override
   public Batch batch() {
-    return new DefaultBatch(engine, writer, List.of(), CallOptions.none());
+    return new DefaultBatch(this, List.of(), CallOptions.none());
   }
 
   @Override

@@ -23,10 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Implements {@link TableBuilder}: collects a table's definition on top of its configuration, and
- * opens the table.
- */
+/** Implements {@link TableBuilder}: adds to the configured definition, and opens the table. */
 final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
   private final TableName name;

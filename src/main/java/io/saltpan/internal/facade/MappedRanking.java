@@ -27,9 +27,7 @@ final class MappedRanking<T> {
         open.engine.policies(RankingDefinition.sideTableOf(open.table.name()).toString());
   }
 
-  /**
-   * The table's current ranking, which is another object once its side table has been re-created.
-   */
+  /** The table's current ranking: another object once its side table has been re-created. */
   TableRanking ranked() {
     TableRanking ranked = open.pan.rankings.ranked(open.table, open.table.layout());
     if (!ranked.definition().equals(definition)) {

@@ -21,7 +21,6 @@ import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.table.TableOpener;
 import io.saltpan.internal.write.Write;
-import io.saltpan.internal.write.Writer;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -42,9 +41,7 @@ final class MappedTable<T> {
   private static final Logger LOG = LoggerFactory.getLogger(MappedTable.class);
   private static final int MAX_PAGE = 100_000;
 
-  /**
-   * Makes the mapping for a table's columns. {@code first} is false when they have been altered.
-   */
+  /** Makes the mapping for a table's columns. {@code first} is false after an ALTER. */
   interface MappingFactory<T> {
     Mapping<T> map(KeyStructure structure, Codecs codecs, boolean first);
   }
@@ -67,7 +64,6 @@ final class MappedTable<T> {
 
   final DefaultSaltpan pan;
   final RequestEngine engine;
-  final Writer writer;
 
   final int maxEmptyPartitions;
   final Table table;
@@ -75,9 +71,7 @@ final class MappedTable<T> {
   final TablePolicies policies;
   final SelectedColumns keysOnly;
 
-  /**
-   * The definition that the table was opened with. A resize may have changed the stored one since.
-   */
+  /** The definition that the table was opened with, whatever resizes have followed. */
   final TableOpener.Described described;
 
   final HandleSettings settings;
@@ -92,7 +86,7 @@ final class MappedTable<T> {
       HandleSettings settings) {
     this.pan = pan;
     this.engine = pan.engine;
-    this.writer = pan.writer;
+
     this.maxEmptyPartitions = pan.settings.maxEmptyPartitions();
     this.table = described.table();
     this.codecs = new Codecs(table.name(), engine.session().getContext());
@@ -172,11 +166,11 @@ final class MappedTable<T> {
 
   /** Writes a row. Its timestamp is taken now, even if the mapping has to wait for the schema. */
   CompletableFuture<Void> put(Function<MappingVersion<T>, Optional<Write>> row, Call call) {
-    long reserved = mayBeOutdated() ? writer.reserve(call) : Write.NO_TIMESTAMP;
+    long reserved = mayBeOutdated() ? pan.writer.reserve(call) : Write.NO_TIMESTAMP;
     return withMapping(
         call,
         current ->
-            writer.write(
+            pan.writer.write(
                 row.apply(current).map(List::of).orElse(List.of()), false, reserved, call));
   }
 

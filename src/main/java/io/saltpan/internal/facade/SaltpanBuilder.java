@@ -23,10 +23,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Implements {@link Saltpan.Builder}: checks each setting as it is given, and takes the others from
- * the configuration.
- */
+/** Implements {@link Saltpan.Builder}. Settings that are not given come from the configuration. */
 public final class SaltpanBuilder implements Saltpan.Builder {
   private static final Duration MIN_LEASE = Duration.ofMillis(500);
   private static final Duration MIN_SKEW = Duration.ofMillis(10);

@@ -73,7 +73,10 @@ abstract class TableHandle<T> {
               call,
               mapped ->
                   new PutAll<T>(
-                          open.writer.windows(call), rows, row -> toWrite.apply(mapped, row), call)
+                          open.pan.writer.windows(call),
+                          rows,
+                          row -> toWrite.apply(mapped, row),
+                          call)
                       .run());
         });
   }
@@ -108,7 +111,10 @@ abstract class TableHandle<T> {
 
   private UserCall<Void, Void> deleteCall(Object[] primaryKey) {
     return newCall(
-        Operation.DELETE, call -> open.writer.write(List.of(open.delete(primaryKey)), call));
+        Operation.DELETE,
+        call ->
+            open.pan.writer.write(
+                List.of(open.delete(primaryKey)), false, Write.NO_TIMESTAMP, call));
   }
 
   DefaultQuery<T> rowsOf(Object... key) {

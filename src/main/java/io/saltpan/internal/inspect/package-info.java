@@ -1,7 +1,4 @@
-/**
- * Shows an operator how a key's rows are spread, what is wrong with that, and which keys are hot.
- * Start with {@code Inspector}.
- */
+/** Shows how a key's rows are spread, and what is wrong with that. Start at {@link Inspector}. */
 @NullMarked
 package io.saltpan.internal.inspect;
 

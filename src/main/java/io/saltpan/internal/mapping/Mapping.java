@@ -18,9 +18,7 @@ public interface Mapping<T> {
   /** The regular columns that it writes. */
   List<Column> written();
 
-  /**
-   * The values of the primary key and {@link #written}, in a new array. Some may be {@link Unset}.
-   */
+  /** A new array of the primary key and {@link #written}. Some values may be {@link Unset}. */
   @Nullable ByteBuffer[] write(T object);
 
   /** Whether it maps all columns, and so has to be made again when the table's columns change. */

@@ -4,10 +4,7 @@ import io.saltpan.Page;
 import java.util.List;
 import java.util.function.IntSupplier;
 
-/**
- * Receives Saltpan's metrics, so that other code need not depend on Micrometer. The methods do
- * nothing unless overridden.
- */
+/** Receives metrics, by default ignoring them, so that other code need not use Micrometer. */
 public interface Meters {
   Meters NONE = new Meters() {};
 

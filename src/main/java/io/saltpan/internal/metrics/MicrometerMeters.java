@@ -23,10 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Records metrics in a Micrometer registry. No other class loads Micrometer, which an application
- * may exclude.
- */
+/** Records metrics in Micrometer, which no other class loads: an application may exclude it. */
 public final class MicrometerMeters implements Meters {
   private static final AtomicInteger INSTANCES = new AtomicInteger();
 

@@ -12,10 +12,7 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.time.zone.ZoneOffsetTransition;
 
-/**
- * Converts between times and period numbers. Period zero starts at the origin, and periods follow
- * the time zone's wall clock.
- */
+/** Converts between times and period numbers, counted from an origin on a zone's wall clock. */
 public final class PeriodGrid {
   private static final long MONTHS = 0;
 

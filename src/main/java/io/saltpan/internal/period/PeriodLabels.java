@@ -21,10 +21,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Computes each period's label, which is the value of the period column. Labels are a stored
- * format: see docs/formats.md.
- */
+/** Computes each period's label, the value of the period column: see docs/formats.md. */
 public final class PeriodLabels {
   private static final int SAMPLED_PERIODS = 800;
   private static final int SAMPLED_YEARS = 10;

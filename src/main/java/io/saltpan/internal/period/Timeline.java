@@ -168,9 +168,7 @@ public final class Timeline {
         : time.applyAsLong(upper.value());
   }
 
-  /**
-   * The least first clustering value in a period, or null where a user's function gives the time.
-   */
+  /** The least first clustering value in a period, or null if a user's function dates rows. */
   public @Nullable ByteBuffer firstValueIn(long period) {
     return hasTimeColumn() ? TimeValues.startOf(clustering.get(0), startMillis(period)) : null;
   }

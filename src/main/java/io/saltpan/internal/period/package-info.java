@@ -1,7 +1,4 @@
-/**
- * Works out which period a time is in, and what the period column holds for it. It does no I/O.
- * Start at {@link Timeline}.
- */
+/** Works out a time's period, and the period column's value for it. Start at {@link Timeline}. */
 @NullMarked
 package io.saltpan.internal.period;
 

@@ -44,7 +44,8 @@ final class MemberLookup {
     String in = " AND " + (columns.size() == 1 ? names : "(" + names + ")") + " IN ?";
     this.main = main;
     this.select =
-        from.statements().of(new SelectedColumns(from, selectors).cql(conditions + in, false));
+        from.statements()
+            .of(new SelectedColumns(from, selectors, List.of()).cql(conditions + in, false));
     this.memberType =
         DataTypes.tupleOf(columns.stream().map(Column::type).toArray(DataType[]::new));
   }

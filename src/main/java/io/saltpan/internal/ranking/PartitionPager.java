@@ -19,10 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
-/**
- * The next page request of one partition's query, several of which {@link #all} reads to their ends
- * together.
- */
+/** The next page request of one partition's query. {@link #all} reads several to their ends. */
 record PartitionPager(Partition partition, Request.Select request) {
 
   /** A query that binds a partition's values, and then {@code list} to its {@code IN}. */

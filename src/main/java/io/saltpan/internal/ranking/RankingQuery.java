@@ -8,13 +8,13 @@ import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.InvalidCursorException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.SchemaSnapshot;
-import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.read.RowSource;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
@@ -128,8 +128,8 @@ public final class RankingQuery {
   }
 
   private CompletableFuture<RawPage> readPage(QuerySpec entries, int size, Call call) {
-    TableCatalog catalog = side.main.catalog();
-    return catalog.underLease(
+    return RowSource.underLease(
+        side.main,
         call,
         layout -> {
           if (!ranked.isFor(layout.ranking())) {

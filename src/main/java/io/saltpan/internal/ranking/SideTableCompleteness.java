@@ -135,10 +135,7 @@ final class SideTableCompleteness {
                 || rows.stream().anyMatch(row -> !row.isNull(0)));
   }
 
-  /**
-   * Tests a query's rows. True if it fails: one range that is down must not keep a service from
-   * starting.
-   */
+  /** Tests a query's rows. True if it fails, so that a service starts while a range is down. */
   private boolean mayHold(String cql, Predicate<List<Row>> test) {
     try {
       SimpleStatement select =

@@ -35,10 +35,7 @@ final class StaleEntryCleaner {
   private final RequestEngine engine;
   private final TablePolicies policies;
 
-  /**
-   * One cleanup runs at a time. Entries offered meanwhile are ignored until a page meets them
-   * again.
-   */
+  /** One cleanup runs at a time. Entries offered meanwhile wait for a page to meet them again. */
   private final AtomicBoolean running = new AtomicBoolean();
 
   StaleEntryCleaner(RankingSideTable side, RequestEngine engine, TablePolicies policies) {

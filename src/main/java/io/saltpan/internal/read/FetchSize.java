@@ -40,10 +40,7 @@ public record FetchSize(int rows, int maxHeld) {
     return maxHeld == Integer.MAX_VALUE;
   }
 
-  /**
-   * The most rows of any request. Each null that was written is a tombstone, whether its column is
-   * selected or not.
-   */
+  /** The most rows of any request. Each null written is a tombstone, selected or not. */
   public static int maxPage(TableSchema schema) {
     int nullable = Math.max(1, schema.regular().size());
     return Math.max(1, Math.min(MAX_PAGE, TOMBSTONES_PER_PAGE / nullable));

@@ -2,7 +2,6 @@ package io.saltpan.internal.read;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
-import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.KeyStructure;
 import java.nio.ByteBuffer;
@@ -55,8 +54,7 @@ final class PartitionReader {
     int repeated = skipThrough != null && pagingState == null ? lastFetchSize : 0;
     int maxPage = scan.selection().maxPage();
     lastFetchSize = Math.max(1, Math.min(rows, maxPage));
-    LazyStatement.WithValues select =
-        segment.select().bind(KeyStructure.concat(partition, segment.values()));
+    var select = segment.select().bind(KeyStructure.concat(partition, segment.values()));
     return new Request.Select(
         bucket, select, Math.min(repeated + lastFetchSize, maxPage), pagingState);
   }

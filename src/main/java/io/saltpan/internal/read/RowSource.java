@@ -2,15 +2,17 @@ package io.saltpan.internal.read;
 
 import static java.util.Objects.requireNonNull;
 
-import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.ListTooLongException;
+import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -68,14 +70,22 @@ public final class RowSource {
   }
 
   private CompletableFuture<Boolean> fetch(FetchSize wanted, Call call) {
-    TableCatalog catalog = scan.table().catalog();
-    return catalog
-        .underLease(call, layout -> call.send(executionUnder(layout).nextRequests(wanted, call)))
+    return underLease(
+            scan.table(),
+            call,
+            layout -> call.send(executionUnder(layout).nextRequests(wanted, call)))
         .thenApply(
             answers -> {
               call.fetched(requireNonNull(execution).accept(answers));
               return true;
             });
+  }
+
+  /** Does some reading under a layout, and again if that turns out to have changed meanwhile. */
+  public static <T> CompletableFuture<T> underLease(
+      Table table, Call call, Function<Layout, CompletableFuture<T>> read) {
+    return Futures.underLease(
+        () -> table.catalog().lease(call), Lease::isValid, lease -> read.apply(lease.layout()));
   }
 
   private ScanExecution executionUnder(Layout layout) {

@@ -25,12 +25,7 @@ public final class SelectedColumns {
     this(table, Column.join(columns, Column::cql, ", "), columns);
   }
 
-  /** Selects what this CQL names, which starts with the clustering columns. */
-  public SelectedColumns(Table table, String selectors) {
-    this(table, selectors, List.of());
-  }
-
-  /** As above, where the selectors start with these columns. */
+  /** Selects what this CQL names, which starts with the columns that are {@code known}. */
   public SelectedColumns(Table table, String selectors, List<Column> known) {
     KeyStructure structure = table.structure();
     String from = " FROM " + structure.name().cql() + " WHERE ";

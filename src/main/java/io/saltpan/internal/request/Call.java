@@ -1,9 +1,8 @@
 package io.saltpan.internal.request;
 
-import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
-import com.datastax.oss.driver.api.core.config.DriverConfig;
+import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
 import io.saltpan.CircuitOpenException;
@@ -94,16 +93,19 @@ public final class Call {
   }
 
   private boolean isSerial() {
-    String level = options.consistency().map(ConsistencyLevel::name).orElseGet(this::profileLevel);
-    return level.equals("SERIAL") || level.equals("LOCAL_SERIAL");
+    return level(options, session()).endsWith("SERIAL");
   }
 
-  private String profileLevel() {
-    DriverConfig config = session().getContext().getConfig();
-    return options
-        .executionProfile()
-        .map(config::getProfile)
-        .orElseGet(config::getDefaultProfile)
+  /** The name of the consistency level that a session's requests get under some options. */
+  public static String level(CallOptions options, CqlSession session) {
+    if (options.consistency().isPresent()) {
+      return options.consistency().get().name();
+    }
+    String profile = options.executionProfile().orElse(DriverExecutionProfile.DEFAULT_NAME);
+    return session
+        .getContext()
+        .getConfig()
+        .getProfile(profile)
         .getString(DefaultDriverOption.REQUEST_CONSISTENCY);
   }
 
@@ -231,7 +233,7 @@ public final class Call {
    * This call's own copy of a shared future. Failing the copy affects no other call, and its error
    * says whether this call may have written.
    */
-  public <T> CompletableFuture<T> copyOf(CompletableFuture<T> shared) {
+  private <T> CompletableFuture<T> copyOf(CompletableFuture<T> shared) {
     CompletableFuture<T> own = new CompletableFuture<>();
     Futures.onEnd(
         shared,
@@ -254,10 +256,11 @@ public final class Call {
   }
 
   /**
-   * As {@link #await}, for work that is known to take longer than a deadline. Only an abort cuts
-   * the wait short, and the deadline starts anew when it ends.
+   * As {@link #awaitShared}, for work that is known to take longer than a deadline. Only an abort
+   * cuts the wait short, and the deadline starts anew when it ends.
    */
-  public <T> CompletableFuture<T> awaitWithoutDeadline(CompletableFuture<T> source) {
+  public <T> CompletableFuture<T> awaitWithoutDeadline(CompletableFuture<T> shared) {
+    CompletableFuture<T> source = copyOf(shared);
     long never = System.nanoTime() + Long.MAX_VALUE / 2;
     waits.add(new CallWaits.Wait(source, never, () -> late("the awaited work"), null));
     return Futures.andFinally(onExecutor(source), (value, error) -> restartDeadline());

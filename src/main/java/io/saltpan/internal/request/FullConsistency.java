@@ -29,8 +29,8 @@ public final class FullConsistency {
     requireReply(answer);
     // A node that the driver skipped is listed as an error, but no policy was asked about it.
     boolean retried =
-        !answer.getErrors().stream()
-            .allMatch(error -> error.getValue() instanceof NodeUnavailableException);
+        answer.getErrors().stream()
+            .anyMatch(e -> !(e.getValue() instanceof NodeUnavailableException));
     // The request is that of the attempt which was answered, as the policy changed it.
     boolean atLevel =
         answer.getRequest() instanceof Statement<?> statement

@@ -54,12 +54,8 @@ public final class Guardrail {
         && failure.getReasonMap().containsValue(READ_SIZE_REASON)) {
       return Optional.of(READ_SIZE);
     }
-    if (error instanceof InvalidQueryException) {
-      Matcher violation = VIOLATION.matcher(String.valueOf(error.getMessage()));
-      if (violation.lookingAt()) {
-        return Optional.of(violation.group(1));
-      }
-    }
-    return Optional.empty();
+    Matcher violation = VIOLATION.matcher(String.valueOf(error.getMessage()));
+    boolean named = error instanceof InvalidQueryException && violation.lookingAt();
+    return named ? Optional.of(violation.group(1)) : Optional.empty();
   }
 }

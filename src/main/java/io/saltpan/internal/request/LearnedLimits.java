@@ -95,15 +95,6 @@ final class LearnedLimits {
     }
   }
 
-  /** What can be done about a refusal. */
-  enum Remedy {
-    /** Send the query again, for fewer rows. All readers allow for short pages. */
-    SHORTER_PAGE,
-    /** Have the caller plan its requests again, since only it can divide an {@code IN}. */
-    SHORTER_LIST,
-    NONE
-  }
-
   /**
    * Keeps one query's attempts within the limits, and lowers those when a guardrail refuses it.
    * Only the current attempt uses it.
@@ -124,17 +115,11 @@ final class LearnedLimits {
       return rows;
     }
 
-    Remedy refusedBy(String guardrail) {
-      return switch (guardrail) {
-        case Guardrail.PAGE_SIZE, Guardrail.READ_SIZE -> shortenPage(guardrail);
-        case Guardrail.PARTITION_KEYS, Guardrail.IN_PRODUCT -> shortenList();
-        default -> Remedy.NONE;
-      };
-    }
-
-    private Remedy shortenPage(String guardrail) {
-      if (rows <= 1) {
-        return Remedy.NONE;
+    /** Whether to send the query again, for fewer rows. All readers allow for short pages. */
+    boolean shortenPage(String guardrail) {
+      if (rows <= 1
+          || !(guardrail.equals(Guardrail.PAGE_SIZE) || guardrail.equals(Guardrail.READ_SIZE))) {
+        return false;
       }
       if (guardrail.equals(Guardrail.PAGE_SIZE)) {
         pageSize.refused(rows);
@@ -143,16 +128,19 @@ final class LearnedLimits {
         hadTooManyBytes = true;
       }
       rows = halfOf(rows);
-      return Remedy.SHORTER_PAGE;
+      return true;
     }
 
-    private Remedy shortenList() {
-      if (select.listLength() <= 1) {
-        return Remedy.NONE;
+    /** Whether the caller is to plan its requests again, since only it can divide an {@code IN}. */
+    boolean shortenList(String guardrail) {
+      if (select.listLength() <= 1
+          || !(guardrail.equals(Guardrail.PARTITION_KEYS)
+              || guardrail.equals(Guardrail.IN_PRODUCT))) {
+        return false;
       }
       boolean ofBuckets = select.buckets().size() > 1;
       (ofBuckets ? bucketsPerList : valuesPerList).refused(select.listLength());
-      return Remedy.SHORTER_LIST;
+      return true;
     }
 
     void answered(AsyncResultSet page) {

@@ -1,6 +1,5 @@
 package io.saltpan.internal.request;
 
-
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.retry.Retry;
@@ -50,6 +49,7 @@ import org.jspecify.annotations.Nullable;
 public final class RequestEngine {
   private static final Duration TICK = Duration.ofMillis(10);
   private static final String JOB_SUFFIX = ":job";
+  private static final String CLOSED = "Saltpan was closed before the call ended.";
 
   private static final Duration ABANDONED_WAIT = Duration.ofSeconds(5);
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(10);
@@ -252,7 +252,7 @@ public final class RequestEngine {
   void register(Call call) {
     running.add(call);
     if (closed) {
-      abort(call);
+      call.abort(CLOSED, null);
     }
   }
 
@@ -283,7 +283,7 @@ public final class RequestEngine {
       interrupted = true;
     }
     closed = true;
-    running.forEach(RequestEngine::abort);
+    running.forEach(call -> call.abort(CLOSED, null));
     try {
       meters.close();
     } finally {
@@ -291,9 +291,5 @@ public final class RequestEngine {
         Thread.currentThread().interrupt();
       }
     }
-  }
-
-  private static void abort(Call call) {
-    call.abort("Saltpan was closed before the call ended.", null);
   }
 }

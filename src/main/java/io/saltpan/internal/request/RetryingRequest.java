@@ -7,7 +7,6 @@ import com.datastax.oss.driver.api.core.cql.StatementBuilder;
 import io.github.resilience4j.retry.Retry;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.LearnedLimits.ReadSizing;
-import io.saltpan.internal.request.LearnedLimits.Remedy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -192,14 +191,13 @@ final class RetryingRequest implements Runnable {
   }
 
   private void recover(Throwable failure) {
-    Remedy remedy =
-        sizing == null
-            ? Remedy.NONE
-            : Guardrail.violatedBy(failure).map(sizing::refusedBy).orElse(Remedy.NONE);
-    switch (remedy) {
-      case SHORTER_PAGE -> sendShorterPage();
-      case SHORTER_LIST -> roundTrip.abandon(new ListTooLongException(call.table(), failure));
-      case NONE -> retryOrFail(failure);
+    String guardrail = Guardrail.violatedBy(failure).orElse("");
+    if (sizing != null && sizing.shortenPage(guardrail)) {
+      sendShorterPage();
+    } else if (sizing != null && sizing.shortenList(guardrail)) {
+      roundTrip.abandon(new ListTooLongException(call.table(), failure));
+    } else {
+      retryOrFail(failure);
     }
   }
 

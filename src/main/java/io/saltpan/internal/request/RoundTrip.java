@@ -11,10 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/**
- * A set of requests that are sent together and awaited together. It fails as soon as one of them
- * has no attempts left.
- */
+/** Requests that are sent and awaited together, and fail once any has no attempts left. */
 final class RoundTrip {
 
   /** How many buckets an error names in its message, and how many causes it keeps. */

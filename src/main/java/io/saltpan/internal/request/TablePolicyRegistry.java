@@ -35,13 +35,10 @@ final class TablePolicyRegistry {
         Stream.of(reads, writes)
             .filter(name -> registries.breakers().find(name).isEmpty())
             .toList();
-    TablePolicies policies =
-        new TablePolicies(
-            table,
-            List.of(registries.breaker(reads)),
-            List.of(registries.breaker(writes)),
-            meters.table(table));
-    return new Registered(policies, added);
+    var readBreaker = List.of(registries.breaker(reads));
+    var writeBreaker = List.of(registries.breaker(writes));
+    return new Registered(
+        new TablePolicies(table, readBreaker, writeBreaker, meters.table(table)), added);
   }
 
   synchronized void remove(String table) {

@@ -44,13 +44,9 @@ public final class AffectedPartitions {
     this.table = table;
     this.layout = layout;
     this.resize = layout.requireResize();
-    if (!periods) {
-      firstPeriod = 0;
-    } else if (bounds.knowsOldestRow(layout)) {
-      firstPeriod = Math.max(resize.from(), bounds.firstPeriod(layout));
-    } else {
-      firstPeriod = resize.from();
-    }
+    long oldest =
+        periods && bounds.knowsOldestRow(layout) ? bounds.firstPeriod(layout) : Long.MIN_VALUE;
+    this.firstPeriod = periods ? Math.max(resize.from(), oldest) : 0;
     this.lastPeriod = periods ? bounds.lastPeriod(layout) : 0;
     this.listed =
         layout.baseRanges().usual().equals(resize.target().usual())

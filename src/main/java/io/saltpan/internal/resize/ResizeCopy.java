@@ -39,10 +39,7 @@ final class ResizeCopy implements JobSteps {
   private static final String ROWS = "move:";
   private static final String MARKS = "marks:";
 
-  /**
-   * Replaying a mark may write a row marker with a TTL of 1 s, which must expire before reads
-   * switch.
-   */
+  /** A replayed mark may write a row marker with a TTL of 1 s, to expire before reads switch. */
   private static final Duration MARKER_LIFE = Duration.ofMillis(1100);
 
   private final JobClient client;

@@ -280,9 +280,7 @@ public final class Resizer implements JobSteps {
     };
   }
 
-  /**
-   * Announces a proposal that reached all replicas in time for its fence, or else proposes anew.
-   */
+  /** Announces a proposal that reached all replicas in time for its fence, or proposes anew. */
   private Optional<Duration> announce(Layout layout, ResizeState resize, Confirmed since) {
     if (since.micros() + unawareMicros(layout.settings()) <= resize.fence()) {
       return enter(layout, layout.in(Phase.ANNOUNCED));
@@ -359,10 +357,7 @@ public final class Resizer implements JobSteps {
         table + ": reads have switched, so the resize cannot be cancelled. Resize back instead.");
   }
 
-  /**
-   * How often to reread the layout: soon enough to stop copying before a cancelled range is
-   * deleted.
-   */
+  /** Rereading the layout this often stops a copy before its cancelled range is deleted. */
   private static Duration pollInterval(Layout layout) {
     return Collections.min(List.of(layout.settings().lease().dividedBy(2), MAX_POLL));
   }

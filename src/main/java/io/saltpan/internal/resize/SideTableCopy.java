@@ -8,10 +8,7 @@ import io.saltpan.internal.write.Write;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * Supplies a resize with the side table's writes for each copied row, and with the deletes that a
- * ranking has marked.
- */
+/** Gives a resize the side table's writes for each copied row, and a ranking's marked deletes. */
 public interface SideTableCopy {
 
   /** Adds to a row's copy the side table's writes that go with it. */

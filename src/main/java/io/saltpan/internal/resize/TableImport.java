@@ -26,10 +26,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * The job behind {@code copyFrom}: copies an unbucketed table's rows into a bucketed one, through
- * the ordinary write path.
- */
+/** The job behind {@code copyFrom}: puts the rows of an unbucketed table into a bucketed one. */
 public record TableImport(
     Table table, TableSchema source, Writer writer, boolean noTtls, TruncationCheck truncation)
     implements CopyDestination {

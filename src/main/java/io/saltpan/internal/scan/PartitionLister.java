@@ -122,10 +122,7 @@ public final class PartitionLister {
                         : error));
   }
 
-  /**
-   * Gives up on the few tokens for which {@link #next} has thrown a {@link
-   * TombstoneLimitException}.
-   */
+  /** Skips the few tokens for which {@link #next} threw a {@link TombstoneLimitException}. */
   public void skipUnreadable() {
     boolean endsSpan = false;
     while (!endsSpan) {

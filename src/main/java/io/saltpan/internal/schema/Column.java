@@ -29,9 +29,7 @@ public record Column(String name, DataType type, String declared, boolean descen
     return declared.startsWith("frozen<");
   }
 
-  /**
-   * Whether it is a collection that is not frozen. Each element is then a cell, and empty is null.
-   */
+  /** Whether it is an unfrozen collection. Each element is then a cell, and empty is null. */
   public boolean isOpenCollection() {
     return (type instanceof ListType || type instanceof SetType || type instanceof MapType)
         && !isFrozen();
@@ -42,10 +40,7 @@ public record Column(String name, DataType type, String declared, boolean descen
     return !isOpenCollection() && (isFrozen() || !(type instanceof UserDefinedType));
   }
 
-  /**
-   * Whether it is a list that is not frozen. Writing one twice at one timestamp doubles its
-   * elements.
-   */
+  /** Whether it is an unfrozen list, whose elements a repeat at one timestamp would double. */
   public boolean isOpenList() {
     return type instanceof ListType && !isFrozen();
   }

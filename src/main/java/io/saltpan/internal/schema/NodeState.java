@@ -12,10 +12,11 @@ import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -50,25 +51,21 @@ public record NodeState(UUID schemaVersion, Map<UUID, Long> truncatedAt, Node no
    * fails if no node answers.
    */
   public static long lastTruncation(CqlSession session, UUID tableId) {
-    OptionalLong latest = OptionalLong.empty();
+    List<Long> times = new ArrayList<>();
     DriverException failure = new NoNodeAvailableException();
-    for (Node node : session.getMetadata().getNodes().values()) {
-      if (node.getOpenConnections() == 0) {
-        continue;
-      }
+    for (Node node : TableCreator.connectedNodes(session)) {
       try {
         ResultSet result = session.execute(SELECT.setNode(node));
-        NodeState state = decode(result.one(), result.getExecutionInfo());
-        long time = state.truncatedAt.getOrDefault(tableId, 0L);
-        latest = OptionalLong.of(Math.max(time, latest.orElse(0)));
+        times.add(
+            decode(result.one(), result.getExecutionInfo()).truncatedAt.getOrDefault(tableId, 0L));
       } catch (DriverException e) {
         failure = e;
       }
     }
-    if (latest.isEmpty()) {
+    if (times.isEmpty()) {
       throw failure;
     }
-    return latest.getAsLong();
+    return Collections.max(times);
   }
 
   private static NodeState decode(@Nullable Row row, ExecutionInfo execution) {

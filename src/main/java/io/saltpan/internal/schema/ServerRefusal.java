@@ -19,10 +19,7 @@ public final class ServerRefusal {
 
   private ServerRefusal() {}
 
-  /**
-   * The server uses the same code when it cannot read the permissions, which is a transient
-   * failure.
-   */
+  /** The server gives the same code when it cannot read the permissions, which is transient. */
   public static boolean isDenial(DriverException error) {
     return error instanceof UnauthorizedException
         && !says(error, "Unable to perform authorization");

@@ -32,7 +32,7 @@ public final class TableCreator {
         .anyMatch(node -> !new SchemaReader(session, name, node).rowsOf("tables").isEmpty());
   }
 
-  private static List<Node> connectedNodes(CqlSession session) {
+  static List<Node> connectedNodes(CqlSession session) {
     return session.getMetadata().getNodes().values().stream()
         .filter(node -> node.getOpenConnections() > 0 && node.getDistance() != NodeDistance.IGNORED)
         .toList();
@@ -79,6 +79,9 @@ public final class TableCreator {
     try {
       session.execute(SimpleStatement.newInstance(cql).setTimeout(DDL_TIMEOUT));
     } catch (UnauthorizedException e) {
+      if (!ServerRefusal.isDenial(e)) {
+        throw e;
+      }
       throw new SaltpanException(
           "%s: this role may not create %s. Have this run, and SELECT and MODIFY on it granted:%n%s;"
               .formatted(user, name, cql),

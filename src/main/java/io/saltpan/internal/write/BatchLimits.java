@@ -13,10 +13,7 @@ import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/**
- * Refuses a logged batch whose estimated size is over 40 KiB, which leaves a margin below the
- * server's default limit of 50 KiB.
- */
+/** Refuses a logged batch of over about 40 KiB, a margin below the server's default of 50 KiB. */
 public final class BatchLimits {
   public static final int MAX_CHANGES = 100;
   private static final int MAX_BYTES = 40 * 1024;

@@ -43,10 +43,7 @@ public sealed interface Change {
     return null;
   }
 
-  /**
-   * Its statements for one partition. They carry the timestamp unless that is {@link
-   * Write#NO_TIMESTAMP}.
-   */
+  /** Its statements for one partition, with the timestamp unless {@link Write#NO_TIMESTAMP}. */
   List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp);
 
   /**

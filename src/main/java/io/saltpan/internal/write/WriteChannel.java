@@ -5,10 +5,7 @@ import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * Sends a {@link WriteOperation}'s requests and does its waiting, behind an interface that a
- * simulation can replace.
- */
+/** Sends a {@link WriteOperation}'s requests and does its waiting. A simulation replaces it. */
 public interface WriteChannel {
 
   /** Waits for work that calls share, within this call's deadline. */

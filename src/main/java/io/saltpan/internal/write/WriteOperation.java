@@ -114,12 +114,9 @@ public final class WriteOperation {
       }
       if (!defaultTtlChecked && sendsDefaultTtl(write, layout)) {
         defaultTtlChecked = true;
+        var checks = tables.stream().map(each -> each.catalog().schema().check());
         return channel.await(
-            CompletableFuture.allOf(
-                tables.stream()
-                    .map(each -> each.catalog().schema().check())
-                    .toArray(CompletableFuture<?>[]::new)),
-            "the schema");
+            CompletableFuture.allOf(checks.toArray(CompletableFuture<?>[]::new)), "the schema");
       }
     }
     return null;
@@ -167,16 +164,14 @@ public final class WriteOperation {
           null,
           true);
     }
-    CompletableFuture<List<Write>> all = null;
+    CompletableFuture<List<Write>> all = completedFuture(writes);
     for (Table table : tables) {
       Layout layout = layoutOf(table, leases);
       if (layout.ranking() != null) {
-        all =
-            (all == null ? completedFuture(writes) : all)
-                .thenCompose(some -> addSideWrites(some, table, layout));
+        all = all.thenCompose(some -> addSideWrites(some, table, layout));
       }
     }
-    return all == null ? send(writes, leases) : all.thenCompose(complete -> send(complete, leases));
+    return all.thenCompose(complete -> send(complete, leases));
   }
 
   private CompletableFuture<List<Write>> addSideWrites(

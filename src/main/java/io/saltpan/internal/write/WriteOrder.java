@@ -84,11 +84,7 @@ record WriteOrder(Collection<List<Write>> rows) {
 
   /** How many microseconds before the operation's timestamp the earlier changes need. */
   int lead() {
-    int lead = 0;
-    for (List<Write> row : rows) {
-      lead = Math.max(lead, row.size() - 1);
-    }
-    return lead;
+    return rows.stream().mapToInt(row -> row.size() - 1).max().orElse(0);
   }
 
   /** The writes to send, for an operation with this timestamp. */

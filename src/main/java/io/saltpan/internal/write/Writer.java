@@ -1,5 +1,7 @@
 package io.saltpan.internal.write;
 
+import static java.util.Objects.requireNonNull;
+
 import com.datastax.oss.driver.api.core.time.TimestampGenerator;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.TimeValues;
@@ -33,28 +35,21 @@ public final class Writer {
   private final SideTable sideTables;
   private final Consumer<Write> listener;
 
-  /**
-   * {@code listener} is told of each write that was sent, once it ends, and before its caller is.
-   */
+  /** {@code listener} hears of each write that was sent, as it ends and before its caller. */
   public Writer(TimestampGenerator generator, SideTable sideTables, Consumer<Write> listener) {
     this.generator = generator;
     this.sideTables = sideTables;
     this.listener = listener;
   }
 
-  /** Makes the writes independently, under a timestamp that is taken now. */
-  public CompletableFuture<Void> write(List<Write> writes, Call call) {
-    return write(writes, false, Write.NO_TIMESTAMP, call);
-  }
-
   /**
-   * As {@link #write(List, Call)}, or as one logged batch.
+   * Makes the writes independently, or as one logged batch.
    *
    * @param reserved from {@link #reserve}, or else {@link Write#NO_TIMESTAMP}
    */
   public CompletableFuture<Void> write(
       List<Write> writes, boolean logged, long reserved, Call call) {
-    return run(writes, logged, reserved, new CallChannel(call, Futures.done()), false);
+    return run(writes, logged, reserved, new CallChannel(call, sideTables, Futures.done()), false);
   }
 
   /** The timestamp for writes that their caller has made, but that are not ready to be sent yet. */
@@ -69,14 +64,17 @@ public final class Writer {
   public Function<List<Write>, CompletableFuture<Void>> windows(Call call) {
     AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
     return window -> {
-      last.set(run(window, false, Write.NO_TIMESTAMP, new CallChannel(call, last.get()), false));
-      return last.get();
+      CallChannel afterLast = new CallChannel(call, sideTables, requireNonNull(last.get()));
+      CompletableFuture<Void> written = run(window, false, Write.NO_TIMESTAMP, afterLast, false);
+      last.set(written);
+      return written;
     };
   }
 
   /** Writes cells that were read elsewhere, with the timestamps that they had. */
   public CompletableFuture<Void> writeCopies(List<Write> copies, Call call) {
-    return run(copies, false, Write.NO_TIMESTAMP, new CallChannel(call, Futures.done()), true);
+    return run(
+        copies, false, Write.NO_TIMESTAMP, new CallChannel(call, sideTables, Futures.done()), true);
   }
 
   /** Writes copies to the buckets that {@code rules} give, though no read may look there yet. */
@@ -130,15 +128,8 @@ public final class Writer {
         });
   }
 
-  private final class CallChannel implements WriteChannel {
-    private final Call call;
-    private final CompletableFuture<Void> previous;
-
-    CallChannel(Call call, CompletableFuture<Void> previous) {
-      this.call = call;
-      this.previous = previous;
-    }
-
+  private record CallChannel(Call call, SideTable sideTables, CompletableFuture<Void> previous)
+      implements WriteChannel {
     boolean isGiven() {
       return call.options().timestamp().isPresent();
     }
@@ -150,7 +141,7 @@ public final class Writer {
 
     @Override
     public CompletableFuture<Void> awaitWithoutDeadline(CompletableFuture<Void> shared) {
-      return call.awaitWithoutDeadline(call.copyOf(shared));
+      return call.awaitWithoutDeadline(shared);
     }
 
     @Override
