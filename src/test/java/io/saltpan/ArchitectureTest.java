@@ -39,7 +39,7 @@ class ArchitectureTest {
       catalog: concurrent cql layout period request schema
       table: catalog concurrent cql layout mapping merge period request schema
       write: catalog concurrent cql layout mapping merge period request schema table
-      read: catalog concurrent cql layout merge metrics period request schema table
+      read: catalog concurrent cql layout mapping merge metrics period request schema table
       cache: concurrent layout merge metrics period read request schema table write
       scan: cql layout request schema
       job: catalog concurrent layout metrics read request scan schema table

@@ -9,9 +9,9 @@ import io.saltpan.internal.inspect.Inspector;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.ranking.RangeDeleter;
-import io.saltpan.internal.read.ChunkReader;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.read.RowCounter;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
@@ -156,8 +156,7 @@ final class DefaultQuery<T> implements Query<T> {
     return handle.newCall(
         Operation.COUNT,
         call ->
-            new ChunkReader(read.selecting(open.keysOnly).scan(), open.maxEmptyPartitions)
-                .count(call));
+            RowCounter.count(read.selecting(open.keysOnly).scan(), open.maxEmptyPartitions, call));
   }
 
   @Override

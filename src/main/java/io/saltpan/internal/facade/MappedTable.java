@@ -51,7 +51,9 @@ final class MappedTable<T> {
       TableSchema schema, Mapping<T> mapping, SelectedColumns selection, WrittenColumns written) {
     /** The put of a row, unless it is past the retention. */
     Optional<Write> put(@Nullable T row, CallOptions options) {
-      return Write.put(written, encode(row), options);
+      Optional<Write> put = Write.put(written, encode(row), options);
+      put.ifPresent(write -> selection.rowSizes().written(write.bytes()));
+      return put;
     }
 
     @Nullable ByteBuffer[] encode(@Nullable T row) {
@@ -108,7 +110,9 @@ final class MappedTable<T> {
     return new MappingVersion<>(
         schema,
         mapping,
-        new SelectedColumns(table, mapping.selected()),
+        mapping.needsWholeRows()
+            ? new SelectedColumns(table, mapping.selected())
+            : SelectedColumns.unlessFixed(table, mapping.selected()),
         new WrittenColumns(table, mapping.written()));
   }
 
@@ -226,7 +230,7 @@ final class MappedTable<T> {
     RawPage raw = fetched.page();
     List<T> items = new ArrayList<>(raw.rows().size());
     for (RawRow row : raw.rows()) {
-      items.add(fetched.mapping().read(row.row()));
+      items.add(fetched.mapping().read(row));
     }
     policies.meters().count(Meters.Event.ROW_RETURNED, items.size());
     return new Page<>(items, raw.nextCursor(), raw.previousCursor(), raw.cost());

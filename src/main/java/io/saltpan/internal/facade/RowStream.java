@@ -82,7 +82,7 @@ final class RowStream<T> implements Spliterator<T> {
       return false;
     }
     open.policies.meters().count(Meters.Event.ROW_RETURNED, 1);
-    action.accept(mapping.read(row.row()));
+    action.accept(mapping.read(row));
     return true;
   }
 

@@ -61,8 +61,13 @@ public final class FunctionMapping<T> implements Mapping<T> {
   }
 
   @Override
-  public T read(Row row) {
-    return structure.name().given("the reader's result", reader.apply(copying(row)));
+  public boolean needsWholeRows() {
+    return true;
+  }
+
+  @Override
+  public T read(SelectedRow row) {
+    return structure.name().given("the reader's result", reader.apply(copying(row.row())));
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.saltpan.internal.mapping;
 
-import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.schema.Column;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -13,7 +12,10 @@ public interface Mapping<T> {
   List<Column> selected();
 
   /** Maps a row of {@link #selected}. The result shares nothing mutable with the row. */
-  T read(Row row);
+  T read(SelectedRow row);
+
+  /** Whether it hands the driver's row to a user, so that no selected column may be left out. */
+  boolean needsWholeRows();
 
   /** The regular columns that it writes. */
   List<Column> written();

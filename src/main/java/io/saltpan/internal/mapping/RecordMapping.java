@@ -1,6 +1,5 @@
 package io.saltpan.internal.mapping;
 
-import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
 import io.saltpan.SaltpanException;
@@ -151,7 +150,12 @@ public final class RecordMapping<T> implements Mapping<T> {
   }
 
   @Override
-  public T read(Row row) {
+  public boolean needsWholeRows() {
+    return false;
+  }
+
+  @Override
+  public T read(SelectedRow row) {
     @Nullable Object[] values = new Object[fields.size() + awaiting.size()];
     for (int i = 0; i < fields.size(); i++) {
       Field field = fields.get(i);
@@ -164,8 +168,8 @@ public final class RecordMapping<T> implements Mapping<T> {
     }
   }
 
-  private @Nullable Object decode(Field field, Row row) {
-    ByteBuffer bytes = row.getBytesUnsafe(field.selectedAt());
+  private @Nullable Object decode(Field field, SelectedRow row) {
+    ByteBuffer bytes = row.value(field.selectedAt());
     Object value;
     try {
       value = codecs.decode(field.codec(), field.copied() ? Codecs.copy(bytes) : bytes);

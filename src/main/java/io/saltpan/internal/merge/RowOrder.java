@@ -38,6 +38,14 @@ public final class RowOrder {
     return new RowOrder(types, descending.stream().map(down -> !down).toList());
   }
 
+  /** The order of rows that lack the first few columns. */
+  public RowOrder withoutFirst(int columns) {
+    return columns == 0
+        ? this
+        : new RowOrder(
+            types.subList(columns, types.size()), descending.subList(columns, types.size()));
+  }
+
   /** Whether greater values of a column come first. */
   public boolean descending(int column) {
     return descending.get(column);

@@ -67,6 +67,20 @@ public record Slice(List<ByteBuffer> fixed, @Nullable Bound lower, @Nullable Bou
     return isDescending(order) ? new Slice(fixed, lower, null) : new Slice(fixed, null, upper);
   }
 
+  /** This slice, starting at a bound in {@code order}. */
+  public Slice startingAt(Bound start, RowOrder order) {
+    return order.descending(fixed.size())
+        ? new Slice(fixed, lower, start)
+        : new Slice(fixed, start, upper);
+  }
+
+  /** This slice, ending at a bound in {@code order}. */
+  public Slice endingAt(Bound end, RowOrder order) {
+    return order.descending(fixed.size())
+        ? new Slice(fixed, end, upper)
+        : new Slice(fixed, lower, end);
+  }
+
   private boolean isDescending(RowOrder order) {
     return (lower != null || upper != null) && order.descending(fixed.size());
   }

@@ -11,6 +11,7 @@ public interface Meters {
   /** Something that is counted per table. */
   enum Event {
     RETRY("saltpan.retries"),
+    HEDGE("saltpan.hedges"),
     TOP_UP("saltpan.topups"),
     REJECTION("saltpan.rejections"),
     CACHE_HIT("saltpan.cache.hits"),

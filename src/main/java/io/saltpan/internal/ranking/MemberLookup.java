@@ -45,7 +45,7 @@ final class MemberLookup {
     this.main = main;
     this.select =
         from.statements()
-            .of(new SelectedColumns(from, selectors, List.of()).cql(conditions + in, false));
+            .of(new SelectedColumns(from, List.of(), selectors).cql(conditions + in, false));
     this.memberType =
         DataTypes.tupleOf(columns.stream().map(Column::type).toArray(DataType[]::new));
   }

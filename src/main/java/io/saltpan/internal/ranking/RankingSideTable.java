@@ -78,8 +78,7 @@ final class RankingSideTable {
     this.statePrefix = List.of(FALSE, grid.whole(0), FALSE);
     List<Column> columns = KeyStructure.concat(structure.clustering(), structure.hidden());
     String writeTime = ", WRITETIME(" + SideTableSchema.LEVEL.cql() + ")";
-    this.entries =
-        new SelectedColumns(table, Column.join(columns, Column::cql, ", ") + writeTime, columns);
+    this.entries = new SelectedColumns(table, columns, writeTime);
     this.states = new MemberStateReader(main, table, prefixCql("= false", "= 0", "= false"));
     this.looseEntries =
         table.statements().of(entries.cql(prefixCql("= true", "IN ?", "= true"), false));

@@ -59,6 +59,6 @@ final class TopK {
   }
 
   List<RawRow> page() {
-    return ranks.values().stream().limit(size).map(one -> new RawRow(one.row(), 0, 0)).toList();
+    return ranks.values().stream().limit(size).map(one -> RawRow.whole(one.row())).toList();
   }
 }

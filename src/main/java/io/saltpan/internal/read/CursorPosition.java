@@ -14,7 +14,8 @@ public record CursorPosition(List<ByteBuffer> clustering, int key, int bucket, b
   /** The gap that a scan reaches as it leaves a row. */
   static CursorPosition after(RawRow row, KeyScan scan) {
     int columns = scan.table().structure().clustering().size();
-    return new CursorPosition(row.clustering(columns), row.key(), row.bucket(), !scan.reversed());
+    return new CursorPosition(
+        row.clustering(columns), row.key(), row.tieBreaker(), !scan.reversed());
   }
 
   /** Whether a scan meets a row of this key and bucket after the gap, if their clustering ties. */
@@ -39,6 +40,6 @@ public record CursorPosition(List<ByteBuffer> clustering, int key, int bucket, b
         return order < 0;
       }
     }
-    return precedesTie(row.key(), row.bucket(), scan.reversed());
+    return precedesTie(row.key(), row.tieBreaker(), scan.reversed());
   }
 }

@@ -9,8 +9,9 @@ import io.saltpan.internal.schema.TableSchema;
  *
  * @param rows how many rows the consumer wants
  * @param maxHeld about how many may be fetched and held meanwhile
+ * @param isPage whether the read ends with these rows
  */
-public record FetchSize(int rows, int maxHeld) {
+public record FetchSize(int rows, int maxHeld, boolean isPage) {
   private static final int MAX_PAGE = 5000;
 
   /** Half of the server's default limit on the tombstones that one request may pass. */
@@ -27,17 +28,20 @@ public record FetchSize(int rows, int maxHeld) {
 
   /** For a page, whose rows are all going to be held anyway. */
   public static FetchSize of(int rows) {
-    return new FetchSize(rows, Integer.MAX_VALUE);
+    return new FetchSize(rows, Integer.MAX_VALUE, true);
   }
 
   /** For the next chunk of a long read. */
   static FetchSize within(RowAllowance allowance) {
     int maxHeld = allowance.rows();
-    return new FetchSize(Math.max(1, maxHeld / 2), maxHeld);
+    return new FetchSize(Math.max(1, maxHeld / 2), maxHeld, false);
   }
 
-  boolean isPage() {
-    return maxHeld == Integer.MAX_VALUE;
+  /** This size, or the first part of it. */
+  FetchSize holdingAtMost(int most) {
+    return most >= maxHeld
+        ? this
+        : new FetchSize(Math.min(rows, Math.max(1, most / 2)), most, isPage && rows <= most / 2);
   }
 
   /** The most rows of any request. Each null written is a tombstone, selected or not. */
@@ -65,7 +69,7 @@ public record FetchSize(int rows, int maxHeld) {
 
   /** The size for each of several periods that are opened together: twice its even share. */
   FetchSize perPeriod(long periods) {
-    return new FetchSize((int) Math.max(1, Math.min(rows, 2L * rows / periods)), maxHeld);
+    return new FetchSize((int) Math.max(1, Math.min(rows, 2L * rows / periods)), maxHeld, isPage);
   }
 
   /** The rows to fetch from one of a key's buckets, while {@code readers} hold rows in all. */

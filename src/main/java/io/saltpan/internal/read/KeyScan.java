@@ -51,6 +51,10 @@ public record KeyScan(
     return new KeyScan(selection, keys, slice, periods, !reversed, from);
   }
 
+  KeyScan selecting(SelectedColumns other) {
+    return new KeyScan(other, keys, slice, periods, reversed, from);
+  }
+
   public KeyScan startingAt(@Nullable CursorPosition position) {
     return new KeyScan(selection, keys, slice, periods, reversed, position);
   }
@@ -69,7 +73,12 @@ public record KeyScan(
 
   /** The whole slice, as one segment. */
   List<Segment> segments() {
-    return List.of(segment(slice, "", List.of(), true));
+    return List.of(segmentOf(slice));
+  }
+
+  /** Some part of the slice, as one segment. */
+  Segment segmentOf(Slice part) {
+    return segment(part, "", List.of(), true);
   }
 
   /** The part of the slice that follows a clustering key, in order. */

@@ -23,6 +23,7 @@ final class PartitionReader {
 
   final List<ByteBuffer> partition;
   final KeyScan.Segment segment;
+  final RawRow.Origin origin;
 
   private final KeyScan scan;
   private @Nullable ByteBuffer pagingState;
@@ -44,6 +45,7 @@ final class PartitionReader {
     this.buckets = buckets;
     this.partition = partition;
     this.segment = segment;
+    this.origin = new RawRow.Origin(scan.selection(), key, bucket, partition, scan.slice().fixed());
   }
 
   ByteBuffer bucketValue() {
@@ -64,7 +66,8 @@ final class PartitionReader {
     List<Row> all = new ArrayList<>(buffered.size() + answer.remaining());
     all.addAll(buffered);
     for (Row row : answer.currentPage()) {
-      if (skipThrough == null || scan.order().compare(row, skipThrough) > 0) {
+      if (skipThrough == null
+          || scan.selection().order(scan.reversed()).compare(row, skipThrough) > 0) {
         skipThrough = null;
         all.add(row);
       }

@@ -17,7 +17,7 @@ final class PeriodMerger {
   private final KeyScan scan;
   private final List<PartitionReader> readers;
   private final Merge merge;
-  private final boolean random;
+
   private final int keys;
   private int unfinished;
   private int held;
@@ -25,8 +25,8 @@ final class PeriodMerger {
   PeriodMerger(KeyScan scan, List<PartitionReader> readers) {
     this.scan = scan;
     this.readers = readers;
-    this.merge = new Merge(scan.order(), readers.size());
-    this.random = scan.table().isRandom();
+    this.merge = new Merge(scan.selection().order(scan.reversed()), readers.size());
+
     this.keys = scan.keys().size();
     this.unfinished = readers.size();
   }
@@ -35,14 +35,10 @@ final class PeriodMerger {
    * Plans the first fetch of every partition reader.
    *
    * @param allReaders how many readers are opened in this round trip, in all periods
-   * @param replicas null if each reader is to have a request of its own
+   * @param grouper null if each reader is to have a request of its own
    */
   void planFirstReads(
-      FetchSize size,
-      int allReaders,
-      @Nullable ReplicaMap replicas,
-      int groupSize,
-      List<Fetch> planned) {
+      FetchSize size, int allReaders, @Nullable BucketGrouper grouper, List<Fetch> planned) {
     List<PartitionReader> groupable = new ArrayList<>(readers.size());
     int buckets = 0;
     int rows = 0;
@@ -52,20 +48,17 @@ final class PeriodMerger {
         rows = size.perBucket(keys, buckets, allReaders);
       }
       boolean small = FetchSize.suitsGroup(rows, scan.selection().maxPage());
-      if (replicas != null && buckets > 1 && small) {
+      if (grouper != null && buckets > 1 && small) {
         groupable.add(reader);
       } else {
         planned.add(new Fetch(this, List.of(reader), rows, null));
       }
     }
-    if (replicas != null) {
-      planned.addAll(
-          Fetch.grouped(
-              this,
-              groupable,
-              reader -> size.perBucket(keys, reader.buckets, allReaders),
-              replicas,
-              groupSize));
+    if (grouper != null) {
+      for (BucketGrouper.Group group : grouper.group(groupable)) {
+        rows = size.perBucket(keys, group.readers().get(0).buckets, allReaders);
+        planned.add(new Fetch(this, group.readers(), rows, group.route()));
+      }
     }
   }
 
@@ -134,12 +127,16 @@ final class PeriodMerger {
     return null;
   }
 
+  /** How many rows have been fetched and not given out. */
+  int held() {
+    return held;
+  }
+
   boolean isFinished() {
     return unfinished == 0 && held == 0;
   }
 
   private RawRow rawRow(Row row, int index) {
-    PartitionReader reader = readers.get(index);
-    return new RawRow(row, reader.key, random ? reader.bucket : 0);
+    return new RawRow(row, readers.get(index).origin);
   }
 }

@@ -120,7 +120,8 @@ public record QuerySpec(
     CursorPosition from = cursor == null ? null : cursor.positionIn(table(), keys, reversed);
     Function<Layout, Timeline.PeriodRange> periods =
         layout -> table().bounds().periodsOf(slice, layout);
-    return new KeyScan(selection, keys, slice, periods, reversed != before, from);
+    return new KeyScan(
+        selection.given(slice.fixed().size()), keys, slice, periods, reversed != before, from);
   }
 
   public String cursorAt(CursorPosition position) {

@@ -1,12 +1,15 @@
 package io.saltpan.internal.read;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.ListTooLongException;
+import io.saltpan.internal.request.Request;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,14 +24,22 @@ import org.jspecify.annotations.Nullable;
  * runs at a time, and each may belong to another call.
  *
  * <p>Answers count only if the layout under which they were requested is still leased when they
- * arrive. If the layout has changed, or a guardrail has refused a group of buckets, a new {@link
- * ScanExecution} starts after the last row given out.
+ * arrive. If the layout has changed, a guardrail has refused a group of buckets, or the {@link
+ * FetchPlan} turns to or from fetching keys first, a new {@link ScanExecution} starts after the
+ * last row given out.
  */
 public final class RowSource {
+  /** A page is mapped while its raw rows are held, which doubles it. */
+  private static final long MAX_PAGE_BYTES = Runtime.getRuntime().maxMemory() / 2;
+
   private final KeyScan scan;
   private final int maxEmpty;
   private @Nullable ScanExecution execution;
+  private boolean keysFirst;
   private @Nullable RawRow last;
+
+  /** The bytes of the rows that were given out for a page, all of which its reader keeps. */
+  private long pageBytes;
 
   /** A source that fails once it has searched {@code maxEmpty} empty partitions. */
   public RowSource(KeyScan scan, int maxEmpty) {
@@ -38,18 +49,92 @@ public final class RowSource {
 
   /** The next rows: at most as many as wanted, and none only at the end. */
   public CompletableFuture<List<RawRow>> pull(FetchSize wanted, Call call) {
+    FetchPlan plan = plan(wanted);
     List<RawRow> rows = new ArrayList<>();
-    return fetchUntil(current -> current.drain(rows, wanted.rows()), wanted, call)
+    CompletableFuture<Void> pulled =
+        plan.keysFirst()
+            ? Futures.repeat(() -> pullByKeys(rows, wanted, plan, call))
+            : fetchUntil(
+                current -> current.drain(rows, wanted.rows()), plan.size(), plan.rowBytes(), call);
+    return pulled.thenApply(
+        unused -> {
+          if (!rows.isEmpty()) {
+            last = plan.keysFirst() ? last : rows.get(rows.size() - 1);
+            measure(rows, wanted.isPage());
+          }
+          return rows;
+        });
+  }
+
+  private FetchPlan plan(FetchSize wanted) {
+    FetchPlan plan = FetchPlan.of(scan, wanted);
+    execution = plan.keysFirst() == keysFirst ? execution : null;
+    keysFirst = plan.keysFirst();
+    return plan;
+  }
+
+  private void measure(List<RawRow> rows, boolean kept) {
+    long bytes = 0;
+    for (RawRow row : rows) {
+      bytes += row.bytes();
+    }
+    scan.selection().rowSizes().read(scan.keys(), bytes / rows.size());
+    pageBytes += kept ? bytes : 0;
+    if (pageBytes > MAX_PAGE_BYTES) {
+      throw new SaltpanException(
+          scan.table().name()
+              + ": the page would take more than half of the heap. Ask for fewer rows, or use stream().");
+    }
+  }
+
+  /** Adds the rows of the next keys, and says whether to go on because none of those was found. */
+  private CompletableFuture<Boolean> pullByKeys(
+      List<RawRow> rows, FetchSize wanted, FetchPlan plan, Call call) {
+    List<RawRow> keys = new ArrayList<>();
+    return fetchUntil(current -> current.drain(keys, plan.size().rows()), wanted, 0, call)
+        .thenCompose(
+            unused ->
+                keys.isEmpty()
+                    ? completedFuture(false)
+                    : lookUp(keys, plan, call).thenApply(found -> !rows.addAll(found)));
+  }
+
+  /**
+   * Finds no row if the layout has changed since the keys were read, and then has them read again.
+   */
+  private CompletableFuture<List<RawRow>> lookUp(List<RawRow> keys, FetchPlan plan, Call call) {
+    ScanExecution ofKeys = requireNonNull(execution);
+    execution = null;
+    return call.reserveMemory(pageBytes + keys.size() * plan.rowBytes())
+        .thenCompose(
+            unused ->
+                underLease(
+                    scan.table(),
+                    call,
+                    layout ->
+                        ofKeys.canContinueUnder(layout)
+                            ? RowLookup.find(keys, scan, call).thenApply(Optional::of)
+                            : completedFuture(Optional.<List<RawRow>>empty())))
         .thenApply(
-            unused -> {
-              last = rows.isEmpty() ? last : rows.get(rows.size() - 1);
-              return rows;
+            found -> {
+              if (found.isPresent()) {
+                execution = ofKeys;
+                last = keys.get(keys.size() - 1);
+              }
+              return found.orElse(List.of());
             });
   }
 
-  /** Some row that has not been pulled, if any is left. It need not be the next. */
+  /**
+   * Some row that has not been pulled, if any is left. It need not be the next, and may have only
+   * its key.
+   */
   CompletableFuture<Optional<RawRow>> anyRemaining(Call call) {
-    return fetchUntil(current -> current.anyHeld().isPresent(), FetchSize.of(1), call)
+    FetchSize one = FetchSize.of(1);
+    if (execution == null) {
+      var unused = plan(one);
+    }
+    return fetchUntil(current -> current.anyHeld().isPresent(), one, 0, call)
         .thenApply(unused -> Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld));
   }
 
@@ -61,19 +146,24 @@ public final class RowSource {
   }
 
   private CompletableFuture<Void> fetchUntil(
-      Predicate<ScanExecution> enough, FetchSize wanted, Call call) {
+      Predicate<ScanExecution> enough, FetchSize size, long rowBytes, Call call) {
     return Futures.repeat(
         () ->
             execution != null && (enough.test(execution) || execution.isFinished())
-                ? CompletableFuture.completedFuture(false)
-                : fetch(wanted, call).exceptionally(ListTooLongException::planAgain));
+                ? completedFuture(false)
+                : fetch(size, rowBytes, call).exceptionally(ListTooLongException::planAgain));
   }
 
-  private CompletableFuture<Boolean> fetch(FetchSize wanted, Call call) {
+  private CompletableFuture<Boolean> fetch(FetchSize size, long rowBytes, Call call) {
     return underLease(
             scan.table(),
             call,
-            layout -> call.send(executionUnder(layout).nextRequests(wanted, call)))
+            layout -> {
+              ScanExecution current = executionUnder(layout);
+              List<Request> requests = current.nextRequests(size, call);
+              return call.reserveMemory(pageBytes + current.rowsAtMost() * rowBytes)
+                  .thenCompose(unused -> call.send(requests));
+            })
         .thenApply(
             answers -> {
               call.fetched(requireNonNull(execution).accept(answers));
@@ -91,7 +181,11 @@ public final class RowSource {
   private ScanExecution executionUnder(Layout layout) {
     if (execution == null || !execution.canContinueUnder(layout)) {
       KeyScan rest = last == null ? scan : scan.startingAt(CursorPosition.after(last, scan));
-      execution = new ScanExecution(rest, layout, maxEmpty);
+      execution =
+          new ScanExecution(
+              keysFirst ? rest.selecting(SelectedColumns.ofKeys(scan.table())) : rest,
+              layout,
+              maxEmpty);
     }
     return execution;
   }

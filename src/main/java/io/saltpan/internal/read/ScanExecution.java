@@ -28,7 +28,7 @@ import java.util.Queue;
  */
 final class ScanExecution {
   /** Bounds one round trip. With a cursor, each partition may take several requests. */
-  private static final int MAX_PARTITIONS = 4096;
+  static final int MAX_PARTITIONS = 4096;
 
   private final KeyScan scan;
   private final Layout layout;
@@ -105,6 +105,18 @@ final class ScanExecution {
     return planned.stream().map(fetch -> fetch.request(scan)).toList();
   }
 
+  /** The most rows that it will hold once {@link #nextRequests} are answered. */
+  long rowsAtMost() {
+    long rows = 0;
+    for (PeriodMerger period : open) {
+      rows += period.held();
+    }
+    for (Fetch fetch : planned) {
+      rows += (long) Math.min(fetch.rows(), scan.selection().maxPage()) * fetch.readers().size();
+    }
+    return rows;
+  }
+
   private void openPeriods(FetchSize wanted, Call call) {
     if (emptyPartitions >= maxEmpty) {
       throw new SearchLimitException(
@@ -128,12 +140,10 @@ final class ScanExecution {
     // IN is not used with ORDER BY, for which the server would sort the buckets' rows together.
     // A stream uses it only over sparse periods: its result has no paging state per bucket, so the
     // next page would fetch the same rows again.
-    int groupSize = call.bucketsPerRequest();
-    boolean alone = scan.reversed() || groupSize == 1 || (!wanted.isPage() && sharing == 1);
-    ReplicaMap replicas =
-        alone ? null : ReplicaMap.of(call.session(), scan.table().structure()).orElse(null);
+    boolean alone = scan.reversed() || (!wanted.isPage() && sharing == 1);
+    BucketGrouper grouper = alone ? null : BucketGrouper.of(table, call);
     for (PeriodMerger period : open) {
-      period.planFirstReads(wanted.perPeriod(sharing), readers, replicas, groupSize, planned);
+      period.planFirstReads(wanted.perPeriod(sharing), readers, grouper, planned);
     }
     openings++;
     rowsSinceOpening = 0;

@@ -37,6 +37,7 @@ public final class Call {
   final RequestLimiter.CallQueue queue;
 
   final CallWaits waits = new CallWaits();
+  private final ReadMemory.Reservation memory = new ReadMemory.Reservation();
 
   private final TablePolicies policies;
   private final Operation operation;
@@ -93,7 +94,22 @@ public final class Call {
   }
 
   private boolean isSerial() {
-    return level(options, session()).endsWith("SERIAL");
+    return level().endsWith("SERIAL");
+  }
+
+  /** Whether one replica's answer is enough. */
+  public boolean needsOneReplica() {
+    return level().endsWith("ONE");
+  }
+
+  /** Whether a read could do without a slow replica, and a second one would not contend with it. */
+  boolean sparesAReplica() {
+    return !needsFullConsistency && !isSerial() && !level().equals("ALL");
+  }
+
+  /** The name of the call's consistency level. */
+  String level() {
+    return level(options, session());
   }
 
   /** The name of the consistency level that a session's requests get under some options. */
@@ -107,6 +123,14 @@ public final class Call {
         .getConfig()
         .getProfile(profile)
         .getString(DefaultDriverOption.REQUEST_CONSISTENCY);
+  }
+
+  public ReplicaChooser replicas() {
+    return engine.replicas;
+  }
+
+  HedgeDelay hedgeDelay() {
+    return policies.hedgeDelay();
   }
 
   LearnedLimits limits() {
@@ -155,6 +179,7 @@ public final class Call {
   private void finish(boolean succeeded) {
     abort(CancellationException::new);
     engine.unregister(this);
+    engine.memory.release(memory);
     Page.Cost cost = cost();
     permits.end(succeeded && cost.requests() > 0);
     if (cost.retries() > 0) {
@@ -189,6 +214,7 @@ public final class Call {
   /** Starts the deadline anew, for the next page or batch of long work. */
   public void restartDeadline() {
     deadline = System.nanoTime() + timeout().toNanos();
+    engine.memory.release(memory);
     // A half-open breaker has few trial permits, so long work must not keep one.
     if (cost().roundTrips() > 0) {
       permits.reportSuccess();
@@ -202,12 +228,46 @@ public final class Call {
     }
     permits.acquire();
     RoundTrip roundTrip = new RoundTrip(this, batch);
+    // A breaker's refusal says that nothing was written.
+    if (!mayHaveWritten()) {
+      permits.acquireFor(() -> roundTrip.scopesOf(roundTrip.requests));
+    }
     waits.add(new CallWaits.Wait(roundTrip.answers, deadline, roundTrip::late, roundTrip));
     if (!roundTrip.answers.isDone() && !engine.limiter.offer(queue, roundTrip.requests)) {
       roundTrip.answers.completeExceptionally(queueIsFull());
       return roundTrip.answers;
     }
     return onExecutor(roundTrip.answers);
+  }
+
+  /**
+   * Waits until the call may hold this many bytes of rows in all: see {@link ReadMemory}. They are
+   * the call's until it ends or restarts its deadline.
+   */
+  public CompletableFuture<Void> reserveMemory(long bytes) {
+    CompletableFuture<Void> granted = engine.memory.raise(memory, bytes);
+    if (waits.isAborted()) {
+      // The call may have ended, and nothing else would free the bytes.
+      engine.memory.release(memory);
+      checkNotAborted();
+    }
+    if (granted.isDone()) {
+      return granted;
+    }
+    // Gives up early enough that no time is spent on a read that could not finish.
+    long halfway = System.nanoTime() + (deadline - System.nanoTime()) / 2;
+    waits.add(
+        new CallWaits.Wait(
+            granted,
+            halfway,
+            () ->
+                new OverloadException(
+                    table()
+                        + ": other reads hold all the memory that reads may have. Ask for smaller pages, or fewer at once.",
+                    null,
+                    mayHaveWritten()),
+            null));
+    return onExecutor(granted);
   }
 
   /**

@@ -6,7 +6,10 @@ import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.saltpan.CircuitOpenException;
 import io.saltpan.OverloadException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,15 +19,21 @@ import org.jspecify.annotations.Nullable;
 final class CallPermits {
   private final String table;
   private final Bulkhead bulkhead;
-  private final List<CircuitBreaker> breakers;
+  private final List<ReplicaBreakers> breakers;
+
+  /** The breakers that have given the call a permit. */
+  private final List<CircuitBreaker> held = new ArrayList<>(1);
+
   private boolean admitted;
   private boolean exempt;
   private boolean holdsBulkhead;
   private boolean holdsBreaker;
   private long since;
-  private volatile @Nullable Throwable clusterFailure;
+  private volatile @Nullable ClusterFailure clusterFailure;
 
-  CallPermits(String table, Bulkhead bulkhead, List<CircuitBreaker> breakers) {
+  private record ClusterFailure(Throwable error, Set<String> scopes) {}
+
+  CallPermits(String table, Bulkhead bulkhead, List<ReplicaBreakers> breakers) {
     this.table = table;
     this.bulkhead = bulkhead;
     this.breakers = breakers;
@@ -43,24 +52,39 @@ final class CallPermits {
             false);
       }
     }
-    acquireBreakers();
+    for (ReplicaBreakers each : breakers) {
+      take(each.ofTable);
+    }
     admitted = true;
     holdsBreaker = true;
     since = System.nanoTime();
   }
 
-  /** Takes a permit from every breaker, or from none. */
-  private void acquireBreakers() {
-    for (int i = 0; i < breakers.size(); i++) {
-      if (!breakers.get(i).tryAcquirePermission()) {
-        breakers.subList(0, i).forEach(CircuitBreaker::releasePermission);
-        throw new CircuitOpenException(
-            table
-                + ": not tried, since too many recent calls failed. The breaker "
-                + breakers.get(i).getName()
-                + " closes unaided.");
+  /** Takes the permits for some replicas that have failed lately: see {@link ReplicaBreakers}. */
+  synchronized void acquireFor(Supplier<Set<String>> scopes) {
+    for (ReplicaBreakers each : breakers) {
+      if (holdsBreaker && each.hasRecentFailures()) {
+        scopes.get().stream()
+            .map(each::find)
+            .filter(breaker -> breaker != null && !holds(breaker))
+            .forEach(this::take);
       }
     }
+  }
+
+  private boolean holds(CircuitBreaker breaker) {
+    return held.stream().anyMatch(own -> own.getName().equals(breaker.getName()));
+  }
+
+  private void take(CircuitBreaker breaker) {
+    if (!breaker.tryAcquirePermission()) {
+      held.forEach(CircuitBreaker::releasePermission);
+      held.clear();
+      throw new CircuitOpenException(
+          "%s: not tried, since too many recent calls failed. The breaker %s closes unaided."
+              .formatted(table, breaker.getName()));
+    }
+    held.add(breaker);
   }
 
   /** Clears the interrupt flag meanwhile, since the bulkhead refuses an interrupted thread. */
@@ -87,9 +111,12 @@ final class CallPermits {
     holdsBulkhead = false;
   }
 
-  /** Notes a failure that counts against the breaker, unless the call succeeds after all. */
-  void recordClusterFailure(Throwable failure) {
-    clusterFailure = failure;
+  /**
+   * Notes a failure that counts against the breakers of its scopes, unless the call succeeds after
+   * all.
+   */
+  void recordClusterFailure(Throwable failure, Set<String> scopes) {
+    clusterFailure = new ClusterFailure(failure, scopes);
   }
 
   /** Tells the breaker that the cluster did well, without waiting for the call's end. */
@@ -97,7 +124,7 @@ final class CallPermits {
     if (holdsBreaker) {
       holdsBreaker = false;
       long nanos = System.nanoTime() - since;
-      breakers.forEach(breaker -> breaker.onSuccess(nanos, NANOSECONDS));
+      held.forEach(breaker -> breaker.onSuccess(nanos, NANOSECONDS));
     }
   }
 
@@ -112,18 +139,29 @@ final class CallPermits {
         reportSuccess();
       } else if (holdsBreaker) {
         holdsBreaker = false;
-        Throwable failure = clusterFailure;
-        if (failure == null) {
-          breakers.forEach(CircuitBreaker::releasePermission);
-        } else {
-          long nanos = System.nanoTime() - since;
-          breakers.forEach(breaker -> breaker.onError(nanos, NANOSECONDS, failure));
+        ClusterFailure failure = clusterFailure;
+        if (failure != null) {
+          blame(failure);
         }
+        held.forEach(CircuitBreaker::releasePermission);
       }
     } finally {
       if (holdsBulkhead) {
         holdsBulkhead = false;
         bulkhead.onComplete();
+      }
+    }
+  }
+
+  private void blame(ClusterFailure failure) {
+    long nanos = System.nanoTime() - since;
+    for (ReplicaBreakers each : breakers) {
+      for (String scope : failure.scopes()) {
+        CircuitBreaker breaker = each.toBlame(scope);
+        if (held.removeIf(own -> own.getName().equals(breaker.getName()))
+            || breaker.tryAcquirePermission()) {
+          breaker.onError(nanos, NANOSECONDS, failure.error());
+        }
       }
     }
   }

@@ -87,6 +87,10 @@ final class CallWaits {
     waits.forEach(wait -> wait.fail(reason));
   }
 
+  boolean isAborted() {
+    return aborted != null;
+  }
+
   void checkNotAborted() {
     Supplier<? extends RuntimeException> reason = aborted;
     if (reason != null) {

@@ -3,9 +3,12 @@ package io.saltpan.internal.request;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
+import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.metadata.token.Token;
 import io.saltpan.internal.cql.Unset;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,14 @@ public final class LazyStatement {
 
   /** A statement with its values. */
   public record WithValues(LazyStatement statement, List<? extends @Nullable ByteBuffer> values) {
+
+    /** The replicas of its partition, or of a token. They are not known until it is prepared. */
+    Set<Node> replicas(ReplicaChooser chooser, @Nullable Token token) {
+      CompletableFuture<PreparedStatement> known = statement.prepared;
+      return known == null || !known.isDone() || known.isCompletedExceptionally()
+          ? Set.of()
+          : chooser.replicasOf(builder(known.join()).setRoutingToken(token).build());
+    }
 
     BoundStatementBuilder builder(PreparedStatement prepared) {
       BoundStatementBuilder builder = prepared.boundStatementBuilder();

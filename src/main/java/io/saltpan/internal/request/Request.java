@@ -6,9 +6,12 @@ import com.datastax.oss.driver.api.core.cql.BatchStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.BatchType;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.StatementBuilder;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.metadata.token.Token;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One statement or batch to send to the cluster, which may take several attempts. */
@@ -24,13 +27,24 @@ public sealed interface Request {
   /** Whether another attempt is safe, given that one of those sent may have been applied. */
   boolean mayRepeat(int sent);
 
+  /** The nodes that hold its rows, as far as that is known. */
+  Set<Node> replicas(ReplicaChooser chooser);
+
   /**
-   * One page of a query, on one partition or on several with the same replicas.
+   * Where a read of several partitions goes.
+   *
+   * @param token that of one of the partitions
+   * @param node a replica of all of them, or null if they all have the replicas of the token
+   */
+  record Route(Token token, @Nullable Node node) {}
+
+  /**
+   * One page of a query, on one partition or on several that have a replica in common.
    *
    * @param pageSize the most rows that its answer may have. A guardrail can make that fewer.
    * @param listLength how many values its {@code IN} lists, or zero if it has none. See {@link
    *     ListTooLongException}.
-   * @param token where to send it, if the driver cannot tell from the statement
+   * @param route where to send it, if it reads several partitions
    */
   record Select(
       List<Integer> buckets,
@@ -38,7 +52,7 @@ public sealed interface Request {
       int pageSize,
       @Nullable ByteBuffer pagingState,
       int listLength,
-      @Nullable Token token)
+      @Nullable Route route)
       implements Request {
     /** A read of one partition, without an {@code IN}. */
     public Select(
@@ -52,7 +66,7 @@ public sealed interface Request {
     /** The read of the page that follows an answer to this one. */
     public Select after(AsyncResultSet answer, int rows) {
       return new Select(
-          buckets, select, rows, answer.getExecutionInfo().getPagingState(), listLength, token);
+          buckets, select, rows, answer.getExecutionInfo().getPagingState(), listLength, route);
     }
 
     @Override
@@ -65,13 +79,18 @@ public sealed interface Request {
       return select
           .builder(prepared.get(0))
           .setPagingState(pagingState)
-          .setRoutingToken(token)
+          .setRoutingToken(route == null ? null : route.token())
           .setIdempotence(true);
     }
 
     @Override
     public boolean mayRepeat(int sent) {
       return true;
+    }
+
+    @Override
+    public Set<Node> replicas(ReplicaChooser chooser) {
+      return select.replicas(chooser, route == null ? null : route.token());
     }
   }
 
@@ -119,6 +138,15 @@ public sealed interface Request {
     @Override
     public boolean mayRepeat(int sent) {
       return ownedMicros == IDEMPOTENT || sent < ownedMicros;
+    }
+
+    @Override
+    public Set<Node> replicas(ReplicaChooser chooser) {
+      Set<Node> all = new HashSet<>();
+      statements
+          .subList(0, logged ? statements.size() : 1)
+          .forEach(statement -> all.addAll(statement.replicas(chooser, null)));
+      return all;
     }
   }
 }

@@ -1,6 +1,8 @@
 package io.saltpan.internal.request;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.Statement;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.retry.Retry;
 import io.saltpan.CallOptions;
@@ -38,8 +40,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Four kinds of thread touch a call. Its <em>executor</em> runs its steps: the caller's own
  * thread for a blocking call, a callback thread for an async one, and a worker for a shared read. A
  * <em>driver thread</em> only stores an answer and starts queued requests. A <em>worker</em>
- * decides whether to retry. The <em>timer</em> sweeps the running calls for missed deadlines, which
- * is cheaper than a timer for each.
+ * decides whether to retry. The <em>timer</em> sweeps the running calls for missed deadlines and
+ * slow reads, which is cheaper than a timer for each.
  *
  * <p>Each class guards its own state with its own monitor, and completes no future while it holds
  * that: {@link RequestLimiter} the queue, {@link CallPermits} a call's permits, {@link CallWaits}
@@ -61,6 +63,9 @@ public final class RequestEngine {
   final Retry retry;
   final Bulkhead bulkhead;
   final RequestLimiter limiter;
+  final ReplicaChooser replicas;
+  final ReadHedger hedger = new ReadHedger(this);
+  final ReadMemory memory = new ReadMemory(Runtime.getRuntime().maxMemory() / 4);
   final int bucketsPerRequest;
   private final Meters meters;
   private final ThreadPools threads;
@@ -82,6 +87,7 @@ public final class RequestEngine {
       Meters meters,
       @Nullable Executor executor) {
     this.session = session;
+    this.replicas = new ReplicaChooser(session);
     this.tablePolicies = new TablePolicyRegistry(registries, meters);
     this.retry = registries.retry();
     this.bulkhead = registries.bulkhead();
@@ -116,6 +122,10 @@ public final class RequestEngine {
 
   public CqlSession session() {
     return session;
+  }
+
+  CompletableFuture<AsyncResultSet> execute(Statement<?> statement) {
+    return Futures.start(() -> session.executeAsync(statement).toCompletableFuture());
   }
 
   public ThreadPools threads() {
@@ -263,6 +273,7 @@ public final class RequestEngine {
   private void tick() {
     long now = System.nanoTime();
     running.forEach(call -> call.waits.expire(now));
+    hedger.sweep(now);
     abandonedUntil.forEach(
         (request, deadline) -> {
           if (now - deadline >= 0) {

@@ -123,6 +123,13 @@ final class RequestLimiter {
     }
   }
 
+  /** Takes a permit for a request that is optional, unless another request needs it. */
+  synchronized boolean tryAcquire() {
+    boolean free = queued == 0 && inFlight < maxInFlight;
+    inFlight += free ? 1 : 0;
+    return free;
+  }
+
   void release() {
     synchronized (this) {
       inFlight--;

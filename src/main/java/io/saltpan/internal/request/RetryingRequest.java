@@ -3,7 +3,9 @@ package io.saltpan.internal.request;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
+import com.datastax.oss.driver.api.core.cql.Statement;
 import com.datastax.oss.driver.api.core.cql.StatementBuilder;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import io.github.resilience4j.retry.Retry;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.LearnedLimits.ReadSizing;
@@ -112,10 +114,18 @@ final class RetryingRequest implements Runnable {
       engine.limiter.release();
       return;
     }
-    CompletableFuture<AsyncResultSet> reply =
-        Futures.start(() -> engine.session().executeAsync(statement.build()).toCompletableFuture());
+    CompletableFuture<AsyncResultSet> reply = Futures.start(() -> execute(statement.build()));
     watch(reply);
     Futures.onEnd(reply, this::ended);
+  }
+
+  private CompletableFuture<AsyncResultSet> execute(Statement<?> statement) {
+    if (request instanceof Request.Select select) {
+      // The node that a read was planned for may be why its first attempt failed.
+      Node planned = select.route() == null || sent > 1 ? null : select.route().node();
+      return engine.hedger.send(statement, planned, call, this::begin);
+    }
+    return engine.execute(statement);
   }
 
   private synchronized boolean begin() {

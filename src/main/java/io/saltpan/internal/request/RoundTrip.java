@@ -6,8 +6,10 @@ import io.saltpan.OverloadException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -72,7 +74,8 @@ final class RoundTrip {
                 message, error, call.mayHaveWritten(), call.table(), buckets);
     errorsOf(failing).stream().filter(e -> !e.equals(error)).forEach(failure::addSuppressed);
     if (kind == ErrorKind.TRANSIENT) {
-      call.permits.recordClusterFailure(failure);
+      call.permits.recordClusterFailure(
+          failure, scopesOf(failing.stream().filter(RetryingRequest::isClusterAtFault).toList()));
     }
     answers.completeExceptionally(failure);
   }
@@ -91,10 +94,23 @@ final class RoundTrip {
             call.table(),
             buckets);
     errors.stream().skip(1).forEach(late::addSuppressed);
-    if (waiting.stream().anyMatch(RetryingRequest::isClusterAtFault)) {
-      call.permits.recordClusterFailure(late);
+    List<RetryingRequest> failing =
+        waiting.stream().filter(RetryingRequest::isClusterAtFault).toList();
+    if (!failing.isEmpty()) {
+      call.permits.recordClusterFailure(late, scopesOf(failing));
     }
     return late;
+  }
+
+  /** The replicas that some requests need, as {@link ReplicaBreakers} names them. */
+  Set<String> scopesOf(List<RetryingRequest> some) {
+    ReplicaChooser chooser = call.engine.replicas;
+    Set<String> scopes = new HashSet<>();
+    for (RetryingRequest each : some) {
+      scopes.add(
+          ReplicaBreakers.scope(each.request.replicas(chooser), call.level(), chooser.nodeCount()));
+    }
+    return scopes;
   }
 
   private static List<Throwable> errorsOf(List<RetryingRequest> some) {

@@ -1,12 +1,12 @@
 package io.saltpan.internal.request;
 
-import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.metrics.Operation;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The circuit breakers, meters and learned limits that all calls on one table share. Reads and
@@ -15,15 +15,16 @@ import java.util.TreeMap;
  */
 public final class TablePolicies {
   private final String table;
-  private final List<CircuitBreaker> reads;
-  private final List<CircuitBreaker> writes;
+  private final List<ReplicaBreakers> reads;
+  private final List<ReplicaBreakers> writes;
   private final Meters.OfTable meters;
   private final LearnedLimits limits = new LearnedLimits(System::nanoTime);
+  private @Nullable HedgeDelay hedgeDelay;
 
   TablePolicies(
       String table,
-      List<CircuitBreaker> reads,
-      List<CircuitBreaker> writes,
+      List<ReplicaBreakers> reads,
+      List<ReplicaBreakers> writes,
       Meters.OfTable meters) {
     this.table = table;
     this.reads = reads;
@@ -58,11 +59,24 @@ public final class TablePolicies {
     return meters;
   }
 
-  List<CircuitBreaker> breakers(Operation operation) {
+  List<ReplicaBreakers> breakers(Operation operation) {
     return operation.writes() ? writes : reads;
   }
 
   LearnedLimits limits() {
     return limits;
+  }
+
+  /** Made on first use, since a batch has policies of its own and never reads. */
+  synchronized HedgeDelay hedgeDelay() {
+    hedgeDelay = hedgeDelay == null ? new HedgeDelay() : hedgeDelay;
+    return hedgeDelay;
+  }
+
+  /** Takes the meters, and the breakers of sets of replicas, out of their registries. */
+  void unregister() {
+    reads.forEach(ReplicaBreakers::clear);
+    writes.forEach(ReplicaBreakers::clear);
+    meters.remove();
   }
 }

@@ -35,17 +35,20 @@ final class TablePolicyRegistry {
         Stream.of(reads, writes)
             .filter(name -> registries.breakers().find(name).isEmpty())
             .toList();
-    var readBreaker = List.of(registries.breaker(reads));
-    var writeBreaker = List.of(registries.breaker(writes));
-    return new Registered(
-        new TablePolicies(table, readBreaker, writeBreaker, meters.table(table)), added);
+    TablePolicies policies =
+        new TablePolicies(
+            table,
+            List.of(new ReplicaBreakers(registries.breaker(reads), registries.breakers())),
+            List.of(new ReplicaBreakers(registries.breaker(writes), registries.breakers())),
+            meters.table(table));
+    return new Registered(policies, added);
   }
 
   synchronized void remove(String table) {
     Registered registered = byTable.remove(table);
     if (registered != null) {
       registered.addedBreakers().forEach(registries.breakers()::remove);
-      registered.policies().meters().remove();
+      registered.policies().unregister();
     }
   }
 }

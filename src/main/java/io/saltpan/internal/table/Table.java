@@ -119,6 +119,13 @@ public final class Table {
     return salt instanceof Salt.Random;
   }
 
+  /**
+   * Whether a hash of each row's whole clustering key picks its bucket, so that all fill evenly.
+   */
+  public boolean spreadsEvenly() {
+    return salt instanceof Salt.Hash && salt.spread().containsAll(structure.clustering());
+  }
+
   /** The key at the start of a row's encoded values. */
   public Key key(List<ByteBuffer> values) {
     if (structure.hidden().isEmpty()

@@ -1,0 +1,54 @@
+package io.saltpan.internal.read;
+
+/**
+ * How one pull keeps within a bound on bytes: by asking for fewer rows at a time or, where rows are
+ * wide, by merging only their primary keys and then looking up the rows that are wanted. A merge
+ * needs rows from every bucket, and drops most of them when the page is small.
+ *
+ * @param size what one round trip may fetch of whole rows
+ * @param rowBytes the estimate that it rests on
+ */
+record FetchPlan(FetchSize size, boolean keysFirst, long rowBytes) {
+  /** What a read may fetch ahead of its consumer. */
+  static final long MAX_BYTES = Math.min(16 * 1024 * 1024, Runtime.getRuntime().maxMemory() / 16);
+
+  /** A request for each row is worth its cost from this size on. */
+  private static final long WIDE_ROW = 16 * 1024;
+
+  /** A second round trip is worth its cost if it saves this much. */
+  private static final long MAX_WASTE = 1024 * 1024;
+
+  static FetchPlan of(KeyScan scan, FetchSize wanted) {
+    RowSizes sizes = scan.selection().rowSizes();
+    long ofKeys = sizes.ofKeys(scan.keys());
+    long bytes = ofKeys > 0 ? ofKeys : sizes.ofTable();
+    if (!sizes.mayBeWide()
+        || (ofKeys > 0 && ofKeys < MAX_BYTES / (2 * ScanExecution.MAX_PARTITIONS))) {
+      return direct(wanted, bytes > 0 ? bytes : sizes.ofNarrowRow());
+    }
+    int buckets = scan.width();
+    int keys = scan.keys().size();
+    long fetched = (long) buckets * wanted.perBucket(keys, Math.max(1, buckets / keys), buckets);
+    if (buckets == 1 && wanted.isPage()) {
+      // This fetches no more than a plain query would.
+      return direct(wanted, bytes > 0 ? bytes : sizes.ofNarrowRow());
+    }
+    // Other keys' rows are too weak a guide for a read that fetches many times its page.
+    if (bytes == 0 || (ofKeys == 0 && fetched > 16L * wanted.rows() + 64)) {
+      bytes = Math.max(bytes, RowSizes.UNKNOWN_BYTES);
+    }
+    boolean wasteful =
+        wanted.isPage() && bytes >= WIDE_ROW && (fetched - wanted.rows()) * bytes > MAX_WASTE;
+    return buckets > 1 && (wasteful || 2 * buckets * bytes > MAX_BYTES)
+        ? new FetchPlan(
+            FetchSize.of((int) Math.max(1, Math.min(wanted.rows(), MAX_BYTES / bytes))),
+            true,
+            bytes)
+        : direct(wanted, bytes);
+  }
+
+  private static FetchPlan direct(FetchSize wanted, long rowBytes) {
+    return new FetchPlan(
+        wanted.holdingAtMost((int) Math.max(1, MAX_BYTES / rowBytes)), false, rowBytes);
+  }
+}
