@@ -1,7 +1,6 @@
 package io.saltpan.bench;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import org.openjdk.jmh.Main;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
@@ -10,18 +9,11 @@ import org.openjdk.jmh.runner.options.CommandLineOptionException;
 import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 
-/**
- * Runs JMH with its own arguments: on {@link MergeBenchmark}, unless they select others. With
- * {@code --plot FILE}, it draws the results in that file instead.
- */
+/** Runs JMH with its own arguments: on {@link MergeBenchmark}, unless they select others. */
 public final class Benchmarks {
   private Benchmarks() {}
 
   public static void main(String[] args) throws IOException, RunnerException {
-    if (args.length == 2 && args[0].equals("--plot")) {
-      Plots.draw(Path.of(args[1]));
-      return;
-    }
     CommandLineOptions given;
     try {
       given = new CommandLineOptions(args);
