@@ -91,8 +91,8 @@ public class PageBenchmark {
     for (String each : cases.split("[ +]", -1)) {
       String[] parts = each.split("-", -1);
       System.out.printf("%n%s on %d node(s), in ms%n", each, nodes);
-      measure(
-          parts[0].equals("readme") ? HotRows.README : HotRows.BIGINTS,
+      HotRows<?> kind = parts[0].equals("readme") ? HotRows.README : HotRows.BIGINTS;
+measure(kind,
           Integer.parseInt(parts[1]),
           parts[2]);
     }

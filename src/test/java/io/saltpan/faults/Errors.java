@@ -39,7 +39,9 @@ public final class Errors {
     return new OverloadedException(NODE);
   }
 
-  static DriverException throttled() {
+  static DriverException permissionsUnreadable() { return new UnauthorizedException(NODE, "Unable to perform authorization of permissions"); }
+
+static DriverException throttled() {
     return new RequestThrottlingException("The session has reached its capacity");
   }
 

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.context.DriverContext;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
@@ -92,7 +93,11 @@ class ReplicasTest {
               .formatted(replicas),
           "CREATE TABLE rf" + replicas + ".feeds" + FEEDS);
     }
-    session = cluster.sessionBuilder().build();
+    session =
+        cluster
+            .sessionBuilder(
+                options -> options.withDuration(DefaultDriverOption.REQUEST_TIMEOUT, Rig.PATIENCE))
+            .build();
     try (Saltpan loader = Saltpan.builder(session).build()) {
       for (String table : List.of("rf1.feeds", "rf2.feeds")) {
         loader
@@ -255,11 +260,12 @@ class ReplicasTest {
   @Test
   void aChosenNodeThatCannotBeUsedCostsNoAttempt() {
     Query<Entry> hot = open("rf2").query("hot");
+    DriverException skipped = Errors.onEveryNode(Errors.skippedNode(true));
     script.reply(
         sent ->
             sent.statement().getNode() == null
                 ? sent.execute()
-                : CompletableFuture.failedFuture(Errors.onEveryNode(Errors.skippedNode(true))));
+                : CompletableFuture.failedFuture(skipped));
 
     assertThat(hot.first(20).items()).isEqualTo(TOP);
   }

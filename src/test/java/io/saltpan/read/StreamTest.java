@@ -59,12 +59,12 @@ class StreamTest {
   }
 
   @Test
-  void aStreamAndACountFetchEachRowOnce() {
+  void aStreamFetchesEachRowOnceAndACountFewOfThem() {
     assertThat(ITEMS.query("many").stream().toList()).isEqualTo(MANY);
     assertThat(fetched.getAndSet(0)).isEqualTo(MANY.size());
 
     assertThat(ITEMS.query("many").count()).isEqualTo(MANY.size());
-    assertThat(fetched).hasValue(MANY.size());
+    assertThat(fetched).hasValueLessThan(MANY.size() / 4);
   }
 
   @Test

@@ -8,7 +8,7 @@ import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.inspect.Inspector;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.metrics.Operation;
-import io.saltpan.internal.ranking.RangeDeleter;
+import io.saltpan.internal.ranking.QueryDeleter;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RowCounter;
@@ -193,7 +193,7 @@ final class DefaultQuery<T> implements Query<T> {
           if (read.cursor() != null) {
             throw table.refuse("deleteAll takes no cursor. Bound it with gt or lt instead.");
           }
-          return RangeDeleter.run(open.pan.writer, read.selecting(open.keysOnly), call);
+          return QueryDeleter.run(open.pan.writer, read.selecting(open.keysOnly), call);
         });
   }
 }

@@ -1,6 +1,5 @@
 package io.saltpan.internal.facade;
 
-import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.HotKey;
 import io.saltpan.Inspection;
@@ -23,10 +22,11 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /**
- * Makes calls on an open table with one set of options. It has the methods that {@link
- * BucketedTable} and {@link Ranking} have in common.
+ * Makes calls on an open table with one set of options. It has the methods that {@code
+ * BucketedTable} and {@code Ranking} have in common, and is public so that reflection can call
+ * them.
  */
-abstract class TableHandle<T> {
+public abstract class TableHandle<T> {
   private static final long INSPECTED_ROWS = 1_000_000;
 
   final MappedTable<T> open;

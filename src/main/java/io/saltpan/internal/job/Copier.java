@@ -1,6 +1,6 @@
 package io.saltpan.internal.job;
 
-import io.saltpan.internal.job.CopyBatch.Unfinished;
+import io.saltpan.internal.job.CopyBatchReader.Unfinished;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.FetchSize;
 import io.saltpan.internal.read.RowAllowance;
@@ -111,7 +111,7 @@ public final class Copier implements JobSteps {
 
   private void copyBatch() {
     int batchRows = Math.max(1, Math.min(allowance.rows() / 2, maxRows));
-    CopyBatch batch = new CopyBatch(queue, usualRows, batchRows, maxInFlight);
+    CopyBatchReader batch = new CopyBatchReader(queue, usualRows, batchRows, maxInFlight);
     try {
       do {
         client.call(batch::readMore);
@@ -131,7 +131,7 @@ public final class Copier implements JobSteps {
     allowance.recordSizes(batch.rows(), batch.bytes());
   }
 
-  private CompletableFuture<Void> write(CopyBatch batch, Call call) {
+  private CompletableFuture<Void> write(CopyBatchReader batch, Call call) {
     Duration age = batch.age();
     if (age.compareTo(MAX_AGE) > 0) {
       throw call.late("a batch of rows fresh enough to copy");

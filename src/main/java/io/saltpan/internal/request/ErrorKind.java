@@ -16,6 +16,7 @@ import com.datastax.oss.driver.api.core.servererrors.OverloadedException;
 import com.datastax.oss.driver.api.core.servererrors.QueryValidationException;
 import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import com.datastax.oss.driver.api.core.servererrors.ReadTimeoutException;
+import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
 import com.datastax.oss.driver.api.core.servererrors.WriteFailureException;
 import com.datastax.oss.driver.api.core.servererrors.WriteTimeoutException;
@@ -23,6 +24,7 @@ import io.saltpan.CircuitOpenException;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.schema.ServerRefusal;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -81,7 +83,8 @@ public enum ErrorKind {
             || error instanceof ClosedConnectionException
             || error instanceof HeartbeatException
             || error instanceof FullConsistency.TooFewReplicasException
-            || error instanceof IOException;
+            || error instanceof IOException
+            || (error instanceof UnauthorizedException refusal && !ServerRefusal.isDenial(refusal));
     return passes ? TRANSIENT : PERMANENT;
   }
 

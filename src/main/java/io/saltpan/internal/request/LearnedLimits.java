@@ -5,8 +5,9 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * Remembers how large one table's reads may be, as learned from the server's guardrail errors. A
- * limit is forgotten after some minutes, since an operator can relax a guardrail on a running node.
+ * Learns from guardrail errors how large a table's reads may be, and shrinks a refused read to fit.
+ * A limit is forgotten after some minutes, since an operator can relax a guardrail on a running
+ * node.
  */
 final class LearnedLimits {
   static final Duration REMEMBERED_FOR = Duration.ofMinutes(5);

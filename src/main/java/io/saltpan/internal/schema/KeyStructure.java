@@ -6,8 +6,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A table's columns by their role: the key that users pass, the clustering columns, and the bucket
- * and period columns that Saltpan computes.
+ * A table's columns by their role, and the CQL that names them: the key that users pass, the
+ * clustering columns, and the bucket and period columns that Saltpan computes.
  *
  * @param key the partition key without those two
  * @param primaryKey the key, then the clustering columns

@@ -8,8 +8,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's keyspace and name, exactly as the server stores them. It also makes the errors for a
- * caller's mistakes, which all start with the name.
+ * A table's keyspace and name as the server stores them, and the errors that start with that name.
  */
 public record TableName(String keyspace, String table) {
   private static final String PART = "(\\w+|\"\\w+\")";

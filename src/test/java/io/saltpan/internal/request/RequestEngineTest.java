@@ -24,6 +24,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -129,8 +130,14 @@ class RequestEngineTest {
   void cancellingOrClosingEndsAWaitWithoutDeadline() throws InterruptedException {
     TablePolicies policies = engine.policies("ks.t");
     CompletableFuture<String> source = new CompletableFuture<>();
-    start(policies, CallOptions.none(), call -> call.awaitWithoutDeadline(source)).cancel(false);
-    assertThat(failureOf(source)).isInstanceOf(CancellationException.class);
+    AtomicReference<CompletableFuture<String>> wait = new AtomicReference<>();
+    start(
+            policies,
+            CallOptions.none(),
+            call -> wait.updateAndGet(none -> call.awaitWithoutDeadline(source)))
+        .cancel(false);
+    assertThat(failureOf(wait.get())).isInstanceOf(CancellationException.class);
+    assertThat(source).as("the work, which others share").isNotDone();
 
     CompletableFuture<String> running =
         start(

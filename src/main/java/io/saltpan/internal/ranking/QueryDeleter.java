@@ -18,13 +18,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /**
- * Deletes a query's rows, and with them their entries in the side table if the table is ranked.
+ * Runs {@code deleteAll}, and on a ranked table first deletes the query's members one by one.
  *
  * <p>A side table is in the order of scores, so no range tombstone there covers a range of members.
  * The members are therefore read and deleted one by one, before the range itself is.
  */
-public final class RangeDeleter {
-  private RangeDeleter() {}
+public final class QueryDeleter {
+  private QueryDeleter() {}
 
   /** Deletes the rows of a query that selects only their primary keys. */
   public static CompletableFuture<Void> run(Writer writer, QuerySpec read, Call call) {

@@ -15,10 +15,11 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The rows that one step of a {@link Copier} reads. {@link ScanRowLimit} allows few rows at once,
- * but writing many together is faster, so a batch is read in several round trips.
+ * Reads the rows for one step of a {@link Copier}, from several partitions. {@link ScanRowLimit}
+ * allows few rows at once, but writing many together is faster, so a batch is read in several round
+ * trips.
  */
-final class CopyBatch {
+final class CopyBatchReader {
   private static final int MAX_PARTITIONS_AT_ONCE = 128;
   private static final int GROWTH = 3;
   private static final long ENOUGH_BYTES = 8 * 1024 * 1024;
@@ -43,7 +44,7 @@ final class CopyBatch {
    *
    * @param usualRows what the batch before gave as {@link #usualRows()}
    */
-  CopyBatch(List<Unfinished> queue, int usualRows, int maxRows, int maxInFlight) {
+  CopyBatchReader(List<Unfinished> queue, int usualRows, int maxRows, int maxInFlight) {
     this.queue = new ArrayList<>(queue);
     this.usualRows = usualRows;
     this.maxRows = maxRows;
