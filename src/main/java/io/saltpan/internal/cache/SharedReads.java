@@ -116,8 +116,7 @@ public final class SharedReads<K, V> {
         followingCall = following == null ? null : following.call;
         next = null;
       }
-      // On a worker, since reads that end at once would otherwise recurse for as long as callers
-      // come.
+      // As a new step, or reads that end at once would recurse for as long as callers come.
       if (following != null && followingCall != null) {
         followingCall.executor().execute(() -> following.start(followingCall));
       }

@@ -128,9 +128,11 @@ final class RankingPageReader {
   }
 
   private CompletableFuture<Void> fetchMembers(List<SideTableEntry> entries) {
-    return query
-        .members
-        .find(entries.stream().map(SideTableEntry::member).toList(), call, row -> row)
+    List<Member> members = entries.stream().map(SideTableEntry::member).toList();
+    // The members of earlier batches are all that shows how large these will be.
+    long kept = best.bytes();
+    return call.reserveMemory(kept + kept / Math.max(1, best.count()) * members.size())
+        .thenCompose(unused -> query.members.find(members, call, row -> row))
         .thenAccept(
             rows -> {
               List<SideTableEntry> suspects = new ArrayList<>();

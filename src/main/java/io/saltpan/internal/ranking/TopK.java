@@ -23,6 +23,8 @@ final class TopK {
   /** By clustering key alone, since a resize may show one member in two partitions. */
   private final Set<List<ByteBuffer>> identities = new HashSet<>();
 
+  private long bytes;
+
   /** Collects a page of {@code size} members, who rank below {@code after} unless that is null. */
   TopK(RankingSideTable side, int size, @Nullable List<ByteBuffer> after) {
     this.side = side;
@@ -37,9 +39,21 @@ final class TopK {
       return;
     }
     ranks.put(rank, new RankedMember(member, row));
+    bytes += RawRow.bytes(row);
     if (ranks.size() > size + 1) {
-      identities.remove(ranks.pollLastEntry().getValue().member().identity());
+      RankedMember dropped = ranks.pollLastEntry().getValue();
+      identities.remove(dropped.member().identity());
+      bytes -= RawRow.bytes(dropped.row());
     }
+  }
+
+  int count() {
+    return ranks.size();
+  }
+
+  /** About how much of the heap its rows take. */
+  long bytes() {
+    return bytes;
   }
 
   /** How many more members are needed to fill it. */

@@ -1,5 +1,7 @@
 package io.saltpan.internal.read;
 
+import static java.util.Objects.requireNonNull;
+
 import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.metadata.token.Token;
@@ -10,13 +12,12 @@ import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,18 +98,18 @@ final class BucketGrouper {
   }
 
   /** Gives each bucket to one of a few nodes that have them all, and each node an even share. */
-  private Map<Node, List<Located>> assign(List<Located> buckets) {
-    Map<Node, List<Located>> byNode = new LinkedHashMap<>();
+  private static Map<Node, List<Located>> assign(List<Located> buckets) {
+    Map<Node, List<Located>> byNode = new IdentityHashMap<>();
     fewNodesWithAll(buckets).forEach(node -> byNode.put(node, new ArrayList<>()));
     // Those with the least choice go first, so that the others can even the shares out.
     buckets.forEach(bucket -> bucket.nodes().retainAll(byNode.keySet()));
     buckets.sort(Comparator.comparingInt(bucket -> bucket.nodes().size()));
     for (Located bucket : buckets) {
-      bucket.nodes().stream()
-          .map(byNode::get)
-          .min(Comparator.comparingInt(List::size))
-          .orElseThrow()
-          .add(bucket);
+      Node emptiest =
+          Collections.min(
+              bucket.nodes(),
+              Comparator.comparingInt(node -> requireNonNull(byNode.get(node)).size()));
+      requireNonNull(byNode.get(emptiest)).add(bucket);
     }
     return byNode;
   }
@@ -117,33 +118,35 @@ final class BucketGrouper {
    * Takes one node at random, and then each time the node with the most buckets that are left.
    * Without the random start, all reads of a hot key would go to the same few of its replicas.
    */
-  private List<Node> fewNodesWithAll(List<Located> buckets) {
-    List<Node> candidates =
-        buckets.stream()
-            .flatMap(bucket -> bucket.nodes().stream())
-            .distinct()
-            .collect(Collectors.toCollection(ArrayList::new));
-    Collections.shuffle(candidates, ThreadLocalRandom.current());
+  private static List<Node> fewNodesWithAll(List<Located> buckets) {
     List<Node> chosen = new ArrayList<>();
     List<Located> left = new ArrayList<>(buckets);
     while (!left.isEmpty()) {
-      Node node = chosen.isEmpty() ? candidates.get(0) : withMost(candidates, left);
+      Node node = chosen.isEmpty() ? anyOf(anyOf(buckets).nodes()) : withMost(left);
       chosen.add(node);
       left.removeIf(bucket -> bucket.nodes().contains(node));
     }
-    // Several requests are needed anyway, and further nodes can serve them side by side.
-    candidates.removeAll(chosen);
-    int requests = (buckets.size() + maxSize - 1) / maxSize;
-    chosen.addAll(
-        candidates.subList(0, Math.max(0, Math.min(candidates.size(), requests - chosen.size()))));
     return chosen;
   }
 
-  private static Node withMost(List<Node> candidates, List<Located> buckets) {
-    Map<Node, Integer> counts = new HashMap<>();
-    buckets.forEach(bucket -> bucket.nodes().forEach(node -> counts.merge(node, 1, Integer::sum)));
-    return Collections.max(
-        candidates, Comparator.comparingInt(node -> counts.getOrDefault(node, 0)));
+  private static <E> E anyOf(List<E> list) {
+    return list.get(ThreadLocalRandom.current().nextInt(list.size()));
+  }
+
+  private static Node withMost(List<Located> buckets) {
+    Map<Node, Double> counts = new IdentityHashMap<>();
+    // Each count starts with a random fraction, which breaks ties.
+    for (Located bucket : buckets) {
+      bucket
+          .nodes()
+          .forEach(
+              node ->
+                  counts.compute(
+                      node,
+                      (same, count) ->
+                          1 + (count == null ? ThreadLocalRandom.current().nextDouble() : count)));
+    }
+    return Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
   }
 
   /** Adds groups of even size, as few as {@link #maxSize} allows. */

@@ -30,8 +30,8 @@ public record Cursor(long fingerprint, CursorPosition position) {
 
   static long fingerprint(Table table, List<Key> keys, boolean reversed) {
     List<ByteBuffer> parts = new ArrayList<>();
-    parts.add(UTF_8.encode(table.name().keyspace()));
-    parts.add(UTF_8.encode(table.name().table()));
+    parts.add(ByteBuffer.wrap(table.name().keyspace().getBytes(UTF_8)));
+    parts.add(ByteBuffer.wrap(table.name().table().getBytes(UTF_8)));
     parts.add(ByteBuffer.wrap(new byte[] {(byte) (reversed ? 1 : 0)}));
     keys.forEach(key -> parts.addAll(key.values()));
     return MurmurHash3.hash128x64(putAll(ByteBuffer.allocate(sizeOf(parts)), parts).array())[0];
@@ -120,7 +120,11 @@ public record Cursor(long fingerprint, CursorPosition position) {
   }
 
   private static int sizeOf(List<ByteBuffer> values) {
-    return values.stream().mapToInt(value -> Short.BYTES + value.remaining()).sum();
+    int size = 0;
+    for (ByteBuffer value : values) {
+      size += Short.BYTES + value.remaining();
+    }
+    return size;
   }
 
   private static ByteBuffer putAll(ByteBuffer bytes, List<ByteBuffer> values) {

@@ -85,12 +85,12 @@ public final class RowSizes {
   void read(List<Key> keys, long bytes) {
     long before = ofTable;
     ofTable = Math.max(bytes, before - before / DECAY);
-    if (mayBeWide) {
+    if (mayBeWide && Math.abs(bytes - ofKeys(keys)) > bytes / 4) {
       byKey.put(keys.hashCode(), bytes);
     }
   }
 
-  /** The size of the rows that the last read of these keys found, or zero. */
+  /** About the size of the rows that the last read of these keys found, or zero. */
   long ofKeys(List<Key> keys) {
     return mayBeWide ? requireNonNullElse(byKey.getIfPresent(keys.hashCode()), 0L) : 0;
   }

@@ -14,7 +14,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 
@@ -81,7 +80,13 @@ final class ScanExecution {
   }
 
   Optional<RawRow> anyHeld() {
-    return open.stream().map(PeriodMerger::anyHeld).filter(Objects::nonNull).findFirst();
+    for (PeriodMerger period : open) {
+      RawRow row = period.anyHeld();
+      if (row != null) {
+        return Optional.of(row);
+      }
+    }
+    return Optional.empty();
   }
 
   boolean isFinished() {
@@ -102,7 +107,9 @@ final class ScanExecution {
       open.element().planTopUps(wanted, planned);
       call.meters().count(Meters.Event.TOP_UP, planned.size());
     }
-    return planned.stream().map(fetch -> fetch.request(scan)).toList();
+    List<Request> requests = new ArrayList<>(planned.size());
+    planned.forEach(fetch -> requests.add(fetch.request(scan)));
+    return requests;
   }
 
   /** The most rows that it will hold once {@link #nextRequests} are answered. */

@@ -159,9 +159,16 @@ public final class Call {
     return options.deadline().orElse(DEFAULT_DEADLINE);
   }
 
-  /** A copy of this call that runs on the workers, so that it can go on if this caller gives up. */
+  /** A copy of this call that can go on if this caller gives up. */
   public Call detached() {
-    Call detached = new Call(engine, policies, operation, options, engine.threads().workers());
+    Executor workers = engine.threads().workers();
+    Call detached =
+        new Call(
+            engine,
+            policies,
+            operation,
+            options,
+            executor instanceof CallerThread caller ? caller.whileWaiting(workers) : workers);
     detached.needsFullConsistency = needsFullConsistency;
     return detached;
   }

@@ -16,13 +16,11 @@ import io.saltpan.internal.metrics.Operation;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -38,10 +36,10 @@ import org.jspecify.annotations.Nullable;
  * <h2>Threads and locks</h2>
  *
  * <p>Four kinds of thread touch a call. Its <em>executor</em> runs its steps: the caller's own
- * thread for a blocking call, a callback thread for an async one, and a worker for a shared read. A
- * <em>driver thread</em> only stores an answer and starts queued requests. A <em>worker</em>
- * decides whether to retry. The <em>timer</em> sweeps the running calls for missed deadlines and
- * slow reads, which is cheaper than a timer for each.
+ * thread for a blocking call, a callback thread for an async one, and for a shared read its first
+ * blocking caller's thread or else a worker. A <em>driver thread</em> only stores an answer and
+ * starts queued requests. A <em>worker</em> decides whether to retry. The <em>timer</em> sweeps the
+ * running calls for missed deadlines and slow reads, which is cheaper than a timer for each.
  *
  * <p>Each class guards its own state with its own monitor, and completes no future while it holds
  * that: {@link RequestLimiter} the queue, {@link CallPermits} a call's permits, {@link CallWaits}
@@ -160,16 +158,6 @@ public final class RequestEngine {
     return call;
   }
 
-  /** The steps that a blocking call's own thread has yet to run. */
-  private static final class CallerThread implements Executor {
-    final BlockingQueue<Runnable> steps = new LinkedBlockingQueue<>();
-
-    @Override
-    public void execute(Runnable step) {
-      steps.add(step);
-    }
-  }
-
   /** Runs a blocking call's steps until its work ends, and maps the result by {@code finish}. */
   public <R, T> T join(Call call, CompletableFuture<R> work, Function<R, T> finish) {
     CallerThread caller = (CallerThread) call.executor();
@@ -179,12 +167,13 @@ public final class RequestEngine {
     boolean interrupted = false;
     while (!raw.isDone()) {
       try {
-        caller.steps.take().run();
+        caller.runNextStep();
       } catch (InterruptedException e) {
         interrupted = true;
         call.abort("interrupted.", e);
       }
     }
+    caller.leave();
     CompletableFuture<T> result = complete(call, raw, finish);
     if (interrupted) {
       Thread.currentThread().interrupt();
