@@ -154,7 +154,7 @@ final class Events {
     TableCatalog catalog =
         new TableCatalog(
             NAME,
-            stored.decided,
+            stored.renewal(host),
             stored.seenBy(host),
             stored.notesOf(host),
             new Unaltered(),

@@ -31,11 +31,15 @@ import java.util.stream.IntStream;
  * periods and buckets, and only the requests that they come to are simulated.
  */
 final class Instance {
+  static final String WENT_BACK = "an instance went back to an older layout";
+
   private final Schedule run;
   private final World world;
   private final World.Host process;
   private final Table table;
   private final WrittenColumns columns;
+  private int newestRevision;
+  private boolean stopped;
 
   Instance(Schedule run, int definition) {
     this.run = run;
@@ -53,7 +57,22 @@ final class Instance {
   private void renew() {
     // Any delay is safe, and one near the whole lease keeps old layouts in use for longest.
     long delay = world.random.nextLong(World.LEASE);
-    Futures.onEnd(table.catalog().renew(), (lease, error) -> process.run(delay, this::renew));
+    Futures.onEnd(
+        table.catalog().renew(),
+        (lease, error) -> {
+          checkRevision();
+          if (!stopped) {
+            process.run(delay, this::renew);
+          }
+        });
+  }
+
+  private void checkRevision() {
+    int revision = run.layout.indexOf(table.layout());
+    if (revision < newestRevision) {
+      run.history.violations.add(WENT_BACK);
+    }
+    newestRevision = Math.max(newestRevision, revision);
   }
 
   private void work() {
@@ -71,7 +90,11 @@ final class Instance {
     } else {
       deleteUpTo(key, id);
     }
-    if (world.faulty) {
+    if (world.fault(0.02)) {
+      // Its successor remembers nothing, and may start from a replica that lags.
+      stopped = true;
+      new Instance(run, world.random.nextInt(Events.DEFINITIONS.size())).start();
+    } else if (world.faulty) {
       process.run(world.random.nextLong(World.LEASE / 2), this::work);
     }
   }

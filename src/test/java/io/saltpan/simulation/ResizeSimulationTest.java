@@ -13,7 +13,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /**
  * Runs the real write path, leases, widening, choice of partitions and resizer on a model of
  * Cassandra, through pauses of several leases, skewed clocks, lost requests and replies, replicas
- * that lag, a data centre that is cut off, and crashes.
+ * that lag, leases that are renewed from one such replica, a data centre that is cut off, and
+ * crashes.
  */
 class ResizeSimulationTest {
 
@@ -35,6 +36,7 @@ class ResizeSimulationTest {
     long widened = 0;
     long acknowledged = 0;
     long lostSteps = 0;
+    long staleRenewals = 0;
     for (int seed = from; seed < to; seed++) {
       Schedule schedule = new Schedule(seed, Schedule.Without.NOTHING).run();
       assertThat(schedule.history.violations).as("seed %d", seed).isEmpty();
@@ -44,6 +46,7 @@ class ResizeSimulationTest {
       widened += schedule.widened() ? 1 : 0;
       acknowledged += schedule.history.acknowledged();
       lostSteps += schedule.lostSteps;
+      staleRenewals += schedule.layout.staleRenewals;
     }
 
     // The schedules have to be worth running.
@@ -53,15 +56,29 @@ class ResizeSimulationTest {
     assertThat(widened).isGreaterThan((to - from) * 8L / 10);
     assertThat(acknowledged).isGreaterThan((to - from) * 50L);
     assertThat(lostSteps).isGreaterThan(to - from);
+    assertThat(staleRenewals).isGreaterThan((to - from) * 3L);
   }
 
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "NOTHING")
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"NOTHING", "SEQUENCE"})
   void itFailsWithout(Schedule.Without safeguard) {
     boolean fails =
         LongStream.range(0, 5000)
             .anyMatch(seed -> !new Schedule(seed, safeguard).run().history.violations.isEmpty());
 
     assertThat(fails).isTrue();
+  }
+
+  /** Rows cannot depend on the check, since an instance that has just started has seen nothing. */
+  @Test
+  void withoutTheSequenceCheckInstancesGoBackButLoseNoRows() {
+    assertThat(
+            LongStream.range(0, 1000)
+                .mapToObj(seed -> new Schedule(seed, Schedule.Without.SEQUENCE).run())
+                .flatMap(schedule -> schedule.history.violations.stream())
+                .distinct())
+        .containsExactly(Instance.WENT_BACK);
   }
 }

@@ -16,7 +16,10 @@ import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 
-/** One seeded run: three instances at work, while operators start, resume and cancel resizes. */
+/**
+ * One seeded run: three instances at work, which now and then restart, while operators start,
+ * resume and cancel resizes.
+ */
 final class Schedule {
   /** A safeguard to take out, to show that the oracle notices. */
   enum Without {
@@ -25,10 +28,21 @@ final class Schedule {
     FENCE,
     /** The read of the layout from all replicas, after each change. */
     CONFIRMATION,
+    /** The last replica of that read: a quorum of each data centre confirms. */
+    CONFIRMATION_BY_ALL,
+    /** The check that keeps an instance from going back to an older revision. */
+    SEQUENCE,
     /** The wait between widening where reads look and writing there. */
     WIDENING_WAIT,
     /** The resizer's read of rows from all replicas. */
     ALL_REPLICAS;
+
+    /** Without the check, whatever a renewal finds passes for the newest revision. */
+    Layout disguise(Layout found, Layout known) {
+      return this == SEQUENCE && found.isOlderThan(known)
+          ? found.numbered(known.sequence())
+          : found;
+    }
 
     Lease weaken(Lease lease) {
       return switch (this) {
@@ -183,6 +197,7 @@ final class Schedule {
     ResizeState resize = layout.resize();
     return new Layout(
         layout.revision(),
+        layout.sequence(),
         layout.format(),
         layout.settings(),
         layout.bounds(),

@@ -8,27 +8,36 @@ import io.saltpan.internal.layout.Layout;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /**
- * The layout's row, which the other data centre may see late, or not at all while it is cut off.
+ * The layout's row, on three replicas in each of two data centres. A change reaches a quorum of its
+ * own data centre at once. Any other replica may get it late, or only when a read repairs it, and a
+ * whole data centre may be cut off. Renewals often have no quorum, and then read any one replica.
  */
 final class StoredLayout {
+  private static final int REPLICAS = 3;
+
   /** Every revision that was decided, in order. */
   final List<Layout> history = new ArrayList<>();
 
   Layout decided;
 
+  /** How many renewals read one replica, and found it behind. */
+  int staleRenewals;
+
   private final Schedule run;
   private final World world;
 
-  /** The index of the revision that each data centre has. */
-  private final int[] seen = new int[2];
+  /** By data centre and replica, the index of the revision that it has. */
+  private final int[][] seen = new int[2][REPLICAS];
 
   private final Set<World.Host> proposers = new HashSet<>();
   private final Map<String, List<ByteBuffer>> notes = new HashMap<>();
@@ -45,7 +54,7 @@ final class StoredLayout {
     return new LayoutStore() {
       @Override
       public CompletableFuture<Layout> read(Layout known) {
-        return process.request(() -> history.get(seen[process.dataCentre]));
+        return process.request(() -> run.without.disguise(renewal(process), known));
       }
 
       @Override
@@ -67,6 +76,26 @@ final class StoredLayout {
     };
   }
 
+  int indexOf(Layout layout) {
+    int index = history.size() - 1;
+    while (!history.get(index).revision().equals(layout.revision())) {
+      index--;
+    }
+    return index;
+  }
+
+  /** What an instance reads as it starts, or renews its lease. */
+  Layout renewal(World.Host process) {
+    int[] local = seen[process.dataCentre];
+    int one = world.random.nextInt(REPLICAS);
+    if (!world.faulty || world.random.nextBoolean()) {
+      return history.get(Math.max(local[one], local[(one + 1) % REPLICAS]));
+    }
+    int found = seen[world.random.nextInt(2)][one];
+    staleRenewals += found < history.size() - 1 ? 1 : 0;
+    return history.get(found);
+  }
+
   private boolean compareAndSet(Layout expected, Layout next, World.Host process) {
     if (!decided.revision().equals(expected.revision())) {
       return false;
@@ -77,14 +106,31 @@ final class StoredLayout {
     int revision = history.size();
     history.add(next);
     decided = next;
-    seen[process.dataCentre] = revision;
     if (world.fault(0.04)) {
       cutOffUntil = world.now + world.random.nextLong(4 * World.LEASE);
     }
-    int other = 1 - process.dataCentre;
-    world.after(
-        Math.max(cutOffUntil - world.now, 0) + world.latency(),
-        () -> seen[other] = Math.max(seen[other], revision));
+    for (int dataCentre = 0; dataCentre < 2; dataCentre++) {
+      int[] replicas = seen[dataCentre];
+      int lagging = world.random.nextInt(REPLICAS);
+      long delay =
+          dataCentre == process.dataCentre
+              ? 0
+              : Math.max(cutOffUntil - world.now, 0) + world.latency();
+      for (int i = 0; i < REPLICAS; i++) {
+        int replica = i;
+        Runnable deliver = () -> replicas[replica] = Math.max(replicas[replica], revision);
+        if (replica == lagging) {
+          world.after(
+              delay
+                  + (world.fault(0.5) ? world.random.nextLong(20 * World.LEASE) : world.latency()),
+              deliver);
+        } else if (delay == 0) {
+          deliver.run();
+        } else {
+          world.after(delay, deliver);
+        }
+      }
+    }
     return true;
   }
 
@@ -92,7 +138,18 @@ final class StoredLayout {
     if (world.now < cutOffUntil) {
       throw World.LOST;
     }
-    Arrays.fill(seen, history.size() - 1);
+    for (int[] replicas : seen) {
+      int[] before = replicas.clone();
+      Arrays.fill(replicas, history.size() - 1);
+      if (run.without == Schedule.Without.CONFIRMATION_BY_ALL) {
+        int last =
+            IntStream.range(0, REPLICAS)
+                .boxed()
+                .min(Comparator.comparingInt(replica -> before[replica]))
+                .orElseThrow();
+        replicas[last] = before[last];
+      }
+    }
     return decided;
   }
 
@@ -111,6 +168,11 @@ final class StoredLayout {
       @Override
       public CompletableFuture<Void> put(Note note) {
         return put(note.name(), List.of());
+      }
+
+      @Override
+      public CompletableFuture<Void> putIfMissing(Note note, boolean oneReplicaSuffices) {
+        return put(note);
       }
 
       @Override

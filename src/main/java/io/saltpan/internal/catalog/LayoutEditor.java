@@ -23,6 +23,11 @@ import java.util.function.UnaryOperator;
  * which every working instance knows of it. Then it is <em>settled</em>, and may be acted on. Each
  * step starts from the latest stored layout, so concurrent editors lose none of each other's
  * changes, and an interrupted edit can be made again.
+ *
+ * <p>Until a revision has been read from all replicas, an instance may go on renewing its lease on
+ * an older one for any length of time, from a replica that lags. So whoever needs the others to
+ * know of a change calls {@link #awaitLeaseExpiry}. A change that is stored without that has to be
+ * safe beside every revision since the last confirmed one, and says why it is.
  */
 public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
   private static final Duration RETRY_TIME = Duration.ofSeconds(10);
@@ -32,16 +37,20 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
    * Makes an edit, and returns once it may be acted on. Instances that know only format 1 would
    * ignore it, so it raises the format, which stops them within the same wait.
    */
-  public void apply(LayoutEdit edit) {
+  public Layout apply(LayoutEdit edit) {
     Layout layout = announce(edit);
+    boolean waited = false;
     while (!edit.isSettled(layout) || layout.format() != Layout.Format.CURRENT) {
       Layout known = awaitLeaseExpiry();
+      waited = true;
       layout =
           update(
               latest ->
                   edit.announce(edit.settle(latest, known, clocks.micros()))
                       .withFormat(Layout.Format.CURRENT));
     }
+    // Not for safety: an instance that is left with one replica could not take the last step again.
+    return waited ? confirm() : layout;
   }
 
   /** Takes only the first step of an edit. */
@@ -59,9 +68,14 @@ public record LayoutEditor(TableName table, LayoutStore store, Clocks clocks) {
 
   /** Waits until no instance can act on a layout older than the one returned. */
   public Layout awaitLeaseExpiry() {
-    Layout known = persist(table, clocks, attempt -> Optional.of(store.confirm()));
+    Layout known = confirm();
     clocks.sleep(known.settings().outlastingLease());
     return known;
+  }
+
+  /** Brings the latest layout to every replica, and returns it. */
+  public Layout confirm() {
+    return persist(table, clocks, attempt -> Optional.of(store.confirm()));
   }
 
   /** Stores the function's result, unless that is its argument, and returns the stored layout. */

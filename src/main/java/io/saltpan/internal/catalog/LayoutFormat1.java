@@ -106,6 +106,7 @@ final class LayoutFormat1 {
                 row.getLong("from_period"));
     return new Layout(
         revision,
+        0,
         Layout.Format.FIRST,
         settings,
         StoredBounds.NONE,

@@ -34,6 +34,8 @@ record LayoutFormat2(Map<String, String> cell) {
   static Map<String, String> write(Layout layout) {
     LayoutFormat2 out = new LayoutFormat2(new TreeMap<>(layout.settings().bucketing()));
     LayoutSettings settings = layout.settings();
+    out.put("revision", layout.revision());
+    out.put("sequence", layout.sequence());
     out.put("table-id", settings.tableId());
     out.put("lease-ms", settings.lease().toMillis());
     out.put("skew-ms", settings.skew().toMillis());
@@ -49,7 +51,12 @@ record LayoutFormat2(Map<String, String> cell) {
     return out.cell;
   }
 
-  static Layout read(UUID revision, Map<String, String> cell) {
+  /** Whether a cell is the layout of this table, and no instance of format 1 can be using it. */
+  static boolean isCurrent(Map<String, String> cell, UUID tableId) {
+    return tableId.toString().equals(cell.get("table-id")) && "false".equals(cell.get("upgrading"));
+  }
+
+  static Layout read(Map<String, String> cell) {
     LayoutFormat2 in = new LayoutFormat2(cell);
     Map<String, String> bucketing = new TreeMap<>(cell);
     bucketing.keySet().retainAll(LayoutSettings.STORED_SETTINGS);
@@ -61,7 +68,8 @@ record LayoutFormat2(Map<String, String> cell) {
             Duration.ofMillis(in.number("skew-ms")),
             in.flag("adopted"));
     return new Layout(
-        revision,
+        UUID.fromString(in.get("revision")),
+        in.number("sequence"),
         in.flag("upgrading") ? Layout.Format.UPGRADING : Layout.Format.CURRENT,
         settings,
         settings.hasPeriods() ? in.bounds() : StoredBounds.NONE,

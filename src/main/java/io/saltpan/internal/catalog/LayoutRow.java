@@ -9,6 +9,7 @@ import io.saltpan.internal.schema.TableName;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +30,39 @@ final class LayoutRow {
         notes map<text, frozen<list<blob>>>
       )""";
 
+  /**
+   * A layout may have thousands of rules, so a renewal asks only for its revision. But read repair
+   * copies just the columns that a query names, and could give a replica a new revision beside an
+   * old definition. So a poll names every column of the definition, in a way that returns little.
+   */
+  private static final String POLL = "revision, format, bucketing['revision'] AS cell_revision";
+
+  private static final String POLL_WITH_FORMAT_1 =
+      LayoutFormat1.COLUMNS.stream()
+          .map(column -> ", WRITETIME(" + column + ")")
+          .collect(Collectors.joining("", POLL + ", notes", ""));
+
   private LayoutRow() {}
+
+  /** What to select to learn whether a layout is still the stored one. */
+  static String poll(Layout known) {
+    return known.format() == Layout.Format.CURRENT ? POLL : POLL_WITH_FORMAT_1;
+  }
+
+  /** Whether the answer to a {@link #poll} shows this layout. */
+  static boolean isUnchanged(Row polled, Layout known) {
+    return known.format() == Layout.Format.FIRST
+        ? polled.getInt("format") == 1 && known.revision().equals(polled.getUuid("revision"))
+        : polled.getInt("format") == 2
+            && known.revision().toString().equals(polled.getString("cell_revision"));
+  }
+
+  /** Whether a whole row has the layout of this table in {@link Layout.Format#CURRENT}. */
+  static boolean isCurrent(Row row, UUID tableId) {
+    return row.getInt("format") == 2
+        && LayoutFormat2.isCurrent(
+            requireNonNull(row.getMap("bucketing", String.class, String.class)), tableId);
+  }
 
   /** The values of all columns but the table's name and the notes. */
   static Map<String, @Nullable Object> write(Layout layout) {
@@ -48,7 +81,7 @@ final class LayoutRow {
 
   static Layout read(TableName table, Row row) {
     int format = row.getInt("format");
-    UUID revision = requireNonNull(row.getUuid("revision"));
+
     Map<String, String> cell = requireNonNull(row.getMap("bucketing", String.class, String.class));
     if (format != 1 && format != 2) {
       throw new SaltpanException(
@@ -57,8 +90,8 @@ final class LayoutRow {
     }
     try {
       return format == 1
-          ? LayoutFormat1.read(revision, cell, row)
-          : LayoutFormat2.read(revision, cell);
+          ? LayoutFormat1.read(requireNonNull(row.getUuid("revision")), cell, row)
+          : LayoutFormat2.read(cell);
     } catch (RuntimeException e) {
       // The cause is left out because it may quote a key.
       throw new SaltpanException(

@@ -6,7 +6,10 @@ import java.util.concurrent.CompletableFuture;
 /** Reads and replaces one table's stored layout. Each method fails if the layout is gone. */
 public interface LayoutStore {
 
-  /** Reads the layout at LOCAL_QUORUM. Returns {@code known} itself if nothing has changed. */
+  /**
+   * Reads the layout at LOCAL_QUORUM or, in format 2, from one replica if there is no quorum. It is
+   * at least the last revision that was confirmed, but may be older than {@code known}.
+   */
   CompletableFuture<Layout> read(Layout known);
 
   /** Reads the layout at SERIAL, which shows every change decided in any data centre. Blocks. */
@@ -17,8 +20,9 @@ public interface LayoutStore {
 
   /**
    * Reads the layout from all replicas, which repairs those that lag. Any lease that is taken
-   * afterwards is on this revision or a later one. A compare-and-set promises less: under Paxos v2
-   * it can succeed while a whole data centre is cut off. Blocks.
+   * afterwards is on this revision or a later one, even if it is taken from one replica. A
+   * compare-and-set promises less: under Paxos v2 it can succeed while a whole data centre is cut
+   * off. Blocks.
    */
   Layout confirm();
 }

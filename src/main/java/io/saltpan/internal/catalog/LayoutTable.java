@@ -4,11 +4,12 @@ import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlIdentifier;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
@@ -20,16 +21,19 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.request.FullConsistency;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.NodeRace;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -44,25 +48,34 @@ public final class LayoutTable implements NoteStore {
   private final CqlSession session;
   private final TableName table;
   private final TableName layouts;
+  private final QuorumFallback reads;
+  private final QuorumFallback writes;
 
   public LayoutTable(CqlSession session, TableName table) {
     this.session = session;
     this.table = table;
     this.layouts = new TableName(table.keyspace(), "saltpan_layouts");
+    this.reads = new QuorumFallback(session, statement -> send(statement, "SELECT"));
+    this.writes = new QuorumFallback(session, statement -> send(statement, "MODIFY"));
   }
 
-  /** As {@link #find} at {@code LOCAL_QUORUM}, where {@code saltpan_layouts} may not exist yet. */
-  public Optional<Layout> findIfCreated() {
+  /**
+   * The layout of the table with this id, where {@code saltpan_layouts} may not exist yet. Only a
+   * quorum can say that there is none. Blocks.
+   */
+  public Optional<Layout> findIfCreated(UUID tableId) {
     if (!TableCreator.exists(session, layouts)) {
       return Optional.empty();
     }
+    Optional<Row> answer;
     try {
-      return find(LOCAL_QUORUM);
+      answer = Futures.await(selectLayout(tableId, NodeRace.FIRST_TIMEOUT));
     } catch (InvalidQueryException e) {
       // Another instance is creating it, and a node lists a table before it can read it.
       TableCreator.awaitOnEveryNode(session, layouts);
-      return find(LOCAL_QUORUM);
+      answer = Futures.await(selectLayout(tableId, NodeRace.FIRST_TIMEOUT));
     }
+    return parse(answer).filter(found -> found.settings().tableId().equals(tableId));
   }
 
   /** Its id comes from its name, so instances that start together create the same table. */
@@ -74,7 +87,10 @@ public final class LayoutTable implements NoteStore {
     TableCreator.awaitOnEveryNode(session, layouts);
   }
 
-  /** The CQL that deletes the row, for an error message to quote. */
+  /**
+   * The CQL that deletes the row, for an error message to quote. It has to be run at ALL: a replica
+   * that missed it could give the old layout to an instance that has no quorum.
+   */
   public String deleteCql() {
     return "DELETE FROM %s WHERE table_name = '%s' IF EXISTS".formatted(layouts, table.table());
   }
@@ -87,18 +103,14 @@ public final class LayoutTable implements NoteStore {
 
   /** The stored layout, whichever table and bucketing it is for. Blocks. */
   public Optional<Layout> find(ConsistencyLevel level) {
-    return parse(Futures.await(select("*", level)));
+    return parse(Futures.await(selectAt("*", level)));
   }
 
   /** Parses the answer to a {@link #select} of every column. */
-  Optional<Layout> parse(AsyncResultSet answer) {
-    if (!answer.getColumnDefinitions().contains("format")) {
-      throw table.refuse(layouts + " is not Saltpan's table. Rename it.");
-    }
-    Row row = answer.one();
-    return row == null || row.isNull("format")
-        ? Optional.empty()
-        : Optional.of(withNotedBounds(LayoutRow.read(table, row), row));
+  Optional<Layout> parse(Optional<Row> answer) {
+    return answer
+        .filter(row -> !row.isNull("format"))
+        .map(row -> withNotedBounds(LayoutRow.read(table, row), row));
   }
 
   /** Adds the bounds that format 1 instances declare in notes, until the last has stopped. */
@@ -106,7 +118,8 @@ public final class LayoutTable implements NoteStore {
     if (layout.format() == Layout.Format.CURRENT) {
       return layout;
     }
-    StoredBounds noted = LayoutFormat1.bounds(layout.settings(), notesIn(row).keySet());
+    StoredBounds noted =
+        LayoutFormat1.bounds(layout.settings(), notesIn(Optional.of(row)).keySet());
     StoredBounds own = layout.bounds();
     return layout.deriving(
         layout.format() == Layout.Format.FIRST
@@ -142,21 +155,61 @@ public final class LayoutTable implements NoteStore {
                 values.toArray())
             .setSerialConsistencyLevel(SERIAL)
             .setIdempotent(false);
-    return Futures.await(send(update, "MODIFY")).wasApplied();
+    return Futures.await(send(update, "MODIFY")).orElseThrow().getBoolean("[applied]");
   }
 
-  CompletableFuture<AsyncResultSet> select(String columns, ConsistencyLevel level) {
-    String cql = "SELECT " + columns + " FROM %s WHERE table_name = ?";
-    return send(statement(cql, table.table()).setConsistencyLevel(level), "SELECT");
+  /** The whole row: from a quorum, or from one replica that has this table's layout in format 2. */
+  CompletableFuture<Optional<Row>> selectLayout(UUID tableId, Duration firstTimeout) {
+    return reads.run(select("*"), firstTimeout, hasRow(row -> LayoutRow.isCurrent(row, tableId)));
+  }
+
+  /**
+   * Enough to tell if a layout has changed. One replica can say that it has not only in format 2.
+   */
+  CompletableFuture<Optional<Row>> poll(Layout known, Duration firstTimeout) {
+    return reads.run(
+        select(LayoutRow.poll(known)),
+        firstTimeout,
+        hasRow(
+            row -> known.format() == Layout.Format.CURRENT || !LayoutRow.isUnchanged(row, known)));
+  }
+
+  CompletableFuture<Optional<Row>> selectFromAll(Duration timeout) {
+    return send(
+        select("*").setConsistencyLevel(ConsistencyLevel.ALL).setTimeout(timeout), "SELECT");
+  }
+
+  private CompletableFuture<Optional<Row>> selectAt(String columns, ConsistencyLevel level) {
+    return send(select(columns).setConsistencyLevel(level), "SELECT");
+  }
+
+  private SimpleStatement select(String columns) {
+    return statement("SELECT " + columns + " FROM %s WHERE table_name = ?", table.table());
   }
 
   @Override
   public CompletableFuture<Map<String, List<ByteBuffer>>> readAsync(ConsistencyLevel level) {
-    return select("notes", level).thenApply(answer -> notesIn(answer.one()));
+    return selectAt("notes", level).thenApply(LayoutTable::notesIn);
   }
 
-  private static Map<String, List<ByteBuffer>> notesIn(@Nullable Row row) {
-    return row == null ? Map.of() : requireNonNull(row.get("notes", NOTES));
+  /** The notes from a quorum. Unlike {@link #readAsync}, it gets past a coordinator that hangs. */
+  public CompletableFuture<Map<String, List<ByteBuffer>>> readFromQuorum() {
+    return reads.run(select("notes"), NodeRace.FIRST_TIMEOUT, null).thenApply(LayoutTable::notesIn);
+  }
+
+  /** A note's value from a quorum, or else from any one replica that has it. */
+  public CompletableFuture<Optional<List<ByteBuffer>>> findOnAnyReplica(String name) {
+    return reads
+        .run(select("notes"), NodeRace.FIRST_TIMEOUT, row -> notesIn(row).containsKey(name))
+        .thenApply(row -> Optional.ofNullable(notesIn(row).get(name)));
+  }
+
+  private static Predicate<Optional<Row>> hasRow(Predicate<Row> test) {
+    return row -> row.filter(test).isPresent();
+  }
+
+  private static Map<String, List<ByteBuffer>> notesIn(Optional<Row> row) {
+    return row.map(found -> found.get("notes", NOTES)).orElse(Map.of());
   }
 
   @Override
@@ -164,11 +217,44 @@ public final class LayoutTable implements NoteStore {
     return write(setNote(name, value));
   }
 
-  /** The note's time is its write timestamp, so the server keeps the latest. */
   @Override
   public CompletableFuture<Void> put(Note note) {
+    return write(setNote(note));
+  }
+
+  /**
+   * Reads first, so that a role that may not write notes succeeds if the note is already there.
+   * Only a quorum is believed in that: one replica may still have a note that has been removed.
+   */
+  @Override
+  public CompletableFuture<Void> putIfMissing(Note note, boolean oneReplicaSuffices) {
+    Predicate<Optional<Row>> hasNote = row -> note.untilIn(notesIn(row)).orElse(-1) >= note.until();
+    if (!oneReplicaSuffices) {
+      return selectAt("notes", LOCAL_QUORUM)
+          .thenCompose(row -> hasNote.test(row) ? Futures.done() : put(note));
+    }
+    return send(select("notes").setTimeout(NodeRace.FIRST_TIMEOUT), "SELECT")
+        .handle((row, error) -> error == null && hasNote.test(row))
+        .thenCompose(found -> found ? Futures.done() : putOnAnyReplica(note));
+  }
+
+  private CompletableFuture<Void> putOnAnyReplica(Note note) {
+    return writes
+        .run(setNote(note), NodeRace.FIRST_TIMEOUT, row -> true)
+        .exceptionallyCompose(
+            error ->
+                // The brief read may have timed out although there is a quorum, and has the note.
+                Futures.unwrap(error).getCause() instanceof DriverException cause
+                        && ServerRefusal.isDenial(cause)
+                    ? putIfMissing(note, false).thenApply(unused -> Optional.empty())
+                    : failedFuture(error))
+        .thenAccept(row -> {});
+  }
+
+  /** The note's time is its write timestamp, so the server keeps the latest. */
+  private SimpleStatement setNote(Note note) {
     SimpleStatement update = setNote(note.name(), note.value());
-    return write(note.until() == 0 ? update : update.setQueryTimestamp(note.until()));
+    return note.until() == 0 ? update : update.setQueryTimestamp(note.until());
   }
 
   private SimpleStatement setNote(String name, List<ByteBuffer> value) {
@@ -177,7 +263,16 @@ public final class LayoutTable implements NoteStore {
 
   @Override
   public CompletableFuture<Void> remove(String name) {
-    return write(statement("DELETE notes[?] FROM %s WHERE table_name = ?", name, table.table()));
+    return write(deleteNote(name));
+  }
+
+  /** Removes a note that {@link #findOnAnyReplica} must not find again. */
+  public CompletableFuture<Void> removeFromAllReplicas(String name) {
+    return write(deleteNote(name).setConsistencyLevel(ConsistencyLevel.ALL));
+  }
+
+  private SimpleStatement deleteNote(String name) {
+    return statement("DELETE notes[?] FROM %s WHERE table_name = ?", name, table.table());
   }
 
   private CompletableFuture<Void> write(SimpleStatement statement) {
@@ -187,10 +282,12 @@ public final class LayoutTable implements NoteStore {
   private SimpleStatement statement(String cql, @Nullable Object... values) {
     return SimpleStatement.newInstance(cql.replace("%s", layouts.cql()), values)
         .setConsistencyLevel(LOCAL_QUORUM)
+        .setRoutingKeyspace(CqlIdentifier.fromInternal(layouts.keyspace()))
+        .setRoutingKey(UTF_8.encode(table.table()))
         .setIdempotent(true);
   }
 
-  private CompletableFuture<AsyncResultSet> send(SimpleStatement statement, String permission) {
+  private CompletableFuture<Optional<Row>> send(SimpleStatement statement, String permission) {
     return Futures.start(() -> session.executeAsync(statement).toCompletableFuture())
         .handle(
             (answer, error) -> {
@@ -199,7 +296,11 @@ public final class LayoutTable implements NoteStore {
               }
               FullConsistency.require(
                   requireNonNull(statement.getConsistencyLevel()), answer.getExecutionInfo());
-              return answer;
+              if (statement.getQuery().startsWith("SELECT *")
+                  && !answer.getColumnDefinitions().contains("format")) {
+                throw table.refuse(layouts + " is not Saltpan's table. Rename it.");
+              }
+              return Optional.ofNullable(answer.one());
             });
   }
 

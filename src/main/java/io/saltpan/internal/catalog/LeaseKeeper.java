@@ -7,6 +7,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,11 @@ import org.jspecify.annotations.Nullable;
  * answered, and starts over if the layout has changed. Whoever changes a layout therefore knows
  * that, one lease after all replicas have the change, no call can succeed under the old one. An
  * instance that cannot renew fails its calls.
+ *
+ * <p>By that argument a renewal needs only one replica, however far it lags: no one waits out the
+ * leases on a revision until every replica has a later one. A replica may even answer with an older
+ * revision than this instance has seen. That shows just as well that nothing later is confirmed, so
+ * the lease is renewed on the newer one, and an instance never goes back.
  */
 final class LeaseKeeper {
   /** Renewals that may arrive already lapsed. A pause explains one or two; more mean slow reads. */
@@ -26,6 +32,10 @@ final class LeaseKeeper {
   private final LayoutStore store;
   private final Clocks clocks;
   private volatile TimedLease current;
+
+  /** The newest revision that is known to have been stored. It may have no lease yet. */
+  private final AtomicReference<Layout> newest;
+
   private @Nullable CompletableFuture<Lease> renewal;
 
   /** There is no valid lease on {@code seen} until the first renewal. */
@@ -33,6 +43,7 @@ final class LeaseKeeper {
     this.store = store;
     this.clocks = clocks;
     this.current = new TimedLease(seen);
+    this.newest = new AtomicReference<>(seen);
   }
 
   /** The latest lease, valid or not. */
@@ -59,7 +70,12 @@ final class LeaseKeeper {
     return renew().thenCompose(renewed -> acquire(renewalsLeft - 1));
   }
 
-  /** A renewal that began after this call, and so has seen any change made before it. */
+  /** Takes note of a revision that was stored, and returns the newest that is known. */
+  Layout learn(Layout stored) {
+    return newest.updateAndGet(known -> stored.isOlderThan(known) ? known : stored);
+  }
+
+  /** A renewal that began after this call, and so has all that was confirmed or learnt before. */
   CompletableFuture<Lease> renewAnew() {
     CompletableFuture<Lease> underWay;
     synchronized (this) {
@@ -84,9 +100,10 @@ final class LeaseKeeper {
     TimedLease known = current;
     Futures.onEnd(
         Futures.start(() -> store.read(known.layout)),
-        (layout, error) -> {
+        (found, error) -> {
           TimedLease renewed = known;
           if (error == null) {
+            Layout layout = learn(found);
             renewed = layout.equals(known.layout) ? known : new TimedLease(layout);
             renewed.since = sent;
             current = renewed;

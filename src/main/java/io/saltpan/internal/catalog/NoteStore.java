@@ -25,5 +25,8 @@ public interface NoteStore {
   /** Stores a note, unless one of that name has a later {@code until}. */
   CompletableFuture<Void> put(Note note);
 
+  /** As {@link #put(Note)}, unless it is there. Without a quorum, one replica may be enough. */
+  CompletableFuture<Void> putIfMissing(Note note, boolean oneReplicaSuffices);
+
   CompletableFuture<Void> remove(String name);
 }

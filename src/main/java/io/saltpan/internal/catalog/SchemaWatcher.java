@@ -10,6 +10,7 @@ import com.datastax.oss.driver.api.core.metadata.schema.TableMetadata;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.NodeRace;
 import io.saltpan.internal.schema.NodeState;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableCreator;
@@ -32,9 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SchemaWatcher implements SchemaSource {
   private static final String REPLACED = "it was dropped, or created anew. Open it again.";
-
-  /** A node that hangs would delay all who share the request, so the first attempt is brief. */
-  private static final Duration FIRST_TIMEOUT = Duration.ofMillis(250);
 
   private static final int ATTEMPTS = 4;
 
@@ -188,8 +186,13 @@ public final class SchemaWatcher implements SchemaSource {
   }
 
   private CompletableFuture<NodeState> checkOnNode(int attempt) {
-    Duration timeout = FIRST_TIMEOUT.multipliedBy((long) attempt * attempt);
-    return Futures.start(() -> NodeState.readAsync(session, timeout))
+    // A node that hangs would delay all who share the request, so the first attempt is brief.
+    Duration timeout = NodeRace.FIRST_TIMEOUT.multipliedBy((long) attempt * attempt);
+    return Futures.start(
+            () ->
+                attempt == 1
+                    ? NodeState.readAsync(session, timeout)
+                    : NodeState.readFromQuickest(session, timeout))
         .thenCompose(
             state ->
                 isUnchanged(state)

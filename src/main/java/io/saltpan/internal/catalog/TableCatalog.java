@@ -1,6 +1,5 @@
 package io.saltpan.internal.catalog;
 
-import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -183,8 +182,9 @@ public final class TableCatalog {
   public CompletableFuture<Void> edit(LayoutEdit edit) {
     return runOrJoinEdit(
         () ->
-            CompletableFuture.runAsync(() -> editor.apply(edit), blocking)
-                .thenCompose(unused -> renewToSee(edit)),
+            CompletableFuture.supplyAsync(() -> editor.apply(edit), blocking)
+                .thenCompose(this::renewToSee)
+                .thenAccept(renewed -> {}),
         "this write has to change the table's stored definition first, which needs all of its replicas");
   }
 
@@ -205,21 +205,18 @@ public final class TableCatalog {
 
   /** Makes an edit, and takes a lease that shows it. Blocks, often for a whole lease. */
   public void apply(LayoutEdit edit) {
-    editor.apply(edit);
-    Futures.await(renewToSee(edit));
+    refresh(editor.apply(edit));
   }
 
-  private CompletableFuture<Void> renewToSee(LayoutEdit edit) {
-    return keeper
-        .renewAnew()
-        .thenCompose(
-            lease ->
-                edit.isSettled(lease.layout()) && lease.layout().format() == Layout.Format.CURRENT
-                    ? Futures.done()
-                    // The edit was made in another data centre, and is not here yet.
-                    : CompletableFuture.supplyAsync(store()::confirm, blocking)
-                        .thenCompose(confirmed -> keeper.renewAnew())
-                        .thenAccept(renewed -> {}));
+  /** Takes a lease on a revision that was stored, or a later one, even if replicas lag. Blocks. */
+  public void refresh(Layout stored) {
+    Futures.await(renewToSee(stored));
+  }
+
+  /** As {@link #refresh(Layout)}, without blocking. */
+  public CompletableFuture<Lease> renewToSee(Layout stored) {
+    Layout unused = keeper.learn(stored);
+    return keeper.renewAnew();
   }
 
   /** Learns of a change now, and not at the next renewal. Blocks. */
@@ -227,7 +224,7 @@ public final class TableCatalog {
     Futures.await(keeper.renewAnew());
   }
 
-  /** A renewal that sees every change made before this call. */
+  /** A renewal that sees every change that was confirmed before this call. */
   public CompletableFuture<Lease> renewAnew() {
     return keeper.renewAnew();
   }
@@ -246,13 +243,11 @@ public final class TableCatalog {
         && !known.stored().isCompletedExceptionally()) {
       return known.stored();
     }
-    // Read first, so that a role that may not write notes succeeds if the note is already there.
+    // One replica is enough, since a resize reads the notes from all of them, before its copy and
+    // again after it. Under format 1, an earlier version of Saltpan may be the one that resizes.
     CompletableFuture<Void> stored =
         notes
-            .readAsync(LOCAL_QUORUM)
-            .thenCompose(
-                all ->
-                    note.untilIn(all).orElse(-1) >= note.until() ? Futures.done() : notes.put(note))
+            .putIfMissing(note, layout().format() == Layout.Format.CURRENT)
             .exceptionally(
                 withContext(
                     "cannot store the note " + note.name() + ", which a resize would need"));

@@ -1,17 +1,19 @@
 package io.saltpan.internal.catalog;
 
-import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
-import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.schema.NodeRace;
 import io.saltpan.internal.schema.TableName;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -21,22 +23,50 @@ public record TableLayoutStore(
     TableName table,
     LayoutTable row,
     LayoutSettings expected,
-    SchemaSource schema,
+    SchemaWatcher schema,
     Executor workers)
     implements LayoutStore {
 
   @Override
   public CompletableFuture<Layout> read(Layout known) {
-    // A layout may have thousands of rules, so they are fetched only when they have changed.
-    String columns = known.format() == Layout.Format.CURRENT ? "revision" : "revision, notes";
-    return row.select(columns, LOCAL_QUORUM)
+    // A renewal takes up to three reads, each of which may have to wait for frozen replicas.
+    Duration timeout =
+        Collections.min(List.of(NodeRace.FIRST_TIMEOUT, known.settings().lease().dividedBy(8)));
+    return row.poll(known, timeout)
         .thenComposeAsync(
-            answer -> {
-              Row found = answer.one();
-              return found != null && known.revision().equals(found.getUuid(0))
-                  ? completedFuture(withSideTable(LayoutTable.withNotedBounds(known, found)))
-                  : row.select("*", LOCAL_QUORUM)
-                      .thenApplyAsync(all -> requireSameTable(row.parse(all)), workers);
+            polled ->
+                polled.filter(found -> LayoutRow.isUnchanged(found, known)).isPresent()
+                    ? completedFuture(
+                        withSideTable(LayoutTable.withNotedBounds(known, polled.get())))
+                    : readWhole(known, timeout),
+            workers);
+  }
+
+  private CompletableFuture<Layout> readWhole(Layout known, Duration timeout) {
+    return row.selectLayout(expected.tableId(), timeout)
+        .thenApplyAsync(whole -> requireSameTable(row.parse(whole)), workers)
+        .thenCompose(
+            found ->
+                found.isOlderThan(known)
+                    ? refuseRollback(found, known, timeout)
+                    : completedFuture(found));
+  }
+
+  /**
+   * An older layout usually comes from a replica that lags. If all replicas have it, the row was
+   * restored from a backup, and instances that start now follow that one. This one has to stop.
+   */
+  private CompletableFuture<Layout> refuseRollback(Layout older, Layout known, Duration timeout) {
+    return row.selectFromAll(timeout)
+        .handleAsync(
+            (whole, error) -> {
+              Layout found = error == null ? requireSameTable(row.parse(whole)) : older;
+              if (error == null && found.isOlderThan(known)) {
+                schema.markReplaced();
+                throw new SaltpanException(
+                    table + ": its layout was replaced by an earlier one. Open it again.");
+              }
+              return found;
             },
             workers);
   }

@@ -149,7 +149,10 @@ abstract class TableHandle<T> {
 
   public void upgrade() {
     administer(
-        () -> open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing())));
+        () -> {
+          open.table.catalog().apply(new LayoutEdit.Upgrade(open.described.bucketing()));
+          open.pan.rankings.afterUpgrade(open.table);
+        });
   }
 
   void administer(Runnable work) {

@@ -21,11 +21,13 @@ import org.jspecify.annotations.Nullable;
  * a timestamp up to the fence never go to the new range, and later ones always do.
  *
  * @param revision identifies this state of the stored layout
+ * @param sequence grows with every revision in format 2, and is zero in format 1
  * @param baseRanges the bucket ranges, leaving aside any resize that is under way
  * @param nextBucket the lowest number that no range has had
  */
 public record Layout(
     UUID revision,
+    long sequence,
     Format format,
     LayoutSettings settings,
     StoredBounds bounds,
@@ -54,7 +56,7 @@ public record Layout(
   public static Layout seed(LayoutSettings settings, StoredBounds bounds, BucketMap ranges) {
     long next = ranges.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
     return new Layout(
-        UUID.randomUUID(), Format.CURRENT, settings, bounds, null, ranges, next, null);
+        UUID.randomUUID(), 0, Format.CURRENT, settings, bounds, null, ranges, next, null);
   }
 
   /** The bucket ranges that reads use. */
@@ -164,7 +166,15 @@ public record Layout(
 
   private Layout withBuckets(BucketMap ranges, long nextBucket, @Nullable ResizeState resize) {
     return new Layout(
-        UUID.randomUUID(), format, settings, bounds, ranking, ranges, nextBucket, resize);
+        UUID.randomUUID(),
+        nextSequence(format),
+        format,
+        settings,
+        bounds,
+        ranking,
+        ranges,
+        nextBucket,
+        resize);
   }
 
   public Layout withSettings(LayoutSettings other) {
@@ -189,7 +199,29 @@ public record Layout(
       StoredBounds bounds,
       @Nullable StoredRanking ranking) {
     return new Layout(
-        UUID.randomUUID(), format, settings, bounds, ranking, baseRanges, nextBucket, resize);
+        UUID.randomUUID(),
+        nextSequence(format),
+        format,
+        settings,
+        bounds,
+        ranking,
+        baseRanges,
+        nextBucket,
+        resize);
+  }
+
+  private long nextSequence(Format next) {
+    return next == Format.FIRST ? 0 : sequence + 1;
+  }
+
+  /** The same revision with another sequence number. */
+  public Layout numbered(long other) {
+    return new Layout(
+        revision, other, format, settings, bounds, ranking, baseRanges, nextBucket, resize);
+  }
+
+  public boolean isOlderThan(Layout other) {
+    return sequence < other.sequence;
   }
 
   /** The same revision, with the bounds and ranking that format 1 derives from notes and schema. */
@@ -197,7 +229,15 @@ public record Layout(
     return notedBounds.equals(bounds) && Objects.equals(fromSchema, ranking)
         ? this
         : new Layout(
-            revision, format, settings, notedBounds, fromSchema, baseRanges, nextBucket, resize);
+            revision,
+            sequence,
+            format,
+            settings,
+            notedBounds,
+            fromSchema,
+            baseRanges,
+            nextBucket,
+            resize);
   }
 
   public ResizeState requireResize() {

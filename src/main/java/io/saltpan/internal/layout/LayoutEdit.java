@@ -94,7 +94,10 @@ public interface LayoutEdit {
     }
   }
 
-  /** Forgets a ranking whose side table was dropped. */
+  /**
+   * Forgets a ranking whose side table was dropped. An instance that has not heard of this finds no
+   * side table, and fails. Whoever creates the next one confirms the removal first.
+   */
   record RemoveRanking(long addedAt) implements LayoutEdit {
     @Override
     public Layout announce(Layout layout) {
@@ -116,7 +119,9 @@ public interface LayoutEdit {
 
   /**
    * Records that a ranked table gets range deletes, which leave no marks, up to a timestamp. It
-   * needs no wait: a resize that begins to copy later has a later revision of the layout.
+   * needs neither a wait nor all replicas. It matters only to writes that reach a range which such
+   * a delete has missed, and those are made under a later revision of the layout, which includes
+   * it.
    */
   record AllowUnmarkedDeletes(long until) implements LayoutEdit {
     @Override

@@ -12,6 +12,7 @@ import io.saltpan.internal.period.RowBounds;
  *
  * <p>Until some instance declares an earliest time or a retention, every query brings its own lower
  * bound. The stored lower bound then only records how far back rows go, and widens with no wait.
+ * Nor do all replicas have to know: only a later revision, which includes it, can be relied on.
  *
  * @param searched where reads look
  * @param writable where rows may be written, which is never outside {@code searched}

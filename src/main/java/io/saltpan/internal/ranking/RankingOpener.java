@@ -90,12 +90,12 @@ public record RankingOpener(
     catalog.refresh();
     StoredRanking stored = table.layout().ranking();
     if (stored == null || !stored.definition().equals(definition)) {
-      Layout unused =
+      // No page is served until awaitFollowed has confirmed this, and waited for every instance.
+      catalog.refresh(
           catalog
               .editor()
               .announce(
-                  new LayoutEdit.AddRanking(table.name(), definition, Clocks.SYSTEM.micros()));
-      catalog.refresh();
+                  new LayoutEdit.AddRanking(table.name(), definition, Clocks.SYSTEM.micros())));
     }
     TableRanking ranked = rankings.ranked(table, table.layout());
     ranked.completeness.reconcile(ranked::awaitFollowed);
@@ -104,7 +104,12 @@ public record RankingOpener(
 
   private void prepareForNewSideTable(Table table) {
     TableCatalog catalog = table.catalog();
-    Layout layout = table.layout();
+    // The new side table gets the id of any that was dropped. A replica that had missed the removal
+    // of that one's ranking would let an instance take the new table for the old.
+    Layout layout =
+        table.layout().format() == Layout.Format.FIRST
+            ? table.layout()
+            : catalog.editor().confirm();
     StoredRanking dropped = layout.ranking();
     LayoutEdit.AddRanking.refuseDuringResize(table.name(), layout);
     if (dropped != null) {

@@ -66,6 +66,14 @@ public final class RankingRegistry implements SideTable {
     return known;
   }
 
+  /** Lets the ranking of an upgraded table, if it has one, be read without a quorum. Blocks. */
+  public void afterUpgrade(Table table) {
+    Layout layout = table.layout();
+    if (layout.ranking() != null && table.catalog().hasSideTableFor(layout.ranking())) {
+      ranked(table, layout).completeness.copyNote();
+    }
+  }
+
   /** Forgets a table that was dropped. */
   public void forget(TableName table) {
     open.values().removeIf(ranked -> ranked.side.main.name().equals(table));

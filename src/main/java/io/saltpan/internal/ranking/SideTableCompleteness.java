@@ -11,8 +11,8 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.LayoutEditor;
 import io.saltpan.internal.catalog.LayoutTable;
-import io.saltpan.internal.catalog.NoteStore;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.job.Checkpoint;
@@ -29,6 +29,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
@@ -43,6 +44,9 @@ import org.slf4j.LoggerFactory;
  * and that table's id. Nodes record each TRUNCATE, and every page compares a node's record with the
  * note. After a later truncation the side table counts as complete again only if the user's table
  * was truncated too, or is small and proves to be fully ranked. Otherwise it needs a rebuild.
+ *
+ * <p>The notes are read and changed only at a quorum. Without one, a {@link CompleteNoteCopy}
+ * stands in for them.
  */
 final class SideTableCompleteness {
   private static final Logger LOG = LoggerFactory.getLogger(SideTableCompleteness.class);
@@ -62,7 +66,8 @@ final class SideTableCompleteness {
   private final CqlSession session;
   private final RankingSideTable side;
   private final long addedAt;
-  private final NoteStore notes;
+  private final LayoutTable notes;
+  private final CompleteNoteCopy copy;
 
   /** The last truncation since which the side table is known to be complete, or zero for none. */
   private volatile long completeSince = INCOMPLETE;
@@ -72,6 +77,14 @@ final class SideTableCompleteness {
     this.side = side;
     this.addedAt = addedAt;
     this.notes = new LayoutTable(session, side.table.name());
+    this.copy =
+        new CompleteNoteCopy(
+            session,
+            side.main,
+            List.of(
+                IntegerValues.encode(DataTypes.BIGINT, addedAt),
+                idOf(side.table),
+                idOf(side.main)));
   }
 
   /**
@@ -80,18 +93,36 @@ final class SideTableCompleteness {
    * @param awaitFollowed returns once every instance ranks the rows that it writes
    */
   void reconcile(Runnable awaitFollowed) {
-    if (!mayHaveRows(side.main)) {
+    try {
+      Futures.await(notes.readFromQuorum());
+    } catch (DriverException | SaltpanException e) {
+      if (!copy.isKept() || !LayoutEditor.isTransient(e)) {
+        throw e;
+      }
+      LOG.warn(
+          "{}: its ranking's notes have no quorum, so they were not checked.", side.main.name());
+      // Writes need no notes. If there is no copy either, each page looks again.
+      completeSince =
+          Futures.await(copy.read().exceptionally(error -> Optional.empty())).orElse(INCOMPLETE);
+      return;
+    }
+    StoredRanking before = side.main.layout().ranking();
+    if (before != null && !before.isKnownToAll() && !mayHaveRows(side.main)) {
       awaitFollowed.run();
     }
     StoredRanking ranking = side.main.layout().ranking();
     long truncatedAt = lastTruncation();
     // Sampled first, since an instance writes the notes before any row.
     boolean empty = ranking != null && ranking.isKnownToAll() && !mayHaveRows(side.main);
-    boolean hasEntries = mayHaveRows(side.table);
-    Map<String, List<ByteBuffer>> noted = notes.read(LOCAL_QUORUM);
-    List<ByteBuffer> id = List.of(idOf(side.main));
-    boolean ours = id.equals(noted.get(TABLE));
-    if (!ours && noted.containsKey(TABLE) && hasEntries) {
+    Optional<Boolean> entries = hasRows(side.table);
+    boolean hasEntries = entries.orElse(true);
+    Map<String, List<ByteBuffer>> noted = Futures.await(notes.readFromQuorum());
+    boolean ours = isOurs(noted);
+    if (isForAnotherTable(noted) && hasEntries) {
+      if (entries.isEmpty()) {
+        // It may be empty, so the open goes on. No page is served while the notes are not ours.
+        return;
+      }
       throw side.main.refuse(
           "%s was made for an earlier table of this name, and its deletes could hide members. Drop it, and open the ranking again."
               .formatted(side.table.name()));
@@ -105,18 +136,45 @@ final class SideTableCompleteness {
         && (!ours || (!hasEntries && mayHaveScores(noted)))
         && noted.containsKey(COMPLETE)) {
       completeSince = INCOMPLETE;
+      if (ours) {
+        copy.withdraw();
+      }
       forget(COMPLETE);
     } else {
       completeSince = notedSince(noted);
+      copyNote(noted);
     }
     if (!ours) {
-      Futures.await(notes.put(TABLE, id));
+      Futures.await(notes.put(TABLE, List.of(idOf(side.main))));
+    }
+  }
+
+  private boolean isOurs(Map<String, List<ByteBuffer>> noted) {
+    return List.of(idOf(side.main)).equals(noted.get(TABLE));
+  }
+
+  private boolean isForAnotherTable(Map<String, List<ByteBuffer>> noted) {
+    return noted.containsKey(TABLE) && !isOurs(noted);
+  }
+
+  /** Makes the copy for a table that has just come to format 2. Blocks. */
+  void copyNote() {
+    copyNote(Futures.await(notes.readFromQuorum()));
+  }
+
+  private void copyNote(Map<String, List<ByteBuffer>> noted) {
+    if (notedSince(noted) != INCOMPLETE) {
+      Futures.await(copy.store(notedSince(noted)));
     }
   }
 
   private boolean mayHaveRows(Table table) {
+    return hasRows(table).orElse(true);
+  }
+
+  private Optional<Boolean> hasRows(Table table) {
     String cql = Partition.distinctCql(table.name(), table.structure().partition()) + " LIMIT 1";
-    return mayHold(cql, rows -> !rows.isEmpty());
+    return sample(cql, rows -> !rows.isEmpty());
   }
 
   /**
@@ -128,21 +186,22 @@ final class SideTableCompleteness {
     String cql =
         "SELECT %s FROM %s LIMIT %s"
             .formatted(side.score.cql(), side.main.name().cql(), MAX_CHECKED_ROWS);
-    return mayHold(
-        cql,
-        rows ->
-            (replaced && rows.size() == MAX_CHECKED_ROWS)
-                || rows.stream().anyMatch(row -> !row.isNull(0)));
+    return sample(
+            cql,
+            rows ->
+                (replaced && rows.size() == MAX_CHECKED_ROWS)
+                    || rows.stream().anyMatch(row -> !row.isNull(0)))
+        .orElse(true);
   }
 
-  /** Tests a query's rows. True if it fails, so that a service starts while a range is down. */
-  private boolean mayHold(String cql, Predicate<List<Row>> test) {
+  /** Tests a query's rows. Empty if it fails, so that a service starts while a range is down. */
+  private Optional<Boolean> sample(String cql, Predicate<List<Row>> test) {
     try {
       SimpleStatement select =
           SimpleStatement.newInstance(cql).setConsistencyLevel(LOCAL_QUORUM).setIdempotent(true);
-      return test.test(session.execute(select).all());
+      return Optional.of(test.test(session.execute(select).all()));
     } catch (DriverException e) {
-      return true;
+      return Optional.empty();
     }
   }
 
@@ -169,12 +228,14 @@ final class SideTableCompleteness {
   }
 
   private CompletableFuture<Void> putComplete(long truncatedAt) {
-    return notes.put(
-        COMPLETE,
-        List.of(
-            IntegerValues.encode(DataTypes.BIGINT, addedAt),
-            IntegerValues.encode(DataTypes.BIGINT, truncatedAt),
-            idOf(side.table)));
+    return notes
+        .put(
+            COMPLETE,
+            List.of(
+                IntegerValues.encode(DataTypes.BIGINT, addedAt),
+                IntegerValues.encode(DataTypes.BIGINT, truncatedAt),
+                idOf(side.table)))
+        .thenCompose(stored -> copy.store(truncatedAt));
   }
 
   private static ByteBuffer idOf(Table table) {
@@ -182,7 +243,7 @@ final class SideTableCompleteness {
   }
 
   private long notedSince(Map<String, List<ByteBuffer>> noted) {
-    List<ByteBuffer> note = noted.get(COMPLETE);
+    List<ByteBuffer> note = isForAnotherTable(noted) ? null : noted.get(COMPLETE);
     if (note == null || note.isEmpty()) {
       // Under format 1 the note has no value.
       return note != null && addedAt == 0 ? 0 : INCOMPLETE;
@@ -211,10 +272,9 @@ final class SideTableCompleteness {
   /** Fails unless the side table is complete, which another instance may have made it by now. */
   CompletableFuture<Void> require(NodeState node, Call call) {
     long truncatedAt = lastTruncation(node);
-    return call.awaitShared(notes.readAsync(LOCAL_QUORUM), "the ranking's notes")
+    return call.awaitShared(readCompleteSince(), "the ranking's notes")
         .thenCompose(
-            noted -> {
-              long since = notedSince(noted);
+            since -> {
               if (since == INCOMPLETE) {
                 throw incomplete("some rows may not be ranked yet");
               } else if (since >= truncatedAt) {
@@ -234,6 +294,28 @@ final class SideTableCompleteness {
                     // The page is right whether or not the note is stored.
                     var unused = acceptAsComplete(truncatedAt);
                   });
+            });
+  }
+
+  /** By the notes or, if they have no quorum, by the copy. A missing copy proves nothing. */
+  private CompletableFuture<Long> readCompleteSince() {
+    return notes
+        .readFromQuorum()
+        .thenApply(
+            noted -> {
+              if (isForAnotherTable(noted)) {
+                throw new SaltpanException(
+                    "%s: %s may hold deletes from an earlier table of this name. Open the ranking again once all of it can be read."
+                        .formatted(side.main.name(), side.table.name()));
+              }
+              return notedSince(noted);
+            })
+        .exceptionallyCompose(
+            error -> {
+              RuntimeException failure = Futures.unchecked(Futures.unwrap(error));
+              return copy.isKept() && LayoutEditor.isTransient(failure)
+                  ? copy.read().thenApply(since -> since.orElseThrow(() -> failure))
+                  : failedFuture(failure);
             });
   }
 

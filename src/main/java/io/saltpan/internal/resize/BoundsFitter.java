@@ -58,9 +58,10 @@ public final class BoundsFitter implements JobSteps {
     } else if (current.partitions().hasNext()) {
       List<Partition> unused = current.partitions().next();
     } else {
+      // This needs no wait, since an instance that lags only searches more periods than it must.
       catalog.editor().update(latest -> narrowed(latest, current));
       table.bounds().alsoSearch(RowBounds.EMPTY);
-      catalog.refresh();
+      catalog.refresh(catalog.editor().confirm());
       return Optional.empty();
     }
     return JobSteps.goOnIf(true);

@@ -17,6 +17,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +41,24 @@ public record NodeState(UUID schemaVersion, Map<UUID, Long> truncatedAt, Node no
 
   /** Asks any one node. The future completes on a driver thread. */
   public static CompletableFuture<NodeState> readAsync(CqlSession session, Duration timeout) {
+    return readAsync(session, SELECT.setTimeout(timeout));
+  }
+
+  /** As {@link #readAsync}, but asks several nodes at once. A null timeout is the driver's. */
+  public static CompletableFuture<NodeState> readFromQuickest(
+      CqlSession session, @Nullable Duration timeout) {
+    SimpleStatement select = SELECT.setTimeout(timeout);
+    List<Node> nodes = NodeRace.entrants(session, Set.of());
+    return nodes.isEmpty()
+        ? readAsync(session, select)
+        : NodeRace.firstSuccess(
+            nodes.stream().map(node -> readAsync(session, select.setNode(node))).toList());
+  }
+
+  private static CompletableFuture<NodeState> readAsync(
+      CqlSession session, SimpleStatement select) {
     return session
-        .executeAsync(SELECT.setTimeout(timeout))
+        .executeAsync(select)
         .thenApply(result -> decode(result.one(), result.getExecutionInfo()))
         .toCompletableFuture();
   }

@@ -3,6 +3,7 @@ package io.saltpan.internal.schema;
 import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import com.datastax.oss.driver.api.core.cql.ColumnDefinitions;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record SchemaReader(CqlSession session, TableName name, @Nullable Node node) {
   private static final int NAMES_IN_A_HINT = 20;
+  private static final int PREPARE_ATTEMPTS = 8;
 
   /** Reads the schema, and refuses a table that cannot be bucketed exactly. */
   public static TableSchema read(CqlSession session, TableName name) {
@@ -99,7 +101,16 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
             .map(column -> TableName.quote(text(column, "column_name")))
             .collect(Collectors.joining(", "));
     String cql = "SELECT " + names + " FROM " + name.cql();
-    return session.prepare(TableSchema.tagged(cql, id)).getResultSetDefinitions();
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return session.prepare(TableSchema.tagged(cql, id)).getResultSetDefinitions();
+      } catch (DriverTimeoutException e) {
+        // The driver lets no caller choose the node for this, but takes the nodes in turn.
+        if (attempt == PREPARE_ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
   }
 
   private static List<Column> ofKind(String kind, List<Row> columns, ColumnDefinitions types) {
@@ -146,9 +157,10 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
   }
 
   private List<Row> query(String cql, Object... values) {
-    return session
-        .execute(SimpleStatement.newInstance(cql, values).setIdempotent(true).setNode(node))
-        .all();
+    SimpleStatement select = SimpleStatement.newInstance(cql, values).setIdempotent(true);
+    return node == null
+        ? NodeRace.execute(session, select)
+        : session.execute(select.setNode(node)).all();
   }
 
   private static String text(Row row, String column) {

@@ -57,7 +57,7 @@ public final class ServerProbes {
     String insert = insertWithTtl(schema);
     String cql = "BEGIN UNLOGGED BATCH %s; %s; APPLY BATCH".formatted(insert, insert);
     try {
-      session.execute(SimpleStatement.newInstance(cql, seconds, -1).setIdempotent(true));
+      NodeRace.execute(session, SimpleStatement.newInstance(cql, seconds, -1));
       return true;
     } catch (InvalidQueryException | UnauthorizedException e) {
       if (ServerRefusal.says(e, "exceeds maximum supported expiration date")
@@ -92,7 +92,7 @@ public final class ServerProbes {
   private static Optional<String> refusal(
       CqlSession session, TableSchema schema, SimpleStatement statement, ConsistencyLevel level) {
     try {
-      session.execute(statement.setConsistencyLevel(level).setIdempotent(true));
+      NodeRace.execute(session, statement.setConsistencyLevel(level));
       return Optional.empty();
     } catch (InvalidQueryException | UnauthorizedException e) {
       return Optional.of(ServerRefusal.explain(e, schema.name()).orElseThrow(() -> e));

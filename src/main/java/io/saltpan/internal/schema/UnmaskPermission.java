@@ -131,6 +131,6 @@ record UnmaskPermission(CqlSession session, TableSchema schema) {
   }
 
   private List<Row> run(String cql) {
-    return session.execute(SimpleStatement.newInstance(cql).setIdempotent(true)).all();
+    return NodeRace.execute(session, SimpleStatement.newInstance(cql));
   }
 }

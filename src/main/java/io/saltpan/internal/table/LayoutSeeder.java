@@ -3,7 +3,10 @@ package io.saltpan.internal.table;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.SERIAL;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.LayoutEditor;
 import io.saltpan.internal.catalog.LayoutTable;
@@ -22,24 +25,29 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Stores the first layout of a table that has none under its present id. Blocks. */
 record LayoutSeeder(
     CqlSession session, Table table, LayoutTable row, Consumer<Table> beforeSeeding) {
+  private static final Logger LOG = LoggerFactory.getLogger(LayoutSeeder.class);
+
   private static final int SAMPLED_PARTITIONS = 256;
+  private static final int SAMPLE_ATTEMPTS = 3;
 
   /** After this many attempts, stop waiting for another data centre's layout and read at SERIAL. */
   private static final int SERIAL_ATTEMPT = 4;
 
   /**
-   * Stores the layout, or returns false if another instance stored one first.
+   * Stores the layout and returns it, or nothing if another instance stored one first.
    *
    * @param described the layout that this instance's definition gives
    */
-  boolean seed(Layout described, int attempts) {
+  Optional<Layout> seed(Layout described, int attempts) {
     refuseMaskedKey();
     // Sampled first: rows seen before the layout is stored cannot have been written under it.
-    RowSample sample = new RowSample(session, table, SAMPLED_PARTITIONS);
+    RowSample sample = sample();
     LayoutEditor.backOff(Clocks.SYSTEM, attempts - 1);
     boolean serial = attempts > SERIAL_ATTEMPT;
     Layout before = row.find(serial ? SERIAL : LOCAL_QUORUM).orElse(null);
@@ -49,23 +57,23 @@ record LayoutSeeder(
         // Writing it again brings it to this data centre.
         row.replace(before, before);
       }
-      return false;
+      return Optional.empty();
     }
     if (before != null) {
       refuseRestoredWithoutBucketing(before, own);
     }
-    boolean hasRows = !sample.isEmpty();
+    boolean hasRows = !sample.showsEmptyTable();
 
     if (before != null && hasRows && wasRestored(before, own, sample)) {
       // Another client may have reloaded the table, so the old bounds may not cover its rows.
       RowBounds outliers = sample.outside(before.bounds().searched());
       LayoutSettings settings = own.withAdopted(true).withBucketing(before.settings().bucketing());
-      return row.replace(
-          before,
+      Layout kept =
           before
               .withSettings(settings)
               .withBounds(before.bounds().untrusted(outliers))
-              .withRanking(ranking(true)));
+              .withRanking(ranking(true));
+      return row.replace(before, kept) ? Optional.of(confirmed(kept)) : Optional.empty();
     }
     Optional<String> problem = sample.firstMisplaced(described);
     if (problem.isPresent()) {
@@ -73,12 +81,48 @@ record LayoutSeeder(
           "its rows were not written this way: %s. Declare the count, salt and periods that they were written with."
               .formatted(problem.get()));
     }
+    // An instance on a layout that was deleted follows this one only if its number is higher.
+    long sequence = Math.max(Clocks.SYSTEM.micros(), before == null ? 0 : before.sequence() + 1);
     Layout seed =
         described
             .withSettings(own.withAdopted(hasRows))
             .withBounds(bounds(sample))
-            .withRanking(ranking(hasRows));
-    return row.seed(before, seed, Note.retention(table.timeline().retentionMillis()));
+            .withRanking(ranking(hasRows))
+            .numbered(sequence);
+    return row.seed(before, seed, Note.retention(table.timeline().retentionMillis()))
+        ? Optional.of(confirmed(seed))
+        : Optional.empty();
+  }
+
+  /** A passing failure should not make an empty table count as one that had rows, for good. */
+  private RowSample sample() {
+    RowSample sample = new RowSample(session, table, SAMPLED_PARTITIONS);
+    for (int attempts = 1; sample.showsNothing() && attempts < SAMPLE_ATTEMPTS; attempts++) {
+      LayoutEditor.backOff(Clocks.SYSTEM, attempts + 2);
+      sample = new RowSample(session, table, SAMPLED_PARTITIONS);
+    }
+    if (sample.hasGaps()) {
+      LOG.warn(
+          "{}: some of its partitions cannot be read, so its definition was checked only against the others. It counts as a table that had rows at its first open.",
+          table.name());
+    }
+    return sample;
+  }
+
+  /**
+   * Brings a first layout to every replica, so that any one of them can serve it. The open goes on
+   * if one is down. That replica has no layout for this table's id, so it can only fail a renewal.
+   */
+  private Layout confirmed(Layout seed) {
+    try {
+      var unused = row.find(ConsistencyLevel.ALL);
+    } catch (DriverException | SaltpanException e) {
+      LOG.info(
+          "{}: its layout may not be on every replica yet: {}",
+          table.name(),
+          e.getClass().getSimpleName());
+    }
+    return seed;
   }
 
   private void refuseMaskedKey() {
@@ -109,7 +153,7 @@ record LayoutSeeder(
       if (!own.bucketing().containsKey(setting)
           && table.structure().key().stream().anyMatch(part -> part.name().equals(column))) {
         throw table.refuse(
-            "an earlier table of this name had %s = %s. Declare that too, or if this table is different, run: %s"
+            "an earlier table of this name had %s = %s. Declare that too, or if this table is different, at consistency ALL run: %s"
                 .formatted(setting, column, row.deleteCql()));
       }
     }
@@ -142,7 +186,7 @@ record LayoutSeeder(
         writable,
         table.timeline().earliestMillis(),
         declared,
-        sample.isEmpty(),
+        sample.showsEmptyTable(),
         0);
   }
 }

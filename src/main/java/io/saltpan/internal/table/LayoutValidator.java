@@ -32,7 +32,7 @@ final class LayoutValidator {
     }
     throw table.refuse(
         stored.bucketing().isEmpty()
-            ? "it was first opened with neither buckets nor periods, and instances may still use it so. If that was a mistake, stop them and run: "
+            ? "it was first opened with neither buckets nor periods, and instances may still use it so. If that was a mistake, stop them and, at consistency ALL, run: "
                 + row.deleteCql()
             : "its rows were written with %s = %s, so %s would hide them. Declare it as it was, or copy the rows to a new table."
                 .formatted(
@@ -58,8 +58,7 @@ final class LayoutValidator {
           new RowSample(session, table, SAMPLED_PARTITIONS).withResizedKeys(stored, firstBucket);
       lost = sample.firstUnreachableKey(stored);
     } catch (DriverException e) {
-      // A role that only writes, or one token range that is down, must not keep a service from
-      // starting.
+      // A role that may only write must be able to start.
       LOG.info("{}: its rows were not sampled: {}", table.name(), e.getClass().getSimpleName());
       return;
     }

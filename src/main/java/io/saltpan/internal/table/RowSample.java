@@ -1,10 +1,15 @@
 package io.saltpan.internal.table;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
-import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
+import com.datastax.oss.driver.api.core.metadata.TokenMap;
+import com.datastax.oss.driver.api.core.metadata.token.TokenRange;
+import com.datastax.oss.driver.api.core.servererrors.ReadTimeoutException;
+import io.saltpan.internal.catalog.LayoutEditor;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
@@ -17,6 +22,7 @@ import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerRefusal;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,15 +32,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Rows from both ends of a table's first partitions, to check a layout against. Token order makes
  * those partitions a random choice.
+ *
+ * <p>Partitions that cannot be read, for replicas that are down or too many tombstones, are left
+ * out. The rows that were read still prove what they prove, but the lack of rows then proves
+ * nothing.
  */
 final class RowSample {
   private static final int ROWS_PER_END = 4;
   private static final int REQUESTS_AT_ONCE = 32;
+  private static final int TOKEN_RANGES = 16;
 
   /** A TTL starts when its write arrives, which may be a while after it was worked out. */
   private static final long TTL_SLACK = Duration.ofMinutes(1).toMillis();
@@ -53,6 +64,11 @@ final class RowSample {
 
   private final List<SampledRow> rows = new ArrayList<>();
 
+  private int failures;
+
+  /** Whether a partition's read timed out. Each further round of reads would take as long. */
+  private boolean timedOut;
+
   /** Reads a sample, which is empty for a table with neither buckets nor periods. Blocks. */
   RowSample(CqlSession session, Table table, int partitions) {
     this.session = session;
@@ -64,22 +80,72 @@ final class RowSample {
     add(table.structure().hidden().isEmpty() ? List.of() : firstPartitions(partitions));
   }
 
-  /** One partition with too many tombstones fails the scan, so a failure retries with fewer. */
+  /** One range or partition that cannot be read fails a scan, so that is repeated in parts. */
   private List<Partition> firstPartitions(int count) {
+    List<Row> found = rowsOf(send(distinct("", count)));
+    if (hasGaps()) {
+      String token = Column.join(table.structure().schema().partitionKey(), Column::cql, ", ");
+      String within = " WHERE token(%1$s) > ? AND token(%1$s) <= ?".formatted(token);
+      List<TokenRange> ranges = someTokenRanges();
+      List<CompletableFuture<AsyncResultSet>> sent =
+          ranges.stream()
+              .map(
+                  range ->
+                      send(
+                          distinct(
+                              within,
+                              Math.max(1, count / ranges.size()),
+                              range.getStart(),
+                              range.getEnd())))
+              .toList();
+      found = sent.stream().flatMap(answer -> rowsOf(answer).stream()).toList();
+    }
+    timedOut = false;
+    return found.stream()
+        .map(row -> Partition.of(row, table.structure().partition().size()))
+        .toList();
+  }
+
+  private SimpleStatement distinct(String where, int limit, Object... values) {
     KeyStructure structure = table.structure();
-    String distinct =
-        Partition.distinctCql(structure.name(), structure.partition()) + " LIMIT " + count;
+    String cql = Partition.distinctCql(structure.name(), structure.partition());
+    return SimpleStatement.newInstance(cql + where + " LIMIT " + limit, values);
+  }
+
+  /** Neighbours have different owners. None are known if the driver keeps no token map. */
+  private List<TokenRange> someTokenRanges() {
+    Set<TokenRange> ring =
+        session.getMetadata().getTokenMap().map(TokenMap::getTokenRanges).orElse(Set.of());
+    return ring.stream()
+        .sorted()
+        .flatMap(range -> range.splitEvenly(Math.max(1, TOKEN_RANGES / ring.size())).stream())
+        .flatMap(range -> range.unwrap().stream())
+        .limit(TOKEN_RANGES)
+        .toList();
+  }
+
+  private CompletableFuture<AsyncResultSet> send(SimpleStatement select) {
+    return session.executeAsync(select.setIdempotent(true)).toCompletableFuture();
+  }
+
+  /** The rows of an answer, or as many as could be read. A refusal of the request is thrown. */
+  private List<Row> rowsOf(CompletableFuture<AsyncResultSet> sent) {
+    List<Row> found = new ArrayList<>();
     try {
-      return session
-          .execute(SimpleStatement.newInstance(distinct).setIdempotent(true))
-          .map(row -> Partition.of(row, structure.partition().size()))
-          .all();
-    } catch (ReadFailureException e) {
-      if (count == 1) {
+      AsyncResultSet page = Futures.await(sent);
+      page.currentPage().forEach(found::add);
+      while (page.hasMorePages()) {
+        page = Futures.await(page.fetchNextPage().toCompletableFuture());
+        page.currentPage().forEach(found::add);
+      }
+    } catch (DriverException e) {
+      if (!LayoutEditor.isTransient(e) || ServerRefusal.isHalfCreated(e)) {
         throw e;
       }
-      return firstPartitions(Math.max(1, count / 4));
+      failures++;
+      timedOut |= e instanceof DriverTimeoutException || e instanceof ReadTimeoutException;
     }
+    return found;
   }
 
   /** Also samples the former first bucket of resized keys, which a random sample would miss. */
@@ -154,18 +220,18 @@ final class RowSample {
         "SELECT %s FROM %s WHERE %s%s LIMIT %s"
             .formatted(
                 columns, structure.name().cql(), structure.partitionCql(), order, ROWS_PER_END);
-    return SimpleStatement.newInstance(cql, partition.values().toArray()).setIdempotent(true);
+    return SimpleStatement.newInstance(cql, partition.values().toArray());
   }
 
   private List<SampledRow> fetch(List<Partition> all, String order) {
     int columns = table.structure().clustering().size();
     List<SampledRow> found = new ArrayList<>();
-    for (int start = 0; start < all.size(); start += REQUESTS_AT_ONCE) {
+    for (int start = 0; start < all.size() && !timedOut; start += REQUESTS_AT_ONCE) {
       List<Partition> some = all.subList(start, Math.min(all.size(), start + REQUESTS_AT_ONCE));
-      List<CompletionStage<AsyncResultSet>> sent =
-          some.stream().map(partition -> session.executeAsync(select(partition, order))).toList();
+      List<CompletableFuture<AsyncResultSet>> sent =
+          some.stream().map(partition -> send(select(partition, order))).toList();
       for (int i = 0; i < some.size(); i++) {
-        for (Row row : Futures.await(sent.get(i).toCompletableFuture()).currentPage()) {
+        for (Row row : rowsOf(sent.get(i))) {
           found.add(new SampledRow(some.get(i), Partition.of(row, columns).values(), expiry(row)));
         }
       }
@@ -173,8 +239,18 @@ final class RowSample {
     return found;
   }
 
-  boolean isEmpty() {
-    return rows.isEmpty();
+  /** Whether some range or partition could not be read. */
+  boolean hasGaps() {
+    return failures > 0;
+  }
+
+  boolean showsEmptyTable() {
+    return rows.isEmpty() && !hasGaps();
+  }
+
+  /** Whether it shows neither a row nor that there is none. */
+  boolean showsNothing() {
+    return rows.isEmpty() && hasGaps();
   }
 
   /** What is wrong with the first row that reads under a layout would miss. */
@@ -214,7 +290,8 @@ final class RowSample {
     for (int bucket : layout.read(key, period).all()) {
       expected.add(new Partition(table.partition(key, period, bucket)));
     }
-    return fetch(expected, "").isEmpty();
+    int failuresBefore = failures;
+    return fetch(expected, "").isEmpty() && failures == failuresBefore && !timedOut;
   }
 
   private Optional<String> misplacement(SampledRow row, Layout layout) {

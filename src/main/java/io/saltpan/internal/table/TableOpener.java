@@ -115,7 +115,7 @@ public final class TableOpener {
         throw e;
       }
       throw new SaltpanException(
-          "%s: cannot sample its rows or store its layout, which needs LOCAL_QUORUM. Open it again once that is mended: %s"
+          "%s: cannot read or store its layout. That needs LOCAL_QUORUM on saltpan_layouts, or one replica once the layout is stored in format 2. Open it again once that is mended: %s"
               .formatted(name, e.getClass().getSimpleName()),
           e,
           false);
@@ -131,10 +131,7 @@ public final class TableOpener {
       int attempts) {
     TableName name = schema.name();
     LayoutTable row = new LayoutTable(session, name);
-    Layout stored =
-        row.findIfCreated()
-            .filter(found -> found.settings().tableId().equals(schema.id()))
-            .orElse(null);
+    Layout stored = row.findIfCreated(schema.id()).orElse(null);
     TableDefinition definition =
         stored == null ? requested : requested.completedFrom(stored.settings().bucketing());
     KeyStructure structure = definition.structureOf(schema);
@@ -164,13 +161,15 @@ public final class TableOpener {
                 keyCounts, OptionalInt.of(definition.firstRange().count()), RangesByPeriod.ALWAYS);
     R prepared = preparation.apply(new Described(table, counts, settings.bucketing()));
 
+    Optional<Layout> first = Optional.ofNullable(stored);
     if (stored == null) {
       row.createIfMissing();
-      if (!new LayoutSeeder(session, table, row, beforeSeeding).seed(described, attempts)) {
-        return Optional.empty();
-      }
+      first = new LayoutSeeder(session, table, row, beforeSeeding).seed(described, attempts);
     }
-    own.catalog().refresh();
+    if (first.isEmpty()) {
+      return Optional.empty();
+    }
+    own.catalog().refresh(first.get());
     Futures.await(own.catalog().lease());
     // Format 1 cannot store what the sample of a restored table has shown.
     if (stored != null || table.layout().format() == Layout.Format.FIRST) {
@@ -195,6 +194,10 @@ public final class TableOpener {
       throw name.refuse(problem.get());
     }
     if (known != null && known.settings().describeSameTable(seen.settings())) {
+      if (seen.isOlderThan(known.catalog().layout())) {
+        // A renewal finds out whether a replica lags, or the row was restored from a backup.
+        Futures.await(known.catalog().renewAnew().handle((lease, error) -> true));
+      }
       Futures.await(known.watcher().check());
       if (known.watcher().problem() == null) {
         return known;
@@ -234,7 +237,13 @@ public final class TableOpener {
     }
   }
 
-  /** Tells writers that queries are going to start at the stored lower bound. */
+  /**
+   * Tells writers that queries are going to start at the stored lower bound.
+   *
+   * <p>This needs no confirmation. A writer that lags can write no further back than those queries
+   * look without changing the layout, and then sees this. Where no lower bound was stored, it can,
+   * but then the bounds do not count as complete until {@code fitBounds()} has confirmed them.
+   */
   private static void relyOnLowerBound(Table table) {
     Layout layout = table.layout();
     long earliest = table.timeline().earliestMillis();
@@ -247,12 +256,13 @@ public final class TableOpener {
     try {
       if (layout.format() == Layout.Format.FIRST) {
         Futures.await(catalog.notes().put(new Note(Note.EARLIEST + earliest, 0)));
+        catalog.refresh();
       } else {
-        catalog
-            .editor()
-            .update(latest -> latest.withBounds(latest.bounds().reliedOnFrom(earliest)));
+        catalog.refresh(
+            catalog
+                .editor()
+                .update(latest -> latest.withBounds(latest.bounds().reliedOnFrom(earliest))));
       }
-      catalog.refresh();
     } catch (SaltpanException | DriverException e) {
       // Queries with a bound of their own work all the same, and the others say what to do.
       LOG.warn("{}: cannot store that it has a lower bound: {}", table.name(), e.getMessage());
