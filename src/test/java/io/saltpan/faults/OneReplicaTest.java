@@ -39,6 +39,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
@@ -63,7 +64,7 @@ class OneReplicaTest {
 
   private static String neverOpened;
 
-  private record Ranked(String table, Ranking<Player> running) {}
+  private record Ranked(String table, Ranking<Player> running, BucketedTable<Player> plain) {}
 
   @BeforeAll
   static void start() {
@@ -94,12 +95,13 @@ class OneReplicaTest {
             .map(table -> "CREATE TABLE " + table + COLUMNS)
             .toArray(String[]::new));
     for (String table : tables) {
-      Ranking<Player> ranking = describe(session, table).openRanking("score");
+      TableBuilder<Player> builder = describe(session, table);
+      Ranking<Player> ranking = builder.openRanking("score");
       ranking
           .with(CallOptions.none().withConsistency(ConsistencyLevel.ALL))
           .putAll(boards().map(board -> new Player(board, 0, "first", 1)).toList());
       assertThat(ranking.query("b0").first(1).items()).hasSize(1);
-      RANKED.add(new Ranked(table, ranking));
+      RANKED.add(new Ranked(table, ranking, builder.open()));
     }
   }
 
@@ -146,27 +148,9 @@ class OneReplicaTest {
 
   @Test
   @Order(2)
+  @Tag("soak")
   void twoFrozenReplicasOfThreeStopNoCallAndNoOpen() {
-    // The plain driver waits in vain for a frozen coordinator, so rows go through the live one.
-    // Saltpan's own requests, for its layout and the schema, have to find it by themselves.
-    Node live = cluster.node(0).in(session);
-    Script script = new Script(session);
-    script.reply(
-        sent -> session.executeAsync(sent.statement().setNode(live)).toCompletableFuture());
-    Ranking<Player> running = describe(script.session(), "rf3.t").openRanking("score");
-    assertServes(running, "rf3.t", "b0", 1);
-    List<LocalNode> frozen = cluster.nodes().subList(1, 3);
-    frozen.forEach(LocalNode::freeze);
-    try {
-      // This open outlasts the other instance's lease.
-      Ranking<Player> started = describe(script.session(), "rf3.t").openRanking("score");
-
-      assertServes(running, "rf3.t", "b0", 2);
-      assertServes(started, "rf3.t", "b0", 3);
-    } finally {
-      frozen.forEach(LocalNode::thaw);
-      cluster.awaitUp();
-    }
+    assertServesWhileFrozen("b0", cluster.nodes().subList(1, 3));
   }
 
   @Test
@@ -199,26 +183,13 @@ class OneReplicaTest {
 
   @Test
   @Order(4)
-  void twoDeadReplicasOfThreeStopNoCallAndNoOpenButAFirstOne() {
+  void aDeadAndAFrozenReplicaOfThreeStopNoCallAndNoOpenButAFirstOne() {
     kill(2);
-    kill(1);
 
-    inParallel(
-        () -> {
-          assertServesOldAndNewInstances(RANKED.get(2), "b2");
-          // This put has to leave a note first.
-          BucketedTable<Player> table = describe(session, "rf3.t").open();
-          table
-              .with(CallOptions.none().withTtl(Duration.ofDays(1)))
-              .put(new Player("bare", 1, null, null));
-          assertThat(
-                  session
-                      .execute("SELECT notes FROM rf3.saltpan_layouts WHERE table_name = 't'")
-                      .one()
-                      .getFormattedContents())
-              .contains("hidden-ttl");
-        },
-        // One replica without a layout does not show that the others have none.
+    // One replica without a layout does not show that the others have none.
+    assertServesWhileFrozen(
+        "b1",
+        List.of(cluster.node(1)),
         () ->
             assertThatThrownBy(describe(session, "rf3.unopened")::open)
                 .hasMessageContaining("LOCAL_QUORUM"));
@@ -227,6 +198,54 @@ class OneReplicaTest {
             session.execute(
                 "SELECT table_name FROM rf3.saltpan_layouts WHERE table_name = 'unopened'"))
         .isEmpty();
+  }
+
+  @Test
+  @Order(5)
+  void twoDeadReplicasOfThreeStopNoCallAndNoOpen() {
+    kill(2);
+    kill(1);
+
+    assertServesOldAndNewInstances(RANKED.get(2), "b2");
+    // This put has to leave a note first.
+    RANKED
+        .get(2)
+        .plain()
+        .with(CallOptions.none().withTtl(Duration.ofDays(1)))
+        .put(new Player("bare", 1, null, null));
+
+    assertThat(
+            session
+                .execute("SELECT notes FROM rf3.saltpan_layouts WHERE table_name = 't'")
+                .one()
+                .getFormattedContents())
+        .contains("hidden-ttl");
+  }
+
+  private static void assertServesWhileFrozen(
+      String board, List<LocalNode> frozen, Runnable... meanwhile) {
+    // The plain driver waits in vain for a frozen coordinator, so rows go through the live one.
+    // Saltpan's own requests, for its layout and the schema, have to find it by themselves.
+    Node live = cluster.node(0).in(session);
+    Script script = new Script(session);
+    script.reply(
+        sent -> session.executeAsync(sent.statement().setNode(live)).toCompletableFuture());
+    Ranking<Player> running = describe(script.session(), "rf3.t").openRanking("score");
+    assertServes(running, "rf3.t", board, 1);
+    frozen.forEach(LocalNode::freeze);
+    try {
+      inParallel(
+          () -> inParallel(meanwhile),
+          () -> {
+            // This open outlasts the other instance's lease.
+            Ranking<Player> started = describe(script.session(), "rf3.t").openRanking("score");
+            assertServes(running, "rf3.t", board, 2);
+            assertServes(started, "rf3.t", board, 3);
+          });
+    } finally {
+      frozen.forEach(LocalNode::thaw);
+      cluster.awaitUp();
+    }
   }
 
   private static void assertServesOldAndNewInstances(Ranked ranked, String board) {

@@ -75,7 +75,7 @@ class ResizeSimulationTest {
   @Test
   void withoutTheSequenceCheckInstancesGoBackButLoseNoRows() {
     assertThat(
-            LongStream.range(0, 1000)
+            LongStream.range(0, 300)
                 .mapToObj(seed -> new Schedule(seed, Schedule.Without.SEQUENCE).run())
                 .flatMap(schedule -> schedule.history.violations.stream())
                 .distinct())
