@@ -107,7 +107,7 @@ class WithoutQuorumTest {
     quorum = true;
     assertStops(items, "Open it again");
     SESSION.execute("TRUNCATE " + table);
-assertThat(open(pan).inspect("cold").buckets()).hasSize(2);
+    assertThat(open(pan).inspect("cold").buckets()).hasSize(2);
   }
 
   @Test
