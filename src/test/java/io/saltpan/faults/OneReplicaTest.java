@@ -16,7 +16,7 @@ import com.datastax.oss.driver.api.core.cql.BatchType;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.metadata.Node;
-import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
+import com.datastax.oss.driver.api.core.servererrors.QueryConsistencyException;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
@@ -53,6 +53,9 @@ class OneReplicaTest {
       " (board text, bucket int, id int, name text, score int, PRIMARY KEY ((board, bucket), id))";
   private static final Duration PATIENCE = Duration.ofMinutes(1);
 
+  /** That of {@link Instances}. */
+  private static final Duration LEASE = Duration.ofMillis(500);
+
   record Player(String board, int id, String name, Integer score) {}
 
   private static final Instances INSTANCES = new Instances();
@@ -72,11 +75,11 @@ class OneReplicaTest {
         LocalCluster.start(
             Map.of(
                 "read_request_timeout",
-                "1000ms",
+                "500ms",
                 "range_request_timeout",
-                "1000ms",
+                "500ms",
                 "write_request_timeout",
-                "1000ms"),
+                "500ms"),
             3);
     String keyspace =
         "CREATE KEYSPACE rf%1$d WITH replication = {'class': 'NetworkTopologyStrategy', 'datacenter1': %1$d}";
@@ -136,7 +139,7 @@ class OneReplicaTest {
             () ->
                 assertThatThrownBy(
                         () -> session.execute("SELECT DISTINCT board, bucket FROM rf1.expired"))
-                    .isInstanceOf(ReadFailureException.class));
+                    .isInstanceOf(QueryConsistencyException.class));
 
     BucketedTable<Player> first = describe(session, "rf1.expired").open();
     first.put(new Player("new", 1, "one", 1));
@@ -183,6 +186,7 @@ class OneReplicaTest {
 
   @Test
   @Order(4)
+  @Tag("soak")
   void aDeadAndAFrozenReplicaOfThreeStopNoCallAndNoOpenButAFirstOne() {
     kill(2);
 
@@ -202,6 +206,19 @@ class OneReplicaTest {
 
   @Test
   @Order(5)
+  void aLeaseIsRenewedBesideADeadAndAFrozenReplica() {
+    kill(2);
+    Ranking<Player> running = describe(rowsThroughLiveNode(), "rf3.t").openRanking("score");
+    assertServes(running, "rf3.t", "b3", 1);
+
+    cluster.node(1).freeze();
+    await().pollDelay(LEASE).until(() -> true);
+
+    assertServes(running, "rf3.t", "b3", 2);
+  }
+
+  @Test
+  @Order(6)
   void twoDeadReplicasOfThreeStopNoCallAndNoOpen() {
     kill(2);
     kill(1);
@@ -224,13 +241,7 @@ class OneReplicaTest {
 
   private static void assertServesWhileFrozen(
       String board, List<LocalNode> frozen, Runnable... meanwhile) {
-    // The plain driver waits in vain for a frozen coordinator, so rows go through the live one.
-    // Saltpan's own requests, for its layout and the schema, have to find it by themselves.
-    Node live = cluster.node(0).in(session);
-    Script script = new Script(session);
-    script.reply(
-        sent -> session.executeAsync(sent.statement().setNode(live)).toCompletableFuture());
-    Ranking<Player> running = describe(script.session(), "rf3.t").openRanking("score");
+    Ranking<Player> running = describe(rowsThroughLiveNode(), "rf3.t").openRanking("score");
     assertServes(running, "rf3.t", board, 1);
     frozen.forEach(LocalNode::freeze);
     try {
@@ -238,7 +249,7 @@ class OneReplicaTest {
           () -> inParallel(meanwhile),
           () -> {
             // This open outlasts the other instance's lease.
-            Ranking<Player> started = describe(script.session(), "rf3.t").openRanking("score");
+            Ranking<Player> started = describe(rowsThroughLiveNode(), "rf3.t").openRanking("score");
             assertServes(running, "rf3.t", board, 2);
             assertServes(started, "rf3.t", board, 3);
           });
@@ -248,8 +259,20 @@ class OneReplicaTest {
     }
   }
 
+  /**
+   * The plain driver waits in vain for a frozen coordinator, so rows go through the live one.
+   * Saltpan's own requests, for its layout and the schema, have to find it by themselves.
+   */
+  private static CqlSession rowsThroughLiveNode() {
+    Node live = cluster.node(0).in(session);
+    Script script = new Script(session);
+    script.reply(
+        sent -> session.executeAsync(sent.statement().setNode(live)).toCompletableFuture());
+    return script.session();
+  }
+
   private static void assertServesOldAndNewInstances(Ranked ranked, String board) {
-    long leaseEnd = System.nanoTime() + Duration.ofMillis(500).toNanos();
+    long leaseEnd = System.nanoTime() + LEASE.toNanos();
     assertServes(describe(session, ranked.table()).openRanking("score"), ranked.table(), board, 1);
     assertThat(describe(session, ranked.table()).fixedLayout().open().get(board, 1)).isPresent();
     await().until(() -> System.nanoTime() - leaseEnd > 0);
