@@ -92,9 +92,7 @@ public class PageBenchmark {
       String[] parts = each.split("-", -1);
       System.out.printf("%n%s on %d node(s), in ms%n", each, nodes);
       HotRows<?> kind = parts[0].equals("readme") ? HotRows.README : HotRows.BIGINTS;
-measure(kind,
-          Integer.parseInt(parts[1]),
-          parts[2]);
+      measure(kind, Integer.parseInt(parts[1]), parts[2]);
     }
     double requests =
         meters.get("saltpan.read.requests").summaries().stream()

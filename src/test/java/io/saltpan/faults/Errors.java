@@ -40,9 +40,11 @@ public final class Errors {
     return new OverloadedException(NODE);
   }
 
-  static DriverException permissionsUnreadable() { return new UnauthorizedException(NODE, "Unable to perform authorization of permissions"); }
+  static DriverException permissionsUnreadable() {
+    return new UnauthorizedException(NODE, "Unable to perform authorization of permissions");
+  }
 
-static DriverException throttled() {
+  static DriverException throttled() {
     return new RequestThrottlingException("The session has reached its capacity");
   }
 

@@ -46,8 +46,8 @@ class RetryTest {
         Errors.overloaded(),
         Errors.throttled(),
         Errors.replicaTimedOut(),
-Errors.permissionsUnreadable(),
-new ClosedConnectionException("Lost connection"),
+        Errors.permissionsUnreadable(),
+        new ClosedConnectionException("Lost connection"),
         new NoNodeAvailableException(),
         Errors.onEveryNode(Errors.overloaded(), Errors.unavailable()));
   }

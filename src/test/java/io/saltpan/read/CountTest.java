@@ -71,7 +71,7 @@ class CountTest {
 
     for (int trial = 0; trial < 4; trial++) {
       int bound = random.nextInt(8);
-      
+
       Query<Cell> both = cells.query("x").orKey("y");
       Query<Cell> range =
           List.of(

@@ -90,7 +90,7 @@ public record RankingOpener(
     catalog.refresh();
     StoredRanking stored = table.layout().ranking();
     if (stored == null || !stored.definition().equals(definition)) {
-      // No page is served until awaitFollowed has confirmed this, and waited for every instance.
+      // No page is served until awaitKnownToAll has confirmed this, and waited for every instance.
       catalog.refresh(
           catalog
               .editor()
@@ -98,7 +98,7 @@ public record RankingOpener(
                   new LayoutEdit.AddRanking(table.name(), definition, Clocks.SYSTEM.micros())));
     }
     TableRanking ranked = rankings.ranked(table, table.layout());
-    ranked.completeness.reconcile(ranked::awaitFollowed);
+    ranked.completeness.reconcile(ranked::awaitKnownToAll);
     return ranked;
   }
 

@@ -90,9 +90,9 @@ final class SideTableCompleteness {
   /**
    * Updates the notes to match the two tables, either of which may have been recreated. Blocks.
    *
-   * @param awaitFollowed returns once every instance ranks the rows that it writes
+   * @param awaitKnownToAll returns once every instance ranks the rows that it writes
    */
-  void reconcile(Runnable awaitFollowed) {
+  void reconcile(Runnable awaitKnownToAll) {
     try {
       Futures.await(notes.readFromQuorum());
     } catch (DriverException | SaltpanException e) {
@@ -108,7 +108,7 @@ final class SideTableCompleteness {
     }
     StoredRanking before = side.main.layout().ranking();
     if (before != null && !before.isKnownToAll() && !mayHaveRows(side.main)) {
-      awaitFollowed.run();
+      awaitKnownToAll.run();
     }
     StoredRanking ranking = side.main.layout().ranking();
     long truncatedAt = lastTruncation();

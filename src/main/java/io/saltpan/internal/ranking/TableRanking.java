@@ -78,7 +78,7 @@ public final class TableRanking {
           checks.requireReadableAtAll(side.main.currentSchema());
           checks.requireWritable(side.table.structure().schema());
         });
-    awaitFollowed();
+    awaitKnownToAll();
     long truncatedAt = completeness.lastTruncation();
     SideTableRebuild rebuild = new SideTableRebuild(side);
     return JobSteps.finishing(
@@ -88,7 +88,7 @@ public final class TableRanking {
   }
 
   /** Waits until every instance ranks what it writes, so that a scan finds all that is unranked. */
-  void awaitFollowed() {
+  void awaitKnownToAll() {
     Table main = side.main;
     StoredRanking stored = main.layout().ranking();
     if (stored != null && !stored.isKnownToAll()) {

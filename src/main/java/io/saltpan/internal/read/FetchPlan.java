@@ -18,12 +18,15 @@ record FetchPlan(FetchSize size, boolean keysFirst, long rowBytes) {
   /** A second round trip is worth its cost if it saves this much. */
   private static final long MAX_WASTE = 1024 * 1024;
 
+  /** How many rows are looked up to learn their size, before the rest is planned anew. */
+  private static final int ROWS_TO_MEASURE = 4;
+
   static FetchPlan of(KeyScan scan, FetchSize wanted) {
     RowSizes sizes = scan.selection().rowSizes();
     long ofKeys = sizes.ofKeys(scan.keys());
     long bytes = ofKeys > 0 ? ofKeys : sizes.ofTable();
     if (!sizes.mayBeWide()
-        || (ofKeys > 0 && ofKeys < MAX_BYTES / (2 * ScanExecution.MAX_PARTITIONS))) {
+        || (ofKeys > 0 && ofKeys < MAX_BYTES / (2L * ScanExecution.MAX_PARTITIONS))) {
       return direct(wanted, bytes > 0 ? bytes : sizes.ofNarrowRow());
     }
     int buckets = scan.width();
@@ -34,17 +37,16 @@ record FetchPlan(FetchSize size, boolean keysFirst, long rowBytes) {
       return direct(wanted, bytes > 0 ? bytes : sizes.ofNarrowRow());
     }
     // Other keys' rows are too weak a guide for a read that fetches many times its page.
-    if (bytes == 0 || (ofKeys == 0 && fetched > 16L * wanted.rows() + 64)) {
-      bytes = Math.max(bytes, RowSizes.UNKNOWN_BYTES);
-    }
+    boolean unknown = bytes == 0 || (ofKeys == 0 && fetched > 16L * wanted.rows() + 64);
+    bytes = unknown ? Math.max(bytes, RowSizes.UNKNOWN_BYTES) : bytes;
     boolean wasteful =
         wanted.isPage() && bytes >= WIDE_ROW && (fetched - wanted.rows()) * bytes > MAX_WASTE;
-    return buckets > 1 && (wasteful || 2 * buckets * bytes > MAX_BYTES)
-        ? new FetchPlan(
-            FetchSize.of((int) Math.max(1, Math.min(wanted.rows(), MAX_BYTES / bytes))),
-            true,
-            bytes)
-        : direct(wanted, bytes);
+    if (buckets == 1 || !(wasteful || 2L * buckets * bytes > MAX_BYTES)) {
+      return direct(wanted, bytes);
+    }
+    long rows = Math.min(MAX_BYTES / bytes, unknown ? ROWS_TO_MEASURE : Integer.MAX_VALUE);
+    return new FetchPlan(
+        FetchSize.of((int) Math.max(1, Math.min(wanted.rows(), rows))), true, bytes);
   }
 
   private static FetchPlan direct(FetchSize wanted, long rowBytes) {

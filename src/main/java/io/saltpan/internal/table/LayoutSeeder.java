@@ -163,6 +163,10 @@ record LayoutSeeder(
     beforeSeeding.accept(table);
     SchemaSource schema = table.catalog().schema();
     Futures.await(schema.check());
+    // The row that is about to be replaced may belong to a newer table of this name.
+    if (schema.problem() != null) {
+      throw new SaltpanException(table.name() + ": " + schema.problem());
+    }
     return schema
         .snapshot()
         .ranking()

@@ -177,7 +177,7 @@ public final class TableOpener {
     }
     if (!register(name, known, own)) {
       // What was prepared is tied to this catalog, so prepare it again on the registered one.
-      return tryOpen(schema, requested, preparation, beforeSeeding, attempts);
+      return Optional.of(open(name, requested, preparation, beforeSeeding));
     }
     relyOnLowerBound(table);
     logDifferences(table, counts);
