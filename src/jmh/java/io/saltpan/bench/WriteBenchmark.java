@@ -1,6 +1,9 @@
 package io.saltpan.bench;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.BatchStatement;
+import com.datastax.oss.driver.api.core.cql.BatchStatementBuilder;
+import com.datastax.oss.driver.api.core.cql.BatchType;
 import com.datastax.oss.driver.api.core.cql.BoundStatement;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import io.saltpan.BucketedTable;
@@ -20,6 +23,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.AuxCounters;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -39,10 +44,11 @@ import org.openjdk.jmh.annotations.Warmup;
  * Rows per second into 16 buckets, beside the driver alone with a cheap hash of its own. The async
  * writers keep {@code inFlight} requests out, which is also Saltpan's budget. {@code putAll} has
  * about 100 batches ready at a time, so it fills only the smaller. The blocking ones have 32
- * threads.
+ * threads. {@code putAll} faces unlogged batches of one partition each.
  *
  * <p>The server's flushes and collections outweigh the differences, so the contenders take short
- * turns in a shuffled order, and the counters give each one's median.
+ * turns in a shuffled order, and the counters give each one's median. The quartiles are printed at
+ * the end, with those of the ratio within each turn.
  */
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.SingleShotTime)
@@ -55,6 +61,11 @@ public class WriteBenchmark {
   private static final int THREADS = 32;
   private static final int ROWS = 8192;
   private static final int TURNS = 31;
+  private static final int BUCKETS = 16;
+  private static final int BATCH_ROWS = 100;
+
+  /** Each has two contenders: the driver, and then Saltpan. */
+  private static final List<String> CONTESTS = List.of("putAsync", "put", "putAll");
 
   /** The medians of one run. */
   @State(Scope.Thread)
@@ -64,6 +75,7 @@ public class WriteBenchmark {
     public double asyncPut;
     public double blockingDriver;
     public double blockingPut;
+    public double batchingDriver;
     public double putAll;
   }
 
@@ -72,6 +84,7 @@ public class WriteBenchmark {
 
   private final CqlSession session = Logs.session();
   private final ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+  private final double[][] rates = new double[2 * CONTESTS.size()][TURNS];
   private long next;
   private Saltpan pan;
   private BucketedTable<Log> table;
@@ -81,7 +94,7 @@ public class WriteBenchmark {
   public void open() {
     String name = Logs.table(Logs.definition(true));
     pan = Saltpan.builder(session).maxRequests(inFlight).build();
-    table = pan.table(name, Log.class).buckets("bucket", 16).open();
+    table = pan.table(name, Log.class).buckets("bucket", BUCKETS).open();
     insert =
         session.prepare(
             "INSERT INTO " + name + " (" + Logs.COLUMNS + ", bucket) VALUES (?, ?, ?, ?, ?, ?)");
@@ -91,6 +104,19 @@ public class WriteBenchmark {
   public void close() {
     threads.shutdown();
     pan.close();
+    System.out.printf("%n%d in flight: lower quartile, median, upper quartile%n", inFlight);
+    for (int i = 0; i < CONTESTS.size(); i++) {
+      double[] driver = rates[2 * i];
+      double[] saltpan = rates[2 * i + 1];
+      double[] ratios = new double[TURNS];
+      Arrays.setAll(ratios, turn -> saltpan[turn] / driver[turn]);
+      System.out.printf(
+          "%-9s Saltpan %s   driver %s   ratio %s%n",
+          CONTESTS.get(i),
+          quartiles(saltpan, "%,8.0f"),
+          quartiles(driver, "%,8.0f"),
+          quartiles(ratios, "%5.2f"));
+    }
   }
 
   @Benchmark
@@ -101,9 +127,10 @@ public class WriteBenchmark {
             () -> async(table::putAsync),
             () -> blocking(log -> session.execute(bind(log))),
             () -> blocking(table::put),
+            this::batches,
             () -> table.putAll(Logs.lines(next, ROWS)));
-    double[][] rates = new double[contenders.size()][TURNS];
-    List<Integer> order = new ArrayList<>(List.of(0, 1, 2, 3, 4));
+
+    List<Integer> order = new ArrayList<>(List.of(0, 1, 2, 3, 4, 5));
     Random random = new Random(1);
     for (int turn = 0; turn < TURNS; turn++) {
       Collections.shuffle(order, random);
@@ -118,18 +145,51 @@ public class WriteBenchmark {
     medians.asyncPut = median(rates[1]);
     medians.blockingDriver = median(rates[2]);
     medians.blockingPut = median(rates[3]);
-    medians.putAll = median(rates[4]);
+    medians.batchingDriver = median(rates[4]);
+    medians.putAll = median(rates[5]);
   }
 
   static double median(double[] values) {
-    Arrays.sort(values);
-    return values[values.length / 2];
+    return quartile(values, 2);
+  }
+
+  private static double quartile(double[] values, int which) {
+    return Arrays.stream(values).sorted().toArray()[values.length * which / 4];
+  }
+
+  private static String quartiles(double[] values, String format) {
+    return IntStream.of(1, 2, 3)
+        .mapToObj(which -> format.formatted(quartile(values, which)))
+        .collect(Collectors.joining(" "));
+  }
+
+  private static int bucketOf(Log log) {
+    return Math.floorMod(log.eventId().hashCode(), BUCKETS);
   }
 
   private BoundStatement bind(Log log) {
-    int bucket = Math.floorMod(log.eventId().hashCode(), 16);
     return insert.bind(
-        log.severity(), log.eventTime(), log.eventId(), log.userId(), log.message(), bucket);
+        log.severity(), log.eventTime(), log.eventId(), log.userId(), log.message(), bucketOf(log));
+  }
+
+  /** Fills a batch for each bucket, and sends it as soon as it is full. */
+  private void batches() {
+    Outstanding writes = new Outstanding(inFlight);
+    BatchStatementBuilder[] open = new BatchStatementBuilder[BUCKETS];
+    Arrays.setAll(open, bucket -> BatchStatement.builder(BatchType.UNLOGGED));
+    for (Log log : Logs.lines(next, ROWS)) {
+      BatchStatementBuilder batch = open[bucketOf(log)].addStatement(bind(log));
+      if (batch.getStatementsCount() == BATCH_ROWS) {
+        writes.start(() -> session.executeAsync(batch.build()));
+        batch.clearStatements();
+      }
+    }
+    for (BatchStatementBuilder batch : open) {
+      if (batch.getStatementsCount() > 0) {
+        writes.start(() -> session.executeAsync(batch.build()));
+      }
+    }
+    writes.finish();
   }
 
   private void blocking(Consumer<Log> write) {
@@ -142,13 +202,29 @@ public class WriteBenchmark {
   }
 
   private void async(Function<Log, CompletionStage<?>> write) {
-    Semaphore permits = new Semaphore(inFlight);
-    AtomicReference<Throwable> failure = new AtomicReference<>();
+    Outstanding writes = new Outstanding(inFlight);
     for (Log log : Logs.lines(next, ROWS)) {
+      writes.start(() -> write.apply(log));
+    }
+    writes.finish();
+  }
+
+  /** Keeps at most a given number of writes in flight. */
+  private static final class Outstanding {
+    private final int most;
+    private final Semaphore permits;
+    private final AtomicReference<Throwable> failure = new AtomicReference<>();
+
+    Outstanding(int most) {
+      this.most = most;
+      this.permits = new Semaphore(most);
+    }
+
+    void start(Supplier<CompletionStage<?>> write) {
       permits.acquireUninterruptibly();
       var unused =
           write
-              .apply(log)
+              .get()
               .whenComplete(
                   (result, error) -> {
                     if (error != null) {
@@ -157,9 +233,12 @@ public class WriteBenchmark {
                     permits.release();
                   });
     }
-    permits.acquireUninterruptibly(inFlight);
-    if (failure.get() != null) {
-      throw new IllegalStateException(failure.get());
+
+    void finish() {
+      permits.acquireUninterruptibly(most);
+      if (failure.get() != null) {
+        throw new IllegalStateException(failure.get());
+      }
     }
   }
 }

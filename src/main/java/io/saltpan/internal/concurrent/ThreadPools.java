@@ -36,12 +36,16 @@ public final class ThreadPools {
   private static final Duration EXIT_WAIT = Duration.ofSeconds(2);
   private static final Duration INTERRUPT_EVERY = Duration.ofMillis(5);
 
+  private static final Duration SHORT_TASK_WAIT = Duration.ofMillis(2);
+
   private final Set<Thread> started = ConcurrentHashMap.newKeySet();
   private final ScheduledThreadPoolExecutor timer;
   private final ThreadPoolExecutor workers;
   private final ThreadPoolExecutor callbackPool;
   private final ThreadPoolExecutor catalog;
   private final Executor callbacks;
+  private final ShortTaskQueue shortTasks;
+  private final Executor shortCallbacks;
   private long callbacksAtLastTick;
 
   public ThreadPools(@Nullable Executor executor) {
@@ -50,8 +54,13 @@ public final class ThreadPools {
     workers = newPool("worker", CORES);
     callbackPool = newPool("callback", CALLBACK_THREADS);
     catalog = catalogPool();
-    callbacks =
-        executor == null ? callbackPool : task -> callbackPool.execute(() -> relay(task, executor));
+    callbacks = relaying(callbackPool, executor);
+    shortTasks = new ShortTaskQueue(callbackPool, check -> after(SHORT_TASK_WAIT, check));
+    shortCallbacks = relaying(shortTasks, executor);
+  }
+
+  private static Executor relaying(Executor own, @Nullable Executor users) {
+    return users == null ? own : task -> own.execute(() -> relay(task, users));
   }
 
   /** Runs on the callback pool, so that a caller-runs executor never uses a driver thread. */
@@ -92,6 +101,11 @@ public final class ThreadPools {
     return callbacks;
   }
 
+  /** As {@link #callbacks}, for calls that have no rows to map: see {@link ShortTaskQueue}. */
+  public Executor shortCallbacks() {
+    return shortCallbacks;
+  }
+
   /** Runs a short task on the timer, unless Saltpan is closed by then. */
   @SuppressWarnings("FutureReturnValueIgnored") // Failures are logged.
   public void after(Duration delay, Runnable task) {
@@ -104,7 +118,7 @@ public final class ThreadPools {
     timer.scheduleWithFixedDelay(() -> runLogged(task), nanos, nanos, NANOSECONDS);
   }
 
-  private static void runLogged(Runnable task) {
+  static void runLogged(Runnable task) {
     try {
       task.run();
     } catch (RuntimeException | Error e) {
@@ -134,6 +148,7 @@ public final class ThreadPools {
    * Returns false if this thread was interrupted meanwhile.
    */
   public boolean close() {
+    shortTasks.close();
     timer.shutdownNow();
     List.of(workers, callbackPool, catalog).forEach(ThreadPoolExecutor::shutdown);
     try {

@@ -41,7 +41,8 @@ record UserCall<R, T>(
   }
 
   CompletableFuture<T> async() {
-    return start(engine.threads().callbacks());
+    ThreadPools threads = engine.threads();
+    return start(operation == Operation.PUT ? threads.shortCallbacks() : threads.callbacks());
   }
 
   /** Completes on a worker thread, so no user code may be chained to the result. */

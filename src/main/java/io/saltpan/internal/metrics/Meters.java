@@ -12,6 +12,7 @@ public interface Meters {
   enum Event {
     RETRY("saltpan.retries"),
     HEDGE("saltpan.hedges"),
+    COMBINED_PUT("saltpan.puts.combined"),
     TOP_UP("saltpan.topups"),
     REJECTION("saltpan.rejections"),
     CACHE_HIT("saltpan.cache.hits"),

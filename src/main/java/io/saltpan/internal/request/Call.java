@@ -4,6 +4,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.StatementBuilder;
 import io.saltpan.CallOptions;
 import io.saltpan.CircuitOpenException;
 import io.saltpan.DeadlineExceededException;
@@ -157,6 +158,16 @@ public final class Call {
 
   Duration timeout() {
     return options.deadline().orElse(DEFAULT_DEADLINE);
+  }
+
+  long nanosLeft() {
+    return deadline - System.nanoTime();
+  }
+
+  /** Sets the consistency level and the profile, if the caller chose them. */
+  void applyOptions(StatementBuilder<?, ?> statement) {
+    options.consistency().ifPresent(statement::setConsistencyLevel);
+    options.executionProfile().ifPresent(statement::setExecutionProfileName);
   }
 
   /** A copy of this call that runs on the workers, so that it can go on if this caller gives up. */

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 
 /** Recognises the errors with which the server enforces its guardrails. */
 public final class Guardrail {
+  static final String USER_TIMESTAMPS = "user_timestamps";
   static final String PAGE_SIZE = "page_size";
   static final String PARTITION_KEYS = "partition_keys_in_select";
   static final String IN_PRODUCT = "in_select_cartesian_product";

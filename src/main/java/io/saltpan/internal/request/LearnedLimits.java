@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * Remembers how large one table's reads may be, as learned from the server's guardrail errors. A
+ * Remembers how large one table's requests may be, as learned from the server's guardrail errors. A
  * limit is forgotten after some minutes, since an operator can relax a guardrail on a running node.
  */
 final class LearnedLimits {
@@ -24,6 +24,9 @@ final class LearnedLimits {
 
   /** The rows of a page, under the thresholds on a read's bytes. */
   private final LearnedLimit fittingRows = new LearnedLimit();
+
+  /** The puts in a combined request. At one, they go singly. */
+  final LearnedLimit putsPerRequest = new LearnedLimit();
 
   private final LongSupplier nanoTime;
 

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One statement or batch to send to the cluster, which may take several attempts. */
@@ -29,6 +30,22 @@ public sealed interface Request {
 
   /** The nodes that hold its rows, as far as that is known. */
   Set<Node> replicas(ReplicaChooser chooser);
+
+  /** Null unless it may share a request with other puts: see {@link PutCombiner}. */
+  default @Nullable Combinable combinable() {
+    return null;
+  }
+
+  /**
+   * A put to one partition that is safe to repeat.
+   *
+   * @param bytes those of its values
+   * @param timestamped gives its statements with a timestamp in each, since a batch has only one
+   */
+  record Combinable(
+      List<ByteBuffer> partition,
+      long bytes,
+      Supplier<List<LazyStatement.WithValues>> timestamped) {}
 
   /**
    * Where a read of several partitions goes.
@@ -107,13 +124,14 @@ public sealed interface Request {
       List<LazyStatement.WithValues> statements,
       boolean logged,
       long timestamp,
-      int ownedMicros)
+      int ownedMicros,
+      @Nullable Combinable combinable)
       implements Request {
     public static final int IDEMPOTENT = 0;
 
     /** Statements on one partition that are safe to repeat. */
     public WriteStatements(int bucket, List<LazyStatement.WithValues> statements, long timestamp) {
-      this(List.of(bucket), statements, false, timestamp, IDEMPOTENT);
+      this(List.of(bucket), statements, false, timestamp, IDEMPOTENT, null);
     }
 
     @Override

@@ -65,6 +65,7 @@ public final class RequestEngine {
   final RequestLimiter limiter;
   final ReplicaChooser replicas;
   final ReadHedger hedger = new ReadHedger(this);
+  final PutCombiner combiner = new PutCombiner(this);
   final ReadMemory memory = new ReadMemory(Runtime.getRuntime().maxMemory() / 4);
   final int bucketsPerRequest;
   private final Meters meters;
@@ -158,6 +159,10 @@ public final class RequestEngine {
     }
     register(call);
     return call;
+  }
+
+  static boolean isBlocking(Call call) {
+    return call.executor() instanceof CallerThread;
   }
 
   /** The steps that a blocking call's own thread has yet to run. */
@@ -274,6 +279,7 @@ public final class RequestEngine {
     long now = System.nanoTime();
     running.forEach(call -> call.waits.expire(now));
     hedger.sweep(now);
+    combiner.sweep(now);
     abandonedUntil.forEach(
         (request, deadline) -> {
           if (now - deadline >= 0) {

@@ -94,6 +94,11 @@ final class RequestLimiter {
 
   /** Queues the tasks, all or none, and runs those that there are permits for. */
   boolean offer(CallQueue queue, Collection<? extends Runnable> tasks) {
+    if (tasks.size() == 1 && tryAcquire()) {
+      queue.markUnderWay();
+      tasks.forEach(Runnable::run);
+      return true;
+    }
     synchronized (this) {
       if (!accepts(queue, tasks.size())) {
         return false;
@@ -123,7 +128,7 @@ final class RequestLimiter {
     }
   }
 
-  /** Takes a permit for a request that is optional, unless another request needs it. */
+  /** Takes a permit without queueing, unless another request needs it. */
   synchronized boolean tryAcquire() {
     boolean free = queued == 0 && inFlight < maxInFlight;
     inFlight += free ? 1 : 0;

@@ -12,6 +12,7 @@ import io.saltpan.internal.request.LearnedLimits.ReadSizing;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,7 @@ final class RetryingRequest implements Runnable {
   private static final long SUSPICIOUS_SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
 
   private final RequestEngine engine;
-  private final Call call;
+  final Call call;
   private final RoundTrip roundTrip;
   final Request request;
 
@@ -45,6 +46,7 @@ final class RetryingRequest implements Runnable {
 
   // Only the current attempt touches these.
   private Retry.@Nullable AsyncContext<Object> retry;
+  private List<PreparedStatement> prepared = List.of();
   private int attempts;
   private int sent;
   private boolean mayBeApplied;
@@ -75,7 +77,7 @@ final class RetryingRequest implements Runnable {
 
   private void attempt() {
     try {
-      List<PreparedStatement> prepared = new ArrayList<>(request.statements().size());
+      prepared = new ArrayList<>(request.statements().size());
       for (LazyStatement.WithValues statement : request.statements()) {
         CompletableFuture<PreparedStatement> preparing =
             statement.statement().prepare(engine.session());
@@ -85,7 +87,12 @@ final class RetryingRequest implements Runnable {
         }
         prepared.add(preparing.join());
       }
-      send(request.attempt(prepared, sent++));
+      Request.Combinable combinable = request.combinable();
+      if (combinable != null && attempts == 1) {
+        engine.combiner.send(this, combinable);
+      } else {
+        var unused = sendAlone();
+      }
     } catch (RuntimeException | Error e) {
       failed(e);
     }
@@ -95,7 +102,7 @@ final class RetryingRequest implements Runnable {
     watch(preparing);
     Futures.onEnd(
         preparing,
-        (prepared, failure) -> {
+        (statement, failure) -> {
           if (failure == null) {
             attempt();
           } else {
@@ -104,19 +111,35 @@ final class RetryingRequest implements Runnable {
         });
   }
 
-  private void send(StatementBuilder<?, ?> statement) {
-    call.options().consistency().ifPresent(statement::setConsistencyLevel);
-    call.options().executionProfile().ifPresent(statement::setExecutionProfileName);
-    if (sizing != null) {
-      statement.setPageSize(sizing.nextPageSize());
+  /** Sends the current attempt as a request of its own, and gives the end of that request. */
+  CompletableFuture<?> sendAlone() {
+    StatementBuilder<?, ?> statement;
+    try {
+      statement = request.attempt(prepared, sent++);
+      call.applyOptions(statement);
+      if (sizing != null) {
+        statement.setPageSize(sizing.nextPageSize());
+      }
+    } catch (RuntimeException | Error e) {
+      failed(e);
+      return CompletableFuture.failedFuture(e);
     }
-    if (!begin()) {
-      engine.limiter.release();
-      return;
+    if (!beginOrRelease()) {
+      return CompletableFuture.failedFuture(new CancellationException());
     }
     CompletableFuture<AsyncResultSet> reply = Futures.start(() -> execute(statement.build()));
     watch(reply);
     Futures.onEnd(reply, this::ended);
+    return reply;
+  }
+
+  /** Counts the attempt as sent or, if it may not start any more, frees its permit. */
+  boolean beginOrRelease() {
+    boolean begun = begin();
+    if (!begun) {
+      engine.limiter.release();
+    }
+    return begun;
   }
 
   private CompletableFuture<AsyncResultSet> execute(Statement<?> statement) {
@@ -135,7 +158,7 @@ final class RetryingRequest implements Runnable {
     return !stopped;
   }
 
-  private synchronized void watch(CompletableFuture<?> future) {
+  synchronized void watch(CompletableFuture<?> future) {
     inFlight = future;
     sentAt = System.nanoTime();
     if (stopped) {
@@ -151,18 +174,23 @@ final class RetryingRequest implements Runnable {
     stopped = true;
   }
 
-  private void ended(AsyncResultSet result, @Nullable Throwable driverError) {
+  void ended(AsyncResultSet result, @Nullable Throwable driverError) {
     Throwable failure = driverError != null ? driverError : consistencyError(result);
     if (failure == null) {
       answered(result);
       return;
     }
+    noteEffectOf(failure);
+    failed(failure);
+  }
+
+  /** Records whether a request that failed may have been applied. */
+  void noteEffectOf(Throwable failure) {
     if (ErrorKind.changedNothing(failure)) {
       call.refused(request);
     } else {
       mayBeApplied = true;
     }
-    failed(failure);
   }
 
   /** Why an answer that the driver reports as a success does not count, if it does not. */
@@ -192,7 +220,7 @@ final class RetryingRequest implements Runnable {
     roundTrip.answered();
   }
 
-  private void failed(Throwable failure) {
+  void failed(Throwable failure) {
     error = failure;
     engine.limiter.release();
     if (!roundTrip.answers.isDone()) {

@@ -86,7 +86,8 @@ public final class WriteOperation {
   /** Leases, in the order of {@link #tables}, under which every write may be made. */
   private CompletableFuture<List<Lease>> acquireLeases() {
     CompletableFuture<List<Lease>> all = lease(tables.get(0)).thenApply(List::of);
-    for (Table table : tables.subList(1, tables.size())) {
+    for (int i = 1; i < tables.size(); i++) {
+      Table table = tables.get(i);
       all =
           all.thenCompose(
               held -> lease(table).thenApply(one -> KeyStructure.concat(held, List.of(one))));

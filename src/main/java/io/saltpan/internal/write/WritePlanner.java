@@ -5,6 +5,7 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -54,6 +55,45 @@ public final class WritePlanner {
       requests.add(request(batch, logged, timestamp, given));
     }
     return requests;
+  }
+
+  /** The request for a write that its caller made alone. A put may be combined with others. */
+  static Request single(PlacedWrite placed, long timestamp, boolean given) {
+    Write write = placed.write();
+    if (!(write.change() instanceof Change.Put put) || put.addsToList()) {
+      return request(List.of(placed), false, timestamp, given);
+    }
+    Table table = write.table();
+    List<ByteBuffer> partition = table.partition(write.key(), write.period(), placed.bucket());
+    List<LazyStatement.WithValues> statements = statementsOf(write, partition);
+    long bytes = 0;
+    for (LazyStatement.WithValues statement : statements) {
+      bytes += Change.bytesOf(statement.values());
+    }
+    // A put with side writes has a timestamp of its own, which all of its statements carry.
+    Request.Combinable combinable =
+        new Request.Combinable(
+            partition,
+            bytes,
+            write.ownTimestamp() == Write.NO_TIMESTAMP
+                ? () -> put.statements(table, partition, timestamp)
+                : () -> statements);
+    return new Request.WriteStatements(
+        List.of(placed.bucket()),
+        statements,
+        false,
+        timestamp,
+        Request.WriteStatements.IDEMPOTENT,
+        combinable);
+  }
+
+  private static List<LazyStatement.WithValues> statementsOf(
+      Write write, List<ByteBuffer> partition) {
+    List<LazyStatement.WithValues> own =
+        write.change().statements(write.table(), partition, write.ownTimestamp());
+    return write.sideWrites() == null
+        ? own
+        : KeyStructure.concat(own, write.sideWrites().apply(new Partition(partition)));
   }
 
   private static List<List<PlacedWrite>> byPartition(List<PlacedWrite> all) {
@@ -110,15 +150,12 @@ public final class WritePlanner {
           statements.add(put.undoLists(table, partition));
         }
       }
-      statements.addAll(write.change().statements(table, partition, write.ownTimestamp()));
-      if (write.sideWrites() != null) {
-        statements.addAll(write.sideWrites().apply(new Partition(partition)));
-      }
+      statements.addAll(statementsOf(write, partition));
       if (logged || buckets.isEmpty()) {
         buckets.add(placed.bucket());
       }
     }
     int ownedMicros = !lists ? Request.WriteStatements.IDEMPOTENT : fixed ? 1 : LIST_ATTEMPTS;
-    return new Request.WriteStatements(buckets, statements, logged, timestamp, ownedMicros);
+    return new Request.WriteStatements(buckets, statements, logged, timestamp, ownedMicros, null);
   }
 }

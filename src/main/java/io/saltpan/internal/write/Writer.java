@@ -8,6 +8,7 @@ import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Request;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -49,7 +50,9 @@ public final class Writer {
    */
   public CompletableFuture<Void> write(
       List<Write> writes, boolean logged, long reserved, Call call) {
-    return run(writes, logged, reserved, new CallChannel(call, sideTables, Futures.done()), false);
+    boolean single = writes.size() == 1 && !logged;
+    return run(
+        writes, logged, reserved, new CallChannel(call, sideTables, Futures.done(), single), false);
   }
 
   /** The timestamp for writes that their caller has made, but that are not ready to be sent yet. */
@@ -64,7 +67,7 @@ public final class Writer {
   public Function<List<Write>, CompletableFuture<Void>> windows(Call call) {
     AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
     return window -> {
-      CallChannel afterLast = new CallChannel(call, sideTables, requireNonNull(last.get()));
+      CallChannel afterLast = new CallChannel(call, sideTables, requireNonNull(last.get()), false);
       CompletableFuture<Void> written = run(window, false, Write.NO_TIMESTAMP, afterLast, false);
       last.set(written);
       return written;
@@ -74,7 +77,11 @@ public final class Writer {
   /** Writes cells that were read elsewhere, with the timestamps that they had. */
   public CompletableFuture<Void> writeCopies(List<Write> copies, Call call) {
     return run(
-        copies, false, Write.NO_TIMESTAMP, new CallChannel(call, sideTables, Futures.done()), true);
+        copies,
+        false,
+        Write.NO_TIMESTAMP,
+        new CallChannel(call, sideTables, Futures.done(), false),
+        true);
   }
 
   /** Writes copies to the buckets that {@code rules} give, though no read may look there yet. */
@@ -128,7 +135,9 @@ public final class Writer {
         });
   }
 
-  private record CallChannel(Call call, SideTable sideTables, CompletableFuture<Void> previous)
+  /** {@code single} says whether the call makes one write, which may share a request. */
+  private record CallChannel(
+      Call call, SideTable sideTables, CompletableFuture<Void> previous, boolean single)
       implements WriteChannel {
     boolean isGiven() {
       return call.options().timestamp().isPresent();
@@ -151,8 +160,11 @@ public final class Writer {
 
     @Override
     public CompletableFuture<Void> send(List<PlacedWrite> placed, boolean logged, long timestamp) {
-      return call.send(WritePlanner.requests(placed, logged, timestamp, isGiven()))
-          .thenAccept(answers -> {});
+      List<Request> requests =
+          single && placed.size() == 1
+              ? List.of(WritePlanner.single(placed.get(0), timestamp, isGiven()))
+              : WritePlanner.requests(placed, logged, timestamp, isGiven());
+      return call.send(requests).thenAccept(answers -> {});
     }
 
     @Override

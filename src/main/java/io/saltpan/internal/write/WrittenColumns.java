@@ -1,13 +1,11 @@
 package io.saltpan.internal.write;
 
-import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -57,17 +55,30 @@ public final class WrittenColumns {
       @Nullable Integer ttl,
       long timestamp) {
     int keySize = table.structure().key().size();
-    List<@Nullable ByteBuffer> values =
-        new ArrayList<>(partition.size() + clustering.size() + cells.size() + 2);
-    values.addAll(partition.subList(0, keySize));
-    values.addAll(clustering);
-    values.addAll(cells);
-    values.addAll(partition.subList(keySize, partition.size()));
-    values.add(ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl));
-    if (timestamp == Write.NO_TIMESTAMP) {
-      return insert.bind(values);
+    boolean timestamped = timestamp != Write.NO_TIMESTAMP;
+    @Nullable ByteBuffer[] values =
+        new ByteBuffer[partition.size() + clustering.size() + cells.size() + (timestamped ? 2 : 1)];
+    int at = copy(partition, 0, keySize, values, 0);
+    at = copy(clustering, 0, clustering.size(), values, at);
+    at = copy(cells, 0, cells.size(), values, at);
+    at = copy(partition, keySize, partition.size(), values, at);
+    values[at] = ttl == null ? Unset.VALUE : ByteBuffer.allocate(Integer.BYTES).putInt(0, ttl);
+    if (timestamped) {
+      values[at + 1] = ByteBuffer.allocate(Long.BYTES).putLong(0, timestamp);
     }
-    values.add(IntegerValues.encode(DataTypes.BIGINT, timestamp));
-    return insertWithTimestamp.bind(values);
+    return (timestamped ? insertWithTimestamp : insert).bind(Arrays.asList(values));
+  }
+
+  /** Returns the next free index. This runs for every row, and {@code addAll} would copy twice. */
+  private static int copy(
+      List<? extends @Nullable ByteBuffer> source,
+      int from,
+      int to,
+      @Nullable ByteBuffer[] target,
+      int at) {
+    for (int i = from; i < to; i++) {
+      target[at + i - from] = source.get(i);
+    }
+    return at + to - from;
   }
 }
