@@ -95,6 +95,8 @@ class LoadTest {
       List<Score> rows = rig.fill(10);
       rig.top().first(20);
       Query<Score> top = rig.cachedScores().with(within(2000)).query(rig.board);
+      // A handle's first read also finds out how wide the rows are.
+      top.first(1);
       CompletableFuture<AsyncResultSet> never = new CompletableFuture<>();
       rig.script.reply(sent -> sent.bucket() == 2 ? never : sent.execute());
 

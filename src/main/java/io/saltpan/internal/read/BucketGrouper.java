@@ -12,7 +12,7 @@ import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -99,7 +99,7 @@ final class BucketGrouper {
 
   /** Gives each bucket to one of a few nodes that have them all, and each node an even share. */
   private static Map<Node, List<Located>> assign(List<Located> buckets) {
-    Map<Node, List<Located>> byNode = new IdentityHashMap<>();
+    Map<Node, List<Located>> byNode = new HashMap<>();
     fewNodesWithAll(buckets).forEach(node -> byNode.put(node, new ArrayList<>()));
     // Those with the least choice go first, so that the others can even the shares out.
     buckets.forEach(bucket -> bucket.nodes().retainAll(byNode.keySet()));
@@ -134,7 +134,7 @@ final class BucketGrouper {
   }
 
   private static Node withMost(List<Located> buckets) {
-    Map<Node, Double> counts = new IdentityHashMap<>();
+    Map<Node, Double> counts = new HashMap<>();
     // Each count starts with a random fraction, which breaks ties.
     for (Located bucket : buckets) {
       bucket

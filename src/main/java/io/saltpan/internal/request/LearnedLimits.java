@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * Learns from guardrail errors how large a table's reads may be, and shrinks a refused read to fit.
- * A limit is forgotten after some minutes, since an operator can relax a guardrail on a running
- * node.
+ * Learns from guardrail errors how large a table's requests may be, and shrinks a refused read to
+ * fit. A limit is forgotten after some minutes, since an operator can relax a guardrail on a
+ * running node.
  */
 final class LearnedLimits {
   static final Duration REMEMBERED_FOR = Duration.ofMinutes(5);
@@ -25,6 +25,9 @@ final class LearnedLimits {
 
   /** The rows of a page, under the thresholds on a read's bytes. */
   private final LearnedLimit fittingRows = new LearnedLimit();
+
+  /** The puts in a combined request. At one, they go singly. */
+  final LearnedLimit putsPerRequest = new LearnedLimit();
 
   private final LongSupplier nanoTime;
 

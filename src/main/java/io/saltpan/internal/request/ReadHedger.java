@@ -73,11 +73,9 @@ final class ReadHedger {
 
   /** Hedges the reads that have become overdue. */
   void sweep(long now) {
-    for (HedgedRead read : timed) {
-      if (now - read.sentAt >= read.latencies.delayNanos() && timed.remove(read)) {
-        read.hedge();
-      }
-    }
+    List<HedgedRead> overdue =
+        timed.stream().filter(read -> now - read.sentAt >= read.latencies.delayNanos()).toList();
+    overdue.stream().filter(timed::remove).forEach(HedgedRead::hedge);
   }
 
   /**

@@ -63,6 +63,7 @@ public final class RequestEngine {
   final RequestLimiter limiter;
   final ReplicaChooser replicas;
   final ReadHedger hedger = new ReadHedger(this);
+  final PutCombiner combiner = new PutCombiner(this);
   final ReadMemory memory = new ReadMemory(Runtime.getRuntime().maxMemory() / 4);
   final int bucketsPerRequest;
   private final Meters meters;
@@ -263,6 +264,7 @@ public final class RequestEngine {
     long now = System.nanoTime();
     running.forEach(call -> call.waits.expire(now));
     hedger.sweep(now);
+    combiner.sweep(now);
     abandonedUntil.forEach(
         (request, deadline) -> {
           if (now - deadline >= 0) {
