@@ -1,6 +1,6 @@
 package io.saltpan;
 
-/** Too many recent calls on the table failed, so this one was not tried. */
+/** Too many recent calls on the same table and replicas failed, so this one was not tried. */
 public final class CircuitOpenException extends SaltpanException {
 
   /** A refusal by an open circuit breaker. */

@@ -63,7 +63,7 @@ public interface Query<T> {
   /** Reads all the rows in bounded memory, as they are consumed. Closing it stops the fetching. */
   Stream<T> stream();
 
-  /** Counts the rows, page by page. */
+  /** Counts the rows in steps, each with a deadline of its own. */
   long count();
 
   /** Like {@link #count}, without blocking. */

@@ -106,9 +106,9 @@ public interface Saltpan extends AutoCloseable {
     Builder maxQueued(int requests);
 
     /**
-     * How many buckets with the same replicas a read may ask in one {@code IN} query, 8 by default.
-     * With 1, each has a request of its own, which a server that waits for its disks can serve side
-     * by side.
+     * How many buckets with a replica in common a read may ask in one {@code IN} query, 8 by
+     * default. With 1, each has a request of its own, which a server that waits for its disks can
+     * serve side by side.
      */
     Builder bucketsPerRequest(int buckets);
 
@@ -121,7 +121,10 @@ public interface Saltpan extends AutoCloseable {
     /** Takes the retry named {@code saltpan} from this registry. It sees only transient errors. */
     Builder retries(RetryRegistry registry);
 
-    /** Takes the breakers {@code saltpan:<table>:read} and {@code :write} from this registry. */
+    /**
+     * Takes the breakers {@code saltpan:<table>:read} and {@code :write} from this registry, and
+     * adds to it those of failing replicas.
+     */
     Builder circuitBreakers(CircuitBreakerRegistry registry);
 
     /** Takes the bulkhead named {@code saltpan}, which must not wait, from this registry. */

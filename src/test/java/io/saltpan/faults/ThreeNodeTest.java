@@ -23,9 +23,11 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Steady writes and paged reads on three real nodes, with the driver's and Saltpan's defaults. */
+@Tag("soak")
 class ThreeNodeTest {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 

@@ -27,12 +27,14 @@ import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Jobs on three replicas of which one stops answering, with a retry policy that hides that. Each
  * test leaves all nodes up.
  */
+@Tag("soak")
 class ReplicaDownTest {
   private static final CallOptions AT_ALL =
       CallOptions.none().withConsistency(ConsistencyLevel.ALL);
