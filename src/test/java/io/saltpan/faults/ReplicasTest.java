@@ -13,9 +13,12 @@ import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.context.DriverContext;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.loadbalancing.LoadBalancingPolicy;
+import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.metadata.TokenMap;
-import com.datastax.oss.driver.internal.core.loadbalancing.BasicLoadBalancingPolicy;
+import com.datastax.oss.driver.api.core.session.Request;
+import com.datastax.oss.driver.api.core.session.Session;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
 import io.github.resilience4j.retry.RetryConfig;
@@ -41,10 +44,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -205,10 +211,37 @@ class ReplicasTest {
     }
   }
 
-  public static final class OwnPolicy extends BasicLoadBalancingPolicy {
-    public OwnPolicy(DriverContext context, String profile) {
-      super(context, profile);
+  /** Offers every node, in one order. */
+  public static final class OwnPolicy implements LoadBalancingPolicy {
+    private volatile List<Node> nodes = List.of();
+
+    public OwnPolicy(DriverContext context, String profile) {}
+
+    @Override
+    public void init(Map<UUID, Node> all, DistanceReporter distances) {
+      nodes = List.copyOf(all.values());
+      nodes.forEach(node -> distances.setDistance(node, NodeDistance.LOCAL));
     }
+
+    @Override
+    public Queue<Node> newQueryPlan(Request request, Session from) {
+      return new ConcurrentLinkedQueue<>(nodes);
+    }
+
+    @Override
+    public void onAdd(Node node) {}
+
+    @Override
+    public void onUp(Node node) {}
+
+    @Override
+    public void onDown(Node node) {}
+
+    @Override
+    public void onRemove(Node node) {}
+
+    @Override
+    public void close() {}
   }
 
   @Test
