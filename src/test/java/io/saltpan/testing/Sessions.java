@@ -31,6 +31,11 @@ public final class Sessions {
                 : null);
   }
 
+  /** A session that runs an action before it prepares any statement. */
+  public static CqlSession beforePreparing(CqlSession server, Runnable action) {
+    return observe(server, "prepare.*", statement -> action.run());
+  }
+
   /** How many statements some code prepares or executes. */
   public static int requestsOf(CqlSession server, Consumer<CqlSession> code) {
     AtomicInteger requests = new AtomicInteger();

@@ -8,6 +8,8 @@ import com.datastax.oss.driver.api.core.cql.ColumnDefinitions;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public record SchemaReader(CqlSession session, TableName name, @Nullable Node node) {
   private static final int NAMES_IN_A_HINT = 20;
   private static final int PREPARE_ATTEMPTS = 8;
+  private static final Duration ALTER_PAUSE = Duration.ofMillis(100);
 
   /** Reads the schema, and refuses a table that cannot be bucketed exactly. */
   public static TableSchema read(CqlSession session, TableName name) {
@@ -51,7 +55,21 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
     return row == null ? Map.of() : requireNonNull(row.getMap(0, String.class, String.class));
   }
 
+  /** An ALTER may come between the requests, or may not have reached the node that prepares. */
   private Optional<TableSchema> read(boolean refuseUnsupported) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return readOnce(refuseUnsupported);
+      } catch (InvalidQueryException e) {
+        if (attempt == PREPARE_ATTEMPTS || !ServerRefusal.says(e, "Undefined column name")) {
+          throw e;
+        }
+        LockSupport.parkNanos(ALTER_PAUSE.multipliedBy(attempt - 1).toNanos());
+      }
+    }
+  }
+
+  private Optional<TableSchema> readOnce(boolean refuseUnsupported) {
     Row table = rowsOf("tables").stream().findAny().orElse(null);
     List<Row> columns = new ArrayList<>(table == null ? List.of() : rowsOf("columns"));
     if (table == null || columns.isEmpty()) {
