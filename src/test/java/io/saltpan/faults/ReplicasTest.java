@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
+import com.datastax.oss.driver.api.core.config.ProgrammaticDriverConfigLoaderBuilder;
 import com.datastax.oss.driver.api.core.context.DriverContext;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.loadbalancing.LoadBalancingPolicy;
@@ -31,6 +33,7 @@ import io.saltpan.CircuitOpenException;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.Page;
 import io.saltpan.Query;
+import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.LocalCluster;
 import io.saltpan.cassandra.LocalNode;
@@ -52,6 +55,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
@@ -189,13 +193,27 @@ class ReplicasTest {
 
   @Test
   void aUsersOwnLoadBalancingChoosesTheNodes() {
-    try (CqlSession own =
-        cluster
-            .sessionBuilder(
-                options ->
-                    options.withClass(
-                        DefaultDriverOption.LOAD_BALANCING_POLICY_CLASS, OwnPolicy.class))
-            .build()) {
+    assertDriverChoosesNodes(
+        options ->
+            options.withClass(DefaultDriverOption.LOAD_BALANCING_POLICY_CLASS, OwnPolicy.class));
+  }
+
+  @Test
+  void aDriverWithSpeculativeExecutionsChoosesTheNodes() {
+    assertDriverChoosesNodes(
+        options ->
+            options
+                .withString(
+                    DefaultDriverOption.SPECULATIVE_EXECUTION_POLICY_CLASS,
+                    "ConstantSpeculativeExecutionPolicy")
+                .withInt(DefaultDriverOption.SPECULATIVE_EXECUTION_MAX, 2)
+                .withDuration(
+                    DefaultDriverOption.SPECULATIVE_EXECUTION_DELAY, Duration.ofMillis(20)));
+  }
+
+  private static void assertDriverChoosesNodes(
+      UnaryOperator<ProgrammaticDriverConfigLoaderBuilder> options) {
+    try (CqlSession own = cluster.sessionBuilder(options).build()) {
       Script seen = new Script(own);
       Set<Optional<Node>> chosen = ConcurrentHashMap.newKeySet();
       seen.reply(
@@ -301,6 +319,21 @@ class ReplicasTest {
                 : CompletableFuture.failedFuture(skipped));
 
     assertThat(hot.first(20).items()).isEqualTo(TOP);
+  }
+
+  @Test
+  void aTablesBreakerThatIsSwitchedOffSwitchesOffThoseOfItsReplicas() {
+    BucketedTable<Entry> feeds = open("rf2");
+    feeds.get("quiet 0", 0);
+    CircuitBreaker ofTable = breakers.find("saltpan:rf2.feeds:read").orElseThrow();
+    ofTable.transitionToMetricsOnlyState();
+    script.reply(sent -> CompletableFuture.failedFuture(new DriverTimeoutException("no answer")));
+
+    for (int read = 0; read < 30; read++) {
+      assertThatThrownBy(() -> feeds.query("hot").first(1))
+          .isInstanceOf(RequestFailedException.class);
+    }
+    assertThat(ofTable.getMetrics().getNumberOfFailedCalls()).isEqualTo(30);
   }
 
   @Test

@@ -156,8 +156,8 @@ final class CallPermits {
   private void blame(ClusterFailure failure) {
     long nanos = System.nanoTime() - since;
     for (ReplicaBreakers each : breakers) {
-      for (String scope : failure.scopes()) {
-        CircuitBreaker breaker = each.toBlame(scope);
+      for (CircuitBreaker breaker :
+          failure.scopes().stream().map(each::toBlame).distinct().toList()) {
         if (held.removeIf(own -> own.getName().equals(breaker.getName()))
             || breaker.tryAcquirePermission()) {
           breaker.onError(nanos, NANOSECONDS, failure.error());

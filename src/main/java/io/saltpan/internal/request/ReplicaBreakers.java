@@ -65,7 +65,13 @@ final class ReplicaBreakers {
   }
 
   boolean hasRecentFailures() {
-    return byScope.estimatedSize() > 0;
+    return byScope.estimatedSize() > 0 && !isSwitchedOff();
+  }
+
+  /** A user who tells the table's breaker never to open means that for the replicas' too. */
+  private boolean isSwitchedOff() {
+    CircuitBreaker.State state = ofTable.getState();
+    return state == CircuitBreaker.State.DISABLED || state == CircuitBreaker.State.METRICS_ONLY;
   }
 
   /** The breaker of some replicas, if they have failed lately. */
@@ -75,7 +81,7 @@ final class ReplicaBreakers {
 
   /** The breaker that a failure counts against. */
   CircuitBreaker toBlame(String scope) {
-    return scope.equals(WHOLE_TABLE)
+    return scope.equals(WHOLE_TABLE) || isSwitchedOff()
         ? ofTable
         : byScope
             .asMap()

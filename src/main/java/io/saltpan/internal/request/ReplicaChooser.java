@@ -28,10 +28,13 @@ import org.jspecify.annotations.Nullable;
  * <p>The driver does not tell where it has sent a request until that is answered. To send a slow
  * read to <em>another</em> node, and to keep later reads away from the slow one, Saltpan has to
  * make the choice itself. It does so only in place of the driver's stock load balancing: a user's
- * own policy, or several, are left in charge.
+ * own policy, or several, are left in charge. So is a driver that is set to send speculative
+ * executions, since it cannot do that for a statement with one node.
  */
 public final class ReplicaChooser {
   private static final String STOCK_POLICIES = "com.datastax.oss.driver.internal.";
+
+  private static final String NO_SPECULATION = "NoSpeculativeExecutionPolicy";
 
   private final CqlSession session;
 
@@ -52,7 +55,9 @@ public final class ReplicaChooser {
           Set.copyOf(session.getContext().getLoadBalancingPolicies().values());
       known =
           policies.size() == 1
-              && policies.iterator().next().getClass().getName().startsWith(STOCK_POLICIES);
+              && policies.iterator().next().getClass().getName().startsWith(STOCK_POLICIES)
+              && session.getContext().getSpeculativeExecutionPolicies().values().stream()
+                  .allMatch(policy -> policy.getClass().getSimpleName().equals(NO_SPECULATION));
       choosesNodes = known;
     }
     return known && nodeCount() > 1;
