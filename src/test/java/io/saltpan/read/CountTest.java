@@ -2,8 +2,10 @@ package io.saltpan.read;
 
 import static io.saltpan.testing.Db.SESSION;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import io.saltpan.BucketedTable;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
@@ -59,15 +61,16 @@ class CountTest {
     twin.insert(rows);
     Random random = new Random(buckets);
     // A server may cut any page short, and short pages make many slices.
+    AtomicLong serverCounts = new AtomicLong();
     script.reply(
-        sent ->
-            SESSION
-                .executeAsync(
-                    sent.cql().contains("count(*)")
-                        ? sent.statement()
-                        : sent.statement()
-                            .setPageSize(Math.min(sent.statement().getPageSize(), 300)))
-                .toCompletableFuture());
+        sent -> {
+          if (sent.cql().contains("count(*)")) {
+            serverCounts.incrementAndGet();
+            return sent.execute();
+          }
+          int most = Math.min(sent.statement().getPageSize(), 300 / buckets);
+          return SESSION.executeAsync(sent.statement().setPageSize(most)).toCompletableFuture();
+        });
 
     for (int trial = 0; trial < 4; trial++) {
       int bound = random.nextInt(8);
@@ -93,8 +96,10 @@ class CountTest {
       String cursor = query.first(skipped).nextCursor().orElseThrow();
 
       assertThat(query.count()).as(where).isEqualTo(expected);
+      assertThat(serverCounts.getAndSet(0) > 0).as(where).isEqualTo(buckets > 1);
       assertThat(query.after(cursor).count()).as(where).isEqualTo(expected - skipped);
       assertThat(query.before(cursor).count()).as(where).isEqualTo(skipped);
+      serverCounts.set(0);
     }
   }
 
@@ -157,6 +162,13 @@ class CountTest {
     events.putAll(rows);
     twin.insert(rows);
     Instant from = NOON.minus(Duration.ofDays(4)).minusSeconds(150);
+    // With short pages no fetch covers a full period, and so the server counts each.
+    script.reply(
+        sent ->
+            SESSION
+                .executeAsync(
+                    sent.statement().setPageSize(Math.min(sent.statement().getPageSize(), 100)))
+                .toCompletableFuture());
 
     assertThat(events.query("x").count()).isEqualTo(rows.size());
     assertThat(events.query("x").reversed().count()).isEqualTo(rows.size());
@@ -186,5 +198,78 @@ class CountTest {
 
     assertThat(cells.query("x").count()).isEqualTo(1000);
     assertThat(statements).noneMatch(cql -> cql.contains("count(*)"));
+  }
+
+  private BucketedTable<Event> openDaily(String table, int days) {
+    return pan.table(table, Event.class)
+        .buckets("bucket", 4)
+        .timeBuckets("day", "at", Duration.ofDays(1))
+        .earliest(NOON.minus(Duration.ofDays(days)))
+        .open();
+  }
+
+  private static String dailyTable() {
+    return Twin.table(
+        "kind text, day text, bucket int, at timestamp, seq int",
+        "kind, day, bucket",
+        "at DESC, seq ASC");
+  }
+
+  @Test
+  void rowsThatAnotherClientPutInTheWrongPeriodCountOnce() {
+    String table = dailyTable();
+    Query<Event> query = openDaily(table, 3).query("x");
+    PreparedStatement insert =
+        SESSION.prepare(
+            "INSERT INTO %s (kind, day, bucket, at, seq) VALUES ('x', '2026-03-09', ?, ?, ?)"
+                .formatted(table));
+    Twin.executeInOrder(
+        IntStream.range(0, 1500).mapToObj(i -> insert.bind(i % 4, NOON, i)).toList());
+    AtomicLong requests = new AtomicLong();
+    script.reply(
+        sent ->
+            requests.incrementAndGet() > 200
+                ? failedFuture(new IllegalStateException("the count goes round in circles"))
+                : sent.execute());
+
+    assertThat(query.count()).isEqualTo(query.stream().count()).isEqualTo(1500);
+  }
+
+  @Test
+  void periodsThatOneFetchCoversCostNoMoreThanAStream() {
+    BucketedTable<Event> events = openDaily(dailyTable(), 20);
+    events.putAll(
+        IntStream.range(0, 20 * 400)
+            .mapToObj(i -> new Event("x", NOON.minus(Duration.ofDays(i % 20)).minusSeconds(i), i))
+            .toList());
+    script.takeRequests();
+    assertThat(events.query("x").stream().count()).isEqualTo(8000);
+    int ofStream = script.takeRequests();
+
+    assertThat(events.query("x").count()).isEqualTo(8000);
+
+    assertThat(script.takeRequests()).isLessThan(ofStream * 5 / 4);
+  }
+
+  @Test
+  void manyKeysWithFewRowsEachAreNotCountedOneAfterAnother() {
+    BucketedTable<Event> events = openDaily(dailyTable(), 1);
+    events.putAll(
+        IntStream.range(0, 40 * 100)
+            .mapToObj(i -> new Event("k" + i % 40, NOON.minusSeconds(i), i))
+            .toList());
+    Query<Event> query = events.query("k0");
+    for (int key = 1; key < 40; key++) {
+      query = query.orKey("k" + key);
+    }
+    List<String> statements = new CopyOnWriteArrayList<>();
+    script.reply(
+        sent -> {
+          statements.add(sent.cql());
+          return sent.execute();
+        });
+
+    assertThat(query.count()).isEqualTo(4000);
+    assertThat(statements.stream().filter(cql -> cql.contains("count(*)")).count()).isZero();
   }
 }

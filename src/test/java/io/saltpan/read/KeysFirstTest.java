@@ -13,6 +13,7 @@ import io.saltpan.testing.Paging;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Twin;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,6 +29,8 @@ class KeysFirstTest {
           Document.class, "folder text, id int, body text", "folder", "bucket int", "id DESC");
 
   record Document(String folder, int id, String body) {}
+
+  record Scan(String folder, Instant at, String body) {}
 
   @AutoClose private final Instances instances = new Instances();
   private final Script script = new Script(SESSION);
@@ -149,5 +152,71 @@ class KeysFirstTest {
     beforeLookups(() -> other.resize(3).allKeys().run());
 
     assertThat(query.first(5).items()).isEqualTo(rows.subList(0, 5));
+  }
+
+  @Test
+  void wideRowsThatAMergeFetchedAndDroppedAreNotFetchedAgain() {
+    BucketedTable<Document> other = TWIN.in(instances.start()).buckets("bucket", 64).open();
+    fill(other, folder, 60, BODY);
+    Document top = new Document(folder, 100, "short");
+    other.put(top);
+    Query<Document> query = open().query(folder);
+    // The first read sees only the narrow row, and so the second fetches whole rows.
+    query.first(1);
+    query.first(1);
+
+    countBodies();
+    for (int read = 0; read < 10; read++) {
+      assertThat(query.first(1).items()).containsExactly(top);
+    }
+    assertThat(bodies).hasValue(10);
+  }
+
+  @Test
+  void aKeyThatThisInstanceHasWidenedIsReadByKeys() {
+    BucketedTable<Document> table = open();
+    fill(table, folder, 60, "short");
+    table.query(folder).first(1);
+    List<Document> wide = fill(table, folder, 60, BODY);
+
+    countBodies();
+    assertThat(table.query(folder).first(1).items()).containsExactly(wide.get(0));
+    assertThat(bodies).hasValue(1);
+  }
+
+  @Test
+  void aNarrowKeyAmongWideOnesIsNotLookedUpRowByRow() {
+    BucketedTable<Document> table = open();
+    List<Document> narrow = fill(table, folder, 500, "short");
+    fill(table, "wide" + folder, 1, "x".repeat(20_000));
+
+    Page<Document> page = table.query(folder).first(500);
+
+    assertThat(page.items()).isEqualTo(narrow);
+    assertThat(page.cost().requests()).isLessThan(100);
+  }
+
+  @Test
+  void theSearchPastAPageOpensFewPeriodsOfAWideKeyAtOnce() {
+    Instant now = Instant.now();
+    BucketedTable<Scan> scans =
+        pan.table(
+                Twin.table(
+                    "folder text, day text, at timestamp, body text", "folder, day", "at DESC"),
+                Scan.class)
+            .timeBuckets("day", "at", Duration.ofDays(1))
+            .earliest(now.minus(Duration.ofDays(200)))
+            .oneRowPerInstant()
+            .open();
+    scans.put(new Scan(folder, now, BODY.repeat(40)));
+    scans.putAll(
+        IntStream.range(70, 140)
+            .mapToObj(day -> new Scan(folder, now.minus(Duration.ofDays(day)), "short"))
+            .toList());
+
+    Page<Scan> page = scans.query(folder).first(1);
+
+    assertThat(page.nextCursor()).isPresent();
+    assertThat(page.cost().rowsFetched()).isLessThan(10);
   }
 }

@@ -52,7 +52,7 @@ final class MappedTable<T> {
     /** The put of a row, unless it is past the retention. */
     Optional<Write> put(@Nullable T row, CallOptions options) {
       Optional<Write> put = Write.put(written, encode(row), options);
-      put.ifPresent(write -> selection.rowSizes().written(write.bytes()));
+      put.ifPresent(write -> selection.rowSizes().written(write.key(), write.bytes()));
       return put;
     }
 

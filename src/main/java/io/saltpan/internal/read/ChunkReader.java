@@ -9,10 +9,15 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class ChunkReader {
   private final RowSource source;
-  private final RowAllowance allowance = new RowAllowance();
+  private final RowAllowance allowance;
 
   public ChunkReader(KeyScan scan, int maxEmpty) {
-    this.source = new RowSource(scan, maxEmpty);
+    this(new RowSource(scan, maxEmpty), new RowAllowance());
+  }
+
+  ChunkReader(RowSource source, RowAllowance allowance) {
+    this.source = source;
+    this.allowance = allowance;
   }
 
   /** The next rows, under a deadline of their own. Empty only at the end. */

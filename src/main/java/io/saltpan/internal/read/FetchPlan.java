@@ -12,13 +12,12 @@ record FetchPlan(FetchSize size, boolean keysFirst, long rowBytes) {
   /** What a read may fetch ahead of its consumer. */
   static final long MAX_BYTES = Math.min(16 * 1024 * 1024, Runtime.getRuntime().maxMemory() / 16);
 
-  /** A request for each row is worth its cost from this size on. */
-  private static final long WIDE_ROW = 16 * 1024;
-
   /** A second round trip is worth its cost if it saves this much. */
   private static final long MAX_WASTE = 1024 * 1024;
 
-  /** How many rows are looked up to learn their size, before the rest is planned anew. */
+  /**
+   * How many rows of new keys are looked up to learn their size, before the rest is planned anew.
+   */
   private static final int ROWS_TO_MEASURE = 4;
 
   static FetchPlan of(KeyScan scan, FetchSize wanted) {
@@ -40,11 +39,13 @@ record FetchPlan(FetchSize size, boolean keysFirst, long rowBytes) {
     boolean unknown = bytes == 0 || (ofKeys == 0 && fetched > 16L * wanted.rows() + 64);
     bytes = unknown ? Math.max(bytes, RowSizes.UNKNOWN_BYTES) : bytes;
     boolean wasteful =
-        wanted.isPage() && bytes >= WIDE_ROW && (fetched - wanted.rows()) * bytes > MAX_WASTE;
+        wanted.isPage()
+            && bytes >= RowSizes.WIDE_ROW
+            && (fetched - wanted.rows()) * bytes > MAX_WASTE;
     if (buckets == 1 || !(wasteful || 2L * buckets * bytes > MAX_BYTES)) {
       return direct(wanted, bytes);
     }
-    long rows = Math.min(MAX_BYTES / bytes, unknown ? ROWS_TO_MEASURE : Integer.MAX_VALUE);
+    long rows = Math.min(MAX_BYTES / bytes, ofKeys == 0 ? ROWS_TO_MEASURE : Integer.MAX_VALUE);
     return new FetchPlan(
         FetchSize.of((int) Math.max(1, Math.min(wanted.rows(), rows))), true, bytes);
   }

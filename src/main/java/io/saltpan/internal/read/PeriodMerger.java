@@ -132,6 +132,11 @@ final class PeriodMerger {
     return held;
   }
 
+  /** Whether at least half of its partitions have rows that are yet to be fetched. */
+  boolean hasMuchToFetch() {
+    return 2L * unfinished >= readers.stream().filter(reader -> reader.segment.last()).count();
+  }
+
   boolean isFinished() {
     return unfinished == 0 && held == 0;
   }

@@ -1,9 +1,11 @@
 package io.saltpan.internal.read;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import java.util.List;
@@ -16,48 +18,68 @@ import java.util.function.Function;
  * if the salt allows.
  */
 public final class RowCounter {
-  /** A chunk of this many rows from one period shows it to be full. */
-  private static final int FULL_CHUNK = 256;
+  /**
+   * A chunk needs this many rows of one period for each key to show it to be full, since the server
+   * counts one key after another.
+   */
+  private static final int FULL_CHUNK_PER_KEY = 128;
 
   private final KeyScan scan;
   private final int maxEmpty;
   private final Call call;
-  private ChunkReader chunks;
+
+  /** Outlasts each source, so that chunks grow until one fetch covers a period of middling size. */
+  private final RowAllowance allowance = new RowAllowance();
+
+  private RowSource source;
   private long count;
 
   private RowCounter(KeyScan scan, int maxEmpty, Call call) {
     this.scan = scan;
     this.maxEmpty = maxEmpty;
     this.call = call;
-    this.chunks = new ChunkReader(scan, maxEmpty);
+    this.source = new RowSource(scan, maxEmpty);
   }
 
   /** Counts the rows of a scan that selects only their keys. */
   public static CompletableFuture<Long> count(KeyScan scan, int maxEmpty, Call call) {
     RowCounter counter = new RowCounter(scan, maxEmpty, call);
-    return Futures.repeat(() -> counter.chunks.next(call).thenCompose(counter::add))
-        .thenApply(unused -> counter.count);
+    return Futures.repeat(counter::step).thenApply(unused -> counter.count);
+  }
+
+  private CompletableFuture<Boolean> step() {
+    return new ChunkReader(source, allowance).next(call).thenCompose(this::add);
   }
 
   /** Says whether more rows may follow. */
   private CompletableFuture<Boolean> add(List<RawRow> chunk) {
     count += chunk.size();
-    if (chunk.size() < FULL_CHUNK || !scan.table().spreadsEvenly()) {
+    if (!endsInFullPeriod(chunk)) {
       return completedFuture(!chunk.isEmpty());
     }
     RawRow last = chunk.get(chunk.size() - 1);
     long period = periodOf(last);
-    if (periodOf(chunk.get(chunk.size() - FULL_CHUNK)) != period) {
-      return completedFuture(true);
-    }
     return new SliceCounter(scan, period, last, call)
         .run()
         .thenApply(
             rest -> {
               count += rest;
-              chunks = new ChunkReader(beyond(period), maxEmpty);
+              source = new RowSource(beyond(period), maxEmpty);
               return scan.table().structure().period().isPresent();
             });
+  }
+
+  private boolean endsInFullPeriod(List<RawRow> chunk) {
+    int full = FULL_CHUNK_PER_KEY * scan.keys().size();
+    if (chunk.size() < full || !scan.table().spreadsEvenly() || !source.periodHasMuchToFetch()) {
+      return false;
+    }
+    RawRow last = chunk.get(chunk.size() - 1);
+    long period = periodOf(last);
+    // Another client may have put the row in another period than its time says.
+    Partition partition = new Partition(requireNonNull(last.origin()).partition());
+    return periodOf(chunk.get(chunk.size() - full)) == period
+        && scan.table().isInPeriod(partition, period);
   }
 
   private long periodOf(RawRow row) {

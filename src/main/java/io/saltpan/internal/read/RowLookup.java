@@ -59,6 +59,7 @@ final class RowLookup {
 
   /** Says whether any request has to go on, after a page that was cut short before its row. */
   private boolean accept(List<AsyncResultSet> answers, Call call) {
+    scan.selection().rowSizes().fetched(scan.keys(), answers);
     Iterator<Map.Entry<Integer, Request.Select>> requests = open.entrySet().iterator();
     for (AsyncResultSet answer : answers) {
       Map.Entry<Integer, Request.Select> request = requests.next();

@@ -60,7 +60,9 @@ public final class RowSource {
         unused -> {
           if (!rows.isEmpty()) {
             last = plan.keysFirst() ? last : rows.get(rows.size() - 1);
-            measure(rows, wanted.isPage());
+            if (wanted.isPage()) {
+              addToPage(rows);
+            }
           }
           return rows;
         });
@@ -73,13 +75,10 @@ public final class RowSource {
     return plan;
   }
 
-  private void measure(List<RawRow> rows, boolean kept) {
-    long bytes = 0;
+  private void addToPage(List<RawRow> rows) {
     for (RawRow row : rows) {
-      bytes += row.bytes();
+      pageBytes += row.bytes();
     }
-    scan.selection().rowSizes().read(scan.keys(), bytes / rows.size());
-    pageBytes += kept ? bytes : 0;
     if (pageBytes > MAX_PAGE_BYTES) {
       throw new SaltpanException(
           scan.table().name()
@@ -130,12 +129,22 @@ public final class RowSource {
    * its key.
    */
   CompletableFuture<Optional<RawRow>> anyRemaining(Call call) {
-    FetchSize one = FetchSize.of(1);
-    if (execution == null) {
-      var unused = plan(one);
+    Predicate<ScanExecution> holdsRow = current -> current.anyHeld().isPresent();
+    FetchSize size = FetchSize.of(1);
+    long rowBytes = 0;
+    // A search through empty periods opens many at once, and may then find wide rows in each.
+    if (execution == null || !(keysFirst || holdsRow.test(execution) || execution.isFinished())) {
+      FetchPlan plan = plan(size);
+      size = plan.size();
+      rowBytes = plan.keysFirst() ? 0 : plan.rowBytes();
     }
-    return fetchUntil(current -> current.anyHeld().isPresent(), one, 0, call)
+    return fetchUntil(holdsRow, size, rowBytes, call)
         .thenApply(unused -> Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld));
+  }
+
+  /** See {@link ScanExecution#periodHasMuchToFetch}. */
+  boolean periodHasMuchToFetch() {
+    return execution != null && execution.periodHasMuchToFetch();
   }
 
   /** Starts the count of empty partitions anew, for the next page of a long read. */
@@ -166,6 +175,9 @@ public final class RowSource {
             })
         .thenApply(
             answers -> {
+              if (!keysFirst) {
+                scan.selection().rowSizes().fetched(scan.keys(), answers);
+              }
               call.fetched(requireNonNull(execution).accept(answers));
               return true;
             });

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Steps a {@link KeyScan} through its periods under one layout: it plans each round trip's
@@ -37,6 +38,7 @@ final class ScanExecution {
   private final int maxEmpty;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
   private final List<Fetch> planned = new ArrayList<>();
+  private @Nullable PeriodMerger lastDrained;
   private long nextPeriod;
   private boolean opening;
   private int openings;
@@ -71,12 +73,19 @@ final class ScanExecution {
   /** Adds the rows that are ready, up to {@code size} in all, and says whether there are any. */
   boolean drain(List<RawRow> rows, int size) {
     for (PeriodMerger period : open) {
+      int before = rows.size();
       period.drain(rows, size);
+      lastDrained = rows.size() > before ? period : lastDrained;
       if (!period.isFinished()) {
         break;
       }
     }
     return !rows.isEmpty();
+  }
+
+  /** See {@link PeriodMerger#hasMuchToFetch}, for the period of the last row given out. */
+  boolean periodHasMuchToFetch() {
+    return lastDrained != null && lastDrained.hasMuchToFetch();
   }
 
   Optional<RawRow> anyHeld() {
