@@ -32,6 +32,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
@@ -435,6 +436,31 @@ class CombinedPutsTest {
     finish(puts);
     assertThat(rig.count("saltpan.retries")).isEqualTo(2);
     assertThat(stored()).containsExactly(card(1, "later"), card(2));
+  }
+
+  @Test
+  void queuedPutsThatTheDriverRefusesAtOnceDoNotDeepenTheStack() {
+    try (Rig narrow = new Rig(pan -> pan.maxRequests(2))) {
+      narrow.scores.put(narrow.score(0));
+      PausedTimer paused = new PausedTimer(narrow.pan);
+      Gate gate = narrow.holdAll();
+      var unused = narrow.scores.putAsync(narrow.score(0));
+      gate.awaitAnswers(1);
+      List<Long> depths = new CopyOnWriteArrayList<>();
+      narrow.failAll(
+          () -> {
+            depths.add(StackWalker.getInstance().walk(Stream::count));
+            return Errors.invalid("no");
+          });
+      List<CompletionStage<Void>> puts =
+          Stream.generate(() -> narrow.scores.putAsync(narrow.score(0))).limit(200).toList();
+
+      gate.open();
+      paused.resume();
+
+      assertThat(puts).allMatch(put -> failureOf(put) instanceof RequestFailedException);
+      assertThat(Collections.max(depths) - Collections.min(depths)).isLessThan(puts.size());
+    }
   }
 
   @Test

@@ -137,7 +137,7 @@ final class PutCombiner {
   private void flush(Backlog backlog) {
     Backlog next;
     synchronized (this) {
-      if (!backlogs.remove(backlog.destination, backlog) || backlog.puts.isEmpty()) {
+      if (!remove(backlog)) {
         return;
       }
       next = replace(backlog);
@@ -153,8 +153,22 @@ final class PutCombiner {
 
   /** Sends some puts, and then those that have gathered behind them in {@code next}. */
   private void send(List<RetryingRequest> puts, Backlog next) {
-    CompletableFuture<?> request =
-        puts.size() == 1 ? puts.get(0).sendAlone() : new CombinedPuts(engine).send(puts);
-    Futures.onEnd(request, (answer, error) -> flush(next));
+    CompletableFuture<?> request = sendTogether(puts);
+    if (!request.isDone()) {
+      Futures.onEnd(request, (answer, error) -> flush(next));
+    } else if (remove(next)) {
+      // The driver may refuse every request at once. If more puts could gather behind these, this
+      // thread would go on sending, ever deeper in its stack, for as long as they kept coming.
+      var unused = sendTogether(next.puts);
+    }
+  }
+
+  private CompletableFuture<?> sendTogether(List<RetryingRequest> puts) {
+    return puts.size() == 1 ? puts.get(0).sendAlone() : new CombinedPuts(engine).send(puts);
+  }
+
+  /** Lets no more puts join a backlog, and says whether it has some that are yet to be sent. */
+  private synchronized boolean remove(Backlog backlog) {
+    return backlogs.remove(backlog.destination, backlog) && !backlog.puts.isEmpty();
   }
 }
