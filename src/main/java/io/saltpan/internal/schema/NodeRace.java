@@ -1,10 +1,11 @@
 package io.saltpan.internal.schema;
 
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.DriverTimeoutException;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.metadata.Node;
+import com.datastax.oss.driver.api.core.servererrors.QueryValidationException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,8 +13,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Gets past nodes that hang, for Saltpan's own small requests. The driver goes on choosing such a
@@ -57,22 +60,66 @@ public final class NodeRace {
     return result;
   }
 
-  /** The rows of a statement that any node can answer alone, and that changes nothing. Blocks. */
+  /**
+   * The rows of a statement that any node can answer alone, and that changes nothing. Blocks.
+   *
+   * <p>The first attempt stays in the race, since it wins if all nodes are merely slow.
+   */
   static List<Row> execute(CqlSession session, SimpleStatement statement) {
     SimpleStatement repeatable = statement.setIdempotent(true);
+    CompletableFuture<Reply> first = send(session, repeatable);
+    CompletableFuture<Reply> reply = first;
+    if (!succeedsSoon(first)) {
+      CompletableFuture<Reply> second =
+          NodeState.readFromQuickest(session, null)
+              .thenCompose(
+                  quickest ->
+                      first.isDone() && !first.isCompletedExceptionally()
+                          ? first
+                          : send(session, repeatable.setNode(quickest.node())));
+      reply = firstSuccess(List.of(first, second));
+    }
+    AsyncResultSet page = await(await(reply).page());
+    List<Row> rows = new ArrayList<>();
+    page.currentPage().forEach(rows::add);
+    while (page.hasMorePages()) {
+      page = await(page.fetchNextPage().toCompletableFuture());
+      page.currentPage().forEach(rows::add);
+    }
+    return rows;
+  }
+
+  /** What a node said: the first page, or a refusal, which any other node would repeat. */
+  private record Reply(CompletableFuture<AsyncResultSet> page) {}
+
+  private static CompletableFuture<Reply> send(CqlSession session, SimpleStatement statement) {
+    CompletableFuture<AsyncResultSet> page = session.executeAsync(statement).toCompletableFuture();
+    return page.thenApply(rows -> new Reply(page))
+        .exceptionallyCompose(
+            error ->
+                error.getCause() instanceof QueryValidationException
+                    ? CompletableFuture.completedFuture(new Reply(page))
+                    : CompletableFuture.failedFuture(error));
+  }
+
+  private static boolean succeedsSoon(CompletableFuture<?> attempt) {
     try {
-      return session.execute(repeatable.setTimeout(FIRST_TIMEOUT)).all();
-    } catch (DriverTimeoutException e) {
-      return session.execute(repeatable.setNode(quickestNode(session))).all();
+      attempt.get(FIRST_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
+      return true;
+    } catch (ExecutionException | TimeoutException e) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
     }
   }
 
-  /** Null if no node answers, which leaves the choice, and the error, to the driver. */
-  private static @Nullable Node quickestNode(CqlSession session) {
+  /** As the driver's blocking methods do, this outlasts an interrupt and throws the cause. */
+  private static <T> T await(CompletableFuture<T> future) {
     try {
-      return NodeState.readFromQuickest(session, null).join().node();
+      return future.join();
     } catch (CompletionException e) {
-      return null;
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
   }
 }
