@@ -21,6 +21,7 @@ import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableCreator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -97,6 +98,10 @@ record LayoutSeeder(
   /** A passing failure should not make an empty table count as one that had rows, for good. */
   private RowSample sample() {
     RowSample sample = new RowSample(session, table, SAMPLED_PARTITIONS);
+    if (sample.showsNothing()) {
+      // A replica fails every read of a table that it has not heard of yet.
+      TableCreator.awaitOnEveryNode(session, table.name());
+    }
     for (int attempts = 1; sample.showsNothing() && attempts < SAMPLE_ATTEMPTS; attempts++) {
       LayoutEditor.backOff(Clocks.SYSTEM, attempts + 2);
       sample = new RowSample(session, table, SAMPLED_PARTITIONS);

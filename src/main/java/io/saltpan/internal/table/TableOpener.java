@@ -2,6 +2,7 @@ package io.saltpan.internal.table;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.LayoutEditor;
@@ -28,6 +29,8 @@ import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.ServerRefusal;
+import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import java.time.Clock;
@@ -94,6 +97,23 @@ public final class TableOpener {
    * @param beforeSeeding runs if this open is about to store the table's first definition
    */
   public <R> R open(
+      TableName name,
+      TableDefinition requested,
+      Function<Described, R> preparation,
+      Consumer<Table> beforeSeeding) {
+    try {
+      return readSchemaAndOpen(name, requested, preparation, beforeSeeding);
+    } catch (DriverException e) {
+      if (!(e instanceof InvalidQueryException) && !ServerRefusal.isHalfCreated(e)) {
+        throw e;
+      }
+      // One node lists the table, but if it was just created, another may not have it yet.
+      TableCreator.awaitOnEveryNode(session, name);
+      return readSchemaAndOpen(name, requested, preparation, beforeSeeding);
+    }
+  }
+
+  private <R> R readSchemaAndOpen(
       TableName name,
       TableDefinition requested,
       Function<Described, R> preparation,
