@@ -12,18 +12,23 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
 import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
+import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing.Item;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -37,7 +42,10 @@ class WithoutQuorumTest {
   private final String where =
       " WHERE table_name = '" + table.substring(table.indexOf('.') + 1) + "'";
   private final List<String> reads = new CopyOnWriteArrayList<>();
+  private final AtomicInteger repeatedQuorumReads = new AtomicInteger();
   private volatile boolean quorum = true;
+  private volatile boolean allReplicas = true;
+  private volatile boolean mayModify = true;
 
   private final CqlSession session =
       answering(
@@ -48,7 +56,16 @@ class WithoutQuorumTest {
               return null;
             }
             ConsistencyLevel level = simple.getConsistencyLevel();
-            if (!quorum && !ConsistencyLevel.ONE.equals(level)) {
+            if (!quorum
+                && simple.getNode() != null
+                && ConsistencyLevel.LOCAL_QUORUM.equals(level)) {
+              repeatedQuorumReads.incrementAndGet();
+            }
+            if (!mayModify && !simple.getQuery().startsWith("SELECT")) {
+              return CompletableFuture.failedFuture(new UnauthorizedException(null, "no MODIFY"));
+            }
+            if ((!quorum && !ConsistencyLevel.ONE.equals(level))
+                || (!allReplicas && ConsistencyLevel.ALL.equals(level))) {
               return CompletableFuture.failedFuture(new UnavailableException(null, level, 2, 1));
             }
             return SESSION
@@ -112,7 +129,7 @@ class WithoutQuorumTest {
 
   @Test
   @Execution(CONCURRENT)
-  void renewalsFetchNoRulesAndAMissingRowFailsThem() {
+  void renewalsFetchNoRulesAskNoQuorumTwiceAndFailOnAMissingRow() {
     BucketedTable<Item> items = open(instances.start(session));
     quorum = false;
     awaitReads(6);
@@ -120,10 +137,51 @@ class WithoutQuorumTest {
     assertThat(reads)
         .anyMatch(cql -> cql.contains("bucketing['revision']"))
         .noneMatch(cql -> cql.contains("*"));
+    assertThat(repeatedQuorumReads).as("each may hold a server's thread").hasValue(0);
 
     SESSION.execute("DELETE FROM " + LAYOUTS + where + " IF EXISTS");
 
     assertStops(items, "lease");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aRoleThatMayNotWriteNotesFindsThoseOfItsTableOnOneReplica() {
+    BucketedTable<Item> unused = open(instances.start());
+    quorum = false;
+    mayModify = false;
+    BucketedTable<Item> items = open(instances.start(session));
+    Item bare = new Item("hot", 1, null, null);
+
+    items.put(bare);
+
+    assertThat(items.get("hot", 1)).contains(bare);
+    BucketedTable<Item> expiring = items.with(CallOptions.none().withTtl(Duration.ofDays(1)));
+    assertThatThrownBy(() -> expiring.put(bare)).hasMessageContaining("hidden-ttl");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aRankingWhoseSideTableWasTruncatedOpensWithAReplicaDownAndServesNoPage() {
+    openRanking().putAll(items("hot", 10));
+    SESSION.execute("TRUNCATE " + table + "_ranking");
+    allReplicas = false;
+
+    Ranking<Item> withQuorum = openRanking();
+    quorum = false;
+    Ranking<Item> withOne = openRanking();
+
+    assertThatThrownBy(() -> withOne.query("hot").first(1)).hasMessageContaining("rebuild");
+    quorum = true;
+    assertThatThrownBy(() -> withQuorum.query("hot").first(1)).hasMessageContaining("rebuild");
+  }
+
+  private Ranking<Item> openRanking() {
+    return instances
+        .start(session)
+        .table(table, Item.class)
+        .buckets("bucket", 2)
+        .openRanking("size");
   }
 
   @Test

@@ -171,7 +171,7 @@ final class StoredLayout {
       }
 
       @Override
-      public CompletableFuture<Void> putIfMissing(Note note, boolean oneReplicaSuffices) {
+      public CompletableFuture<Void> putIfMissing(Note note, Layout layout) {
         return put(note);
       }
 

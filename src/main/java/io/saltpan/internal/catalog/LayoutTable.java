@@ -224,31 +224,37 @@ public final class LayoutTable implements NoteStore {
 
   /**
    * Reads first, so that a role that may not write notes succeeds if the note is already there.
-   * Only a quorum is believed in that: one replica may still have a note that has been removed.
+   *
+   * <p>In format 2 one replica is enough, since a resize reads the notes from all of them, before
+   * its copy and again after it. Under format 1, an earlier version of Saltpan may resize.
    */
   @Override
-  public CompletableFuture<Void> putIfMissing(Note note, boolean oneReplicaSuffices) {
+  public CompletableFuture<Void> putIfMissing(Note note, Layout layout) {
     Predicate<Optional<Row>> hasNote = row -> note.untilIn(notesIn(row)).orElse(-1) >= note.until();
-    if (!oneReplicaSuffices) {
+    if (layout.format() != Layout.Format.CURRENT) {
       return selectAt("notes", LOCAL_QUORUM)
           .thenCompose(row -> hasNote.test(row) ? Futures.done() : put(note));
     }
+    // A replica that lags may have the notes of an earlier table of this name.
+    Predicate<Optional<Row>> hasOwnNote =
+        hasRow(row -> LayoutRow.isCurrent(row, layout.settings().tableId())).and(hasNote);
     return send(select("notes").setTimeout(NodeRace.FIRST_TIMEOUT), "SELECT")
         .handle((row, error) -> error == null && hasNote.test(row))
-        .thenCompose(found -> found ? Futures.done() : putOnAnyReplica(note));
+        .thenCompose(found -> found ? Futures.done() : putOnAnyReplica(note))
+        .exceptionallyCompose(
+            error ->
+                Futures.unwrap(error).getCause() instanceof DriverException cause
+                        && ServerRefusal.isDenial(cause)
+                    // The brief read may have timed out, or had no quorum.
+                    ? reads
+                        .run(select("*"), NodeRace.FIRST_TIMEOUT, hasOwnNote)
+                        .thenCompose(
+                            row -> hasNote.test(row) ? Futures.done() : failedFuture(error))
+                    : failedFuture(error));
   }
 
   private CompletableFuture<Void> putOnAnyReplica(Note note) {
-    return writes
-        .run(setNote(note), NodeRace.FIRST_TIMEOUT, row -> true)
-        .exceptionallyCompose(
-            error ->
-                // The brief read may have timed out although there is a quorum, and has the note.
-                Futures.unwrap(error).getCause() instanceof DriverException cause
-                        && ServerRefusal.isDenial(cause)
-                    ? putIfMissing(note, false).thenApply(unused -> Optional.empty())
-                    : failedFuture(error))
-        .thenAccept(row -> {});
+    return writes.run(setNote(note), NodeRace.FIRST_TIMEOUT, row -> true).thenAccept(row -> {});
   }
 
   /** The note's time is its write timestamp, so the server keeps the latest. */

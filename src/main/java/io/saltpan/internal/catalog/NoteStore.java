@@ -2,6 +2,7 @@ package io.saltpan.internal.catalog;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Layout;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +26,8 @@ public interface NoteStore {
   /** Stores a note, unless one of that name has a later {@code until}. */
   CompletableFuture<Void> put(Note note);
 
-  /** As {@link #put(Note)}, unless it is there. Without a quorum, one replica may be enough. */
-  CompletableFuture<Void> putIfMissing(Note note, boolean oneReplicaSuffices);
+  /** As {@link #put(Note)}, unless it is there. For a layout in format 2, one replica will do. */
+  CompletableFuture<Void> putIfMissing(Note note, Layout layout);
 
   CompletableFuture<Void> remove(String name);
 }

@@ -3,7 +3,6 @@ package io.saltpan.internal.catalog;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_ONE;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.ONE;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -14,7 +13,6 @@ import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.schema.NodeRace;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Dead replicas are reported at once, but frozen ones cost a timeout, which may be longer than a
  * lease. So the first attempt is brief. The second goes through each replica, and a few other
- * nodes, all at once and at both levels. The first answer that will do is taken.
+ * nodes, all at once. The first answer that will do is taken.
  *
  * @param send runs one statement, and gives its row
  */
@@ -61,18 +59,20 @@ record QuorumFallback(
       List<Node> nodes,
       SimpleStatement statement,
       @Nullable Predicate<Optional<Row>> sufficesAlone) {
-    List<CompletableFuture<Optional<Row>>> attempts = new ArrayList<>();
-    for (Node node : nodes) {
-      CompletableFuture<Optional<Row>> quorum = send.apply(statement.setNode(node));
-      attempts.add(quorum);
-      if (sufficesAlone != null) {
-        attempts.add(
-            onOneReplica(statement.setNode(node))
-                .thenCompose(
-                    answer -> sufficesAlone.test(answer) ? completedFuture(answer) : quorum));
-      }
+    return NodeRace.firstSuccess(
+        nodes.stream().map(node -> through(statement.setNode(node), sufficesAlone)).toList());
+  }
+
+  /** A read that waits for a quorum in vain holds a server's thread, so it is the last resort. */
+  private CompletableFuture<Optional<Row>> through(
+      SimpleStatement statement, @Nullable Predicate<Optional<Row>> sufficesAlone) {
+    if (sufficesAlone == null) {
+      return send.apply(statement);
     }
-    return NodeRace.firstSuccess(attempts);
+    CompletableFuture<Optional<Row>> alone = onOneReplica(statement);
+    return alone
+        .handle((answer, error) -> error == null && sufficesAlone.test(answer))
+        .thenCompose(suffices -> suffices ? alone : send.apply(statement));
   }
 
   /** ONE also reaches another data centre, but a guardrail may allow only LOCAL_ONE. */

@@ -243,11 +243,9 @@ public final class TableCatalog {
         && !known.stored().isCompletedExceptionally()) {
       return known.stored();
     }
-    // One replica is enough, since a resize reads the notes from all of them, before its copy and
-    // again after it. Under format 1, an earlier version of Saltpan may be the one that resizes.
     CompletableFuture<Void> stored =
         notes
-            .putIfMissing(note, layout().format() == Layout.Format.CURRENT)
+            .putIfMissing(note, layout())
             .exceptionally(
                 withContext(
                     "cannot store the note " + note.name() + ", which a resize would need"));

@@ -3,7 +3,9 @@ package io.saltpan.internal.ranking;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.IntegerValues;
@@ -76,7 +78,15 @@ final class CompleteNoteCopy {
   /** Needs every replica. Blocks. */
   void withdraw() {
     if (isKept()) {
-      Futures.await(row.removeFromAllReplicas(NAME));
+      try {
+        Futures.await(row.removeFromAllReplicas(NAME));
+      } catch (DriverException e) {
+        throw new SaltpanException(
+            "%s: its ranking's side table has lost its entries, and noting that needs every replica of saltpan_layouts (%s). Open it again once they are up, and run rebuild()."
+                .formatted(main.name(), e.getClass().getSimpleName()),
+            e,
+            false);
+      }
     }
   }
 }

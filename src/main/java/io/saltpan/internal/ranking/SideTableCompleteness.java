@@ -136,7 +136,8 @@ final class SideTableCompleteness {
         && (!ours || (!hasEntries && mayHaveScores(noted)))
         && noted.containsKey(COMPLETE)) {
       completeSince = INCOMPLETE;
-      if (ours) {
+      // A withdrawal needs every replica, and no page believes a copy that a truncation has voided.
+      if (ours && !wasTruncatedAlone(notedSince(noted), truncatedAt)) {
         copy.withdraw();
       }
       forget(COMPLETE);
@@ -147,6 +148,12 @@ final class SideTableCompleteness {
     if (!ours) {
       Futures.await(notes.put(TABLE, List.of(idOf(side.main))));
     }
+  }
+
+  /** Whether the side table was truncated after {@code since}, and the user's was not then. */
+  private boolean wasTruncatedAlone(long since, long truncatedAt) {
+    return since < truncatedAt
+        && NodeState.lastTruncation(session, side.main.structure().schema().id()) < truncatedAt;
   }
 
   private boolean isOurs(Map<String, List<ByteBuffer>> noted) {
