@@ -59,10 +59,18 @@ public class PageBenchmark {
       "readme-16-100 readme-16-1000 readme-64-1000 bigints-16-100 bigints-16-1000 readme-16-count")
   public String cases;
 
+  /** As {@link #cases}, on more than one node. */
+  @Param("readme-16-100 bigints-16-100 readme-16-1000")
+  public String clusterCases;
+
   @Param("100000")
   public int rows;
 
-  /** Of measurement, for each case. The first is warmed up for this long for each node. */
+  /** For each node, since their compilers share the machine. */
+  @Param("45")
+  public int warmUpSeconds;
+
+  /** Of measurement, for each case. */
   @Param("18")
   public int seconds;
 
@@ -76,7 +84,7 @@ public class PageBenchmark {
   public void start() {
     servers = new Servers(nodes, 3);
     pan = Saltpan.builder(servers.session).clock(HotRows.CLOCK).metrics(meters).build();
-    warmUp = Duration.ofSeconds((long) seconds * nodes);
+    warmUp = Duration.ofSeconds((long) warmUpSeconds * nodes);
   }
 
   @TearDown
@@ -88,7 +96,7 @@ public class PageBenchmark {
 
   @Benchmark
   public void read() {
-    for (String each : cases.split("[ +]", -1)) {
+    for (String each : (nodes == 1 ? cases : clusterCases).split("[ +]", -1)) {
       String[] parts = each.split("-", -1);
       System.out.printf("%n%s on %d node(s), in ms%n", each, nodes);
       HotRows<?> kind = parts[0].equals("readme") ? HotRows.README : HotRows.BIGINTS;
