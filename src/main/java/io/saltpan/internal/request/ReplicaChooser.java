@@ -32,7 +32,12 @@ import org.jspecify.annotations.Nullable;
  * executions, since it cannot do that for a statement with one node.
  */
 public final class ReplicaChooser {
-  private static final String STOCK_POLICIES = "com.datastax.oss.driver.internal.";
+  /** The names that the driver documents for its configuration. Any other policy keeps its say. */
+  private static final Set<String> STOCK_POLICIES =
+      Set.of(
+          "DefaultLoadBalancingPolicy",
+          "DcInferringLoadBalancingPolicy",
+          "BasicLoadBalancingPolicy");
 
   private static final String NO_SPECULATION = "NoSpeculativeExecutionPolicy";
 
@@ -55,7 +60,7 @@ public final class ReplicaChooser {
           Set.copyOf(session.getContext().getLoadBalancingPolicies().values());
       known =
           policies.size() == 1
-              && policies.iterator().next().getClass().getName().startsWith(STOCK_POLICIES)
+              && STOCK_POLICIES.contains(policies.iterator().next().getClass().getSimpleName())
               && session.getContext().getSpeculativeExecutionPolicies().values().stream()
                   .allMatch(policy -> policy.getClass().getSimpleName().equals(NO_SPECULATION));
       choosesNodes = known;
