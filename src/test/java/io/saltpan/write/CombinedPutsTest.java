@@ -204,6 +204,8 @@ class CombinedPutsTest {
                         random.nextInt(4) == 0 ? Set.of() : Set.of(random.nextInt(9)),
                         List.of()))
             .toList();
+    // The first put without any value waits for a note, and could miss the batch meanwhile.
+    cards.put(new Card(freshKey(), 1, null, Set.of(), List.of()));
     holdAPut();
 
     finish(put(rows));
