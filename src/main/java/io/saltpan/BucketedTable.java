@@ -84,6 +84,12 @@ public interface BucketedTable<T> {
    */
   Job fitBounds();
 
+  /**
+   * Describes a scan that gives the table a {@linkplain TableBuilder#periodIndex period index}, or
+   * completes the one that it has. It is safe beside live writes, and upgrades the table.
+   */
+  Job indexPeriods();
+
   /** A view of this table whose calls use the given options in place of its own. */
   BucketedTable<T> with(CallOptions options);
 }

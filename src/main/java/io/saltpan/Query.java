@@ -71,7 +71,8 @@ public interface Query<T> {
 
   /**
    * Shows how the rows of one key are spread, and checks the design. It reads whole rows, newest
-   * first. With periods and no lower bound, it covers the last two periods.
+   * first. With periods, and neither a lower bound nor a period index, it covers the last two
+   * periods.
    *
    * @param progress hears the number of rows counted so far, on the calling thread
    */

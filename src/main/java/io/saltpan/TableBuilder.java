@@ -59,6 +59,14 @@ public interface TableBuilder<T> {
   TableBuilder<T> timeBuckets(String column, String timeColumn, Periods periods);
 
   /**
+   * Keeps a side table of the periods in which each key has rows, so that reads skip the others and
+   * need no lower bound. A key's first put in a period then costs one more write. The choice is
+   * stored, and every instance follows it. A table that already has rows or a stored definition
+   * needs {@link BucketedTable#indexPeriods} once.
+   */
+  TableBuilder<T> periodIndex();
+
+  /**
    * Refuses older rows, and gives queries a lower bound. They still cover what another instance has
    * written before it.
    */

@@ -37,15 +37,16 @@ class ArchitectureTest {
       layout: cql mapping merge period schema
       request: concurrent cql metrics schema
       catalog: concurrent cql layout period request schema
-      table: catalog concurrent cql layout mapping merge period request schema
-      write: catalog concurrent cql layout mapping merge period request schema table
-      read: catalog concurrent cql layout mapping merge metrics period request schema table
+      index: concurrent cql layout merge period request schema
+      table: catalog concurrent cql index layout mapping merge period request schema
+      write: catalog concurrent cql index layout mapping merge period request schema table
+      read: catalog concurrent cql index layout mapping merge metrics period request schema table
       cache: concurrent layout merge metrics period read request schema table write
       scan: cql layout request schema
-      job: catalog concurrent layout metrics read request scan schema table
+      job: catalog concurrent index layout metrics period read request scan schema table
       resize: catalog concurrent cql job layout merge period read request scan schema table write
       ranking: catalog concurrent cql job layout mapping merge metrics read request resize scan schema table write
-      inspect: concurrent cql layout merge period read request schema table
+      inspect: concurrent cql index layout merge period read request schema table
       config: concurrent layout mapping period request schema table write
       facade: cache catalog concurrent config cql inspect job layout mapping merge metrics period ranking read request resize schema table write
       """;

@@ -9,7 +9,7 @@ final class OneLineTwoTables {
 
   static void run(Stage stage, UserLogs byUser, ErrorLogs bySeverity) {
     stage.screen.heading("One log line, by user and by severity, in a logged batch");
-    UUID user = byUser.busyUser;
+    UUID user = byUser.user;
     UUID id = Sample.id();
     Instant now = Sample.now();
     var forUser = new UserLogs.Log(user, now, id, "ERROR", "card declined", Sample.address());

@@ -18,12 +18,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.AuxCounters;
@@ -207,38 +204,5 @@ public class WriteBenchmark {
       writes.start(() -> write.apply(log));
     }
     writes.finish();
-  }
-
-  /** Keeps at most a given number of writes in flight. */
-  private static final class Outstanding {
-    private final int most;
-    private final Semaphore permits;
-    private final AtomicReference<Throwable> failure = new AtomicReference<>();
-
-    Outstanding(int most) {
-      this.most = most;
-      this.permits = new Semaphore(most);
-    }
-
-    void start(Supplier<CompletionStage<?>> write) {
-      permits.acquireUninterruptibly();
-      var unused =
-          write
-              .get()
-              .whenComplete(
-                  (result, error) -> {
-                    if (error != null) {
-                      failure.set(error);
-                    }
-                    permits.release();
-                  });
-    }
-
-    void finish() {
-      permits.acquireUninterruptibly(most);
-      if (failure.get() != null) {
-        throw new IllegalStateException(failure.get());
-      }
-    }
   }
 }

@@ -16,15 +16,21 @@ class DemoTest {
 
   private record Run(int status, String output) {}
 
-  /** The first example, on a table that loses one of its buckets. */
+  /** The first example, on a table that loses one of its periods. */
   public static final class Sabotaged {
     public static void main(String[] args) {
       Demo.runAndExit(
           stage -> {
             UserLogs example = new UserLogs(stage);
             example.write();
+            var written =
+                stage.session.execute(
+                    "SELECT day_bucket FROM user_logs WHERE user_id = ? ALLOW FILTERING",
+                    example.user);
             stage.session.execute(
-                "DELETE FROM user_logs WHERE user_id = ? AND bucket = 3", example.busyUser);
+                "DELETE FROM user_logs WHERE user_id = ? AND day_bucket = ?",
+                example.user,
+                written.one().getString(0));
             example.read();
           });
     }
@@ -45,7 +51,7 @@ class DemoTest {
   void aMismatchExitsWithOne() throws Exception {
     Run run = run(Sabotaged.class);
 
-    assertThat(run.output()).contains("[MISMATCH] The last 24 hours", "0 of 1 results equal");
+    assertThat(run.output()).contains("[MISMATCH] The whole history", "0 of 1 results equal");
     assertThat(run.status()).isEqualTo(1);
   }
 

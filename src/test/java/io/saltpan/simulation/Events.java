@@ -8,6 +8,7 @@ import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.catalog.SchemaSource;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
@@ -71,6 +72,8 @@ final class Events {
           1000);
   private static final KeyStructure SHAPE =
       KeyStructure.of(SCHEMA, Optional.of("bucket"), Optional.of("period"));
+
+  private static final PeriodIndex INDEX = new PeriodIndex(SCHEMA);
 
   /** The settings that instances differ in. The first seeds the stored bounds. */
   static final List<TableDefinition> DEFINITIONS =
@@ -160,7 +163,7 @@ final class Events {
             new Unaltered(),
             host,
             task -> host.run(0, task));
-    return new Table(SHAPE, new Salt.Hash(SHAPE.clustering()), dated.timeline, catalog);
+    return new Table(SHAPE, new Salt.Hash(SHAPE.clustering()), dated.timeline, catalog, INDEX);
   }
 
   /** Ends a run. */

@@ -171,7 +171,13 @@ final class Instance {
             return;
           }
           List<Write> deletes =
-              DeleteAll.plan(table, List.of(Events.key(key)), slice, lease.layout()).get(0);
+              DeleteAll.plan(
+                      table,
+                      List.of(Events.key(key)),
+                      slice,
+                      table.bounds().periodsToDelete(slice, lease.layout()),
+                      lease.layout())
+                  .get(0);
           List<History.Attempt> attempts = new ArrayList<>();
           for (int id = 0; id <= lastId; id++) {
             long period = table.timeline().periodAt(Events.dateOf(id));
@@ -244,6 +250,12 @@ final class Instance {
 
     @Override
     public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<List<Write>> addToIndex(
+        List<Write> writes, Table table, Layout layout, long timestamp) {
       throw new UnsupportedOperationException();
     }
 

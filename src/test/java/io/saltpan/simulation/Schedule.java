@@ -202,6 +202,7 @@ final class Schedule {
         layout.settings(),
         layout.bounds(),
         null,
+        null,
         unfenced(layout.baseRanges()),
         layout.nextBucket(),
         resize == null

@@ -7,6 +7,7 @@ import io.saltpan.Periods;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
@@ -77,7 +78,13 @@ public final class OfflineTable {
                 new MovableClock(EARLIEST.plus(DAY.multipliedBy(days)).minus(DAY.dividedBy(2))));
     TableCatalog catalog =
         new TableCatalog(SCHEMA.name(), layout, null, null, null, Clocks.SYSTEM, Runnable::run);
-    table = new Table(structure, new Salt.Hash(structure.clustering()), timeline, catalog);
+    table =
+        new Table(
+            structure,
+            new Salt.Hash(structure.clustering()),
+            timeline,
+            catalog,
+            new PeriodIndex(structure.schema()));
   }
 
   private static Column column(String name, DataType type, boolean descending) {

@@ -111,6 +111,7 @@ final class LayoutFormat1 {
         settings,
         StoredBounds.NONE,
         null,
+        null,
         rules(row, "rules"),
         row.getLong("next_bucket"),
         resize);

@@ -11,12 +11,14 @@ import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.layout.StoredBounds;
+import io.saltpan.internal.layout.StoredIndex;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.period.RowBounds;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -47,6 +49,7 @@ record LayoutFormat2(Map<String, String> cell) {
       out.putBounds(layout.bounds());
     }
     Optional.ofNullable(layout.ranking()).ifPresent(out::putRanking);
+    Optional.ofNullable(layout.index()).ifPresent(out::putIndex);
     Optional.ofNullable(layout.resize()).ifPresent(out::putResize);
     return out.cell;
   }
@@ -74,6 +77,7 @@ record LayoutFormat2(Map<String, String> cell) {
         settings,
         settings.hasPeriods() ? in.bounds() : StoredBounds.NONE,
         cell.containsKey("ranking-column") ? in.ranking() : null,
+        cell.containsKey("index-id") ? in.index() : null,
         rules(in.get("rules")),
         in.number("next-bucket"),
         cell.containsKey("move-phase") ? in.resize() : null);
@@ -110,6 +114,17 @@ record LayoutFormat2(Map<String, String> cell) {
         new RankingDefinition(get("ranking-column"), flag("ranking-lowest-first")),
         number("ranking-added-at"),
         number("ranking-unmarked-until"));
+  }
+
+  private void putIndex(StoredIndex index) {
+    put("index-id", index.id());
+    put("index-state", index.state().name().toLowerCase(Locale.ROOT));
+  }
+
+  private StoredIndex index() {
+    return new StoredIndex(
+        UUID.fromString(get("index-id")),
+        StoredIndex.State.valueOf(get("index-state").toUpperCase(Locale.ROOT)));
   }
 
   private void putResize(ResizeState resize) {

@@ -203,6 +203,11 @@ public final class TableCatalog {
     return result;
   }
 
+  /** Asks a question that blocks, such as one about the schema on each node. */
+  public <T> CompletableFuture<T> onBlockingThread(Supplier<T> question) {
+    return CompletableFuture.supplyAsync(question, blocking);
+  }
+
   /** Makes an edit, and takes a lease that shows it. Blocks, often for a whole lease. */
   public void apply(LayoutEdit edit) {
     refresh(editor.apply(edit));

@@ -45,7 +45,14 @@ public final class TableSettings {
           "period-origin",
           "period-format");
   private static final List<String> OTHER =
-      List.of("buckets-for", "spread-by", "earliest", "retention", "ttl", "one-row-per-instant");
+      List.of(
+          "buckets-for",
+          "spread-by",
+          "earliest",
+          "retention",
+          "ttl",
+          "one-row-per-instant",
+          "period-index");
   private static final List<String> ALL =
       Stream.of(SHARED, SALT, PERIOD, OTHER).flatMap(List::stream).toList();
 
@@ -63,6 +70,7 @@ public final class TableSettings {
         "retention",
         kept -> kept.unambiguous().duration(Duration.ofSeconds(1), most),
         TableDefinition::withRetention);
+    define("period-index", ConfigSetting::flag, TableDefinition::withPeriodIndex);
     Duration cacheFor =
         section.find("cache-for").map(age -> age.duration(Duration.ofMillis(1), most)).orElse(null);
     boolean fixedLayout = section.find("fixed-layout").filter(ConfigSetting::flag).isPresent();

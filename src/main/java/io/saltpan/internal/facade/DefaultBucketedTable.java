@@ -5,6 +5,8 @@ import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Job;
 import io.saltpan.Query;
+import io.saltpan.internal.job.JobSteps;
+import io.saltpan.internal.job.PeriodIndexer;
 import io.saltpan.internal.resize.BoundsFitter;
 import io.saltpan.internal.resize.TableImport;
 import io.saltpan.internal.schema.TableName;
@@ -33,6 +35,15 @@ final class DefaultBucketedTable<T> extends TableHandle<T> implements BucketedTa
   @Override
   public Job fitBounds() {
     return new DefaultJob(runner(), job -> new BoundsFitter(jobClient(), open.table));
+  }
+
+  @Override
+  public Job indexPeriods() {
+    // Pages that were cached before may lack rows that only the index can find.
+    return new DefaultJob(
+        runner(),
+        job ->
+            JobSteps.finishing(new PeriodIndexer(jobClient(), open.table), open.pan.cache::clear));
   }
 
   @Override

@@ -126,6 +126,12 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
   }
 
   @Override
+  public TableBuilder<T> periodIndex() {
+    definition = definition.withPeriodIndex(true);
+    return this;
+  }
+
+  @Override
   public TableBuilder<T> earliest(Instant time) {
     definition = definition.withEarliest(name.given("earliest", time));
     return this;

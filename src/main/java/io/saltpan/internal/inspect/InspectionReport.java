@@ -28,6 +28,9 @@ final class InspectionReport {
   /** With fewer rows for each bucket, chance alone could make the fullest twice the mean. */
   private static final int MIN_ROWS_FOR_SKEW = 50;
 
+  /** Searching fewer periods costs too little to be worth a period index. */
+  private static final int MIN_PERIODS_FOR_INDEX = 32;
+
   private final Table table;
   private final Key key;
   private final RowCounts counts;
@@ -48,7 +51,11 @@ final class InspectionReport {
         new ReplicationCheck(SchemaReader.replication(session, table.name().keyspace()), sizes);
   }
 
-  Inspection make(boolean complete) {
+  /**
+   * {@code searched} is how many periods a read without the period index passes to find the counted
+   * rows.
+   */
+  Inspection make(boolean complete, long searched) {
     BucketRange newest = table.layout().read(key, counts.newestPeriod());
     Map<Integer, Bucket> buckets = buckets(newest);
     long[] rows =
@@ -85,6 +92,16 @@ final class InspectionReport {
                   + (table.structure().period().isPresent()
                       ? "shorter periods."
                       : "add periods.")));
+    }
+    long written = counts.periods();
+    if (searched >= MIN_PERIODS_FOR_INDEX
+        && searched > 4 * written
+        && !table.periodIndex().isUsable(table.layout())) {
+      findings.add(
+          new Finding(
+              "Only %,d of the %,d periods that were searched have rows."
+                  .formatted(written, searched),
+              "Run indexPeriods(), so that reads skip the empty ones."));
     }
     findings.addAll(replication.findings(newest.count()));
     return new Inspection(

@@ -75,7 +75,15 @@ public final class Inspector {
     ChunkReader chunks = new ChunkReader(scan, maxEmpty);
     return Futures.repeat(() -> Futures.start(() -> chunks.next(call)).handle(this::count))
         .thenCompose(unused -> findStrays(call))
-        .thenApply(unused -> report.make(complete));
+        .thenApply(unused -> report.make(complete, periodsSearched()));
+  }
+
+  /** From now, or from the end of the range, back to its start or to where the count stopped. */
+  private long periodsSearched() {
+    Timeline.PeriodRange range = scan.periods().apply(table.layout());
+    long first =
+        counts.rows() >= maxRows ? Math.max(range.first(), counts.oldestPeriod()) : range.first();
+    return Math.min(range.last(), table.timeline().currentPeriod()) - first + 1;
   }
 
   private boolean count(List<RawRow> rows, @Nullable Throwable error) {

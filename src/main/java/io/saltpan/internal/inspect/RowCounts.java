@@ -97,6 +97,18 @@ final class RowCounts {
     return newestPeriod;
   }
 
+  /** How many periods have rows. */
+  long periods() {
+    return structure.period().isEmpty()
+        ? 1
+        : partitions.keySet().stream().map(each -> each.label(structure)).distinct().count();
+  }
+
+  /** The period of the oldest row that is in place, if there is one. */
+  long oldestPeriod() {
+    return earliest > latest ? newestPeriod : table.timeline().periodAt(earliest);
+  }
+
   long largestPartition() {
     return partitions.values().stream().mapToLong(count -> count.bytes).max().orElse(0);
   }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable snapshot of a table's stored definition: which periods and buckets hold its rows,
- * and whether it has a ranking.
+ * and whether it has a ranking or a period index.
  *
  * <p>A resize fills a fresh range of bucket numbers, so a read always uses exactly one range.
  * Instances learn of it at different moments, and the resize cannot read tombstones: a delete that
@@ -32,6 +32,7 @@ public record Layout(
     LayoutSettings settings,
     StoredBounds bounds,
     @Nullable StoredRanking ranking,
+    @Nullable StoredIndex index,
     BucketMap baseRanges,
     long nextBucket,
     @Nullable ResizeState resize) {
@@ -56,7 +57,7 @@ public record Layout(
   public static Layout seed(LayoutSettings settings, StoredBounds bounds, BucketMap ranges) {
     long next = ranges.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
     return new Layout(
-        UUID.randomUUID(), 0, Format.CURRENT, settings, bounds, null, ranges, next, null);
+        UUID.randomUUID(), 0, Format.CURRENT, settings, bounds, null, null, ranges, next, null);
   }
 
   /** The bucket ranges that reads use. */
@@ -172,32 +173,38 @@ public record Layout(
         settings,
         bounds,
         ranking,
+        index,
         ranges,
         nextBucket,
         resize);
   }
 
   public Layout withSettings(LayoutSettings other) {
-    return other.equals(settings) ? this : revised(format, other, bounds, ranking);
+    return other.equals(settings) ? this : revised(format, other, bounds, ranking, index);
   }
 
   public Layout withFormat(Format other) {
-    return other == format ? this : revised(other, settings, bounds, ranking);
+    return other == format ? this : revised(other, settings, bounds, ranking, index);
   }
 
   public Layout withBounds(StoredBounds other) {
-    return other.equals(bounds) ? this : revised(format, settings, other, ranking);
+    return other.equals(bounds) ? this : revised(format, settings, other, ranking, index);
   }
 
   public Layout withRanking(@Nullable StoredRanking other) {
-    return Objects.equals(other, ranking) ? this : revised(format, settings, bounds, other);
+    return Objects.equals(other, ranking) ? this : revised(format, settings, bounds, other, index);
+  }
+
+  public Layout withIndex(@Nullable StoredIndex other) {
+    return Objects.equals(other, index) ? this : revised(format, settings, bounds, ranking, other);
   }
 
   private Layout revised(
       Format format,
       LayoutSettings settings,
       StoredBounds bounds,
-      @Nullable StoredRanking ranking) {
+      @Nullable StoredRanking ranking,
+      @Nullable StoredIndex index) {
     return new Layout(
         UUID.randomUUID(),
         nextSequence(format),
@@ -205,6 +212,7 @@ public record Layout(
         settings,
         bounds,
         ranking,
+        index,
         baseRanges,
         nextBucket,
         resize);
@@ -217,7 +225,7 @@ public record Layout(
   /** The same revision with another sequence number. */
   public Layout numbered(long other) {
     return new Layout(
-        revision, other, format, settings, bounds, ranking, baseRanges, nextBucket, resize);
+        revision, other, format, settings, bounds, ranking, index, baseRanges, nextBucket, resize);
   }
 
   public boolean isOlderThan(Layout other) {
@@ -235,6 +243,7 @@ public record Layout(
             settings,
             notedBounds,
             fromSchema,
+            index,
             baseRanges,
             nextBucket,
             resize);

@@ -4,6 +4,7 @@ import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.schema.TableName;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 
 /**
  * A change of the stored definition that is safe to act on only once every instance knows of it.
@@ -136,6 +137,48 @@ public interface LayoutEdit {
     public boolean isSettled(Layout layout) {
       StoredRanking stored = layout.ranking();
       return stored == null || stored.unmarkedUntil() >= until;
+    }
+  }
+
+  /**
+   * Makes every instance keep a period index, unless the table has one. Its side table must exist.
+   */
+  record AddIndex(UUID id) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      return layout.index() == null
+          ? layout.withIndex(new StoredIndex(id, StoredIndex.State.FILLING))
+          : layout;
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      return true;
+    }
+  }
+
+  /** Forgets a period index. Puts may stop keeping it only once no instance can be reading it. */
+  record RemoveIndex(UUID id) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      return isSettled(layout) ? layout : layout.withIndex(removing());
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      StoredIndex stored = layout.index();
+      return stored == null || !stored.id().equals(id);
+    }
+
+    @Override
+    public Layout settle(Layout latest, Layout known, long now) {
+      return removing().equals(known.index()) && !isSettled(latest)
+          ? latest.withIndex(null)
+          : latest;
+    }
+
+    private StoredIndex removing() {
+      return new StoredIndex(id, StoredIndex.State.REMOVING);
     }
   }
 }

@@ -8,6 +8,7 @@ import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,13 +22,23 @@ public final class PeriodSearch {
   /** Reads look this much further, since clocks differ and a TTL starts only on arrival. */
   private static final long MIN_SLACK = Duration.ofSeconds(5).toMillis();
 
+  private static final int FEW_PERIODS = 4;
+
+  /** This many also count as few if they make up no more than {@link #SHORT_TIME}. */
+  private static final int FEW_SHORT_PERIODS = 128;
+
+  private static final long SHORT_TIME = Duration.ofHours(2).toMillis();
+
   private final TableName table;
   private final Timeline timeline;
+  private final Predicate<Layout> indexed;
 
   /** Covers the rows that were found outside the stored bounds when the table was opened. */
   private volatile RowBounds outliers = RowBounds.EMPTY;
 
-  public PeriodSearch(TableName table, Timeline timeline) {
+  /** {@code indexed} says whether reads under a layout can use the period index. */
+  public PeriodSearch(TableName table, Timeline timeline, Predicate<Layout> indexed) {
+    this.indexed = indexed;
     this.table = table;
     this.timeline = timeline;
   }
@@ -104,7 +115,10 @@ public final class PeriodSearch {
     return new LayoutEdit.Widen(declaredFrom(Math.max(stored.earliest(), from)));
   }
 
-  /** The periods that may hold rows of a slice. Refuses a slice that nothing bounds from below. */
+  /**
+   * The periods that may hold rows of a slice. Without the period index, it refuses a slice that
+   * nothing bounds from below.
+   */
   public PeriodRange periodsOf(Slice slice, Layout layout) {
     if (!timeline.hasPeriods() || !slice.fixed().isEmpty()) {
       long only = timeline.periodOf(slice.fixed());
@@ -114,6 +128,8 @@ public final class PeriodSearch {
     if (slice.lower() != null) {
       long given = timeline.timeOf(List.of(slice.lower().value()));
       from = knowsOldestRow(layout) ? Math.max(from, given) : given;
+    } else if (!knowsOldestRow(layout) && indexed.test(layout)) {
+      return new PeriodRange(PeriodRange.OPEN, timeline.periodAt(latest(slice, layout)));
     } else if (from == RowBounds.ANY_AGE) {
       throw table.refuse(
           "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or %2$s."
@@ -123,8 +139,10 @@ public final class PeriodSearch {
   }
 
   private String remedyForNoLowerBound(Layout layout) {
-    if (!declaresLowerBound()) {
-      return "open the table with earliest(…) or retention(…)";
+    if (layout.index() != null) {
+      return "run indexPeriods(): its period index is not complete";
+    } else if (!declaresLowerBound()) {
+      return "open the table with earliest(…) or retention(…), or run indexPeriods() once";
     }
     return layout.bounds().isUnbounded()
         ? "run fitBounds() once: some rows were written with no retention, and may be of any age"
@@ -134,9 +152,9 @@ public final class PeriodSearch {
   /** As {@link #periodsOf}, for a delete, which must not leave a row behind unnoticed. */
   public PeriodRange periodsToDelete(Slice slice, Layout layout) {
     PeriodRange periods = periodsOf(slice, layout);
-    if (lacksFirstPeriod(slice) && !knowsOldestRow(layout)) {
+    if (lacksFirstPeriod(slice) && !knowsOldestRow(layout) && !periods.isOpen()) {
       throw table.refuse(
-          "deleteAll could leave rows behind, since other clients or an earlier version of Saltpan may have written some before its bounds. Add gte(\"%s\", …), or run fitBounds() once."
+          "deleteAll could leave rows behind, since other clients or an earlier version of Saltpan may have written some before its bounds. Add gte(\"%s\", …), or run fitBounds() or indexPeriods() once."
               .formatted(timeline.timeColumn()));
     }
     return periods;
@@ -144,12 +162,28 @@ public final class PeriodSearch {
 
   /** As {@link #periodsOf}, but a slice with no first period gets the last two that have begun. */
   public PeriodRange periodsOrLastTwo(Slice slice, Layout layout) {
-    if (!lacksFirstPeriod(slice) || oldest(layout) != RowBounds.ANY_AGE) {
+    if (!lacksFirstPeriod(slice) || oldest(layout) != RowBounds.ANY_AGE || indexed.test(layout)) {
       return periodsOf(slice, layout);
     }
     long to = latest(slice, layout);
     return new PeriodRange(
         timeline.periodAt(Math.min(to, timeline.now())) - 1, timeline.periodAt(to));
+  }
+
+  /**
+   * Whether to ask the period index which of some periods were written. A few are searched
+   * directly, or else all reads of a hot key would meet in its one partition of the index.
+   */
+  public boolean needsIndex(PeriodRange periods, Layout layout) {
+    if (periods.isOpen()) {
+      return true;
+    }
+    long count = periods.last() - periods.first() + 1;
+    return count > FEW_PERIODS
+        && indexed.test(layout)
+        && (count > FEW_SHORT_PERIODS
+            || timeline.startMillis(periods.last()) - timeline.startMillis(periods.first())
+                > SHORT_TIME);
   }
 
   private boolean lacksFirstPeriod(Slice slice) {

@@ -1,13 +1,10 @@
 package io.saltpan.internal.layout;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import java.util.List;
 import java.util.Optional;
-import org.apache.commons.codec.digest.MurmurHash3;
 
 /** The score column and direction of a table's ranking, and how its side table is recognised. */
 public record RankingDefinition(String column, boolean lowestFirst) {
@@ -19,17 +16,9 @@ public record RankingDefinition(String column, boolean lowestFirst) {
 
   private static final String TABLE_SUFFIX = "_ranking";
 
-  /** The longest name that every version of Cassandra takes. */
-  private static final int MAX_NAME = 48;
-
   /** The name that a table's side table has, if there is one. It is a stored format. */
   public static TableName sideTableOf(TableName table) {
-    String stem = table.table();
-    if (stem.length() + TABLE_SUFFIX.length() > MAX_NAME) {
-      String hash = "_%08x".formatted(MurmurHash3.hash32x86(stem.getBytes(UTF_8)));
-      stem = stem.substring(0, MAX_NAME - TABLE_SUFFIX.length() - hash.length()) + hash;
-    }
-    return new TableName(table.keyspace(), stem + TABLE_SUFFIX);
+    return table.withSuffix(TABLE_SUFFIX);
   }
 
   /** The ranking that {@code side} serves, if it has the shape of {@code table}'s side table. */

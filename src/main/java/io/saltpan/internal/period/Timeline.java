@@ -35,7 +35,14 @@ public final class Timeline {
   private static final Instant SAMPLE_TIME = Instant.parse("2030-11-23T14:35:46Z");
 
   /** The periods from {@code first} to {@code last}: none if the first is the greater. */
-  public record PeriodRange(long first, long last) {}
+  public record PeriodRange(long first, long last) {
+    /** The first period of a range that has no lower end. Only the period index can search one. */
+    public static final long OPEN = -(1L << 62);
+
+    public boolean isOpen() {
+      return first == OPEN;
+    }
+  }
 
   private record Calendar(PeriodGrid grid, PeriodLabels labels) {}
 

@@ -42,7 +42,7 @@ public final class QueryDeleter {
       members = Futures.repeat(() -> chunks.next(call).thenCompose(delete));
     }
     return members.thenCompose(
-        unused -> DeleteAll.run(writer, table, read.keys(), slice, timestamp, call));
+        unused -> new DeleteAll(writer, table, read.keys(), slice, timestamp, call).run());
   }
 
   private static List<Write> deletesOf(List<RawRow> rows, QuerySpec read) {

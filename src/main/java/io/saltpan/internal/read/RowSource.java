@@ -3,6 +3,7 @@ package io.saltpan.internal.read;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.concurrent.Futures;
@@ -171,16 +172,21 @@ public final class RowSource {
               ScanExecution current = executionUnder(layout);
               List<Request> requests = current.nextRequests(size, call);
               return call.reserveMemory(pageBytes + current.rowsAtMost() * rowBytes)
-                  .thenCompose(unused -> call.send(requests));
+                  .thenCompose(unused -> current.send(requests, call));
             })
         .thenApply(
             answers -> {
-              if (!keysFirst) {
-                scan.selection().rowSizes().fetched(scan.keys(), answers);
-              }
-              call.fetched(requireNonNull(execution).accept(answers));
+              answers.ifPresent(some -> accept(some, call));
               return true;
             });
+  }
+
+  private void accept(List<AsyncResultSet> answers, Call call) {
+    ScanExecution current = requireNonNull(execution);
+    if (!keysFirst) {
+      scan.selection().rowSizes().fetched(scan.keys(), answers.subList(0, current.fetches()));
+    }
+    call.fetched(current.accept(answers));
   }
 
   /** Does some reading under a layout, and again if that turns out to have changed meanwhile. */

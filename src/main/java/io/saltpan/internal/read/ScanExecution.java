@@ -4,7 +4,6 @@ import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.metrics.Meters;
-import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.table.Table;
@@ -16,6 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,14 +33,17 @@ final class ScanExecution {
   private final KeyScan scan;
   private final Layout layout;
   private final Table table;
-  private final int step;
-  private final long lastPeriod;
+  private final PeriodWalk walk;
   private final int maxEmpty;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
   private final List<Fetch> planned = new ArrayList<>();
   private @Nullable PeriodMerger lastDrained;
-  private long nextPeriod;
+
   private boolean opening;
+
+  /** How many rows would fill the page that is being read, and show that more follow. */
+  private int pageRows;
+
   private int openings;
   private int periodsOpened;
   private long rowsSinceOpening;
@@ -51,19 +54,14 @@ final class ScanExecution {
     this.layout = layout;
     this.table = scan.table();
     this.maxEmpty = maxEmpty;
-    Timeline.PeriodRange span = scan.periods().apply(layout);
-    step = table.structure().period().isPresent() && scan.order().descending(0) ? -1 : 1;
-    lastPeriod = step > 0 ? span.last() : span.first();
-    nextPeriod = step > 0 ? span.first() : span.last();
-    if (scan.from() != null) {
-      long resumed = table.timeline().periodOf(scan.from().clustering());
-      nextPeriod = step > 0 ? Math.max(nextPeriod, resumed) : Math.min(nextPeriod, resumed);
-    }
+    this.walk = new PeriodWalk(scan, layout);
   }
 
   /** False if the layout has changed, or if the last requests were never answered. */
   boolean canContinueUnder(Layout current) {
-    return planned.isEmpty() && layout.revision().equals(current.revision());
+    return planned.isEmpty()
+        && !walk.awaitsAnswers()
+        && layout.revision().equals(current.revision());
   }
 
   void resetEmptyCount() {
@@ -100,16 +98,13 @@ final class ScanExecution {
 
   boolean isFinished() {
     open.removeIf(PeriodMerger::isFinished);
-    return open.isEmpty() && !hasNextPeriod();
-  }
-
-  private boolean hasNextPeriod() {
-    return step * (lastPeriod - nextPeriod) >= 0;
+    return open.isEmpty() && !walk.hasNext();
   }
 
   /** The requests of the next round trip. */
   List<Request> nextRequests(FetchSize wanted, Call call) {
     opening = open.isEmpty();
+    pageRows = wanted.isPage() ? wanted.rows() + 1 : Integer.MAX_VALUE;
     if (opening) {
       openPeriods(wanted, call);
     } else {
@@ -118,7 +113,20 @@ final class ScanExecution {
     }
     List<Request> requests = new ArrayList<>(planned.size());
     planned.forEach(fetch -> requests.add(fetch.request(scan)));
+    if (opening) {
+      requests.addAll(walk.indexRequests(planned.isEmpty()));
+    }
     return requests;
+  }
+
+  /** Sends {@link #nextRequests}. If they get no answers, a new execution has to take over. */
+  CompletableFuture<Optional<List<AsyncResultSet>>> send(List<Request> requests, Call call) {
+    return walk.send(requests, call);
+  }
+
+  /** How many of {@link #nextRequests} are for rows. The rest are for the period index. */
+  int fetches() {
+    return planned.size();
   }
 
   /** The most rows that it will hold once {@link #nextRequests} are answered. */
@@ -134,18 +142,28 @@ final class ScanExecution {
   }
 
   private void openPeriods(FetchSize wanted, Call call) {
+    if (!walk.knowsNext()) {
+      return;
+    }
     if (emptyPartitions >= maxEmpty) {
       throw new SearchLimitException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
               .formatted(scan.table().name(), emptyPartitions, reached(), maxEmpty));
     }
     // Periods that have not begun are most likely empty, so they are opened in addition.
-    long future = step > 0 ? 0 : Math.max(0, nextPeriod - table.timeline().currentPeriod());
-    long periods = future + wanted.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
+    boolean listed = walk.isAtListed();
+    long future =
+        listed || walk.step() > 0
+            ? 0
+            : Math.max(0, walk.position() - table.timeline().currentPeriod());
+    long periods =
+        listed
+            ? walk.listedToOpen(wanted.rows(), periodsOpened, rowsSinceOpening)
+            : future + wanted.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
     int maxReaders = Math.min(wanted.readersToOpen(), maxEmpty - emptyPartitions);
     int readers = 0;
-    for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && hasNextPeriod(); ) {
-      List<PartitionReader> period = readersOfNextPeriod();
+    for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && walk.knowsNext(); ) {
+      List<PartitionReader> period = readersOf(walk.take());
       periodsOpened++;
       readers += period.size();
       if (!period.isEmpty()) {
@@ -167,13 +185,12 @@ final class ScanExecution {
 
   /** The time up to which periods have been searched. */
   private Instant reached() {
-    return table.timeline().startOf(step > 0 ? nextPeriod : nextPeriod + 1);
+    return table.timeline().startOf(walk.step() > 0 ? walk.position() : walk.position() + 1);
   }
 
-  /** Moves to the next period, and returns its partition readers in the order that breaks ties. */
-  private List<PartitionReader> readersOfNextPeriod() {
-    long period = nextPeriod;
-    nextPeriod += step;
+  /** A period's partition readers, in the order that breaks ties. */
+  private List<PartitionReader> readersOf(PeriodWalk.Stop stop) {
+    long period = stop.period();
     List<PartitionReader> readers = new ArrayList<>();
     if (!table.timeline().exists(period)) {
       return readers;
@@ -185,6 +202,9 @@ final class ScanExecution {
     List<KeyScan.Segment> tied = null;
     int partitions = 0;
     for (int k = 0; k < scan.keys().size(); k++) {
+      if (!stop.hasKey().test(k)) {
+        continue;
+      }
       Key key = scan.keys().get(k);
       int[] buckets = table.bucketsWith(layout.read(key, period), key, scan.slice().fixed());
       partitions += buckets.length;
@@ -224,6 +244,10 @@ final class ScanExecution {
             opening && reader.finished() && reader.buffered().isEmpty() && reader.segment.last();
         emptyPartitions += empty ? 1 : 0;
       }
+    }
+    walk.accept(answers.subList(planned.size(), answers.size()));
+    if (total >= pageRows) {
+      walk.filledPage();
     }
     planned.clear();
     rowsSinceOpening += total;

@@ -1,5 +1,6 @@
 package io.saltpan.internal.request;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.config.DriverExecutionProfile;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -109,7 +111,7 @@ public final class Call {
   }
 
   /** The name of the call's consistency level. */
-  String level() {
+  public String level() {
     return level(options, session());
   }
 
@@ -186,6 +188,23 @@ public final class Call {
             executor instanceof CallerThread caller ? caller.whileWaiting(workers) : workers);
     detached.needsFullConsistency = needsFullConsistency;
     return detached;
+  }
+
+  /**
+   * Does a part of this call's work at consistency level ALL, under a deadline of its own. ALL
+   * fails sooner than this call's level does, so it has the circuit breakers of jobs.
+   */
+  public <T> CompletableFuture<T> onAllReplicas(Function<Call, CompletableFuture<T>> work) {
+    Call part =
+        new Call(
+            engine,
+            engine.jobPolicies(table()),
+            Operation.JOB,
+            options.withConsistency(ConsistencyLevel.ALL),
+            engine.threads().workers());
+    part.requiringFullConsistency().continuing();
+    part.begin();
+    return awaitWithoutDeadline(part.endWith(Futures.start(() -> work.apply(part))));
   }
 
   /** Lets the timer watch a {@linkplain #detached detached} call. Its work starts after this. */
@@ -396,12 +415,12 @@ public final class Call {
 
   synchronized void sent(Request request) {
     requests++;
-    possibleWrites += request instanceof Request.WriteStatements ? 1 : 0;
+    possibleWrites += request.changesRows() ? 1 : 0;
   }
 
   /** Notes that an attempt certainly changed nothing. */
   synchronized void refused(Request request) {
-    possibleWrites -= request instanceof Request.WriteStatements ? 1 : 0;
+    possibleWrites -= request.changesRows() ? 1 : 0;
   }
 
   synchronized void retried() {

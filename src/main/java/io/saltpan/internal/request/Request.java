@@ -17,8 +17,16 @@ import org.jspecify.annotations.Nullable;
 
 /** One statement or batch to send to the cluster, which may take several attempts. */
 public sealed interface Request {
+  /** The {@link #buckets} of a request for the period index. */
+  List<Integer> TO_INDEX = List.of();
+
   /** The buckets that it concerns, for errors. */
   List<Integer> buckets();
+
+  /** Whether it can change what reads return. A row of the period index alone cannot. */
+  default boolean changesRows() {
+    return this instanceof WriteStatements && !buckets().isEmpty();
+  }
 
   List<LazyStatement.WithValues> statements();
 

@@ -127,7 +127,9 @@ final class RoundTrip {
   }
 
   private static String describe(List<Integer> buckets) {
-    if (buckets.size() == 1) {
+    if (buckets.isEmpty()) {
+      return "the period index";
+    } else if (buckets.size() == 1) {
       return "bucket " + buckets.get(0);
     }
     return buckets.size() <= MAX_LISTED ? "buckets " + buckets : buckets.size() + " buckets";

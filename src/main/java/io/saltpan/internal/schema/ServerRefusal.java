@@ -17,6 +17,9 @@ public final class ServerRefusal {
   private static final Pattern DISALLOWED_LEVELS =
       Pattern.compile("Guardrail (read|write)_consistency_levels violated: [^\\[]*\\[([\\w, ]+)]");
 
+  private static final Pattern MISSING_TABLE =
+      Pattern.compile("table \\w+ does not exist|unconfigured table");
+
   private ServerRefusal() {}
 
   /** The server gives the same code when it cannot read the permissions, which is transient. */
@@ -28,6 +31,15 @@ public final class ServerRefusal {
   /** Whether a node has a new table in its schema, but has not opened its storage yet. */
   public static boolean isHalfCreated(RuntimeException error) {
     return error instanceof DriverException failure && says(failure, "Unknown CF");
+  }
+
+  /**
+   * Whether a request failed, directly or as the cause of this error, since its table is unknown.
+   */
+  public static boolean isMissingTable(Throwable error) {
+    Throwable cause = error instanceof DriverException ? error : error.getCause();
+    return cause instanceof InvalidQueryException invalid
+        && MISSING_TABLE.matcher(text(invalid)).lookingAt();
   }
 
   static boolean isGuardrail(DriverException error) {

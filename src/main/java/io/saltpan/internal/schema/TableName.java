@@ -1,10 +1,13 @@
 package io.saltpan.internal.schema;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.datastax.oss.driver.api.core.CqlIdentifier;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.MurmurHash3;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 public record TableName(String keyspace, String table) {
   private static final String PART = "(\\w+|\"\\w+\")";
   private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
+
+  /** The longest name that every version of Cassandra takes. */
+  private static final int MAX_NAME = 48;
 
   /** Reads a name by CQL's rules: it is lower case unless quoted. */
   public static TableName parse(@Nullable String name, Optional<CqlIdentifier> sessionKeyspace) {
@@ -49,6 +55,16 @@ public record TableName(String keyspace, String table) {
 
   public String cql() {
     return quote(keyspace) + "." + quote(table);
+  }
+
+  /** The name of one of this table's side tables. It is a stored format: see docs/formats.md. */
+  public TableName withSuffix(String suffix) {
+    String stem = table;
+    if (stem.length() + suffix.length() > MAX_NAME) {
+      String hash = "_%08x".formatted(MurmurHash3.hash32x86(stem.getBytes(UTF_8)));
+      stem = stem.substring(0, MAX_NAME - suffix.length() - hash.length()) + hash;
+    }
+    return new TableName(keyspace, stem + suffix);
   }
 
   /** The error for a caller's mistake on this table. */

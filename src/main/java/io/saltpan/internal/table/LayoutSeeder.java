@@ -14,10 +14,12 @@ import io.saltpan.internal.catalog.Note;
 import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.catalog.SchemaSource;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.index.IndexTable;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.layout.RangesByPeriod;
 import io.saltpan.internal.layout.StoredBounds;
+import io.saltpan.internal.layout.StoredIndex;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.schema.Column;
@@ -31,7 +33,11 @@ import org.slf4j.LoggerFactory;
 
 /** Stores the first layout of a table that has none under its present id. Blocks. */
 record LayoutSeeder(
-    CqlSession session, Table table, LayoutTable row, Consumer<Table> beforeSeeding) {
+    CqlSession session,
+    Table table,
+    LayoutTable row,
+    boolean periodIndex,
+    Consumer<Table> beforeSeeding) {
   private static final Logger LOG = LoggerFactory.getLogger(LayoutSeeder.class);
 
   private static final int SAMPLED_PARTITIONS = 256;
@@ -73,7 +79,8 @@ record LayoutSeeder(
           before
               .withSettings(settings)
               .withBounds(before.bounds().untrusted(outliers))
-              .withRanking(ranking(true));
+              .withRanking(ranking(true))
+              .withIndex(index(before.index() != null, true));
       return row.replace(before, kept) ? Optional.of(confirmed(kept)) : Optional.empty();
     }
     Optional<String> problem = sample.firstMisplaced(described);
@@ -89,6 +96,7 @@ record LayoutSeeder(
             .withSettings(own.withAdopted(hasRows))
             .withBounds(bounds(sample))
             .withRanking(ranking(hasRows))
+            .withIndex(index(false, hasRows))
             .numbered(sequence);
     return row.seed(before, seed, Note.retention(table.timeline().retentionMillis()))
         ? Optional.of(confirmed(seed))
@@ -178,6 +186,17 @@ record LayoutSeeder(
         .map(StoredRanking::fromTheStart)
         .map(ranking -> hasRows ? ranking.withUnmarkedUntil(Clocks.SYSTEM.micros()) : ranking)
         .orElse(null);
+  }
+
+  /** A new period index, if one is asked for or the table had one before it was restored. */
+  private @Nullable StoredIndex index(boolean hadOne, boolean hasRows) {
+    if (!periodIndex && !hadOne) {
+      return null;
+    }
+    IndexTable side = table.periodIndex().table();
+    side.createIfMissing(session);
+    return new StoredIndex(
+        side.start(session), hasRows ? StoredIndex.State.FILLING : StoredIndex.State.COMPLETE);
   }
 
   private StoredBounds bounds(RowSample sample) {

@@ -3,6 +3,7 @@ package io.saltpan.internal.table;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.cql.CanonicalForm;
 import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
@@ -31,6 +32,7 @@ public final class Table {
   private final Timeline timeline;
   private final PeriodSearch bounds;
   private final TableCatalog catalog;
+  private final PeriodIndex periodIndex;
   private final StatementCache statements;
   private final RowOrder order;
   private final RowOrder reversedOrder;
@@ -38,12 +40,18 @@ public final class Table {
   /** Where each spread column is in the primary key, in ascending order. */
   private final int[] spreadAt;
 
-  public Table(KeyStructure structure, Salt salt, Timeline timeline, TableCatalog catalog) {
+  public Table(
+      KeyStructure structure,
+      Salt salt,
+      Timeline timeline,
+      TableCatalog catalog,
+      PeriodIndex periodIndex) {
     this.structure = structure;
     this.salt = salt;
     this.timeline = timeline;
-    this.bounds = new PeriodSearch(structure.name(), timeline);
+    this.bounds = new PeriodSearch(structure.name(), timeline, periodIndex::isUsable);
     this.catalog = catalog;
+    this.periodIndex = periodIndex;
     this.statements = new StatementCache(structure.schema().id());
     this.order = orderOf(structure);
     this.reversedOrder = order.reversed();
@@ -90,6 +98,11 @@ public final class Table {
     return catalog;
   }
 
+  /** Whether the table has an index is for its layout to say. */
+  public PeriodIndex periodIndex() {
+    return periodIndex;
+  }
+
   /** The layout last seen, for estimates. Only one under a lease may place rows. */
   public Layout layout() {
     return catalog.layout();
@@ -102,7 +115,7 @@ public final class Table {
 
   /** A side table: it has this table's partition key and spread columns, and follows its layout. */
   public Table sideTable(KeyStructure other) {
-    return new Table(other, salt, timeline, catalog);
+    return new Table(other, salt, timeline, catalog, periodIndex);
   }
 
   /** Whether its rows have a bucket that a resize could change. */

@@ -46,6 +46,7 @@ import org.jspecify.annotations.Nullable;
  * @param earliest this instance refuses older rows
  * @param retention this instance's rows expire this long after their own date
  * @param maxAhead this instance refuses rows that are dated further ahead
+ * @param periodIndex whether a table that has no stored definition yet starts with a period index
  */
 public record TableDefinition(
     @Nullable SaltDefinition salt,
@@ -54,14 +55,14 @@ public record TableDefinition(
     @Nullable PeriodDefinition periods,
     @Nullable Instant earliest,
     @Nullable Duration retention,
-    Duration maxAhead) {
-
+    Duration maxAhead,
+    boolean periodIndex) {
   /** Cassandra's limit on a TTL, and more than any other duration here needs. */
   public static final Duration MAX_DURATION = Duration.ofDays(20 * 365);
 
   /** A table with neither salt nor periods. */
   public static final TableDefinition PLAIN =
-      new TableDefinition(null, List.of(), List.of(), null, null, null, Duration.ZERO);
+      new TableDefinition(null, List.of(), List.of(), null, null, null, Duration.ZERO, false);
 
   private static final Pattern QUOTED_NAME = Pattern.compile("\"(?:[^\"]|\"\")*\"");
 
@@ -72,31 +73,43 @@ public record TableDefinition(
   public record PeriodDefinition(String column, String timeColumn, Periods cuts) {}
 
   public TableDefinition withSalt(@Nullable SaltDefinition other) {
-    return new TableDefinition(other, spreadBy, keyCounts, periods, earliest, retention, maxAhead);
+    return new TableDefinition(
+        other, spreadBy, keyCounts, periods, earliest, retention, maxAhead, periodIndex);
   }
 
   public TableDefinition withSpreadBy(List<String> other) {
-    return new TableDefinition(salt, other, keyCounts, periods, earliest, retention, maxAhead);
+    return new TableDefinition(
+        salt, other, keyCounts, periods, earliest, retention, maxAhead, periodIndex);
   }
 
   public TableDefinition withKeyCounts(List<KeyCount> other) {
-    return new TableDefinition(salt, spreadBy, other, periods, earliest, retention, maxAhead);
+    return new TableDefinition(
+        salt, spreadBy, other, periods, earliest, retention, maxAhead, periodIndex);
   }
 
   public TableDefinition withPeriods(PeriodDefinition other) {
-    return new TableDefinition(salt, spreadBy, keyCounts, other, earliest, retention, maxAhead);
+    return new TableDefinition(
+        salt, spreadBy, keyCounts, other, earliest, retention, maxAhead, periodIndex);
   }
 
   public TableDefinition withEarliest(Instant other) {
-    return new TableDefinition(salt, spreadBy, keyCounts, periods, other, retention, maxAhead);
+    return new TableDefinition(
+        salt, spreadBy, keyCounts, periods, other, retention, maxAhead, periodIndex);
   }
 
   public TableDefinition withRetention(Duration other) {
-    return new TableDefinition(salt, spreadBy, keyCounts, periods, earliest, other, maxAhead);
+    return new TableDefinition(
+        salt, spreadBy, keyCounts, periods, earliest, other, maxAhead, periodIndex);
   }
 
   public TableDefinition withMaxAhead(Duration other) {
-    return new TableDefinition(salt, spreadBy, keyCounts, periods, earliest, retention, other);
+    return new TableDefinition(
+        salt, spreadBy, keyCounts, periods, earliest, retention, other, periodIndex);
+  }
+
+  public TableDefinition withPeriodIndex(boolean other) {
+    return new TableDefinition(
+        salt, spreadBy, keyCounts, periods, earliest, retention, maxAhead, other);
   }
 
   /**
@@ -161,6 +174,10 @@ public record TableDefinition(
             schema,
             Optional.ofNullable(salt).map(SaltDefinition::column),
             Optional.ofNullable(periods).map(PeriodDefinition::column));
+    if (periodIndex && periods == null) {
+      throw schema.refuse(
+          "a period index has no periods to list. Add timeBuckets(…), or remove periodIndex().");
+    }
     if (periods != null
         && structure.clustering().indexOf(schema.column(periods.timeColumn())) != 0) {
       throw schema.refuse(

@@ -16,6 +16,7 @@ import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.catalog.TableLayoutStore;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.concurrent.ThreadPools;
+import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.Key;
@@ -61,7 +62,7 @@ public final class TableOpener {
   public record Described(
       Table table, @Nullable BucketCounts counts, Map<String, String> bucketing) {}
 
-  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher) {
+  private record OpenCatalog(TableCatalog catalog, SchemaWatcher watcher, PeriodIndex index) {
     LayoutSettings settings() {
       return catalog.layout().settings();
     }
@@ -173,7 +174,7 @@ public final class TableOpener {
         stored == null
             ? findOrCreateCatalog(structure, row, described, null)
             : findOrCreateCatalog(structure, row, stored, known);
-    Table table = new Table(structure, salt, timeline, own.catalog());
+    Table table = new Table(structure, salt, timeline, own.catalog(), own.index());
     BucketCounts counts =
         requested.salt() == null
             ? null
@@ -184,7 +185,9 @@ public final class TableOpener {
     Optional<Layout> first = Optional.ofNullable(stored);
     if (stored == null) {
       row.createIfMissing();
-      first = new LayoutSeeder(session, table, row, beforeSeeding).seed(described, attempts);
+      first =
+          new LayoutSeeder(session, table, row, definition.periodIndex(), beforeSeeding)
+              .seed(described, attempts);
     }
     if (first.isEmpty()) {
       return Optional.empty();
@@ -201,6 +204,11 @@ public final class TableOpener {
     }
     relyOnLowerBound(table);
     logDifferences(table, counts);
+    if (definition.periodIndex() && !table.periodIndex().isUsable(table.layout())) {
+      LOG.warn(
+          "{}: its period index is not complete, so reads search every period. Run indexPeriods() once.",
+          name);
+    }
     return Optional.of(prepared);
   }
 
@@ -230,7 +238,7 @@ public final class TableOpener {
         new TableLayoutStore(name, row, seen.settings(), watcher, threads.workers());
     TableCatalog catalog =
         new TableCatalog(name, seen, store, row, watcher, Clocks.SYSTEM, threads.blocking());
-    return new OpenCatalog(catalog, watcher);
+    return new OpenCatalog(catalog, watcher, new PeriodIndex(structure.schema()));
   }
 
   /** Shares and renews a catalog in place of {@code known}, unless another open replaced that. */

@@ -28,6 +28,14 @@ public record Lifetime(@Nullable Integer ttl, long endsBy) {
     return endsBy != Long.MAX_VALUE && endsBy <= timeline.now();
   }
 
+  /**
+   * A time by which cells that are written now end, or {@code Long.MAX_VALUE}. The table's default
+   * TTL does not count, since an {@code ALTER} may have lengthened it unseen.
+   */
+  long certainEnd(Timeline timeline) {
+    return ttl == null || ttl == 0 ? endsBy : Math.min(endsBy, timeline.now() + 1000L * ttl);
+  }
+
   /** The TTL to send, or null to leave it to the server. */
   public @Nullable Integer seconds(Table table) {
     if (endsBy == Long.MAX_VALUE) {

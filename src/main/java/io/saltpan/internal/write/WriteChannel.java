@@ -1,6 +1,7 @@
 package io.saltpan.internal.write;
 
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +17,12 @@ public interface WriteChannel {
 
   /** Attaches side table statements to the writes of one ranked table. All have timestamps. */
   CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout);
+
+  /**
+   * Stores one table's entries in its period index, and gives the writes that are still to send.
+   */
+  CompletableFuture<List<Write>> addToIndex(
+      List<Write> writes, Table table, Layout layout, long timestamp);
 
   CompletableFuture<Void> send(List<PlacedWrite> placed, boolean logged, long timestamp);
 

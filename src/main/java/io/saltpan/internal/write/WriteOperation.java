@@ -1,10 +1,12 @@
 package io.saltpan.internal.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Layout;
@@ -25,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>It takes a lease on each table. If a write is outside a table's stored definition, it has
  *       that widened first, and takes the leases again.
- *   <li>It adds the writes to side tables, and places each write in its buckets.
+ *   <li>It stores their entries in the period index, adds their statements for a ranking, and
+ *       places each write in its buckets.
  *   <li>It stores any {@link Note} that a later resize needs, and sends the writes.
  *   <li>It checks the leases. If a layout has changed meanwhile, it starts again.
  * </ol>
@@ -70,9 +73,32 @@ public final class WriteOperation {
   }
 
   public CompletableFuture<Void> run() {
+    CompletableFuture<Void> done = attemptUnderLeases();
+    return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
+  }
+
+  private CompletableFuture<Void> attemptUnderLeases() {
     CompletableFuture<Void> done =
         Futures.underLease(this::acquireLeases, WriteOperation::allValid, this::attempt);
-    return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
+    return tables.size() == 1 && !tables.get(0).timeline().hasPeriods()
+        ? done
+        : done.exceptionallyCompose(this::removeIndexIfDropped);
+  }
+
+  private CompletableFuture<Void> removeIndexIfDropped(Throwable error) {
+    if (!(Futures.unwrap(error) instanceof IndexUpdate.MissingIndexException missing)) {
+      return failedFuture(error);
+    }
+    TableCatalog catalog = missing.table.catalog();
+    return channel
+        .await(catalog.onBlockingThread(missing::isDropped), "the schema")
+        .thenCompose(
+            dropped ->
+                dropped
+                    ? channel.awaitWithoutDeadline(
+                        catalog.edit(new LayoutEdit.RemoveIndex(missing.index)))
+                    : failedFuture(missing))
+        .thenCompose(unused -> attemptUnderLeases());
   }
 
   boolean wasSent() {
@@ -168,11 +194,15 @@ public final class WriteOperation {
     CompletableFuture<List<Write>> all = completedFuture(writes);
     for (Table table : tables) {
       Layout layout = layoutOf(table, leases);
+      if (layout.index() != null) {
+        all = all.thenCompose(some -> channel.addToIndex(some, table, layout, timestamp));
+      }
       if (layout.ranking() != null) {
         all = all.thenCompose(some -> addSideWrites(some, table, layout));
       }
     }
-    return all.thenCompose(complete -> send(complete, leases));
+    return all.thenCompose(
+        complete -> complete.isEmpty() ? Futures.done() : send(complete, leases));
   }
 
   private CompletableFuture<List<Write>> addSideWrites(

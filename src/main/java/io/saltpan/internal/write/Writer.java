@@ -9,6 +9,7 @@ import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -156,6 +157,12 @@ public final class Writer {
     @Override
     public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
       return previous.thenCompose(unused -> sideTables.addSideWrites(writes, layout, call));
+    }
+
+    @Override
+    public CompletableFuture<List<Write>> addToIndex(
+        List<Write> writes, Table table, Layout layout, long timestamp) {
+      return new IndexUpdate(table, layout, timestamp, call).before(writes);
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.saltpan.CallOptions;
 import io.saltpan.Saltpan;
 import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.request.Call;
@@ -85,7 +86,9 @@ class CopierTest {
     }
     TableSchema schema = SchemaReader.read(SESSION, TableName.parse(name, Optional.empty()));
     KeyStructure structure = KeyStructure.of(schema, Optional.empty(), Optional.empty());
-    Table table = new Table(structure, new Salt.Hash(List.of()), null, null);
+    Table table =
+        new Table(
+            structure, new Salt.Hash(List.of()), null, null, new PeriodIndex(structure.schema()));
     return Copier.ofAll(
         new JobClient(engine, table, CallOptions.none()),
         new CopySource(schema, structure.partition(), table.statements(), List.of("c"), List.of()),

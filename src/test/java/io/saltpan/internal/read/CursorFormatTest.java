@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.mapping.Codecs;
@@ -56,6 +57,7 @@ class CursorFormatTest {
         new Salt.Hash(List.of()),
         TableDefinition.PLAIN.timelineOf(
             structure, new Codecs(name, AttachmentPoint.NONE), Clock.systemUTC()),
-        null);
+        null,
+        new PeriodIndex(structure.schema()));
   }
 }

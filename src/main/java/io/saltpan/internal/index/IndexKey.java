@@ -1,0 +1,38 @@
+package io.saltpan.internal.index;
+
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.StoredIndex;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.UUID;
+import org.apache.commons.codec.digest.MurmurHash3;
+
+/**
+ * Names a key's partition of the period index. It has only a hash of the key, so that an erased key
+ * leaves no name behind. Two keys that share a hash only search each other's periods.
+ */
+public record IndexKey(UUID index, long high, long low) {
+  /** The hash is a stored format: see docs/formats.md. */
+  public static IndexKey of(StoredIndex index, Key key) {
+    int size = 0;
+    for (ByteBuffer value : key.values()) {
+      size += Integer.BYTES + value.remaining();
+    }
+    ByteBuffer input = ByteBuffer.allocate(size);
+    for (ByteBuffer value : key.values()) {
+      input.putInt(value.remaining()).put(value.duplicate());
+    }
+    long[] hash = MurmurHash3.hash128x64(input.array());
+    return new IndexKey(index.id(), hash[0], hash[1]);
+  }
+
+  /** The values of the partition key. */
+  List<ByteBuffer> values() {
+    return List.of(
+        bytes(index.getMostSignificantBits(), index.getLeastSignificantBits()), bytes(high, low));
+  }
+
+  private static ByteBuffer bytes(long first, long second) {
+    return ByteBuffer.allocate(2 * Long.BYTES).putLong(first).putLong(second).flip();
+  }
+}

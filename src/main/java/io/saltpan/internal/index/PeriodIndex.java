@@ -1,0 +1,121 @@
+package io.saltpan.internal.index;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.StoredIndex;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.schema.ServerRefusal;
+import io.saltpan.internal.schema.TableSchema;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/**
+ * One instance's access to a table's period index, which lets a read skip the periods in which a
+ * key has no rows.
+ *
+ * <p><b>A row never lacks its entry.</b> A put stores the entry first, at its own consistency
+ * level, so a read that would find the row finds the entry. An entry may outlive its rows, which
+ * costs a read one empty period. Writers remember what they have stored, so entries are never
+ * deleted, and only expire. An entry names no bucket, so a resize leaves the index alone.
+ *
+ * <p><b>Older rows.</b> Reads use the index only once the layout calls it complete. For a table
+ * that has rows, {@code PeriodIndexer} first waits until every writer keeps the index, and then
+ * scans.
+ *
+ * <p><b>Range deletes</b> visit only the listed periods, and so leave no tombstone in the others to
+ * hide an older write that arrives later. So a delete records itself as a {@link RangeDelete} and
+ * then lists, both on all replicas, while a backdated write stores its entry and then reads those
+ * records. At least one of the two sees the other.
+ *
+ * <p><b>An emptied index</b> is noticed by the {@link IndexCheck}. Reads then do without it.
+ */
+public final class PeriodIndex {
+  private static final int MAX_BUSY_KEYS = 1024;
+
+  private final IndexTable table;
+  private final EntryWriter entries;
+  private final IndexCheck check;
+
+  /** The hashes of keys whose last page needed no more than its first period. */
+  private final Cache<Integer, Boolean> busy =
+      Caffeine.newBuilder().maximumSize(MAX_BUSY_KEYS).executor(Runnable::run).build();
+
+  public PeriodIndex(TableSchema main) {
+    this.table = new IndexTable(main);
+    this.entries = new EntryWriter(table);
+    this.check = new IndexCheck(table);
+  }
+
+  public IndexTable table() {
+    return table;
+  }
+
+  public EntryWriter entries() {
+    return entries;
+  }
+
+  /** Whether reads under a layout may take a period without an entry for empty. */
+  public boolean isUsable(Layout layout) {
+    StoredIndex stored = layout.index();
+    return stored != null && stored.isComplete() && !check.isLatelyDamaged(stored.id());
+  }
+
+  public PeriodListing list(IndexKey key, Timeline.PeriodRange periods, boolean newestFirst) {
+    return new PeriodListing(table, key, periods, newestFirst);
+  }
+
+  /**
+   * Sends requests, some of which are for the index. There are no answers if the index has lost
+   * entries, and the caller then has to plan again without it.
+   */
+  public CompletableFuture<Optional<List<AsyncResultSet>>> send(
+      StoredIndex index, List<? extends Request> requests, Call call) {
+    CompletableFuture<Void> checked = check.recent(index.id(), call.session(), false);
+    return call.send(requests)
+        .thenCompose(answers -> ifIntact(index, checked, call, () -> answers))
+        .exceptionallyCompose(
+            error ->
+                ServerRefusal.isMissingTable(Futures.unwrap(error))
+                    ? ifIntact(
+                        index,
+                        check.recent(index.id(), call.session(), true),
+                        call,
+                        () -> {
+                          throw Futures.unchecked(Futures.unwrap(error));
+                        })
+                    : failedFuture(error));
+  }
+
+  private CompletableFuture<Optional<List<AsyncResultSet>>> ifIntact(
+      StoredIndex index,
+      CompletableFuture<Void> checked,
+      Call call,
+      Supplier<List<AsyncResultSet>> answers) {
+    return call.awaitShared(checked, "the check of the period index")
+        .thenApply(
+            unused -> check.isDamaged(index.id()) ? Optional.empty() : Optional.of(answers.get()));
+  }
+
+  /** Whether a page of these keys will probably be filled without the index. */
+  public boolean isBusy(List<Key> keys) {
+    return busy.getIfPresent(keys.hashCode()) != null;
+  }
+
+  public void setBusy(List<Key> keys, boolean isBusy) {
+    if (isBusy) {
+      busy.put(keys.hashCode(), true);
+    } else {
+      busy.invalidate(keys.hashCode());
+    }
+  }
+}

@@ -1,0 +1,255 @@
+package io.saltpan.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.index.EntryWriter;
+import io.saltpan.internal.index.IndexEntry;
+import io.saltpan.internal.index.IndexKey;
+import io.saltpan.internal.index.IndexTable;
+import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.StoredIndex;
+import io.saltpan.internal.period.RowBounds;
+import io.saltpan.internal.period.Timeline;
+import io.saltpan.internal.scan.CopySource;
+import io.saltpan.internal.scan.PartitionLister;
+import io.saltpan.internal.scan.PartitionLister.Listed;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.table.Table;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The job behind {@code indexPeriods()}: adds a period index to a table that has rows.
+ *
+ * <p>It stores the index in the layout, and waits until all leases have ended. From then on every
+ * put stores its own entry, so a scan of all replicas that begins then finds every row that lacks
+ * one. Only after the scan do reads use the index.
+ */
+public final class PeriodIndexer implements JobSteps {
+  private static final long CHECKPOINT_NANOS = Duration.ofMillis(500).toNanos();
+
+  /** The prefix of the checkpoint's name, which is a stored format. */
+  private static final String CHECKPOINT = "periods:";
+
+  /** {@code began} is the layout that every instance knew as the scan began. */
+  private record Backfill(
+      Layout began, StoredIndex index, Checkpoint checkpoint, PartitionLister partitions) {}
+
+  private final JobClient client;
+  private final Table table;
+  private final TableCatalog catalog;
+  private final IndexTable side;
+  private @Nullable Backfill backfill;
+  private List<Listed> unindexed = List.of();
+  private long partitions;
+  private long savedAt = System.nanoTime();
+
+  /** Refuses a table that this role cannot index. Blocks. */
+  public PeriodIndexer(JobClient client, Table table) {
+    this.client = client;
+    this.table = table;
+    this.catalog = table.catalog();
+    this.side = table.periodIndex().table();
+    if (!table.timeline().hasPeriods()) {
+      throw table.refuse("it has no periods, so there is nothing to index. Remove indexPeriods().");
+    }
+    refuseMaskedKey();
+    CopyChecks checks = new CopyChecks(client.session());
+    CopyChecks.upFront(() -> checks.requireReadableAtAll(table.currentSchema()));
+  }
+
+  /** The masks would be indexed in place of the keys. */
+  private void refuseMaskedKey() {
+    Futures.await(catalog.schema().check());
+    SchemaSnapshot schema = catalog.schema().snapshot();
+    Optional<Column> masked = schema.firstHidden(table.structure().primaryKey());
+    if (masked.isPresent()) {
+      throw table.refuse(
+          "%s is masked for this role, so its periods cannot be indexed. %s"
+              .formatted(masked.get(), schema.unmaskAdvice()));
+    }
+  }
+
+  @Override
+  public Optional<Duration> step() {
+    Backfill current = backfill;
+    if (current == null) {
+      backfill = begin();
+    } else if (!unindexed.isEmpty()) {
+      index(current);
+    } else if (current.partitions().hasNext()) {
+      unindexed = client.call(current.partitions()::next);
+    } else {
+      finish(current);
+      return Optional.empty();
+    }
+    return JobSteps.goOnIf(true);
+  }
+
+  private Backfill begin() {
+    Layout began = publish();
+    refuseResize(began);
+    StoredIndex index = began.index();
+    if (index == null) {
+      throw changedMeanwhile();
+    }
+    // A resize moves rows to partitions that the scan has passed, so it voids the checkpoint.
+    String name = CHECKPOINT + index.id() + ":" + began.nextBucket();
+    Checkpoint.clearAll(
+        catalog.notes(), noted -> noted.startsWith(CHECKPOINT) && !noted.equals(name));
+    Checkpoint checkpoint = new Checkpoint(catalog.notes(), name);
+    Optional<Checkpoint.Place> resumed = checkpoint.read(table.structure().partition().size());
+    partitions = resumed.map(Checkpoint.Place::rows).orElse(0L);
+    CopySource keys = CopySource.keysOf(table.structure(), table.statements());
+    return new Backfill(
+        began,
+        index,
+        checkpoint,
+        new PartitionLister(keys, resumed.map(Checkpoint.Place::partition).orElse(null), null));
+  }
+
+  /**
+   * Makes every instance keep an index that has lost no entry, and returns a layout that all know.
+   */
+  private Layout publish() {
+    Layout latest = catalog.store().latest();
+    refuseResize(latest);
+    side.createIfMissing(client.session());
+    StoredIndex stored = latest.index();
+    if (stored != null
+        && (stored.state() == StoredIndex.State.REMOVING
+            || !side.isIntact(client.session(), stored.id()))) {
+      // Writers remember entries that are gone, and only an index with a new id makes them forget.
+      catalog.apply(new LayoutEdit.RemoveIndex(stored.id()));
+      stored = null;
+    }
+    if (stored == null) {
+      catalog.apply(new LayoutEdit.AddIndex(side.start(client.session())));
+    }
+    return stored != null && stored.isComplete() ? latest : catalog.editor().awaitLeaseExpiry();
+  }
+
+  private void index(Backfill current) {
+    refuseMaskedKey();
+    Set<EntryWriter.Needed> entries = new HashSet<>();
+    long newest = Timeline.PeriodRange.OPEN;
+    for (Listed listed : unindexed) {
+      long period = periodOf(listed);
+      IndexKey key = IndexKey.of(current.index(), listed.partition().key(table.structure()));
+      IndexEntry entry =
+          IndexEntry.of(key, period, endOfRowsIn(period, current.began()), table.timeline());
+      entries.add(new EntryWriter.Needed(entry, ConsistencyLevel.ALL.name(), false));
+      newest = Math.max(newest, period);
+    }
+    searchAsFarAs(newest);
+    client.call(
+        call ->
+            table
+                .periodIndex()
+                .entries()
+                .store(entries, table.timeline().now(), current.began().settings().skew(), call));
+    if (System.nanoTime() - savedAt > CHECKPOINT_NANOS) {
+      Partition last = unindexed.get(unindexed.size() - 1).partition();
+      current.checkpoint().write(new Checkpoint.Place(partitions + unindexed.size(), last, null));
+      savedAt = System.nanoTime();
+    }
+    partitions += unindexed.size();
+    unindexed = List.of();
+  }
+
+  /** Another client may have put a row that is dated near an edge in the period beside its own. */
+  private long periodOf(Listed listed) {
+    long dated = table.timeline().periodOf(List.of(requireNonNull(listed.firstClustering())));
+    return LongStream.of(dated, dated - 1, dated + 1)
+        .filter(
+            period ->
+                table.timeline().exists(period) && table.isInPeriod(listed.partition(), period))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new CopyRefusedException(
+                    table.name(),
+                    "some row is not in the period that its time gives. Move or delete it, and run indexPeriods() again."));
+  }
+
+  /** TTLs are not read, so rows count as permanent unless the stored bounds say that all expire. */
+  private long endOfRowsIn(long period, Layout layout) {
+    RowBounds bounds = layout.bounds().searched();
+    long end = table.timeline().startMillis(period + 1);
+    return table.bounds().knowsOldestRow(layout)
+            && end <= bounds.keptFrom()
+            && period >= table.bounds().firstPeriod(layout)
+        ? end + bounds.retention()
+        : IndexEntry.FOR_EVER;
+  }
+
+  /**
+   * Makes reads start no earlier than a period, since another client may have dated rows far ahead.
+   * This needs no wait: the revision that completes the index includes it.
+   */
+  private void searchAsFarAs(long period) {
+    Timeline timeline = table.timeline();
+    if (period > timeline.periodAt(timeline.now() + table.layout().bounds().searched().ahead())) {
+      RowBounds ahead =
+          RowBounds.kept(RowBounds.NO_ROWS, timeline.startMillis(period + 1) - timeline.now());
+      catalog.refresh(catalog.editor().update(new LayoutEdit.Widen(ahead)::announce));
+    }
+  }
+
+  private void finish(Backfill current) {
+    StoredIndex index = current.index();
+    if (!side.isIntact(client.session(), index.id())) {
+      throw changedMeanwhile();
+    }
+    catalog
+        .editor()
+        .update(
+            latest -> {
+              StoredIndex complete = index.in(StoredIndex.State.COMPLETE);
+              boolean same =
+                  index.in(StoredIndex.State.FILLING).equals(latest.index())
+                      || complete.equals(latest.index());
+              if (!same || latest.nextBucket() != current.began().nextBucket()) {
+                throw changedMeanwhile();
+              }
+              return latest.withIndex(complete);
+            });
+    catalog.refresh(catalog.editor().confirm());
+    current.checkpoint().clear();
+  }
+
+  private void refuseResize(Layout layout) {
+    if (layout.resize() != null) {
+      throw new SaltpanException(
+          table.name() + ": a resize is under way. Run or cancel pendingResize() first.");
+    }
+  }
+
+  private SaltpanException changedMeanwhile() {
+    return new SaltpanException(
+        table.name()
+            + ": a resize began, or the period index was emptied, while it was being filled. Run indexPeriods() again.");
+  }
+
+  @Override
+  public String phase() {
+    return "scanning";
+  }
+
+  @Override
+  public long rows() {
+    return partitions;
+  }
+}

@@ -1,0 +1,205 @@
+package io.saltpan.index;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.typesafe.config.ConfigFactory;
+import io.saltpan.BucketedTable;
+import io.saltpan.Job;
+import io.saltpan.RequestFailedException;
+import io.saltpan.Saltpan;
+import io.saltpan.TableBuilder;
+import io.saltpan.faults.Errors;
+import io.saltpan.index.Inbox.Message;
+import io.saltpan.testing.Db;
+import io.saltpan.testing.Script;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Adding a period index to a table in use, and losing it. */
+@Timeout(120)
+class IndexLifecycleTest {
+  private static final String ANN = "ann";
+
+  private final Inbox inbox = new Inbox();
+
+  @AfterEach
+  void close() {
+    inbox.close();
+  }
+
+  private void insertByCql(Message message, int labelDaysAgo) {
+    String day =
+        LocalDate.ofInstant(inbox.daysAgo(ANN, labelDaysAgo).at(), ZoneOffset.UTC).toString();
+    Db.SESSION.execute(
+        "INSERT INTO "
+            + inbox.twin.salted()
+            + " (user, day, bucket, at, id, text) VALUES (?, ?, 0, ?, ?, ?)",
+        message.user(),
+        day,
+        message.at(),
+        message.id(),
+        message.text());
+    inbox.twin.insert(List.of(message));
+  }
+
+  @Test
+  void readsSearchAsBeforeUntilTheBackfillHasFoundWhatOtherClientsWrote() {
+    IntStream.of(1, 3000, -900).forEach(days -> insertByCql(inbox.daysAgo(ANN, days), days));
+    BucketedTable<Message> table =
+        inbox.open(all -> all.buckets("bucket", 1).periodIndex()).table();
+    insertByCql(inbox.daysAgo(ANN, -2000), -2000);
+    insertByCql(inbox.daysAgo(ANN, 50), 51);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> table.query(ANN).first(9))
+        .withMessageContaining("run indexPeriods(): its period index is not complete");
+    assertThat(table.query(ANN).last(Duration.ofDays(30)).lt("at", inbox.now).count()).isEqualTo(1);
+
+    table.indexPeriods().run();
+
+    assertThat(table.query(ANN).first(9).items()).hasSize(5).isEqualTo(inbox.expected(ANN));
+    insertByCql(inbox.daysAgo(ANN, 700), 720);
+    assertThatThrownBy(table.indexPeriods()::run)
+        .hasMessageContaining("not in the period that its time gives");
+  }
+
+  @Test
+  void anInterruptedBackfillGoesOnFromItsCheckpoint() {
+    BucketedTable<Message> table = inbox.open(all -> all).table();
+    table.putAll(
+        IntStream.range(0, 2500).mapToObj(i -> inbox.daysAgo("user " + i % 50, i)).toList());
+    Job stopping =
+        table
+            .indexPeriods()
+            .onProgress(
+                progress -> {
+                  if (progress.rows() > 1000) {
+                    throw new CancellationException();
+                  }
+                });
+    assertThatThrownBy(stopping::run).isInstanceOf(CancellationException.class);
+    assertThatIllegalArgumentException().isThrownBy(() -> table.query("user 1").first(9));
+    List<Long> reported = new ArrayList<>();
+
+    Inbox.Instance restarted = inbox.open(all -> all);
+    restarted.table().indexPeriods().onProgress(progress -> reported.add(progress.rows())).run();
+
+    assertThat(reported.get(0)).as("partitions done before it has read any").isPositive();
+    assertThat(IntStream.range(0, 50).mapToLong(i -> restarted.table().query("user " + i).count()))
+        .containsOnly(50L);
+  }
+
+  @Test
+  void aResizeDuringTheScanKeepsTheIndexIncomplete() {
+    BucketedTable<Message> table = inbox.open(all -> all).table();
+    inbox.put(table, ANN, IntStream.of(0, 40, 900));
+    AtomicBoolean resized = new AtomicBoolean();
+    Job overtaken =
+        table
+            .indexPeriods()
+            .onProgress(
+                progress -> {
+                  if (!resized.getAndSet(true)) {
+                    table.resize(2).allKeys().allPeriods().run();
+                  }
+                });
+
+    assertThatThrownBy(overtaken::run).hasMessageContaining("a resize began");
+    assertThatIllegalArgumentException().isThrownBy(() -> table.query(ANN).first(9));
+    table.indexPeriods().run();
+    assertThat(table.query(ANN).first(9).items()).isEqualTo(inbox.expected(ANN));
+  }
+
+  @Test
+  void anEmptiedIndexIsNoticedAndFilledAgainDespiteWhatWritersRemember() {
+    BucketedTable<Message> writer = inbox.indexed().table();
+    inbox.put(writer, ANN, IntStream.of(20, 900));
+    Db.SESSION.execute("TRUNCATE " + inbox.indexTable);
+    BucketedTable<Message> reader = inbox.open(all -> all).table();
+
+    assertThat(reader.query(ANN).last(Duration.ofDays(30)).first(9).items()).hasSize(1);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> reader.query(ANN).first(9))
+        .withMessageContaining("run indexPeriods()");
+    assertThatThrownBy(inbox.open(all -> all).table().query(ANN)::deleteAll)
+        .hasMessageContaining("emptied or dropped");
+
+    writer.delete(ANN, inbox.daysAgo(ANN, 20).at(), 20);
+    reader.indexPeriods().run();
+    writer.put(inbox.daysAgo(ANN, 20));
+
+    assertThat(reader.query(ANN).first(9).items()).isEqualTo(inbox.expected(ANN));
+  }
+
+  @Test
+  void droppingTheSideTableRemovesTheIndex() {
+    Inbox.Instance app = inbox.indexed();
+    inbox.put(app.table(), ANN, IntStream.of(20));
+    assertThat(app.table().query(ANN).count()).isEqualTo(1);
+    Db.SESSION.execute("DROP TABLE " + inbox.indexTable);
+
+    assertThat(app.table().query(ANN).last(Duration.ofDays(30)).count()).isEqualTo(1);
+    inbox.put(app.table(), ANN, IntStream.of(10));
+    List<Script.Sent> sent = app.watch();
+    inbox.put(app.table(), ANN, IntStream.of(5));
+
+    assertThat(app.table().query(ANN).last(Duration.ofDays(30)).stream())
+        .containsExactlyElementsOf(inbox.expected(ANN));
+    assertThat(sent).noneMatch(Inbox::isForIndex);
+  }
+
+  @Test
+  void aPutWhoseEntryFailsWritesNothingAndSaysSo() {
+    Inbox.Instance app = inbox.indexed();
+    app.script().reply(sent -> Inbox.isForIndex(sent) ? Errors.lose(sent) : sent.execute());
+
+    assertThatExceptionOfType(RequestFailedException.class)
+        .isThrownBy(() -> app.table().put(inbox.daysAgo(ANN, 0)))
+        .withMessageContaining("the period index failed")
+        .matches(error -> !error.mayHaveBeenApplied());
+    assertThat(Db.SESSION.execute("SELECT * FROM " + inbox.twin.salted()).all()).isEmpty();
+  }
+
+  @Test
+  void refusesATableWithoutPeriodsAndAnotherTableByTheIndexsName() {
+    Db.SESSION.execute("CREATE TABLE " + inbox.indexTable + " (id int PRIMARY KEY)");
+    assertThatIllegalArgumentException()
+        .isThrownBy(inbox::indexed)
+        .withMessageContaining("which another table has");
+
+    TableBuilder<Message> plain =
+        inbox.open(all -> all).pan().table(inbox.twin.plain(), Message.class);
+    assertThatIllegalArgumentException()
+        .isThrownBy(plain.open().indexPeriods()::run)
+        .withMessageContaining("no periods");
+    assertThatIllegalArgumentException()
+        .isThrownBy(plain.periodIndex()::open)
+        .withMessageContaining("no periods");
+  }
+
+  @Test
+  void theConfigurationAsksForIt() {
+    String entry =
+        "saltpan.tables { \"%s\" { bucket-column = bucket, buckets = 2, period = 1d, period-column = day, time-column = at, period-index = true } }";
+    try (Saltpan pan =
+        Saltpan.builder(Db.SESSION)
+            .config(ConfigFactory.parseString(entry.formatted(inbox.twin.salted())))
+            .build()) {
+      BucketedTable<Message> table = inbox.twin.in(pan).open();
+      inbox.put(table, ANN, IntStream.of(2, 800));
+
+      assertThat(table.query(ANN).first(9).items()).isEqualTo(inbox.expected(ANN));
+    }
+  }
+}
