@@ -3,7 +3,7 @@ package io.saltpan;
 import java.util.concurrent.CompletionStage;
 
 /**
- * An immutable logged batch: puts and deletes across tables and keys that all take effect
+ * An immutable logged batch: puts, updates and deletes across tables and keys that all take effect
  * eventually, or not at all. A reader may see some before others. Of two changes to one row, the
  * later wins.
  *
@@ -13,6 +13,9 @@ public interface Batch {
 
   /** Adds a put, with the TTL and null handling of {@code table}. */
   <T> Batch put(BucketedTable<T> table, T row);
+
+  /** Adds an update, with the TTL of its table. */
+  Batch update(Update update);
 
   /** Adds a delete. */
   Batch delete(BucketedTable<?> table, Object... primaryKey);

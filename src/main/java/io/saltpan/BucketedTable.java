@@ -32,6 +32,20 @@ public interface BucketedTable<T> {
   /** Like {@link #putAll}, without blocking. The input is read on the executor. */
   CompletionStage<Void> putAllAsync(Iterable<? extends T> rows);
 
+  /**
+   * Writes a row unless one with its primary key exists, and says whether it did. This is a
+   * lightweight transaction, as described at {@link Update}.
+   *
+   * @throws RowMovingException while a resize moves the row
+   */
+  boolean putIfAbsent(T row);
+
+  /** Like {@link #putIfAbsent}, without blocking. */
+  CompletionStage<Boolean> putIfAbsentAsync(T row);
+
+  /** Starts describing a change to some columns of the row with this primary key. */
+  Update update(Object... primaryKey);
+
   /** Reads the row with this primary key. */
   Optional<T> get(Object... primaryKey);
 

@@ -26,6 +26,7 @@ public final class CallOptions {
           Optional.empty(),
           Optional.empty(),
           Optional.empty(),
+          Optional.empty(),
           Optional.empty());
 
   private final Optional<Duration> ttl;
@@ -34,6 +35,7 @@ public final class CallOptions {
   private final Optional<String> executionProfile;
   private final Optional<Duration> deadline;
   private final Optional<Boolean> nullsUnset;
+  private final Optional<ConsistencyLevel> serialConsistency;
 
   // Computed once: every page hashes its options to find an equal read that it can share.
   private final int hash;
@@ -44,7 +46,12 @@ public final class CallOptions {
       Optional<ConsistencyLevel> consistency,
       Optional<String> executionProfile,
       Optional<Duration> deadline,
-      Optional<Boolean> nullsUnset) {
+      Optional<Boolean> nullsUnset,
+      Optional<ConsistencyLevel> serialConsistency) {
+    if (serialConsistency.filter(level -> !level.isSerial()).isPresent()) {
+      throw new IllegalArgumentException(
+          "the serial consistency level must be SERIAL or LOCAL_SERIAL");
+    }
     if (ttl.filter(t -> t.isNegative() || t.compareTo(MAX_TTL) > 0).isPresent()) {
       throw new IllegalArgumentException("the TTL must be from zero (no expiry) to 20 years");
     }
@@ -62,7 +69,10 @@ public final class CallOptions {
     this.executionProfile = executionProfile;
     this.deadline = deadline;
     this.nullsUnset = nullsUnset;
-    this.hash = Objects.hash(ttl, timestamp, consistency, executionProfile, deadline, nullsUnset);
+    this.serialConsistency = serialConsistency;
+    this.hash =
+        Objects.hash(
+            ttl, timestamp, consistency, executionProfile, deadline, nullsUnset, serialConsistency);
   }
 
   /** Options that set nothing. */
@@ -103,40 +113,96 @@ public final class CallOptions {
     return nullsUnset;
   }
 
+  /**
+   * Among which replicas a write's condition is decided: those of all data centres, or the local
+   * ones.
+   */
+  public Optional<ConsistencyLevel> serialConsistency() {
+    return serialConsistency;
+  }
+
   /** Sets {@link #ttl()}. */
   public CallOptions withTtl(Duration value) {
     return new CallOptions(
-        set("TTL", value), timestamp, consistency, executionProfile, deadline, nullsUnset);
+        set("TTL", value),
+        timestamp,
+        consistency,
+        executionProfile,
+        deadline,
+        nullsUnset,
+        serialConsistency);
   }
 
   /** Sets {@link #timestamp()}. */
   public CallOptions withTimestamp(Instant value) {
     return new CallOptions(
-        ttl, set("timestamp", value), consistency, executionProfile, deadline, nullsUnset);
+        ttl,
+        set("timestamp", value),
+        consistency,
+        executionProfile,
+        deadline,
+        nullsUnset,
+        serialConsistency);
   }
 
   /** Sets {@link #consistency()}. */
   public CallOptions withConsistency(ConsistencyLevel value) {
     return new CallOptions(
-        ttl, timestamp, set("consistency level", value), executionProfile, deadline, nullsUnset);
+        ttl,
+        timestamp,
+        set("consistency level", value),
+        executionProfile,
+        deadline,
+        nullsUnset,
+        serialConsistency);
   }
 
   /** Sets {@link #executionProfile()}. */
   public CallOptions withExecutionProfile(String value) {
     return new CallOptions(
-        ttl, timestamp, consistency, set("execution profile", value), deadline, nullsUnset);
+        ttl,
+        timestamp,
+        consistency,
+        set("execution profile", value),
+        deadline,
+        nullsUnset,
+        serialConsistency);
   }
 
   /** Sets {@link #deadline()}. */
   public CallOptions withDeadline(Duration value) {
     return new CallOptions(
-        ttl, timestamp, consistency, executionProfile, set("deadline", value), nullsUnset);
+        ttl,
+        timestamp,
+        consistency,
+        executionProfile,
+        set("deadline", value),
+        nullsUnset,
+        serialConsistency);
   }
 
   /** Sets {@link #nullsUnset()}. */
   public CallOptions withNullsUnset(boolean value) {
     return new CallOptions(
-        ttl, timestamp, consistency, executionProfile, deadline, Optional.of(value));
+        ttl,
+        timestamp,
+        consistency,
+        executionProfile,
+        deadline,
+        Optional.of(value),
+        serialConsistency);
+  }
+
+  /** Sets {@link #serialConsistency()}, to {@code SERIAL} or {@code LOCAL_SERIAL}. */
+  public CallOptions withSerialConsistency(ConsistencyLevel value) {
+    return new CallOptions(
+        ttl,
+        timestamp,
+        consistency,
+        executionProfile,
+        deadline,
+        nullsUnset,
+        set("serial consistency level", value));
   }
 
   @Override
@@ -148,7 +214,8 @@ public final class CallOptions {
             && consistency.equals(that.consistency)
             && executionProfile.equals(that.executionProfile)
             && deadline.equals(that.deadline)
-            && nullsUnset.equals(that.nullsUnset));
+            && nullsUnset.equals(that.nullsUnset)
+            && serialConsistency.equals(that.serialConsistency));
   }
 
   @Override
@@ -158,8 +225,9 @@ public final class CallOptions {
 
   @Override
   public String toString() {
-    return "CallOptions[ttl=%s, timestamp=%s, consistency=%s, executionProfile=%s, deadline=%s, nullsUnset=%s]"
-        .formatted(ttl, timestamp, consistency, executionProfile, deadline, nullsUnset);
+    return "CallOptions[ttl=%s, timestamp=%s, consistency=%s, executionProfile=%s, deadline=%s, nullsUnset=%s, serialConsistency=%s]"
+        .formatted(
+            ttl, timestamp, consistency, executionProfile, deadline, nullsUnset, serialConsistency);
   }
 
   private static <V> Optional<V> set(String name, V value) {

@@ -59,6 +59,13 @@ public interface Saltpan extends AutoCloseable {
   <T> TableBuilder<T> table(
       String name, Function<Row, T> reader, BiConsumer<T, BoundStatementBuilder> writer);
 
+  /**
+   * Describes a table of counters.
+   *
+   * @param name as for {@link #table(String, Class)}
+   */
+  CountersBuilder counters(String name);
+
   /** Starts an empty logged batch. */
   Batch batch();
 

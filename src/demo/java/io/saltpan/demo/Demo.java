@@ -4,7 +4,7 @@ import java.util.function.Consumer;
 
 /**
  * Runs the worked examples on a real Cassandra: {@code mvn -Pdemo}. Each example is one file, and
- * checks its results against a twin table that has no buckets. Start with {@link UserLogs}.
+ * checks its results, most against a twin table that has no buckets. Start with {@link UserLogs}.
  */
 public final class Demo {
   private Demo() {}
@@ -27,6 +27,7 @@ public final class Demo {
     bestSellers.read();
 
     OneLineTwoTables.run(stage, byUser, bySeverity);
+    ViralPost.run(stage);
     BanUser.run(stage);
     LiveResize.run(stage);
   }

@@ -62,12 +62,21 @@ final class Stage implements AutoCloseable {
         what, Screen.rows(saltpan.size()), twin.size(), same + 1);
   }
 
+  /** Checks a number that has no twin. */
+  void expect(String what, long actual, long expected) {
+    checks++;
+    mismatches += actual == expected ? 0 : 1;
+    screen.say(
+        "[%s] %s: %,d, where %,d are due",
+        actual == expected ? "ok" : "MISMATCH", what, actual, expected);
+  }
+
   /** Sums up, and tells whether every check passed. */
   boolean conclude() {
     long seconds = Duration.ofNanos(System.nanoTime() - started).toSeconds();
     screen.gap();
     screen.say(
-        "%d of %d results equal the unsalted twin's. That took %d s.",
+        "%d of %d results equal the expected ones. That took %d s.",
         checks - mismatches, checks, seconds);
     return mismatches == 0;
   }

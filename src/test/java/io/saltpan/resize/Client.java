@@ -1,7 +1,6 @@
 package io.saltpan.resize;
 
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -12,10 +11,10 @@ import io.saltpan.Page;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.cassandra.Cassandra;
+import io.saltpan.testing.ChildJvm;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.Resizing.Item;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -24,57 +23,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A service in a JVM of its own, on {@code ks.items}: a writer, or the runner of a resize. */
-final class Client implements AutoCloseable {
+final class Client extends ChildJvm {
   static final int UNTOUCHED = 2000;
   private static final int OWN_ROWS = 60;
 
-  final Process process;
-  final ConcurrentLinkedQueue<String> lines = new ConcurrentLinkedQueue<>();
-
   /** Starts {@code write <number>} or {@code resize <buckets>}. */
   Client(String contactPoints, String role, int argument) throws IOException {
-    process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Dsaltpan.cassandra=" + contactPoints,
-                "-cp",
-                System.getProperty("java.class.path"),
-                Client.class.getName(),
-                role,
-                "" + argument)
-            .redirectErrorStream(true)
-            .start();
-    Thread reader = new Thread(() -> process.inputReader(UTF_8).lines().forEach(lines::add));
-    reader.setDaemon(true);
-    reader.start();
-  }
-
-  long said(String prefix) {
-    assertThat(process.isAlive()).as("alive after %s", lines).isTrue();
-    return lines.stream().filter(line -> line.startsWith(prefix)).count();
-  }
-
-  void signal(String name) throws IOException, InterruptedException {
-    assertThat(new ProcessBuilder("kill", "-" + name, "" + process.pid()).start().waitFor())
-        .isZero();
-  }
-
-  /** Asks a writer to settle its last write and exit. */
-  void finish() throws IOException, InterruptedException {
-    process.getOutputStream().close();
-    assertThat(process.waitFor()).as("exit after %s", lines).isZero();
-  }
-
-  @Override
-  public void close() {
-    process.destroyForcibly();
+    super(Client.class, contactPoints, role, "" + argument);
   }
 
   static Saltpan pan(CqlSession session) {

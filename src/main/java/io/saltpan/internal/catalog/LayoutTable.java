@@ -78,6 +78,15 @@ public final class LayoutTable implements NoteStore {
     return parse(answer).filter(found -> found.settings().tableId().equals(tableId));
   }
 
+  /** The id of the last table of this name that was opened, which may have been dropped. Blocks. */
+  public Optional<UUID> lastTableId() {
+    if (!TableCreator.exists(session, layouts)) {
+      return Optional.empty();
+    }
+    TableCreator.awaitOnEveryNode(session, layouts);
+    return find(LOCAL_QUORUM).map(layout -> layout.settings().tableId());
+  }
+
   /** Its id comes from its name, so instances that start together create the same table. */
   public void createIfMissing() {
     if (!TableCreator.exists(session, layouts)) {

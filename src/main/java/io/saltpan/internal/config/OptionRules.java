@@ -18,6 +18,7 @@ public final class OptionRules {
     all = own.consistency().map(all::withConsistency).orElse(all);
     all = own.executionProfile().map(all::withExecutionProfile).orElse(all);
     all = own.deadline().map(all::withDeadline).orElse(all);
+    all = own.serialConsistency().map(all::withSerialConsistency).orElse(all);
     return own.nullsUnset().map(all::withNullsUnset).orElse(all);
   }
 

@@ -33,6 +33,7 @@ public final class TableSettings {
           "fixed-layout",
           "deadline",
           "consistency",
+          "serial-consistency",
           "execution-profile",
           "nulls-unset");
   private static final List<String> SALT = List.of("bucket-column", "buckets");
@@ -98,6 +99,9 @@ public final class TableSettings {
     all = option("ttl", ttl -> ttl.unambiguous().duration(), all::withTtl).orElse(all);
     all = option("deadline", ConfigSetting::duration, all::withDeadline).orElse(all);
     all = option("consistency", TableSettings::consistency, all::withConsistency).orElse(all);
+    all =
+        option("serial-consistency", TableSettings::consistency, all::withSerialConsistency)
+            .orElse(all);
     all = option("execution-profile", ConfigSetting::text, all::withExecutionProfile).orElse(all);
     return option("nulls-unset", ConfigSetting::flag, all::withNullsUnset).orElse(all);
   }

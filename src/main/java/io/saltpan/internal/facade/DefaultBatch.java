@@ -3,6 +3,7 @@ package io.saltpan.internal.facade;
 import io.saltpan.Batch;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.Update;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.metrics.Operation;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Implements {@link Batch}. Its rows become writes only when it runs, because under a retention a
@@ -26,8 +28,19 @@ import java.util.function.Function;
 record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions overrides)
     implements Batch {
 
-  /** A put or a delete, which becomes a write once the batch's options are known. */
-  record Item(DefaultBucketedTable<?> table, Function<CallOptions, Optional<Write>> write) {}
+  /**
+   * A change, which becomes a write once the batch's options are known.
+   *
+   * @param followSchema reads the schema before that, or returns null if there is no need
+   */
+  record Item(
+      DefaultBucketedTable<?> table,
+      Function<CallOptions, Optional<Write>> write,
+      Function<Call, @Nullable CompletableFuture<?>> followSchema) {
+    Item(DefaultBucketedTable<?> table, Function<CallOptions, Optional<Write>> write) {
+      this(table, write, table.open::followSchema);
+    }
+  }
 
   @Override
   public <T> Batch put(BucketedTable<T> table, T row) {
@@ -41,6 +54,14 @@ record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions override
     }
     var values = known.encode(row);
     return and(new Item(handle, options -> Write.put(known.written(), values.clone(), options)));
+  }
+
+  @Override
+  public Batch update(Update update) {
+    if (!(update instanceof DefaultUpdate change)) {
+      throw new IllegalArgumentException("a batch takes only updates from BucketedTable.update.");
+    }
+    return and(new Item(own(change.handle()), change::write, change::followSchema));
   }
 
   @Override
@@ -98,9 +119,7 @@ record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions override
   private CompletableFuture<Void> write(Call call) {
     CompletableFuture<?>[] schemaChecked =
         changes.stream()
-            .map(change -> change.table().open)
-            .distinct()
-            .map(open -> open.followSchema(call))
+            .<@Nullable CompletableFuture<?>>map(change -> change.followSchema().apply(call))
             .filter(Objects::nonNull)
             .toArray(CompletableFuture<?>[]::new);
     long reserved = schemaChecked.length == 0 ? Write.NO_TIMESTAMP : pan.writer.reserve(call);

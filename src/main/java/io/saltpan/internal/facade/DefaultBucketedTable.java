@@ -5,12 +5,18 @@ import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Job;
 import io.saltpan.Query;
+import io.saltpan.Update;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PeriodIndexer;
+import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.resize.BoundsFitter;
 import io.saltpan.internal.resize.TableImport;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.write.Condition;
+import io.saltpan.internal.write.Write;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 
 /** Implements {@link BucketedTable}. Puts, gets and deletes are in {@link TableHandle}. */
 final class DefaultBucketedTable<T> extends TableHandle<T> implements BucketedTable<T> {
@@ -21,6 +27,40 @@ final class DefaultBucketedTable<T> extends TableHandle<T> implements BucketedTa
   @Override
   public Query<T> query(Object... key) {
     return rowsOf(key);
+  }
+
+  @Override
+  public Update update(Object... primaryKey) {
+    return new DefaultUpdate(this, open.primaryKey(primaryKey), List.of(), false);
+  }
+
+  @Override
+  public boolean putIfAbsent(T row) {
+    return putIfAbsentCall(row).block();
+  }
+
+  @Override
+  public CompletionStage<Boolean> putIfAbsentAsync(T row) {
+    return putIfAbsentCall(row).async();
+  }
+
+  private UserCall<Boolean, Boolean> putIfAbsentCall(T row) {
+    return newCall(
+        Operation.CONDITION,
+        call -> {
+          Condition.checkAllowed(open.table, options);
+          return open.withMapping(
+              call,
+              mapped -> {
+                Write put =
+                    write(mapped, row)
+                        .orElseThrow(
+                            () ->
+                                open.table.refuse(
+                                    "the row is past the retention, so it is no longer known whether it was put before. Leave it out."));
+                return open.pan.writer.writeIf(put.onlyIf(Condition.ABSENT), call);
+              });
+        });
   }
 
   @Override

@@ -5,11 +5,13 @@ import com.datastax.oss.driver.api.core.cql.BoundStatementBuilder;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.Batch;
 import io.saltpan.CallOptions;
+import io.saltpan.CountersBuilder;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.config.ConfiguredTables;
+import io.saltpan.internal.counter.CounterRegistry;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.mapping.FunctionMapping;
 import io.saltpan.internal.mapping.RecordMapping;
@@ -34,6 +36,7 @@ final class DefaultSaltpan implements Saltpan {
   final Writer writer;
   final TableOpener opener;
   final RankingRegistry rankings;
+  final CounterRegistry counters;
   final InstanceSettings settings;
   private final CqlSession session;
 
@@ -52,6 +55,7 @@ final class DefaultSaltpan implements Saltpan {
     this.cache = new PageCache(settings.cacheBytes(), sharedReads);
 
     this.rankings = new RankingRegistry(session);
+    this.counters = new CounterRegistry(session);
     this.writer =
         new Writer(session.getContext().getTimestampGenerator(), rankings, cache::written);
     this.opener =
@@ -65,6 +69,7 @@ final class DefaultSaltpan implements Saltpan {
     engine.forget(table.toString());
     engine.forget(RankingDefinition.sideTableOf(table).toString());
     rankings.forget(table);
+    counters.forget(table);
 
     cache.clear();
   }
@@ -92,6 +97,11 @@ final class DefaultSaltpan implements Saltpan {
   }
 
   @Override
+  public CountersBuilder counters(String name) {
+    return new DefaultCountersBuilder(this, TableName.parse(name, session.getKeyspace()));
+  }
+
+  @Override
   public Batch batch() {
     return new DefaultBatch(this, List.of(), CallOptions.none());
   }
@@ -99,6 +109,7 @@ final class DefaultSaltpan implements Saltpan {
   @Override
   public void close() {
     engine.close();
+    counters.close();
     cache.clear();
   }
 }

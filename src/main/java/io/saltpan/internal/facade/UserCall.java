@@ -11,6 +11,8 @@ import io.saltpan.internal.request.PublicErrors;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.TableName;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -31,6 +33,9 @@ record UserCall<R, T>(
     Function<Call, CompletableFuture<R>> work,
     Function<R, T> finish) {
 
+  private static final Set<Operation> MAPS_NOTHING =
+      EnumSet.of(Operation.PUT, Operation.UPDATE, Operation.ADD);
+
   T block() {
     Call call = engine.beginBlocking(policies, operation, options);
     try {
@@ -42,7 +47,7 @@ record UserCall<R, T>(
 
   CompletableFuture<T> async() {
     ThreadPools threads = engine.threads();
-    return start(operation == Operation.PUT ? threads.shortCallbacks() : threads.callbacks());
+    return start(MAPS_NOTHING.contains(operation) ? threads.shortCallbacks() : threads.callbacks());
   }
 
   /** Completes on a worker thread, so no user code may be chained to the result. */

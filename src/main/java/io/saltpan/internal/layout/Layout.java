@@ -71,6 +71,17 @@ public record Layout(
   }
 
   /**
+   * Whether a resize has, or is about to have, a key's rows of a period in two ranges that are in
+   * use.
+   */
+  public boolean isMoving(Key key, long period) {
+    return resize != null
+        && resize.phase() != Phase.RETIRING
+        && resize.phase() != Phase.CANCELLED
+        && !resize.target().at(key, period).equals(baseRanges.at(key, period));
+  }
+
+  /**
    * The ranges that a write must reach, in order. Times are in microseconds.
    *
    * <p>During a resize the new range comes first. A write that fails half way may then appear when

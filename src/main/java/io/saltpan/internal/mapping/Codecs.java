@@ -52,21 +52,29 @@ public final class Codecs {
     if (value == null) {
       throw nullKey(table, column);
     }
+    ByteBuffer bytes = encodeValue(column, value);
+    if (bytes == null) {
+      throw nullKey(table, column);
+    }
+    return bytes;
+  }
+
+  /** Encodes a value for any column, with the codec that its class calls for. */
+  public @Nullable ByteBuffer encodeValue(Column column, @Nullable Object value) {
+    if (value == null) {
+      return null;
+    }
     TypeCodec<Object> codec;
     try {
       codec = registry.codecFor(column.type(), value);
-    } catch (CodecNotFoundException | IllegalArgumentException e) {
+    } catch (CodecNotFoundException | IllegalArgumentException | ClassCastException e) {
       // The class may be right and the value wrong, as with a random UUID for a timeuuid.
       codec = codec(column);
       if (!codec.getJavaType().getRawType().isInstance(value)) {
         throw mistyped(column, value.getClass().getTypeName());
       }
     }
-    ByteBuffer bytes = encode(column, codec, value);
-    if (bytes == null) {
-      throw nullKey(table, column);
-    }
-    return bytes;
+    return encode(column, codec, value);
   }
 
   public static IllegalArgumentException nullKey(TableName table, Column column) {

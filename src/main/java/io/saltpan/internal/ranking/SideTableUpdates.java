@@ -50,7 +50,14 @@ final class SideTableUpdates {
     ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
     IdentityHashMap<Write, Member> members = new IdentityHashMap<>(ordered.size());
     for (Write write : ordered) {
-      if (write.change() instanceof Change.Put put && put.addsToList()) {
+      if (write.change() instanceof Change.Put put && !put.isPlain()) {
+        throw write
+            .table()
+            .refuse(
+                put.condition() != null
+                    ? "it has a ranking, whose side table cannot take part in a condition. Keep what needs conditions in another table."
+                    : "it has a ranking, whose side table cannot record changes to single elements. Set the whole value.");
+      } else if (write.change() instanceof Change.Put put && put.addsToList()) {
         refuseLists(write.table(), put.columns().list());
       } else if (!write.isRange()) {
         members.put(write, memberOf(write, layout));

@@ -173,6 +173,7 @@ public final class Call {
   /** Sets the consistency level and the profile, if the caller chose them. */
   void applyOptions(StatementBuilder<?, ?> statement) {
     options.consistency().ifPresent(statement::setConsistencyLevel);
+    options.serialConsistency().ifPresent(statement::setSerialConsistencyLevel);
     options.executionProfile().ifPresent(statement::setExecutionProfileName);
   }
 
@@ -416,6 +417,11 @@ public final class Call {
   synchronized void sent(Request request) {
     requests++;
     possibleWrites += request.changesRows() ? 1 : 0;
+  }
+
+  /** Notes that another call is going to write for this one, which may outlast it. */
+  public synchronized void handedOverWrite() {
+    possibleWrites++;
   }
 
   /** Notes that an attempt certainly changed nothing. */

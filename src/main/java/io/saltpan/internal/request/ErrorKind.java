@@ -105,7 +105,7 @@ public enum ErrorKind {
                 && tried.getErrors().stream().allMatch(earlier -> isRefusal(earlier.getValue()))));
   }
 
-  private static boolean isRefusal(Throwable error) {
+  static boolean isRefusal(Throwable error) {
     return error instanceof QueryValidationException
         || error instanceof UnavailableException
         || error instanceof BootstrappingException

@@ -25,7 +25,7 @@ public sealed interface Request {
 
   /** Whether it can change what reads return. A row of the period index alone cannot. */
   default boolean changesRows() {
-    return this instanceof WriteStatements && !buckets().isEmpty();
+    return !(this instanceof Select) && !buckets().isEmpty();
   }
 
   List<LazyStatement.WithValues> statements();
@@ -35,6 +35,11 @@ public sealed interface Request {
 
   /** Whether another attempt is safe, given that one of those sent may have been applied. */
   boolean mayRepeat(int sent);
+
+  /** Whether an attempt that failed this way certainly changed nothing. */
+  default boolean changedNothing(Throwable error) {
+    return ErrorKind.changedNothing(error);
+  }
 
   /** The nodes that hold its rows, as far as that is known. */
   Set<Node> replicas(ReplicaChooser chooser);
@@ -144,21 +149,9 @@ public sealed interface Request {
 
     @Override
     public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared, int sent) {
-      return builder(prepared)
+      return builder(statements, prepared, logged)
           .setQueryTimestamp(timestamp + Math.max(0, Math.min(sent, ownedMicros - 1)))
           .setIdempotence(ownedMicros == IDEMPOTENT);
-    }
-
-    private StatementBuilder<?, ?> builder(List<PreparedStatement> prepared) {
-      if (statements.size() == 1) {
-        return statements.get(0).builder(prepared.get(0));
-      }
-      BatchStatementBuilder batch =
-          BatchStatement.builder(logged ? BatchType.LOGGED : BatchType.UNLOGGED);
-      for (int i = 0; i < statements.size(); i++) {
-        batch.addStatement(statements.get(i).builder(prepared.get(i)).build());
-      }
-      return batch;
     }
 
     @Override
@@ -174,5 +167,42 @@ public sealed interface Request {
           .forEach(statement -> all.addAll(statement.replicas(chooser, null)));
       return all;
     }
+  }
+
+  /** A lightweight transaction on one partition. The server gives it its timestamp. */
+  record Conditional(List<Integer> buckets, List<LazyStatement.WithValues> statements)
+      implements Request {
+    @Override
+    public StatementBuilder<?, ?> attempt(List<PreparedStatement> prepared, int sent) {
+      return builder(statements, prepared, false).setIdempotence(false);
+    }
+
+    @Override
+    public boolean mayRepeat(int sent) {
+      return false;
+    }
+
+    @Override
+    public boolean changedNothing(Throwable error) {
+      return ConditionOutcome.changedNothing(error);
+    }
+
+    @Override
+    public Set<Node> replicas(ReplicaChooser chooser) {
+      return statements.get(0).replicas(chooser, null);
+    }
+  }
+
+  private static StatementBuilder<?, ?> builder(
+      List<LazyStatement.WithValues> statements, List<PreparedStatement> prepared, boolean logged) {
+    if (statements.size() == 1) {
+      return statements.get(0).builder(prepared.get(0));
+    }
+    BatchStatementBuilder batch =
+        BatchStatement.builder(logged ? BatchType.LOGGED : BatchType.UNLOGGED);
+    for (int i = 0; i < statements.size(); i++) {
+      batch.addStatement(statements.get(i).builder(prepared.get(i)).build());
+    }
+    return batch;
   }
 }

@@ -186,7 +186,7 @@ final class RetryingRequest implements Runnable {
 
   /** Records whether a request that failed may have been applied. */
   void noteEffectOf(Throwable failure) {
-    if (ErrorKind.changedNothing(failure)) {
+    if (request.changedNothing(failure)) {
       call.refused(request);
     } else {
       mayBeApplied = true;
@@ -198,6 +198,8 @@ final class RetryingRequest implements Runnable {
     try {
       if (call.needsFullConsistency()) {
         FullConsistency.require(ConsistencyLevel.ALL, result.getExecutionInfo());
+      } else if (request instanceof Request.Conditional) {
+        ConditionOutcome.requireKnown(result);
       } else if (request instanceof Request.Select) {
         // A read whose error was ignored would pass for an empty bucket.
         FullConsistency.requireReply(result.getExecutionInfo());

@@ -53,7 +53,11 @@ final class CellCopier implements CopySink {
     this.columns = new WrittenColumns(target, written);
     this.destination = destination;
     this.cells =
-        new CellGrouper(source.schema().name(), written, target.structure().primaryKey().size());
+        new CellGrouper(
+            source.schema().name(),
+            written,
+            target.structure().primaryKey().size(),
+            destination.replacesCollectionsUntil());
     this.checks = checks;
     this.sourceSchema = source.schema();
   }

@@ -26,8 +26,9 @@ import org.jspecify.annotations.Nullable;
  * write.
  *
  * @param targets the copied columns, whose selectors in a row begin at {@code first}
+ * @param wholeUntil see {@link CopyDestination#replacesCollectionsUntil}
  */
-record CellGrouper(TableName source, List<Column> targets, int first) {
+record CellGrouper(TableName source, List<Column> targets, int first, long wholeUntil) {
 
   /**
    * Cells that were written together.
@@ -73,13 +74,16 @@ record CellGrouper(TableName source, List<Column> targets, int first) {
             .add(i);
       }
     }
-    if (byTimes.size() == 1) {
-      group(byTimes.keySet().iterator().next(), false, groups).values().set(index, value);
-      return;
-    }
     Column column = targets.get(index);
     DataType type = column.type();
-    if (column.isFrozen() || !(type instanceof SetType || type instanceof MapType)) {
+    boolean hasElements =
+        !column.isFrozen() && (type instanceof SetType || type instanceof MapType);
+    if (byTimes.size() == 1) {
+      CellTimes only = byTimes.keySet().iterator().next();
+      group(only, hasElements && only.timestamp() > wholeUntil, groups).values().set(index, value);
+      return;
+    }
+    if (!hasElements) {
       throw new CopyRefusedException(
           source,
           "in some row, the parts of %s were written at different times, which a copy cannot keep. Write that value again as a whole."

@@ -23,6 +23,15 @@ interface CopyDestination {
   /** May refuse a row all of whose cells expire, since its copy will expire with them. */
   default void admitExpiring(List<ByteBuffer> clustering, long endsAt) {}
 
+  /**
+   * The last timestamp at which a set or map may be copied as a whole. That deletes its older
+   * elements, so it must not be done while an add of one may be on its way. Later ones are copied
+   * as adds.
+   */
+  default long replacesCollectionsUntil() {
+    return Long.MAX_VALUE;
+  }
+
   CompletableFuture<Void> write(List<Write> copies, Call call);
 
   record Blank(long timestamp, long endsBy) {}

@@ -124,6 +124,14 @@ final class ResizeDestination implements CopyDestination {
     }
   }
 
+  /**
+   * Writes after the fence bring their own tombstones to the new range. A ranked table has no adds.
+   */
+  @Override
+  public long replacesCollectionsUntil() {
+    return side == null ? resize.fence() : Long.MAX_VALUE;
+  }
+
   @Override
   public CompletableFuture<Void> write(List<Write> copies, Call call) {
     return writeAsTheyAre(

@@ -96,7 +96,7 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
     if (flags.contains("counter")) {
       throw name.refuse(
           "counter tables are not supported, since an increment cannot be repeated safely."
-              + " Store totals in an ordinary column.");
+              + " Use Saltpan.counters, whose adds can.");
     }
     if (!flags.contains("compound") || flags.contains("dense")) {
       throw name.refuse(

@@ -38,7 +38,8 @@ public record TableName(String keyspace, String table) {
     return new TableName(keyspace, unquote(parts.group(2)));
   }
 
-  static String unquote(String name) {
+  /** A name as CQL reads it: lower case, unless it is quoted. */
+  public static String unquote(String name) {
     return name.length() > 1 && name.startsWith("\"") && name.endsWith("\"")
         ? name.substring(1, name.length() - 1).replace("\"\"", "\"")
         : name.toLowerCase(Locale.ROOT);

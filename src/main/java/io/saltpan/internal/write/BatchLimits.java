@@ -52,6 +52,9 @@ public final class BatchLimits {
       }
     }
     if (write.change() instanceof Change.Put put) {
+      for (Assignment each : put.elements()) {
+        bytes += CELL_OVERHEAD + (long) Change.elementsIn(each.value()) * ELEMENT_OVERHEAD;
+      }
       List<Column> columns = put.columns().list();
       for (int i = 0; i < columns.size(); i++) {
         Column column = columns.get(i);

@@ -38,6 +38,11 @@ public sealed interface Change {
     return false;
   }
 
+  /** What must be true of the row for it to take effect, if anything. */
+  default @Nullable Condition condition() {
+    return null;
+  }
+
   /** How long the cells that it writes live, or null if it writes none. */
   default @Nullable Lifetime lifetime() {
     return null;
@@ -47,23 +52,44 @@ public sealed interface Change {
   List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp);
 
   /**
-   * Writes one row.
+   * Writes some or all columns of one row.
    *
    * @param values those of {@code columns}, which may be null or unset
+   * @param elements adds to and removals from other columns, which are sets or maps
    */
   record Put(
-      Slice rows, WrittenColumns columns, List<@Nullable ByteBuffer> values, Lifetime lifetime)
+      Slice rows,
+      WrittenColumns columns,
+      List<@Nullable ByteBuffer> values,
+      Lifetime lifetime,
+      List<Assignment> elements,
+      @Nullable Condition condition)
       implements Change {
+    public Put(
+        Slice rows, WrittenColumns columns, List<@Nullable ByteBuffer> values, Lifetime lifetime) {
+      this(rows, columns, values, lifetime, List.of(), null);
+    }
 
     @Override
     public long bytes() {
-      return bytesOf(rows.fixed()) + bytesOf(values);
+      long bytes = bytesOf(rows.fixed()) + bytesOf(values);
+      return elements.isEmpty()
+          ? bytes
+          : bytes
+              + bytesOf(elements.stream().<@Nullable ByteBuffer>map(Assignment::value).toList());
+    }
+
+    /** Whether it does nothing but replace the values of its columns. */
+    public boolean isPlain() {
+      return elements.isEmpty() && condition == null;
     }
 
     @Override
     public List<WithValues> statements(Table table, List<ByteBuffer> partition, long timestamp) {
-      return List.of(
-          columns.insert(partition, rows.fixed(), values, lifetime.seconds(table), timestamp));
+      return !isPlain()
+          ? new PutStatements(this, table, partition, timestamp).all()
+          : List.of(
+              columns.insert(partition, rows.fixed(), values, lifetime.seconds(table), timestamp));
     }
 
     /** Its value for a column, which is unset if it does not write that. */
@@ -92,7 +118,7 @@ public sealed interface Change {
           return false;
         }
       }
-      return true;
+      return elements.stream().noneMatch(Assignment::addsElements);
     }
 
     @Override

@@ -12,6 +12,7 @@ import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -69,6 +70,61 @@ public record Write(
     table.checkPlace(key, period, clustering, lifetime.endsBy());
     Change put = new Change.Put(Slice.of(clustering), columns, values, lifetime);
     return Optional.of(new Write(table, key, period, put));
+  }
+
+  /** The update of the row with this encoded primary key, unless that is past the retention. */
+  public static Optional<Write> update(
+      Table table, List<ByteBuffer> primaryKey, List<Assignment> assignments, CallOptions options) {
+    checkUpdate(table, assignments);
+    List<Column> columns = new ArrayList<>();
+    List<@Nullable ByteBuffer> row = new ArrayList<>(primaryKey);
+    List<Assignment> elements = new ArrayList<>();
+    // In one order, so that updates of the same columns share a prepared statement.
+    for (Assignment each :
+        assignments.stream().sorted(Comparator.comparing(one -> one.column().name())).toList()) {
+      if (each.verb() == Assignment.Verb.SET) {
+        columns.add(each.column());
+        row.add(each.value());
+      } else {
+        elements.add(each);
+      }
+    }
+    return put(
+            new WrittenColumns(table, columns),
+            row.toArray(ByteBuffer[]::new),
+            options.withNullsUnset(false))
+        .map(write -> write.extended(elements, null));
+  }
+
+  private static void checkUpdate(Table table, List<Assignment> assignments) {
+    if (table.isRandom()) {
+      throw table.refuse(
+          "with random buckets, an update would not find the row's bucket. Delete the row and put it, or use buckets(column, count).");
+    } else if (assignments.isEmpty()) {
+      throw table.refuse("the update changes nothing. Add set(…), add(…) or remove(…).");
+    }
+    for (int i = 0; i < assignments.size(); i++) {
+      Assignment later = assignments.get(i);
+      for (Assignment earlier : assignments.subList(0, i)) {
+        if (earlier.column().equals(later.column())
+            && (earlier.verb() == Assignment.Verb.SET || later.verb() == Assignment.Verb.SET)) {
+          throw table.refuse(
+              "the update sets %s and changes it again. Keep one.".formatted(later.column()));
+        }
+      }
+    }
+  }
+
+  /** This put, to be made only if its row meets a condition. */
+  public Write onlyIf(Condition condition) {
+    return extended(((Change.Put) change).elements(), condition);
+  }
+
+  private Write extended(List<Assignment> elements, @Nullable Condition condition) {
+    Change.Put put = (Change.Put) change;
+    return with(
+        new Change.Put(
+            put.rows(), put.columns(), put.values(), put.lifetime(), elements, condition));
   }
 
   /** The delete of the row with this encoded primary key. */

@@ -3,6 +3,7 @@ package io.saltpan.internal.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.saltpan.RowMovingException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.catalog.Note;
@@ -185,6 +186,13 @@ public final class WriteOperation {
   }
 
   private CompletableFuture<Void> attempt(List<Lease> leases) {
+    if (sent && writes.get(0).change().condition() != null) {
+      throw new SaltpanException(
+          tables.get(0).name()
+              + ": the layout changed while the condition was checked, so its outcome is unknown. Read the row.",
+          null,
+          true);
+    }
     if (sent && lists) {
       throw new SaltpanException(
           tables.get(0).name() + ": the layout changed, and a list cannot be written twice.",
@@ -260,6 +268,11 @@ public final class WriteOperation {
 
   private List<BucketRange> ranges(Write write, Layout layout, long now) {
     Table table = write.table();
+    if (write.change().condition() != null && layout.isMoving(write.key(), write.period())) {
+      throw new RowMovingException(
+          table.name()
+              + ": a resize is moving the row, so no condition can be checked on it. Nothing was written. Try again later.");
+    }
     long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
     long effective = write.timestampOr(timestamp);
     try {

@@ -66,7 +66,9 @@ record WriteOrder(Collection<List<Write>> rows) {
 
   /** One put with the effect of both, or null if there is none. */
   private static @Nullable Change merge(Change.Put first, Change.Put second) {
-    if (!first.columns().list().equals(second.columns().list())) {
+    if (!first.isPlain()
+        || !second.isPlain()
+        || !first.columns().list().equals(second.columns().list())) {
       return null;
     }
     List<@Nullable ByteBuffer> values = new ArrayList<>(second.values());

@@ -6,16 +6,14 @@ import com.datastax.oss.driver.api.core.time.TimestampGenerator;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.layout.BucketMap;
-import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Request;
-import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -34,6 +32,7 @@ import java.util.function.Function;
 public final class Writer {
   private final TimestampGenerator generator;
   private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
+  private final ConditionQueue conditions = new ConditionQueue();
   private final SideTable sideTables;
   private final Consumer<Write> listener;
 
@@ -52,8 +51,36 @@ public final class Writer {
   public CompletableFuture<Void> write(
       List<Write> writes, boolean logged, long reserved, Call call) {
     boolean single = writes.size() == 1 && !logged;
+    return run(writes, logged, reserved, channel(call, Futures.done(), single), false);
+  }
+
+  /** Makes a put that has a {@link Condition}, and says whether that held. */
+  public CompletableFuture<Boolean> writeIf(Write write, Call call) {
+    AtomicBoolean applied = new AtomicBoolean();
+    CallChannel.Sender sender =
+        (placed, logged, timestamp) ->
+            conditions.send(placed.get(0), call).thenAccept(applied::set);
     return run(
-        writes, logged, reserved, new CallChannel(call, sideTables, Futures.done(), single), false);
+            List.of(write),
+            false,
+            Write.NO_TIMESTAMP,
+            new CallChannel(call, sideTables, Futures.done(), sender),
+            false)
+        .thenApply(unused -> applied.get());
+  }
+
+  /** {@code single} says whether the call makes one write, which may share a request. */
+  private CallChannel channel(Call call, CompletableFuture<Void> previous, boolean single) {
+    boolean given = call.options().timestamp().isPresent();
+    return new CallChannel(
+        call,
+        sideTables,
+        previous,
+        (placed, logged, timestamp) ->
+            call.send(
+                single && placed.size() == 1
+                    ? List.of(WritePlanner.single(placed.get(0), timestamp, given))
+                    : WritePlanner.requests(placed, logged, timestamp, given)));
   }
 
   /** The timestamp for writes that their caller has made, but that are not ready to be sent yet. */
@@ -68,7 +95,7 @@ public final class Writer {
   public Function<List<Write>, CompletableFuture<Void>> windows(Call call) {
     AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
     return window -> {
-      CallChannel afterLast = new CallChannel(call, sideTables, requireNonNull(last.get()), false);
+      CallChannel afterLast = channel(call, requireNonNull(last.get()), false);
       CompletableFuture<Void> written = run(window, false, Write.NO_TIMESTAMP, afterLast, false);
       last.set(written);
       return written;
@@ -77,12 +104,7 @@ public final class Writer {
 
   /** Writes cells that were read elsewhere, with the timestamps that they had. */
   public CompletableFuture<Void> writeCopies(List<Write> copies, Call call) {
-    return run(
-        copies,
-        false,
-        Write.NO_TIMESTAMP,
-        new CallChannel(call, sideTables, Futures.done(), false),
-        true);
+    return run(copies, false, Write.NO_TIMESTAMP, channel(call, Futures.done(), false), true);
   }
 
   /** Writes copies to the buckets that {@code rules} give, though no read may look there yet. */
@@ -120,10 +142,11 @@ public final class Writer {
     long timestamp =
         reserved != Write.NO_TIMESTAMP
             ? reserved
-            : timestamp(channel.call, order == null ? 0 : order.lead(), lists);
+            : timestamp(channel.call(), order == null ? 0 : order.lead(), lists);
     List<Write> ordered = order == null ? writes : order.writes(timestamp);
     WriteOperation operation =
-        new WriteOperation(ordered, logged, timestamp, channel.isGiven(), channel);
+        new WriteOperation(
+            ordered, logged, timestamp, channel.call().options().timestamp().isPresent(), channel);
     return Futures.andFinally(
         Futures.start(operation::run),
         (unused, error) -> {
@@ -134,49 +157,5 @@ public final class Writer {
             }
           }
         });
-  }
-
-  /** {@code single} says whether the call makes one write, which may share a request. */
-  private record CallChannel(
-      Call call, SideTable sideTables, CompletableFuture<Void> previous, boolean single)
-      implements WriteChannel {
-    boolean isGiven() {
-      return call.options().timestamp().isPresent();
-    }
-
-    @Override
-    public <T> CompletableFuture<T> await(CompletableFuture<T> shared, String what) {
-      return call.awaitShared(shared, what);
-    }
-
-    @Override
-    public CompletableFuture<Void> awaitWithoutDeadline(CompletableFuture<Void> shared) {
-      return call.awaitWithoutDeadline(shared);
-    }
-
-    @Override
-    public CompletableFuture<List<Write>> addSideWrites(List<Write> writes, Layout layout) {
-      return previous.thenCompose(unused -> sideTables.addSideWrites(writes, layout, call));
-    }
-
-    @Override
-    public CompletableFuture<List<Write>> addToIndex(
-        List<Write> writes, Table table, Layout layout, long timestamp) {
-      return new IndexUpdate(table, layout, timestamp, call).before(writes);
-    }
-
-    @Override
-    public CompletableFuture<Void> send(List<PlacedWrite> placed, boolean logged, long timestamp) {
-      List<Request> requests =
-          single && placed.size() == 1
-              ? List.of(WritePlanner.single(placed.get(0), timestamp, isGiven()))
-              : WritePlanner.requests(placed, logged, timestamp, isGiven());
-      return call.send(requests).thenAccept(answers -> {});
-    }
-
-    @Override
-    public boolean mayHaveWritten() {
-      return call.mayHaveWritten();
-    }
   }
 }

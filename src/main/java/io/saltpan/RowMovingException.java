@@ -1,0 +1,12 @@
+package io.saltpan;
+
+/**
+ * A write with a condition was not tried, since a resize is moving its row. It is safe to try
+ * again, and succeeds once the resize has copied the row or is cancelled.
+ */
+public final class RowMovingException extends SaltpanException {
+  /** A refusal that changed nothing. */
+  public RowMovingException(String message) {
+    super(message);
+  }
+}

@@ -1,0 +1,83 @@
+package io.saltpan.internal.counter;
+
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out from a counter's rows which slots still count.
+ *
+ * <p>A reset voids the slots that started before it. So does expiry, at the earliest time that any
+ * slot gives: writers that begin a counter together choose slightly different times, and it must
+ * still end as a whole.
+ *
+ * @param voidBefore slots that started before this do not count
+ * @param live those that do
+ */
+public record CounterState(List<Slot> rows, long voidBefore, List<Slot> live) {
+  public static CounterState of(List<Slot> rows, long now) {
+    long voidBefore = 0;
+    List<Slot> live = new ArrayList<>(rows.size());
+    for (Slot row : rows) {
+      if (row.name().equals(Slot.RESET)) {
+        voidBefore = row.started();
+      } else {
+        live.add(row);
+      }
+    }
+    live.sort(Comparator.comparingLong(Slot::expires));
+    while (true) {
+      long cut = voidBefore;
+      live.removeIf(slot -> slot.started() < cut);
+      if (live.isEmpty() || live.get(0).expires() > now) {
+        return new CounterState(rows, voidBefore, live);
+      }
+      voidBefore = Math.max(voidBefore, live.remove(0).expires());
+    }
+  }
+
+  /** The counter's value, or empty if that does not fit a {@code long}. */
+  public OptionalLong sum() {
+    BigInteger sum = BigInteger.ZERO;
+    for (Slot slot : live) {
+      sum = sum.add(BigInteger.valueOf(slot.total()));
+    }
+    return sum.bitLength() < Long.SIZE ? OptionalLong.of(sum.longValue()) : OptionalLong.empty();
+  }
+
+  /** A slot's row, whether it counts or not. */
+  @Nullable Slot row(String name) {
+    return find(rows, name);
+  }
+
+  @Nullable Slot liveSlot(String name) {
+    return find(live, name);
+  }
+
+  private static @Nullable Slot find(List<Slot> slots, String name) {
+    for (Slot slot : slots) {
+      if (slot.name().equals(name)) {
+        return slot;
+      }
+    }
+    return null;
+  }
+
+  /** The row that voids what started before a time. It has to last as long as any row does. */
+  Slot resetRow(long before, long expires) {
+    return new Slot(
+        Slot.RESET,
+        before,
+        0,
+        Slot.NO_POSITION,
+        rows.stream().mapToLong(Slot::expires).reduce(expires, Math::max));
+  }
+
+  /** A time that is later than the start of every slot, whatever the writers' clocks say. */
+  long afterAllStarts(long now) {
+    return rows.stream().mapToLong(slot -> slot.started() + 1).reduce(now, Math::max);
+  }
+}

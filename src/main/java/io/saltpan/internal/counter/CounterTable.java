@@ -1,0 +1,149 @@
+package io.saltpan.internal.counter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.data.TupleValue;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.LayoutTable;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.mapping.SelectedRow;
+import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableCreator;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Lifetime;
+import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.WrittenColumns;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Creates a table of counters, and makes its statements. It is a stored format: see
+ * docs/formats.md.
+ */
+public final class CounterTable {
+  private static final String NAME = "saltpan_slot";
+  private static final String STATE = "saltpan_state";
+  private static final String STATE_TYPE = "frozen<tuple<bigint, bigint, bigint, bigint>>";
+
+  /**
+   * Maps the two columns, in the order that {@link #slotOf} takes, so that the table opens like any
+   * other.
+   */
+  public record SlotRow(String saltpanSlot, TupleValue saltpanState) {}
+
+  private final Table table;
+  private final WrittenColumns written;
+  private final LazyStatement selectAll;
+  private final LazyStatement selectTwo;
+
+  public CounterTable(Table table) {
+    String select =
+        "SELECT %s, %s FROM %s WHERE %s"
+            .formatted(NAME, STATE, table.name().cql(), table.structure().partitionCql());
+    this.table = table;
+    this.written = new WrittenColumns(table, List.of(table.structure().schema().column(STATE)));
+    this.selectAll = table.statements().of(select);
+    this.selectTwo = table.statements().of(select + " AND " + NAME + " IN (?, ?)");
+  }
+
+  /**
+   * Creates the table unless it exists, and refuses one that is not what was asked for. Blocks.
+   *
+   * @param key may be empty if the table exists
+   */
+  public static TableSchema createIfMissing(
+      CqlSession session, TableName name, List<Column> key, int ttl) {
+    if (!TableCreator.exists(session, name)) {
+      if (key.isEmpty()) {
+        throw name.refuse(
+            "there is no such table, and no key to create it with. Add key(column, type).");
+      }
+      // Instances that start together agree on the id, and a table that was dropped had another.
+      String identity =
+          name.cql() + new LayoutTable(session, name).lastTableId().map(UUID::toString).orElse("");
+      TableCreator.create(
+          session,
+          name,
+          name,
+          "(%s, %s text, %s %s, PRIMARY KEY ((%s), %2$s)) WITH default_time_to_live = %s AND ID = %s"
+              .formatted(
+                  Column.join(key, column -> column.cql() + " " + column.declared(), ", "),
+                  NAME,
+                  STATE,
+                  STATE_TYPE,
+                  Column.join(key, Column::cql, ", "),
+                  ttl,
+                  UUID.nameUUIDFromBytes(identity.getBytes(UTF_8))));
+      TableCreator.awaitOnEveryNode(session, name);
+    }
+    TableSchema schema = SchemaReader.read(session, name);
+    if (!describe(schema.clustering()).equals("(" + NAME + " text)")
+        || schema
+            .findColumn(STATE)
+            .filter(column -> column.declared().equals(STATE_TYPE))
+            .isEmpty()) {
+      throw name.refuse(
+          "it is not a table of counters. Choose a name that is free, and Saltpan creates one.");
+    }
+    if (!key.isEmpty() && !describe(key).equals(describe(schema.partitionKey()))) {
+      throw name.refuse(
+          "its key is %s, and not %s. Declare that, or choose another name."
+              .formatted(describe(schema.partitionKey()), describe(key)));
+    }
+    return schema;
+  }
+
+  private static String describe(List<Column> columns) {
+    return "(" + Column.join(columns, column -> column + " " + column.declared(), ", ") + ")";
+  }
+
+  Table table() {
+    return table;
+  }
+
+  LazyStatement.WithValues select(Key counter, @Nullable String only) {
+    return only == null
+        ? selectAll.bind(counter.values())
+        : selectTwo.bind(
+            KeyStructure.concat(counter.values(), List.of(text(Slot.RESET), text(only))));
+  }
+
+  /** From a row that has the slot's name, and then its cell. */
+  public Slot slotOf(SelectedRow row) {
+    ByteBuffer cell = row.value(1);
+    // A masked cell would read as null or as zeros, and the next add would overwrite the total.
+    if (cell == null || !table.catalog().schema().snapshot().masks().hidden().isEmpty()) {
+      throw new SaltpanException(
+          table.name()
+              + ": a counter's row is masked for this role, or was changed by another client. Grant UNMASK, or delete that row.");
+    }
+    return Slot.decode(requireNonNull(row.value(0)), cell);
+  }
+
+  Write put(Key counter, Slot slot, int ttl) {
+    return new Write(
+        table,
+        counter,
+        0,
+        new Change.Put(
+            Slice.of(List.of(text(slot.name()))),
+            written,
+            List.of(slot.encode()),
+            new Lifetime(ttl, Long.MAX_VALUE)));
+  }
+
+  private static ByteBuffer text(String value) {
+    return ByteBuffer.wrap(value.getBytes(UTF_8));
+  }
+}

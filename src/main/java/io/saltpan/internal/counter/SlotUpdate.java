@@ -1,0 +1,212 @@
+package io.saltpan.internal.counter;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Key;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores some adds to one slot: it reads the slot, and writes its new total.
+ *
+ * <p>A counter is the sum of its slots, and each slot has one writer. A total can be written again
+ * without harm, which an increment cannot, so a lost reply is simply retried. The read and the
+ * write are both at a quorum, so each total includes every add that was acknowledged before.
+ *
+ * <p><b>An instance's slot</b> is its own under a {@link WriterLease}, which also gives timestamps
+ * that beat every earlier write to it. <b>A source's slot</b> needs no lease. Its total at a
+ * position is the same whoever works it out, so the position is its timestamp, and the furthest
+ * wins.
+ *
+ * <p><b>A reset</b> is one more row, which voids the slots that started before it: see {@link
+ * CounterState}. The read is how a writer learns of that, and starts its slot from zero.
+ */
+public final class SlotUpdate {
+  /** For how long a read of all slots shows when the counter expires. */
+  static final Duration WHOLE_READ_VALID = Duration.ofSeconds(1);
+
+  private static final int FEW_SLOTS = 3;
+
+  private final AddCombiner combiner;
+  private final SlotId id;
+  private final List<Add> adds;
+  private final SlotStore store;
+
+  /** Taken before the read, so that a reset which that misses still voids a counter begun here. */
+  private final long began;
+
+  SlotUpdate(AddCombiner combiner, SlotId id, List<Add> adds, SlotStore store) {
+    this.combiner = combiner;
+    this.id = id;
+    this.adds = adds;
+    this.store = store;
+    this.began = store.now();
+  }
+
+  /** Voids all adds to a counter that have been acknowledged. */
+  public static CompletableFuture<Void> reset(Key counter, SlotStore store) {
+    return store
+        .read(counter, null)
+        .thenCompose(
+            rows -> {
+              CounterState state = CounterState.of(rows, store.now());
+              // An add that this read has missed is concurrent, and may as well have come
+              // afterwards.
+              return rows.isEmpty()
+                  ? Futures.done()
+                  : writeReset(
+                      counter, state.resetRow(state.afterAllStarts(store.now()), 0), store);
+            });
+  }
+
+  private static CompletableFuture<Void> writeReset(Key counter, Slot row, SlotStore store) {
+    return store.write(counter, row, 1000 * row.started());
+  }
+
+  /** Fails the adds that are refused. The others share its outcome. */
+  CompletableFuture<Void> run() {
+    String source = id.source();
+    if (source != null) {
+      adds.sort(Comparator.comparingLong(Add::position));
+      return update(Slot.ofSource(source), Slot::position);
+    }
+    WriterLease lease = combiner.lease;
+    return store
+        .await(lease.nextTurn(), "a writer id")
+        .thenCompose(
+            turn ->
+                update(turn.slot(), slot -> turn.timestamp())
+                    .thenCompose(unused -> store.await(lease.stillHolds(turn), "a writer id")))
+        .thenAccept(
+            holds -> {
+              if (!holds) {
+                throw new SaltpanException(
+                    combiner.table
+                        + ": this instance was paused or cut off for so long that another took its writer id.",
+                    null,
+                    true);
+              }
+            });
+  }
+
+  private CompletableFuture<Void> update(String name, ToLongFunction<Slot> timestamp) {
+    return read(name)
+        .thenCompose(
+            state -> baseOf(name, state).thenCompose(base -> write(state, base, timestamp)));
+  }
+
+  private CompletableFuture<CounterState> read(String name) {
+    if (combiner.crowded.getIfPresent(id) == null) {
+      return readWhole();
+    }
+    return store
+        .read(id.counter(), name)
+        .thenCompose(
+            rows -> {
+              CounterState state = CounterState.of(rows, store.now());
+              Slot own = state.liveSlot(name);
+              // Only all slots together tell when the counter ends, and whether it has begun again.
+              return own != null && own.expires() - store.now() > WHOLE_READ_VALID.toMillis()
+                  ? completedFuture(state)
+                  : readWhole();
+            });
+  }
+
+  private CompletableFuture<CounterState> readWhole() {
+    return store
+        .read(id.counter(), null)
+        .thenApply(
+            rows -> {
+              if (rows.size() > FEW_SLOTS) {
+                combiner.crowded.put(id, true);
+              }
+              return CounterState.of(rows, store.now());
+            });
+  }
+
+  /** The slot that the adds go on from. It takes the counter's times, or begins the counter. */
+  private CompletableFuture<Slot> baseOf(String name, CounterState state) {
+    Slot row = state.row(name);
+    long position = row == null ? Slot.NO_POSITION : row.position();
+    if (!state.live().isEmpty()) {
+      Slot own = state.liveSlot(name);
+      Slot first = state.live().get(0);
+      return completedFuture(
+          new Slot(
+              name,
+              own == null ? first.started() : own.started(),
+              own == null ? 0 : own.total(),
+              position,
+              first.expires()));
+    }
+    return store
+        .lifetime()
+        .thenApply(
+            lifetime -> {
+              long started =
+                  lifetime == 0 ? state.voidBefore() : Math.max(began, state.voidBefore());
+              return new Slot(
+                  name, started, 0, position, lifetime == 0 ? Slot.NEVER : started + lifetime);
+            });
+  }
+
+  private CompletableFuture<Void> write(
+      CounterState state, Slot base, ToLongFunction<Slot> timestamp) {
+    Slot added = withAdds(base);
+    // Repeats write the row again as it is, since it may have been read from a minority of
+    // replicas.
+    Slot next = added == null ? state.row(base.name()) : added;
+    if (next == null) {
+      return Futures.done();
+    }
+    // For that reason too, a slot that begins after a reset or an expiry stores the reset first.
+    CompletableFuture<Void> reset =
+        added != null && state.liveSlot(base.name()) == null && state.voidBefore() > 0
+            ? writeReset(id.counter(), state.resetRow(state.voidBefore(), base.expires()), store)
+            : Futures.done();
+    return reset
+        .thenCompose(unused -> store.write(id.counter(), next, timestamp.applyAsLong(next)))
+        .thenRun(() -> combiner.failed.forgetUpTo(id, next.position()));
+  }
+
+  /** The slot with the adds that count, or null if none does. */
+  private @Nullable Slot withAdds(Slot base) {
+    long total = base.total();
+    long position = base.position();
+    boolean any = false;
+    for (Add add : adds) {
+      if (id.source() != null && add.position() <= position) {
+        continue;
+      }
+      long sum = total + add.amount();
+      if (id.source() != null && combiner.failed.wouldSkip(add, position)) {
+        refuse(
+            add,
+            new SaltpanException(
+                combiner.table
+                    + ": an earlier add from this source to this counter has failed. Send the source's events again from there, in order."));
+      } else if (add.amount() > 0 ? sum < total : sum > total) {
+        refuse(
+            add,
+            combiner.table.refuse(
+                "the add would overflow this writer's total, which is a bigint. Add less, or reset the counter."));
+      } else {
+        total = sum;
+        position = add.position();
+        any = true;
+      }
+    }
+    return any ? new Slot(base.name(), base.started(), total, position, base.expires()) : null;
+  }
+
+  private void refuse(Add add, RuntimeException problem) {
+    combiner.failed.add(add);
+    add.outcome().completeExceptionally(problem);
+  }
+}

@@ -1,0 +1,133 @@
+package io.saltpan.internal.counter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.ServerRefusal;
+import io.saltpan.internal.schema.TableCreator;
+import io.saltpan.internal.schema.TableName;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The {@link WriterPool} in {@code saltpan_writers}, which is a stored format: see docs/formats.md.
+ * Its requests go straight to the driver, so that load cannot cost a lease.
+ */
+public final class WriterTable implements WriterPool {
+  private static final String COLUMNS =
+      "(table_name text, data_centre text, id int, owner uuid, until bigint, PRIMARY KEY ((table_name, data_centre, id)))";
+  private static final String WHERE = " WHERE table_name = ? AND data_centre = ? AND id = ?";
+
+  private final CqlSession session;
+  private final TableName counters;
+  private final TableName name;
+  private final String dataCentre;
+
+  WriterTable(CqlSession session, TableName counters) {
+    this.session = session;
+    this.counters = counters;
+    this.name = beside(counters);
+    this.dataCentre = localDataCentre(session, counters);
+  }
+
+  private static TableName beside(TableName counters) {
+    return new TableName(counters.keyspace(), "saltpan_writers");
+  }
+
+  /**
+   * A slot is read and written at a local quorum, so all of its holders must be in one data centre.
+   */
+  private static String localDataCentre(CqlSession session, TableName counters) {
+    List<String> local =
+        session.getMetadata().getNodes().values().stream()
+            .filter(node -> node.getDistance() == NodeDistance.LOCAL)
+            .map(node -> String.valueOf(node.getDatacenter()))
+            .distinct()
+            .toList();
+    if (local.size() != 1) {
+      throw counters.refuse(
+          "counters need a session with one local data centre, and this has %d. Set basic.load-balancing-policy.local-datacenter."
+              .formatted(local.size()));
+    }
+    return local.get(0);
+  }
+
+  /** Its id comes from its name, so instances that start together create the same table. Blocks. */
+  public static void createIfMissing(CqlSession session, TableName counters) {
+    TableName name = beside(counters);
+    if (!TableCreator.exists(session, name)) {
+      TableCreator.create(
+          session,
+          counters,
+          name,
+          COLUMNS + " WITH ID = " + UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8)));
+    }
+    TableCreator.awaitOnEveryNode(session, name);
+  }
+
+  @Override
+  public String dataCentre() {
+    return dataCentre;
+  }
+
+  @Override
+  public CompletableFuture<Claim> read(int id) {
+    return send(SimpleStatement.newInstance(
+                "SELECT owner, until FROM " + name.cql() + WHERE, counters.table(), dataCentre, id)
+            .setIdempotent(true))
+        .thenApply(AsyncResultSet::one)
+        .thenApply(row -> row == null ? Claim.NONE : new Claim(row.getUuid(0), row.getLong(1)));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> replace(int id, Claim expected, Claim next) {
+    String cql =
+        "UPDATE "
+            + name.cql()
+            + " SET owner = ?, until = ?"
+            + WHERE
+            + " IF owner = ? AND until = ?";
+    return send(SimpleStatement.newInstance(
+                cql,
+                next.owner(),
+                next.until(),
+                counters.table(),
+                dataCentre,
+                id,
+                expected.owner(),
+                expected.equals(Claim.NONE) ? null : expected.until())
+            .setSerialConsistencyLevel(ConsistencyLevel.LOCAL_SERIAL)
+            .setIdempotent(false))
+        // A retry policy that ignores an error makes up an answer without rows.
+        .thenApply(answer -> answer.remaining() > 0 && answer.wasApplied());
+  }
+
+  private CompletableFuture<AsyncResultSet> send(SimpleStatement statement) {
+    return Futures.start(
+            () ->
+                session
+                    .executeAsync(statement.setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM))
+                    .toCompletableFuture())
+        .exceptionally(
+            wrapped -> {
+              Throwable error = Futures.unwrap(wrapped);
+              String problem =
+                  error instanceof DriverException refusal && ServerRefusal.isDenial(refusal)
+                      ? ServerRefusal.grant("SELECT, MODIFY", name) + "."
+                      : "a request to %s failed with %s."
+                              .formatted(name, error.getClass().getSimpleName())
+                          + Guardrail.explain(error);
+              throw new SaltpanException(
+                  counters + ": cannot lease a writer id, since " + problem, error, false);
+            });
+  }
+}

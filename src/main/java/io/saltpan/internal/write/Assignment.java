@@ -1,0 +1,80 @@
+package io.saltpan.internal.write;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.MapType;
+import io.saltpan.internal.mapping.Codecs;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.Table;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import org.jspecify.annotations.Nullable;
+
+/** What an update does to one column. */
+public record Assignment(Column column, Assignment.Verb verb, @Nullable ByteBuffer value) {
+  /** Whether it replaces the value, or changes some elements of a set or map. */
+  public enum Verb {
+    SET,
+    ADD,
+    REMOVE
+  }
+
+  /** Encodes a caller's value, and refuses what cannot be written safely. */
+  public static Assignment of(
+      Table table, Codecs codecs, String name, Verb verb, @Nullable Object value) {
+    Column column =
+        regularColumn(
+            table,
+            name,
+            "cannot update %s, which is part of the primary key. Delete the row, and put another.");
+    if (verb == Verb.SET) {
+      return new Assignment(column, verb, codecs.encodeValue(column, value));
+    }
+    if (column.isOpenList()) {
+      throw table.refuse(
+          "cannot add to or remove from the list %s, since a repeated write would change it twice. Set the whole list, or use a set, or a map by timeuuid."
+              .formatted(column));
+    } else if (!column.isOpenCollection()) {
+      throw table.refuse(
+          "cannot add to or remove from %s (%s), which is not a set or map that is not frozen. Set its whole value, or for a number use Saltpan.counters."
+              .formatted(column, column.declared()));
+    }
+    Column operand =
+        verb == Verb.REMOVE && column.type() instanceof MapType map
+            ? new Column(column.name(), DataTypes.setOf(map.getKeyType()), "set of keys", false)
+            : column;
+    return new Assignment(
+        column,
+        verb,
+        codecs.encodeValue(
+            operand,
+            value instanceof Collection<?> elements ? new LinkedHashSet<>(elements) : value));
+  }
+
+  /**
+   * Finds a column as the table is now. {@code ifKey} is the problem if it is in the primary key.
+   */
+  static Column regularColumn(Table table, String name, String ifKey) {
+    TableSchema schema = table.currentSchema();
+    Column column = schema.column(name);
+    if (!schema.regular().contains(column)) {
+      throw table.refuse(ifKey.formatted(column));
+    }
+    return column;
+  }
+
+  /** Whether it leaves a live cell, as only an add of some elements does. */
+  boolean addsElements() {
+    return verb == Verb.ADD && Change.elementsIn(value) > 0;
+  }
+
+  /** Its part of an UPDATE, which binds {@link #value}. */
+  String cql() {
+    return switch (verb) {
+      case SET -> column.cql() + " = ?";
+      case ADD -> column.cql() + " = " + column.cql() + " + ?";
+      case REMOVE -> column.cql() + " = " + column.cql() + " - ?";
+    };
+  }
+}

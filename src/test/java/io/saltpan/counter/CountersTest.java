@@ -1,0 +1,347 @@
+package io.saltpan.counter;
+
+import static io.saltpan.faults.Rig.failureOf;
+import static io.saltpan.faults.Rig.resultOf;
+import static io.saltpan.testing.Refusals.assertRefused;
+import static io.saltpan.testing.Twin.freshKey;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.CallOptions;
+import io.saltpan.Counters;
+import io.saltpan.RequestFailedException;
+import io.saltpan.Saltpan;
+import io.saltpan.SaltpanException;
+import io.saltpan.faults.Errors;
+import io.saltpan.faults.Rig;
+import io.saltpan.internal.counter.CounterState;
+import io.saltpan.internal.counter.Slot;
+import io.saltpan.testing.Db;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.MovableClock;
+import io.saltpan.testing.Resizing;
+import io.saltpan.testing.Script;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Counters on a real node. */
+@Timeout(120)
+class CountersTest {
+  private static final String LIKES = Db.KEYSPACE + ".likes";
+
+  private final Instances instances = new Instances();
+  private final Script script = new Script(Db.SESSION);
+  private final Saltpan pan = instances.closing(Saltpan.builder(script.session()).build());
+  private final Counters likes = open(pan);
+  private final String post = freshKey();
+
+  @AfterEach
+  void close() {
+    script.heal();
+    instances.close();
+  }
+
+  private static Counters open(Saltpan pan) {
+    return pan.counters(LIKES).key("post", DataTypes.TEXT).open();
+  }
+
+  private static String newName() {
+    return Db.KEYSPACE + ".c" + freshKey().replace("-", "");
+  }
+
+  private List<String> slots() {
+    return Db.SESSION
+        .execute("SELECT saltpan_slot FROM " + LIKES + " WHERE post = ?", post)
+        .map(row -> row.getString(0))
+        .all();
+  }
+
+  @Test
+  void concurrentAddsOfTwoInstancesAreAllCountedThoughRepliesAreLost() {
+    Counters other = instances.start().counters(LIKES).open();
+    AtomicInteger requests = new AtomicInteger();
+    script.reply(
+        sent ->
+            !sent.isRead() && requests.incrementAndGet() % 2 == 1
+                ? Errors.lose(sent)
+                : sent.execute());
+
+    IntStream.range(0, 400)
+        .mapToObj(i -> (i % 2 == 0 ? likes : other).addAsync(i % 10 == 0 ? -2 : 1, post))
+        .toList()
+        .forEach(Rig::resultOf);
+
+    assertThat(List.of(likes.get(post), other.get(post))).containsOnly(360L - 80);
+    assertThat(slots()).hasSize(2);
+    assertThat(likes.get(freshKey())).isZero();
+  }
+
+  @Test
+  void addsThatComeDuringAnotherShareOneReadAndOneWriteAtAQuorum() {
+    likes.add(0, post);
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    List<Script.Sent> sent = new CopyOnWriteArrayList<>();
+    script.reply(
+        request -> {
+          sent.add(request);
+          return released.thenCompose(unused -> request.execute());
+        });
+    Counters atOne = likes.with(CallOptions.none().withConsistency(ConsistencyLevel.ONE));
+
+    var adds = IntStream.range(0, 300).mapToObj(i -> atOne.addAsync(1, post)).toList();
+    released.complete(null);
+    adds.forEach(Rig::resultOf);
+
+    assertThat(sent)
+        .hasSize(4)
+        .allMatch(
+            request -> request.statement().getConsistencyLevel() == ConsistencyLevel.LOCAL_QUORUM);
+    assertThat(likes.get(post)).isEqualTo(300);
+  }
+
+  @Test
+  void aFailedAddCountsAtMostOnceAndSaysThatItMay() {
+    likes.add(1, post);
+    script.reply(sent -> sent.isRead() ? sent.execute() : Errors.lose(sent));
+    assertThat((SaltpanException) failureOf(likes.addAsync(10, post)))
+        .matches(SaltpanException::mayHaveBeenApplied);
+    script.reply(sent -> CompletableFuture.failedFuture(Errors.invalid("no")));
+    assertThat((SaltpanException) failureOf(likes.addAsync(100, post)))
+        .matches(error -> !error.mayHaveBeenApplied());
+    script.heal();
+
+    likes.add(1000, post);
+
+    assertThat(likes.get(post)).isEqualTo(1011);
+  }
+
+  @Test
+  void restartsReuseTheirSlots() {
+    for (int restart = 0; restart < 4; restart++) {
+      try (Saltpan one = Saltpan.builder(Db.SESSION).build();
+          Saltpan two = Saltpan.builder(Db.SESSION).build()) {
+        open(one).add(1, post);
+        open(two).add(1, post);
+      }
+    }
+
+    assertThat(likes.get(post)).isEqualTo(8);
+    assertThat(slots()).containsExactly("writer:datacenter1:0", "writer:datacenter1:1");
+  }
+
+  @Test
+  void anInstanceThatLostItsWriterIdDoesNotAcknowledgeOrOverwrite() {
+    String name = newName();
+    Counters paused =
+        instances.start(script.session()).counters(name).key("post", DataTypes.TEXT).open();
+    Counters other = instances.start().counters(name).open();
+    Rig.eventually()
+        .ignoreExceptions()
+        .until(
+            () -> {
+              paused.add(0, post);
+              return true;
+            });
+    CompletableFuture<Void> reached = new CompletableFuture<>();
+    CompletableFuture<Void> resumed = new CompletableFuture<>();
+    script.reply(
+        sent -> {
+          if (sent.isRead()) {
+            return sent.execute();
+          }
+          reached.complete(null);
+          return resumed.thenCompose(unused -> sent.execute());
+        });
+    CompletionStage<Void> late = paused.with(Rig.within(60_000)).addAsync(100, post);
+    resultOf(reached);
+    String lease =
+        "SELECT until FROM "
+            + Db.KEYSPACE
+            + ".saltpan_writers WHERE table_name = ? AND data_centre = 'datacenter1' AND id = 0";
+    Rig.eventually()
+        .until(
+            () ->
+                System.currentTimeMillis() - 600
+                    > Db.SESSION.execute(lease, name.split("\\.", -1)[1]).one().getLong(0) / 1000);
+
+    other.add(1, post);
+    resumed.complete(null);
+
+    assertThat(failureOf(late)).hasMessageContaining("another took its writer id");
+    assertThat(other.get(post)).isEqualTo(1);
+    paused.add(10, post);
+    assertThat(other.get(post)).isEqualTo(11);
+  }
+
+  @Test
+  void eventsCountOnceOnAnyInstanceAndAcrossAReset() {
+    Counters other = open(instances.start());
+    String second = freshKey();
+    for (Counters consumer : List.of(likes, other, likes)) {
+      IntStream.range(0, 50)
+          .mapToObj(offset -> consumer.from("clicks-7", offset).addAsync(2, post))
+          .toList()
+          .forEach(Rig::resultOf);
+      consumer.from("clicks-7", 3).add(5, second);
+      consumer.from("clicks-8", 0).add(1, post);
+    }
+    assertThat(likes.getAll(List.of(post, "none", second, post)))
+        .containsExactly(101L, 0L, 5L, 101L);
+
+    other.reset(post);
+    likes.from("clicks-7", 49).add(2, post);
+    assertThat(likes.get(post)).isZero();
+    likes.from("clicks-7", 50).add(2, post);
+    likes.add(1, post);
+
+    assertThat(other.get(post)).isEqualTo(3);
+  }
+
+  @Test
+  void afterAFailedEventLaterOnesAreRefusedUntilItIsSentAgain() {
+    likes.from("s", 1).add(1, post);
+    script.reply(sent -> CompletableFuture.failedFuture(Errors.invalid("no")));
+    assertThatThrownBy(() -> likes.from("s", 2).add(10, post))
+        .isInstanceOf(RequestFailedException.class);
+    script.heal();
+
+    assertThatThrownBy(() -> likes.from("s", 3).add(100, post))
+        .hasMessageContaining("an earlier add from this source");
+    likes.from("s", 2).add(10, post);
+    assertThatThrownBy(() -> likes.from("s", 4).add(1000, post))
+        .hasMessageContaining("an earlier add from this source");
+    open(instances.start()).from("s", 3).add(100, post);
+    likes.from("s", 4).add(1000, post);
+
+    assertThat(likes.get(post)).isEqualTo(1111);
+  }
+
+  @Test
+  void aCounterOfManySlotsIsSummedAndResetWhole() {
+    IntStream.range(0, 600)
+        .mapToObj(source -> likes.from("s" + source, 0).addAsync(1, post))
+        .toList()
+        .forEach(Rig::resultOf);
+    likes.add(1, post);
+    likes.add(1, post);
+    assertThat(likes.get(post)).isEqualTo(602);
+
+    open(instances.start()).reset(post);
+    likes.add(5, post);
+
+    assertThat(likes.get(post)).isEqualTo(5);
+  }
+
+  @Test
+  void aCounterExpiresAsAWholeAndThenStartsAgain() {
+    MovableClock clock = MovableClock.atNoon();
+    String name = newName();
+    Counters one =
+        instances
+            .closing(Saltpan.builder(Db.SESSION).clock(clock).build())
+            .counters(name)
+            .key("user", DataTypes.TEXT)
+            .key("action", DataTypes.INT)
+            .expireAfter(Duration.ofHours(1))
+            .open();
+    Counters two =
+        instances.closing(Saltpan.builder(Db.SESSION).clock(clock).build()).counters(name).open();
+    one.add(1, "ann", 7);
+    clock.advance(Duration.ofMinutes(59));
+    two.add(10, "ann", 7);
+    two.from("s", 5).add(100, "ann", 7);
+    assertThat(one.getAll(List.of(List.of("ann", 7), List.of("ann", 8)))).containsExactly(111L, 0L);
+    assertThat(
+            Db.SESSION
+                .execute("SELECT TTL(saltpan_state) FROM " + name)
+                .map(row -> (row.getInt(0) + 59) / 60)
+                .all())
+        .as("minutes, for a source's slot and two writers'")
+        .containsExactly(7 * 24 * 60 + 1, 70, 11);
+
+    clock.advance(Duration.ofMinutes(1));
+    assertThat(two.get("ann", 7)).isZero();
+    one.from("s", 5).add(100, "ann", 7);
+    one.add(2, "ann", 7);
+    clock.advance(Duration.ofMinutes(59));
+
+    assertThat(two.get("ann", 7)).isEqualTo(2);
+  }
+
+  @Test
+  void writersThatBeganACounterTogetherEndItTogether() {
+    List<Slot> rows =
+        List.of(
+            new Slot("a", 100, 1, -1, 1100),
+            new Slot("b", 103, 10, -1, 1103),
+            new Slot("c", 1101, 100, -1, 2101));
+
+    assertThat(CounterState.of(rows.subList(0, 2), 1099).sum()).hasValue(11);
+    assertThat(CounterState.of(rows.subList(0, 2), 1100).sum()).hasValue(0);
+    assertThat(CounterState.of(rows, 1102).sum()).hasValue(100);
+  }
+
+  @Test
+  void theCacheServesReadsAndHearsOfAddsAndResets() {
+    Counters cached = pan.counters(LIKES).cacheFor(Duration.ofHours(1)).open();
+    cached.add(1, post);
+    assertThat(cached.get(post)).isEqualTo(1);
+    script.takeRequests();
+
+    assertThat(cached.get(post)).isEqualTo(1);
+    assertThat(script.takeRequests()).isZero();
+    likes.add(1, post);
+    assertThat(cached.get(post)).isEqualTo(2);
+    likes.reset(post);
+    assertThat(cached.get(post)).isZero();
+  }
+
+  @Test
+  void anOverflowIsRefusedAndChangesNothing() {
+    likes.add(Long.MAX_VALUE, post);
+    assertRefused(LIKES, () -> likes.add(1, post), "overflow");
+    assertThat(likes.get(post)).isEqualTo(Long.MAX_VALUE);
+
+    likes.from("s", 0).add(1, post);
+    assertThatThrownBy(() -> likes.get(post))
+        .isInstanceOf(SaltpanException.class)
+        .hasMessageContaining("does not fit");
+    likes.from("t", 0).add(-5, post);
+    assertThat(likes.get(post)).isEqualTo(Long.MAX_VALUE - 4);
+  }
+
+  @Test
+  void mistakesAreNamed() {
+    String missing = newName();
+    String plain = Db.table("(id int PRIMARY KEY, n int)");
+    String nativeCounters = Db.table("(id int PRIMARY KEY, n counter)");
+
+    assertRefused(LIKES, () -> likes.add(1, 7), "post is of type text");
+    assertThat(failureOf(likes.addAsync(1))).hasMessageContaining("0 value(s)");
+    assertRefused(LIKES, () -> likes.from("s", -1), "negative");
+    assertRefused(LIKES, () -> likes.getAll(Collections.nCopies(10_001, post)), "at most 10,000");
+    assertRefused(
+        LIKES, () -> likes.with(CallOptions.none().withTtl(Duration.ofDays(1))), "expireAfter");
+    assertRefused(
+        LIKES,
+        () -> pan.counters(LIKES).key("post", DataTypes.INT).open(),
+        "its key is (post text)");
+    assertRefused(missing, () -> pan.counters(missing).open(), "key(column, type)");
+    assertRefused(plain, () -> pan.counters(plain).open(), "not a table of counters");
+    assertRefused(
+        nativeCounters,
+        () -> pan.table(nativeCounters, Resizing.Item.class).open(),
+        "Saltpan.counters");
+  }
+}
