@@ -47,6 +47,9 @@ public interface BucketedTable<T> {
   /** Selects all rows of a key, in clustering order. */
   Query<T> query(Object... key);
 
+  /** Selects the rows of every key. */
+  Scan<T> scan();
+
   /** As {@link Query#inspect}, for up to a million rows of a key. */
   Inspection inspect(Object... key);
 

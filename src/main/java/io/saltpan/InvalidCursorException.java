@@ -1,6 +1,9 @@
 package io.saltpan;
 
-/** A cursor is damaged, or belongs to another query. Services answer it with a 400. */
+/**
+ * A cursor or a split is damaged, or belongs to another query or table. Services answer it with a
+ * 400.
+ */
 public final class InvalidCursorException extends IllegalArgumentException {
 
   /** A refusal of a cursor. */

@@ -58,6 +58,9 @@ public interface Ranking<T> {
   /** Selects the members of a key, best first. */
   Standings<T> query(Object... key);
 
+  /** Selects the members of every key, in no order of score. */
+  Scan<T> scan();
+
   /**
    * Describes a pass that ranks every row of the table. A table that had rows when its ranking was
    * first opened needs one before it can be queried.

@@ -42,12 +42,13 @@ class ArchitectureTest {
       read: catalog concurrent cql layout mapping merge metrics period request schema table
       cache: concurrent layout merge metrics period read request schema table write
       scan: cql layout request schema
+      split: catalog concurrent cql layout merge period read request scan schema table
       job: catalog concurrent layout metrics read request scan schema table
       resize: catalog concurrent cql job layout merge period read request scan schema table write
       ranking: catalog concurrent cql job layout mapping merge metrics read request resize scan schema table write
       inspect: concurrent cql layout merge period read request schema table
       config: concurrent layout mapping period request schema table write
-      facade: cache catalog concurrent config cql inspect job layout mapping merge metrics period ranking read request resize schema table write
+      facade: cache catalog concurrent config cql inspect job layout mapping merge metrics period ranking read request resize schema split table write
       """;
 
   private static final List<String> WITHOUT_IO =

@@ -12,6 +12,7 @@ import io.saltpan.internal.read.CursorPosition;
 import io.saltpan.internal.read.KeyScan;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawRow;
+import io.saltpan.internal.request.Call;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -20,51 +21,73 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query's rows as a stream, fetched one chunk ahead of the consumer. Each chunk is a call of its
- * own, so a stream that is left unclosed holds no permit.
+ * The rows of a query or a scan as a stream, fetched one chunk ahead of the consumer. Each chunk is
+ * a call of its own, so a stream that is left unclosed holds no permit.
  */
 final class RowStream<T> implements Spliterator<T> {
   private final TableHandle<T> handle;
   private final MappedTable<T> open;
   private final Mapping<T> mapping;
-  private final KeyScan scan;
-  private final @Nullable CursorPosition until;
-  private final ChunkReader chunks;
+  private final Operation operation;
+  private final Function<Call, CompletableFuture<List<RawRow>>> chunks;
+  private final Predicate<RawRow> isPastEnd;
   private Iterator<RawRow> rows = Collections.emptyIterator();
   private volatile @Nullable CompletableFuture<List<RawRow>> prefetched;
   private volatile boolean closed;
   private boolean ended;
 
-  private RowStream(TableHandle<T> handle, QuerySpec read, Mapping<T> mapping) {
-    this.mapping = mapping;
+  /** {@code chunks} gives the next rows, and none only at the end. */
+  RowStream(
+      TableHandle<T> handle,
+      Operation operation,
+      Mapping<T> mapping,
+      Function<Call, CompletableFuture<List<RawRow>>> chunks,
+      Predicate<RawRow> isPastEnd) {
     this.handle = handle;
     this.open = handle.open;
-    KeyScan fromCursor = read.scan();
-    // A query with no lower bound is refused now, and not at its first row.
-    Timeline.PeriodRange unused = fromCursor.periods().apply(open.table.layout());
-    this.scan = read.before() ? fromCursor.opposite().startingAt(null) : fromCursor;
-    this.until = read.before() ? fromCursor.from() : null;
-    this.chunks = new ChunkReader(scan, open.maxEmptyPartitions);
+    this.operation = operation;
+    this.mapping = mapping;
+    this.chunks = chunks;
+    this.isPastEnd = isPastEnd;
   }
 
   static <T> Stream<T> of(TableHandle<T> handle, QuerySpec read) {
     MappedTable<T> open = handle.open;
-    MappedTable.MappingVersion<T> mapped =
-        open.mayBeOutdated()
-            ? handle
-                .newCall(
-                    Operation.STREAM,
-                    call -> open.withMapping(call, CompletableFuture::completedFuture))
-                .block()
-            : open.mapped();
-    RowStream<T> rows =
-        new RowStream<>(handle, read.selecting(mapped.selection()), mapped.mapping());
-    return StreamSupport.stream(rows, false).onClose(rows::close);
+    MappedTable.MappingVersion<T> mapped = currentMapping(handle, Operation.STREAM);
+    KeyScan fromCursor = read.selecting(mapped.selection()).scan();
+    // A query with no lower bound is refused now, and not at its first row.
+    Timeline.PeriodRange unused = fromCursor.periods().apply(open.table.layout());
+    KeyScan scan = read.before() ? fromCursor.opposite().startingAt(null) : fromCursor;
+    CursorPosition until = read.before() ? fromCursor.from() : null;
+    return new RowStream<>(
+            handle,
+            Operation.STREAM,
+            mapped.mapping(),
+            new ChunkReader(scan, open.maxEmptyPartitions)::next,
+            row -> until != null && until.precedes(row, scan))
+        .stream();
+  }
+
+  /** Blocks if the schema has to be checked. */
+  static <T> MappedTable.MappingVersion<T> currentMapping(
+      TableHandle<T> handle, Operation operation) {
+    MappedTable<T> open = handle.open;
+    return open.mayBeOutdated()
+        ? handle
+            .newCall(operation, call -> open.withMapping(call, CompletableFuture::completedFuture))
+            .block()
+        : open.mapped();
+  }
+
+  Stream<T> stream() {
+    return StreamSupport.stream(this, false).onClose(this::close);
   }
 
   @Override
@@ -76,7 +99,7 @@ final class RowStream<T> implements Spliterator<T> {
       rows = nextChunk().iterator();
     }
     RawRow row = !ended && rows.hasNext() ? rows.next() : null;
-    if (row == null || (until != null && until.precedes(row, scan))) {
+    if (row == null || isPastEnd.test(row)) {
       ended = true;
       stopFetching();
       return false;
@@ -111,12 +134,12 @@ final class RowStream<T> implements Spliterator<T> {
     CompletableFuture<List<RawRow>> chunk =
         handle
             .newCall(
-                Operation.STREAM,
+                operation,
                 call -> {
                   if (continuing) {
                     call.continuing();
                   }
-                  return chunks.next(call);
+                  return chunks.apply(call);
                 })
             .background();
     prefetched = chunk;

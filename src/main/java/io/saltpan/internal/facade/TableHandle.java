@@ -4,6 +4,7 @@ import io.saltpan.CallOptions;
 import io.saltpan.HotKey;
 import io.saltpan.Inspection;
 import io.saltpan.Resize;
+import io.saltpan.Scan;
 import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
@@ -119,6 +120,10 @@ public abstract class TableHandle<T> {
 
   DefaultQuery<T> rowsOf(Object... key) {
     return new DefaultQuery<>(this, QuerySpec.of(open.mapped().selection(), open.key(key)));
+  }
+
+  public Scan<T> scan() {
+    return new DefaultScan<>(this, null);
   }
 
   public Inspection inspect(Object... key) {

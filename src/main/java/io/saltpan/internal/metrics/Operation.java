@@ -7,6 +7,7 @@ public enum Operation {
   GET,
   PAGE,
   STREAM,
+  SCAN,
   COUNT,
   INSPECT,
   PUT,
@@ -17,7 +18,12 @@ public enum Operation {
   JOB;
 
   public boolean writes() {
-    return this != GET && this != PAGE && this != STREAM && this != COUNT && this != INSPECT;
+    return this != GET
+        && this != PAGE
+        && this != STREAM
+        && this != SCAN
+        && this != COUNT
+        && this != INSPECT;
   }
 
   String tag() {

@@ -56,7 +56,7 @@ public record RawRow(Row row, @Nullable Origin origin) implements SelectedRow {
   }
 
   /** The first {@code columns} values of the row, which are its clustering key. */
-  List<ByteBuffer> clustering(int columns) {
+  public List<ByteBuffer> clustering(int columns) {
     List<ByteBuffer> values = new ArrayList<>(columns);
     for (int i = 0; i < columns; i++) {
       values.add(requireNonNull(value(i)));

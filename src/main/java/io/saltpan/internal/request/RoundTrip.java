@@ -127,6 +127,9 @@ final class RoundTrip {
   }
 
   private static String describe(List<Integer> buckets) {
+    if (buckets.isEmpty()) {
+      return "a read of the table";
+    }
     if (buckets.size() == 1) {
       return "bucket " + buckets.get(0);
     }

@@ -15,8 +15,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows and columns of a table that a job reads, as a SELECT that can be run on any one
- * partition, in whole or in part.
+ * The rows and columns of a table that a job or a scan reads, as a SELECT that can be run on any
+ * one partition, in whole or in part, or on a span of tokens.
  *
  * @param partition its partition key, in the order of a {@link Partition}'s values
  * @param selectors the CQL of the values that each row starts with; any clustering columns that
@@ -48,11 +48,11 @@ public record CopySource(
 
   /** The query without any condition on the clustering columns. */
   public String cql() {
-    return "SELECT %s FROM %s WHERE %s"
-        .formatted(
-            String.join(", ", selectors),
-            schema.name().cql(),
-            Column.join(partition, column -> column.cql() + " = ?", " AND "));
+    return selectWhere() + Column.join(partition, column -> column.cql() + " = ?", " AND ");
+  }
+
+  private String selectWhere() {
+    return "SELECT " + String.join(", ", selectors) + " FROM " + schema.name().cql() + " WHERE ";
   }
 
   /**
@@ -72,8 +72,37 @@ public record CopySource(
     return statements.of(String.join(" AND ", parts)).bind(values);
   }
 
+  /** The rows that follow one in its partition. */
+  UnreadRows openAfter(RowAddress row) {
+    List<ClusteringRange> ranges =
+        ClusteringRange.of(schema.clustering(), prefix).after(row.clustering());
+    return new UnreadRows(
+        this, row.partition(), ranges, null, List.of(), resumeAt(row.clustering()));
+  }
+
+  /** Selects the whole of each partition in a span, whatever the prefix. */
+  LazyStatement.WithValues select(TokenSpan tokens) {
+    List<String> conditions = new ArrayList<>();
+    List<ByteBuffer> values = new ArrayList<>();
+    tokens.restrict(schema, conditions, values);
+    return statements.of(selectWhere() + String.join(" AND ", conditions)).bind(values);
+  }
+
+  RingPosition positionOf(Partition which) {
+    return RingPosition.of(schema, partition, which);
+  }
+
+  /** The selectors must include the partition key. */
+  RowAddress addressOf(Row row) {
+    return new RowAddress(new Partition(valuesOf(partition, row)), clusteringOf(row));
+  }
+
   List<ByteBuffer> clusteringOf(Row row) {
-    return schema.clustering().stream()
+    return valuesOf(schema.clustering(), row);
+  }
+
+  private List<ByteBuffer> valuesOf(List<Column> columns, Row row) {
+    return columns.stream()
         .map(column -> requireNonNull(row.getBytesUnsafe(selectors.indexOf(column.cql()))))
         .toList();
   }

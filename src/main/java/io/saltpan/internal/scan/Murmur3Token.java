@@ -1,31 +1,54 @@
 package io.saltpan.internal.scan;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.metadata.TokenMap;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.Request;
+import io.saltpan.internal.request.StatementCache;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The token that Murmur3Partitioner gives a partition key. The driver computes it only while its
  * token metadata is on, and the server only for a partition that has a live row.
  */
-final class Murmur3Token {
+public final class Murmur3Token {
   private static final long FIRST_FACTOR = 0x87c3_7b91_1142_53d5L;
   private static final long SECOND_FACTOR = 0x4cf5_ad43_2745_937fL;
   private static final int BLOCK = 2 * Long.BYTES;
 
   private Murmur3Token() {}
 
-  /** Takes the key's values in the order of the table's definition. */
-  static long of(List<ByteBuffer> key) {
-    // A statement's routing key is the partition key in the form that the server hashes.
-    ByteBuffer bytes =
-        SimpleStatement.newInstance("")
-            .setRoutingKey(key.toArray(ByteBuffer[]::new))
-            .getRoutingKey();
-    long hash = hash(requireNonNull(bytes).slice().order(ByteOrder.LITTLE_ENDIAN));
+  /** Another partitioner would take these numbers for its own tokens, and rows would be missed. */
+  public static CompletableFuture<Boolean> isUsed(StatementCache statements, Call call) {
+    Optional<TokenMap> ring = call.session().getMetadata().getTokenMap();
+    if (ring.isPresent()) {
+      return completedFuture(isMurmur3(ring.get().getPartitionerName()));
+    }
+    LazyStatement.WithValues select =
+        statements.of("SELECT partitioner FROM system.local WHERE key = 'local'").bind(List.of());
+    return call.send(List.of(new Request.Select(List.of(), select, 1, null, 0, null)))
+        .thenApply(
+            answers -> {
+              Row local = answers.get(0).one();
+              return local != null && isMurmur3(local.getString(0));
+            });
+  }
+
+  private static boolean isMurmur3(@Nullable String partitioner) {
+    return partitioner != null && partitioner.endsWith("Murmur3Partitioner");
+  }
+
+  /** Takes a partition key as {@link RingPosition#key} has it. */
+  static long of(ByteBuffer key) {
+    long hash = hash(key.slice().order(ByteOrder.LITTLE_ENDIAN));
     // The least long marks the start of the ring, and is no key's token.
     return hash == Long.MIN_VALUE ? Long.MAX_VALUE : hash;
   }

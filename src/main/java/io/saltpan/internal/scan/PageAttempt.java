@@ -22,7 +22,7 @@ final class PageAttempt {
   /** Gives the page, or nothing if the request met the server's tombstone limit. */
   static CompletableFuture<Optional<AsyncResultSet>> send(
       Call call, LazyStatement.WithValues select, int rows, @Nullable ByteBuffer pagingState) {
-    return call.send(List.of(new Request.Select(0, select, rows, pagingState)))
+    return call.send(List.of(new Request.Select(List.of(), select, rows, pagingState, 0, null)))
         .thenApply(answers -> Optional.of(answers.get(0)))
         .exceptionallyCompose(
             error ->

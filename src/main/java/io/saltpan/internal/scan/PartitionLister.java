@@ -4,13 +4,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
-import com.datastax.oss.driver.api.core.type.DataTypes;
-import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.request.LazyStatement;
-import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableSchema;
@@ -93,6 +90,12 @@ public final class PartitionLister {
     unread.add(new Area(null, allRows, true));
   }
 
+  /** Lists the partitions in a span of tokens. The partitioner must be Murmur3. */
+  PartitionLister(CopySource source, TokenSpan tokens) {
+    this(source, null, null);
+    unread.set(0, new Area(tokens, allRows, true));
+  }
+
   public boolean hasNext() {
     return !unread.isEmpty();
   }
@@ -133,18 +136,19 @@ public final class PartitionLister {
   }
 
   private LazyStatement.WithValues select(Area area) {
-    String token = "token(" + Column.join(schema.partitionKey(), Column::cql, ", ") + ")";
+
     List<String> conditions = new ArrayList<>();
     List<ByteBuffer> values = new ArrayList<>();
     TokenSpan tokens = area.tokens();
     if (tokens != null) {
-      conditions.add(token + " >= ? AND " + token + " <= ?");
-      values.add(IntegerValues.encode(DataTypes.BIGINT, tokens.first()));
-      values.add(IntegerValues.encode(DataTypes.BIGINT, tokens.last()));
+      tokens.restrict(schema, conditions, values);
     } else if (from != null) {
       conditions.add(
-          token + " >= token(" + Column.join(source.partition(), column -> "?", ", ") + ")");
-      values.addAll(keyOf(from));
+          TokenSpan.tokenCql(schema)
+              + " >= token("
+              + Column.join(source.partition(), column -> "?", ", ")
+              + ")");
+      values.addAll(RingPosition.keyOf(schema, source.partition(), from));
     }
     int onTokens = conditions.size();
     area.rows().restrict(conditions, values);
@@ -230,19 +234,11 @@ public final class PartitionLister {
     pagingState = null;
   }
 
-  /** Another partitioner would take the numbers for its own tokens, and rows would be missed. */
   private CompletableFuture<Void> requireMurmur3(Call call) {
-    LazyStatement.WithValues select =
-        source
-            .statements()
-            .of("SELECT partitioner FROM system.local WHERE key = 'local'")
-            .bind(List.of());
-    return call.send(List.of(new Request.Select(0, select, PAGE, null)))
+    return Murmur3Token.isUsed(source.statements(), call)
         .thenAccept(
-            answers -> {
-              Row local = answers.get(0).one();
-              String name = local == null ? null : local.getString(0);
-              if (name == null || !name.endsWith("Murmur3Partitioner")) {
+            used -> {
+              if (!used) {
                 throw new TombstoneLimitException(
                     schema.name(), "only the tokens of Murmur3Partitioner can be read in parts");
               }
@@ -250,12 +246,6 @@ public final class PartitionLister {
   }
 
   private long tokenOf(Partition which) {
-    return Murmur3Token.of(keyOf(which));
-  }
-
-  private List<ByteBuffer> keyOf(Partition which) {
-    return schema.partitionKey().stream()
-        .map(column -> which.values().get(source.partition().indexOf(column)))
-        .toList();
+    return source.positionOf(which).token();
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Lists a table's partitions and reads each to its end, splitting any request that meets the
- * server's tombstone limit. Start with {@code PartitionLister} and {@code UnreadRows}.
+ * Lists a table's partitions and reads their rows, splitting any request that meets the server's
+ * tombstone limit. Start with {@code PartitionLister}, {@code UnreadRows} and {@code SpanReader}.
  */
 @NullMarked
 package io.saltpan.internal.scan;

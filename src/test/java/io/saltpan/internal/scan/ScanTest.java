@@ -312,7 +312,7 @@ class ScanTest {
               .all();
       assertThat(rows).hasSize(49);
       for (Row row : rows) {
-        assertThat(Murmur3Token.of(Partition.of(row, key.size()).values()))
+        assertThat(source(table, List.of()).positionOf(Partition.of(row, key.size())).token())
             .isEqualTo(row.getLong(key.size()));
       }
     }
