@@ -37,8 +37,8 @@ public interface Scan<T> {
   Scan<T> split(String split);
 
   /**
-   * Reads at most {@code k} rows, 1 to 100,000, and gives a split for the others. A page of wide
-   * rows may be short although more follow.
+   * Reads at most {@code k} rows, 1 to 100,000, and gives a split for the others. A page ends early
+   * once it holds about 16 MiB.
    */
   ScanPage<T> first(int k);
 

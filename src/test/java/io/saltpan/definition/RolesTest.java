@@ -19,6 +19,7 @@ import io.saltpan.BucketedTable;
 import io.saltpan.Ranking;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
+import io.saltpan.Scan;
 import io.saltpan.TableBuilder;
 import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.definition.Daily.Log;
@@ -108,6 +109,7 @@ class RolesTest {
     own.putAll(items("hot", 10));
 
     assertThat(ranking.query("hot").first(1).items()).containsExactly(items("hot", 10).get(9));
+    assertThat(ranking.scan().stream()).containsExactlyInAnyOrderElementsOf(items("hot", 10));
     assertRefused(table, ranking.resize(8).allKeys()::run, "GRANT MODIFY");
     assertThat(own.pendingResize()).isEmpty();
 
@@ -138,7 +140,7 @@ class RolesTest {
   @ParameterizedTest
   @Execution(CONCURRENT)
   @ValueSource(strings = {"name", "shelf"})
-  void aResizeOrCopyThatWouldReadMasksIsRefused(String column) {
+  void aResizeCopyOrScanThatMasksWouldMisleadIsRefused(String column) {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
     String source = keyspace + ".source";
@@ -157,6 +159,12 @@ class RolesTest {
     assertRefused(source, limited.copyFrom(source)::run, "UNMASK");
     mask(table, column);
     assertRefused(table, limited.resize(8).allKeys()::run, "UNMASK");
+    Scan<Item> scan = itemsAs(service()).open().scan();
+    if (column.equals("shelf")) {
+      assertRefused(table, () -> scan.first(1), "shelf is masked", "UNMASK");
+    } else {
+      assertThat(scan.stream().map(Item::name)).hasSize(100).containsOnly("****");
+    }
 
     assertThat(admin.pendingResize()).isEmpty();
     assertThat(admin.query("hot").stream()).isEqualTo(items("hot", 100));

@@ -7,6 +7,7 @@ import io.saltpan.BucketedTable;
 import io.saltpan.Page;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
+import io.saltpan.ScanPage;
 import io.saltpan.testing.Paging;
 import io.saltpan.testing.Twin;
 import java.time.Clock;
@@ -16,6 +17,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -102,6 +104,31 @@ class ReadingTest {
     long count = errors.count();
 
     assertThat(export).isEqualTo(ERRORS_OF_THE_HOUR).hasSize((int) count);
+  }
+
+  @Test
+  void wholeTables() {
+    List<Log> export = new ArrayList<>();
+    try (Stream<Log> rows = logs.scan().stream()) {
+      rows.forEach(export::add);
+    }
+    assertThat(export).hasSameSizeAs(ALL);
+    assertThat(Set.copyOf(export)).isEqualTo(Set.copyOf(ALL));
+  }
+
+  @Test
+  void splits() {
+    List<Log> export = new ArrayList<>();
+    for (String split : logs.scan().splits(8)) {
+      Optional<String> rest = Optional.of(split);
+      while (rest.isPresent()) {
+        ScanPage<Log> page = logs.scan().split(rest.get()).first(10_000);
+        export.addAll(page.items());
+        rest = page.rest();
+      }
+    }
+    assertThat(export).hasSameSizeAs(ALL);
+    assertThat(Set.copyOf(export)).isEqualTo(Set.copyOf(ALL));
   }
 
   @Test

@@ -76,12 +76,12 @@ public record Split(
     }
     if (parts > MAX_PARTS_FOR_ANOTHER_PASS) {
       throw new SaltpanException(
-          "%s: a resize has moved rows of many keys since the scan began, and each of its splits would have to search the whole table for them. Start the scan again with new splits, and discard the rows read so far. A scan of at most %d splits goes on through such a resize."
+          "%s: a resize has moved more partitions than the scan can list, so each of its splits would have to search the whole table for its rows. Start the scan again with new splits, and discard the rows read so far. A scan of at most %d splits goes on through such a resize."
               .formatted(table, MAX_PARTS_FOR_ANOTHER_PASS));
     }
     if (passes() == MAX_PASSES) {
       throw new SaltpanException(
-          "%s: %d resizes have moved rows of many keys since the scan began, which is more than it can follow. Start the scan again, and discard the rows read so far."
+          "%s: %d resizes have each made the scan search the whole table again, which is its limit. Start the scan again, and discard the rows read so far."
               .formatted(table, MAX_PASSES));
     }
     return new Split(parts, layout.reading(), TokenSpan.RING, null, this);

@@ -13,7 +13,10 @@ import com.datastax.oss.driver.api.core.cql.BatchType;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
+import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.Saltpan;
+import io.saltpan.Scan;
 import io.saltpan.cassandra.LocalCluster;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Partition;
@@ -28,6 +31,7 @@ import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.testing.ScanProgress;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Seeds;
 import java.net.InetAddress;
@@ -273,6 +277,40 @@ class ScanTest {
     assertThatThrownBy(() -> list(table, null, null))
         .isInstanceOf(TombstoneLimitException.class)
         .hasMessageContaining("Murmur3Partitioner");
+  }
+
+  @Test
+  void aScanGetsPastTombstonesBeforeWithinAndBetweenPartitions() {
+    record Cell(int k, int c) {}
+    TableSchema table = create("(k int, c int, v text, PRIMARY KEY (k, c))");
+    try (Saltpan pan = Saltpan.builder(script.session()).build()) {
+      BucketedTable<Cell> cells = pan.table(table.name().toString(), Cell.class).open();
+      cells.putAll(IntStream.range(0, 600).mapToObj(i -> new Cell(i / 20, i % 20 * 1000)).toList());
+      List<Cell> expected =
+          session
+              .execute("SELECT k, c FROM " + table.name())
+              .map(row -> new Cell(row.getInt(0), row.getInt(1)))
+              .all();
+      // Each of these passes the limit only together with its neighbours.
+      IntStream.range(10, 30).forEach(k -> deleteRows(table, k, 1, LIMIT / 3));
+      deleteRows(table, 1, -2 * LIMIT, 0);
+      deleteRows(table, 2, 9001, 9001 + 2 * LIMIT);
+      deleteRows(table, 99, 0, 2 * LIMIT);
+      Scan<Cell> scan = cells.scan();
+
+      assertThat(scan.stream()).isEqualTo(expected);
+      assertThat(new ScanProgress<Cell>(scan.splits(1)).finishInPages(scan, 110))
+          .isEqualTo(expected);
+
+      script.reply(
+          sent ->
+              sent.cql().contains("system.local")
+                  ? session
+                      .executeAsync("SELECT (text) 'RandomPartitioner' FROM system.local")
+                      .toCompletableFuture()
+                  : sent.execute());
+      assertThatThrownBy(() -> scan.first(1)).hasMessageContaining("needs Murmur3Partitioner");
+    }
   }
 
   @Test
