@@ -38,7 +38,7 @@ import org.junit.jupiter.api.parallel.Execution;
 class ScanDuringResizeTest {
   @AutoClose private final Instances instances = new Instances();
 
-  private final String name = Events.table("day text, bucket int");
+  private final String name = Events.table();
   private final BucketedTable<Event> table = daily(instances.start(), name).open();
   private final Script script = new Script(SESSION);
   private final Scan<Event> scan =
@@ -156,7 +156,9 @@ class ScanDuringResizeTest {
   void anAnswerFromAfterTheOldRangeWasDeletedDoesNotCount() {
     AtomicBoolean held = new AtomicBoolean();
     CompletableFuture<Void> resized = new CompletableFuture<>();
-    script.reply(
+    Events.replyToReads(
+        script,
+        name,
         sent ->
             held.getAndSet(true) ? sent.execute() : resized.thenCompose(unused -> sent.execute()));
     CompletableFuture<ScanPage<Event>> page = scan.firstAsync(1000).toCompletableFuture();

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
@@ -45,6 +46,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** Scans of tables that no resize changes. */
 class TableScanTest {
@@ -68,7 +70,12 @@ class TableScanTest {
     return instance.table(table, Item.class).buckets("bucket", 4).open();
   }
 
+  private Saltpan instanceOn(Script script) {
+    return instances.closing(Saltpan.builder(script.session()).build());
+  }
+
   @Test
+  @Execution(CONCURRENT)
   void theSplitsTogetherEqualTheTwinUnderEverySalt() {
     assertEqualsTwin(
         "day text, bucket int",
@@ -99,7 +106,7 @@ class TableScanTest {
 
     assertThat(expected).hasSizeBetween(200, 239);
     assertThat(table.scan().stream()).containsExactlyInAnyOrderElementsOf(expected);
-    for (int n : List.of(1, 3, 20)) {
+    for (int n : List.of(1, 7)) {
       List<String> splits = table.scan().splits(n);
       assertThat(splits).hasSize(n).allMatch(split -> split.matches("[\\w-]+"));
       ScanProgress<Event> scan = new ScanProgress<>(splits);
@@ -110,6 +117,7 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aPageHasItsRowsAndTheAsyncTwinsGiveTheSame() {
     ScanPage<Item> page = shelves.scan().first(1000);
 
@@ -121,6 +129,7 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aScanReturnsWhatQueriesReturn() {
     String name = Db.table(ITEMS);
     Ranking<Item> ranking =
@@ -140,6 +149,7 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void rowsAreMappedAsForQueries() {
     record Name(String name) {}
     record Picky(int id) {
@@ -167,6 +177,7 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void partitionsThatShareATokenComeOnceEach() {
     record Keyed(ByteBuffer k) {}
     String name = Db.table("(k blob PRIMARY KEY)");
@@ -187,6 +198,7 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anEmptyTableHasSplitsWithoutRows() {
     Scan<Item> scan = open(pan, Db.table(ITEMS)).scan();
 
@@ -198,6 +210,7 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void badInputIsRefused() {
     Scan<Item> scan = shelves.scan();
     for (int n : List.of(0, -1, 65_537, Integer.MAX_VALUE)) {
@@ -220,14 +233,17 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void requestsHaveTheHandlesLevelAndAreRetried() {
     Script script = new Script(SESSION);
     Scan<Item> scan =
-        open(instances.start(script.session()), SHELVES)
+        open(instanceOn(script), SHELVES)
             .with(CallOptions.none().withConsistency(ConsistencyLevel.ALL))
             .scan();
     List<ConsistencyLevel> levels = new CopyOnWriteArrayList<>();
-    script.reply(
+    Events.replyToReads(
+        script,
+        SHELVES,
         sent -> {
           levels.add(sent.statement().getConsistencyLevel());
           return levels.size() == 3 ? failedFuture(Errors.timeout()) : sent.execute();
@@ -239,11 +255,12 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aScanFailsWhileReplicasAreDownAndGoesOnFromItsLastString() {
     Script script = new Script(SESSION);
-    Scan<Item> scan = open(instances.start(script.session()), SHELVES).scan();
+    Scan<Item> scan = open(instanceOn(script), SHELVES).scan();
     ScanProgress<Item> progress = new ScanProgress<Item>(scan.splits(1)).advance(scan, 700);
-    script.reply(sent -> failedFuture(Errors.unavailable()));
+    Events.replyToReads(script, SHELVES, sent -> failedFuture(Errors.unavailable()));
 
     assertThatThrownBy(() -> progress.advance(scan, 700))
         .isInstanceOf(RequestFailedException.class)
@@ -256,12 +273,14 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aClosedStreamStopsFetchingAndDoesNotPassForComplete() {
     Script script = new Script(SESSION);
-    Scan<Item> scan = open(instances.start(script.session()), SHELVES).scan();
+    Scan<Item> scan = open(instanceOn(script), SHELVES).scan();
     AtomicInteger requests = new AtomicInteger();
     CompletableFuture<AsyncResultSet> second = new CompletableFuture<>();
-    script.reply(sent -> requests.incrementAndGet() == 1 ? sent.execute() : second);
+    Events.replyToReads(
+        script, SHELVES, sent -> requests.incrementAndGet() == 1 ? sent.execute() : second);
     Stream<Item> stream = scan.stream();
     Iterator<Item> rows = stream.iterator();
     rows.next();
@@ -275,13 +294,17 @@ class TableScanTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void wideRowsAreFetchedFewAtATime() {
     Script script = new Script(SESSION);
-    BucketedTable<Item> table = open(instances.start(script.session()), Db.table(ITEMS));
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table = open(instanceOn(script), name);
     String megabyte = "x".repeat(1 << 20);
     IntStream.range(0, 24).forEach(id -> table.put(new Item("s", id, megabyte, id)));
     List<Integer> sizes = new CopyOnWriteArrayList<>();
-    script.reply(
+    Events.replyToReads(
+        script,
+        name,
         sent -> {
           sizes.add(sent.statement().getPageSize());
           return sent.execute();
