@@ -153,6 +153,7 @@ class TableScanTest {
   void rowsAreMappedAsForQueries() {
     record Name(String name) {}
     record Picky(int id) {
+      @SuppressWarnings("UnusedMethod") // Saltpan calls it by reflection.
       Picky {
         if (id == 300) {
           throw new IllegalStateException("refused");
