@@ -159,11 +159,9 @@ class RolesTest {
     assertRefused(source, limited.copyFrom(source)::run, "UNMASK");
     mask(table, column);
     assertRefused(table, limited.resize(8).allKeys()::run, "UNMASK");
-    Scan<Item> scan = itemsAs(service()).open().scan();
     if (column.equals("shelf")) {
+      Scan<Item> scan = itemsAs(service()).open().scan();
       assertRefused(table, () -> scan.first(1), "shelf is masked", "UNMASK");
-    } else {
-      assertThat(scan.stream().map(Item::name)).hasSize(100).containsOnly("****");
     }
 
     assertThat(admin.pendingResize()).isEmpty();

@@ -156,11 +156,14 @@ class ScanDuringResizeTest {
   void anAnswerFromAfterTheOldRangeWasDeletedDoesNotCount() {
     AtomicBoolean held = new AtomicBoolean();
     CompletableFuture<Void> resized = new CompletableFuture<>();
+    // Holds the request that reaches the end, so that no later one notices the new layout.
     Events.replyToReads(
         script,
         name,
         sent ->
-            held.getAndSet(true) ? sent.execute() : resized.thenCompose(unused -> sent.execute()));
+            sent.statement().getPageSize() < ALL.size() || held.getAndSet(true)
+                ? sent.execute()
+                : resized.thenCompose(unused -> sent.execute()));
     CompletableFuture<ScanPage<Event>> page = scan.firstAsync(1000).toCompletableFuture();
     await().untilTrue(held);
 
