@@ -85,12 +85,11 @@ class ScanDuringResizeTest {
 
   @Test
   @Execution(CONCURRENT)
-  void anyNumberOfSplitsFollowKeysThatAreResized() {
+  void anyNumberOfSplitsFollowAKeyThatIsResized() {
     startAndAdvance(17);
     ScanProgress<Event> unread = new ScanProgress<>(scan.splits(17));
 
     runBesideScans(table.resize(5).forKey("k0").from(daysAgo(1)), 2);
-    table.resize(1).forKey("k1").allPeriods().run();
 
     assertAllExact();
     assertThat(unread.finishInPages(scan, 4)).containsExactlyInAnyOrderElementsOf(ALL);

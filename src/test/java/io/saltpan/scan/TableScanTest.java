@@ -265,7 +265,7 @@ class TableScanTest {
 
     assertThatThrownBy(() -> progress.advance(scan, 700))
         .isInstanceOf(RequestFailedException.class)
-        .hasMessageStartingWith(SHELVES + ": a read of the table failed with UnavailableException");
+        .hasMessageStartingWith(SHELVES + ": the scan failed with UnavailableException");
     assertThatThrownBy(() -> progress.withStreamedRest(scan))
         .isInstanceOf(RequestFailedException.class);
 

@@ -126,11 +126,14 @@ final class RoundTrip {
     return some.stream().flatMap(s -> s.request.buckets().stream()).distinct().sorted().toList();
   }
 
-  private static String describe(List<Integer> buckets) {
+  private String describe(List<Integer> buckets) {
     if (buckets.isEmpty()) {
-      return "a read of the table";
-    }
-    if (buckets.size() == 1) {
+      return switch (call.operation()) {
+        case SCAN -> "the scan";
+        case JOB -> "a step of the job";
+        default -> "the period index";
+      };
+    } else if (buckets.size() == 1) {
       return "bucket " + buckets.get(0);
     }
     return buckets.size() <= MAX_LISTED ? "buckets " + buckets : buckets.size() + " buckets";
