@@ -104,9 +104,9 @@ class ArchitectureTest {
     if (!to.startsWith(INTERNAL) || to.equals(from)) {
       return true;
     }
-    // The public package only creates these two, and shows neither.
+    // The public package only creates these, and shows none of them.
     return from.equals(API)
-        ? Set.of("SaltpanBuilder", "PatternLabel").contains(target.getSimpleName())
+        ? Set.of("SaltpanBuilder", "PatternLabel", "EpochFormat").contains(target.getSimpleName())
         : allowed.get(from.substring(INTERNAL.length())).contains(to.substring(INTERNAL.length()));
   }
 

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,10 @@ class ValueTypesTest {
         () ->
             List.of(
                 Periods.months(),
+                Periods.months(3),
+                Periods.isoWeeks(),
+                Periods.every(Duration.ofDays(7)),
+                Periods.years().asEpoch(TimeUnit.SECONDS),
                 Periods.every(Duration.ofDays(1)),
                 Periods.months().in(ZoneId.of("Europe/Paris")),
                 Periods.months().from(Instant.EPOCH),

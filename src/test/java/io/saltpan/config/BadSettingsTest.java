@@ -41,7 +41,13 @@ class BadSettingsTest {
           ttl = 9000 days                  | 20 years
           period = 1                       | 1 has no unit
           period = 1m                      | minutes or months
-          period = 3 months                | Write it in days
+          period = P1M2D                   | Write it in days
+          period = 101 years               | 1 to 1,200 months
+          period = -3 months               | 1 to 1,200 months
+          period = 2 iso weeks             | 1 year or iso-week
+          period-format = YYYY-’W’ww       | has curly quotes
+          period-format = epoch            | neither epoch-seconds nor epoch-millis
+          time-format = yyyyMMdd           | neither epoch-seconds nor epoch-millis
           period = daily                   | 1 day or 1 month
           period = 1500 ms                 | whole number of seconds
           period { width = 1d }            | a single value

@@ -22,6 +22,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -109,7 +110,21 @@ class OwnPeriodsTest {
             Periods.every(quarter).labelled(time -> time.toEpochSecond() / 900 * 900),
             time -> time.toEpochSecond() - time.toEpochSecond() % 900,
             Duration.ofMinutes(5),
-            List.of(PARIS_BACK)));
+            List.of(PARIS_BACK)),
+        // Quarters of a financial year that starts in February, also before period zero and 1970.
+        new Scheme(
+            "date",
+            Periods.months(3).in(PARIS).from(Instant.parse("2020-02-10T00:00:00Z")),
+            time ->
+                time.toLocalDate().withDayOfMonth(1).minusMonths((time.getMonthValue() + 1) % 3),
+            DAY.multipliedBy(20),
+            List.of(Instant.parse("2025-01-31T23:00:00Z"), Instant.parse("1969-10-31T23:00:00Z"))),
+        new Scheme(
+            "int",
+            Periods.every(DAY).in(PARIS).asEpoch(TimeUnit.SECONDS),
+            time -> (int) time.toLocalDate().atStartOfDay(PARIS).toEpochSecond(),
+            HOUR.multipliedBy(3),
+            List.of(PARIS_FORWARD, PARIS_BACK, Instant.EPOCH)));
   }
 
   private static Function<ZonedDateTime, Object> format(String pattern) {
@@ -216,7 +231,20 @@ class OwnPeriodsTest {
     assertRefused(
         name, with.apply(Periods.every(DAY).formatted("MMdd"))::open, "period (int) repeat");
     assertRefused(
-        name, with.apply(Periods.months().formatted("yyyyMMdd"))::open, "change within a period");
+        name, with.apply(Periods.every(DAY).formatted("yyyyMd"))::open, "period (int) repeat");
+    assertRefused(
+        name, with.apply(Periods.isoWeeks().formatted("yyyyww"))::open, "period (int) repeat");
+    assertRefused(
+        name,
+        with.apply(Periods.every(DAY.multipliedBy(7)).formatted("YYYYww"))::open,
+        "US weeks",
+        "isoWeeks");
+    assertRefused(
+        name, with.apply(Periods.years().asEpoch(TimeUnit.MILLISECONDS))::open, "do not fit");
+    assertRefused(
+        name,
+        with.apply(Periods.years().timedByEpoch(TimeUnit.SECONDS))::open,
+        "at (timestamp) cannot hold");
     assertRefused(
         name, with.apply(Periods.every(DAY).formatted("yyyy-MM-dd"))::open, "not whole numbers");
     assertRefused(
@@ -227,7 +255,11 @@ class OwnPeriodsTest {
         "clocks go back in Europe/Paris");
 
     TableBuilder<Event> shortYears = with.apply(Periods.months().formatted("yyMM"));
-    assertRefused(name, shortYears::open, "repeat after 100 years", "earliest");
+    assertRefused(
+        name,
+        shortYears.earliest(Instant.parse("1926-11-30T00:00:00Z"))::open,
+        "repeat",
+        "earliest");
     BucketedTable<Event> events = shortYears.earliest(Instant.parse("2020-01-01T00:00:00Z")).open();
     events.put(new Event(0, NOW, 0));
     assertThat(events.query(0).gte("at", Instant.parse("1900-01-01T00:00:00Z")).count()).isOne();

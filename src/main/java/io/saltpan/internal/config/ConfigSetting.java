@@ -157,8 +157,12 @@ public record ConfigSetting(String path, ConfigValue value) {
     return Duration.from(amount);
   }
 
-  boolean isOneMonth() {
-    return amount().equals(Period.ofMonths(1));
+  /** The months in a length of only months and years, or else zero. */
+  int wholeMonths() {
+    return amount() instanceof Period period
+            && period.minusMonths(period.getMonths()).minusYears(period.getYears()).isZero()
+        ? (int) Math.max(-1, Math.min(Integer.MAX_VALUE, period.toTotalMonths()))
+        : 0;
   }
 
   /** Refuses the unit m: a retention of "6m", meant as months, would lose rows in minutes. */

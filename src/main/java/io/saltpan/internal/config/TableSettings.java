@@ -11,7 +11,6 @@ import io.saltpan.internal.table.SaltDefinition;
 import io.saltpan.internal.table.TableDefinition;
 import java.time.DateTimeException;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -43,7 +42,8 @@ public final class TableSettings {
           "time-column",
           "period-zone",
           "period-origin",
-          "period-format");
+          "period-format",
+          "time-format");
   private static final List<String> OTHER =
       List.of("buckets-for", "spread-by", "earliest", "retention", "ttl", "one-row-per-instant");
   private static final List<String> ALL =
@@ -135,7 +135,7 @@ public final class TableSettings {
     define("earliest", time -> time.instant(zone), TableDefinition::withEarliest);
     ConfigSetting any = firstOf(PERIOD);
     if (any != null) {
-      Periods periods = periods(section.neededBy(any, "period"), zone);
+      Periods periods = ConfiguredPeriods.read(section, section.neededBy(any, "period"), zone);
       String column = column(section.neededBy(any, "period-column"), schema, schema.partitionKey());
       List<Column> first = schema.clustering().stream().limit(1).toList();
       String time = column(section.neededBy(any, "time-column"), schema, first);
@@ -151,20 +151,6 @@ public final class TableSettings {
     } catch (DateTimeException e) {
       throw setting.unknown("time zone", zone, ZoneId.getAvailableZoneIds());
     }
-  }
-
-  private Periods periods(ConfigSetting width, ZoneId zone) {
-    Periods every =
-        width.unambiguous().isOneMonth()
-            ? Periods.months()
-            : width.check(width.duration(), Periods::every);
-    Periods periods = every.in(zone);
-    Optional<Instant> origin = section.find("period-origin").map(time -> time.instant(zone));
-    Periods placed = origin.map(periods::from).orElse(periods);
-    return section
-        .find("period-format")
-        .map(pattern -> pattern.check(pattern.text(), placed::formatted))
-        .orElse(placed);
   }
 
   private static String column(ConfigSetting setting, TableSchema schema, List<Column> candidates) {

@@ -32,7 +32,7 @@ public record LayoutSettings(
 
   /** The placing settings, and those from which an instance rebuilds periods it was not given. */
   public static final List<String> STORED_SETTINGS =
-      KeyStructure.concat(PLACING_SETTINGS, List.of("period-format", "time-column"));
+      KeyStructure.concat(PLACING_SETTINGS, List.of("period-format", "time-column", "time-format"));
 
   public boolean hasPeriods() {
     return bucketing.containsKey("period-column");
@@ -50,7 +50,14 @@ public record LayoutSettings(
   public Optional<String> difference(LayoutSettings other) {
     return PLACING_SETTINGS.stream()
         .filter(setting -> !Objects.equals(bucketing.get(setting), other.bucketing.get(setting)))
-        .findFirst();
+        .findFirst()
+        .or(() -> Optional.of("time-format").filter(setting -> bothHaveAndDiffer(setting, other)));
+  }
+
+  /** A setting that one of them lacks may be a user's function there, which cannot be compared. */
+  private boolean bothHaveAndDiffer(String setting, LayoutSettings other) {
+    String own = bucketing.get(setting);
+    return own != null && !own.equals(other.bucketing.getOrDefault(setting, own));
   }
 
   public boolean describeSameTable(LayoutSettings other) {

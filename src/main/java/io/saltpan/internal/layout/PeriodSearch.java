@@ -85,6 +85,9 @@ public final class PeriodSearch {
     StoredBounds stored = layout.bounds();
     long dated = timeline.timeOf(row);
     long now = timeline.now();
+    if (timeline.labelsRepeat()) {
+      timeline.requireDistinctLabels(dated, stored.searched().union(declared(dated)));
+    }
     // The row was within maxAhead when it was admitted, though the clock may have gone back since.
     if (stored.writable().cover(Math.min(dated, now + timeline.maxAheadMillis()), expiresAt, now)) {
       return null;
@@ -119,7 +122,7 @@ public final class PeriodSearch {
           "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or %2$s."
               .formatted(timeline.timeColumn(), remedyForNoLowerBound(layout)));
     }
-    return new PeriodRange(timeline.periodAt(from), timeline.periodAt(latest(slice, layout)));
+    return timeline.periodsBetween(from, latest(slice, layout));
   }
 
   private String remedyForNoLowerBound(Layout layout) {

@@ -2,7 +2,12 @@ package io.saltpan.internal.period;
 
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalField;
+import java.time.temporal.TemporalQuery;
+import java.time.temporal.WeekFields;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 
 /**
@@ -10,11 +15,42 @@ import java.util.function.Function;
  * own function, the pattern can be stored with the table's definition.
  */
 public final class PatternLabel implements Function<ZonedDateTime, String> {
+  private static final WeekFields US = WeekFields.of(Locale.US);
+  private static final Map<TemporalField, TemporalField> ISO_FIELDS =
+      Map.of(
+          US.weekBasedYear(), WeekFields.ISO.weekBasedYear(),
+          US.weekOfWeekBasedYear(), WeekFields.ISO.weekOfWeekBasedYear(),
+          US.weekOfMonth(), WeekFields.ISO.weekOfMonth(),
+          US.dayOfWeek(), WeekFields.ISO.dayOfWeek());
+
+  /**
+   * A time that answers a formatter's questions about US weeks with ISO weeks. Another locale would
+   * also change the names of months, and its weeks depend on the JVM's locale data.
+   */
+  private record InIsoWeeks(ZonedDateTime time) implements TemporalAccessor {
+    @Override
+    public boolean isSupported(TemporalField field) {
+      return time.isSupported(field);
+    }
+
+    @Override
+    public long getLong(TemporalField field) {
+      return time.getLong(ISO_FIELDS.getOrDefault(field, field));
+    }
+
+    @Override
+    public <R> R query(TemporalQuery<R> query) {
+      return time.query(query);
+    }
+  }
+
   private final String pattern;
+  private final boolean isoWeeks;
   private final DateTimeFormatter formatter;
 
-  public PatternLabel(String pattern) {
+  public PatternLabel(String pattern, boolean isoWeeks) {
     this.pattern = pattern;
+    this.isoWeeks = isoWeeks;
     this.formatter = DateTimeFormatter.ofPattern(pattern, Locale.US);
   }
 
@@ -22,8 +58,24 @@ public final class PatternLabel implements Function<ZonedDateTime, String> {
     return pattern;
   }
 
+  boolean hasYearOfEra() {
+    return hasLetter("y");
+  }
+
+  private boolean hasLetter(String letter) {
+    return pattern.replaceAll("'[^']*'", "").contains(letter);
+  }
+
+  /** Whether it numbers US weeks, and a period starts in the middle of one and ends in another. */
+  boolean cutsAcrossUsWeeks(ZonedDateTime start, ZonedDateTime end) {
+    return !isoWeeks
+        && hasLetter("w")
+        && start.getDayOfWeek() != US.getFirstDayOfWeek()
+        && start.get(US.weekOfWeekBasedYear()) != end.get(US.weekOfWeekBasedYear());
+  }
+
   @Override
   public String apply(ZonedDateTime time) {
-    return formatter.format(time);
+    return formatter.format(isoWeeks ? new InIsoWeeks(time) : time);
   }
 }

@@ -4,28 +4,25 @@ import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.Periods;
 import io.saltpan.internal.cql.IntegerValues;
+import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.mapping.Codecs;
+import io.saltpan.internal.period.Timeline.PeriodRange;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
-import java.time.ZoneOffset;
+import java.time.LocalDateTime;
 import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
-import java.util.HashSet;
-import java.util.Locale;
-import java.util.Set;
-import java.util.TreeSet;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Computes each period's label, the value of the period column: see docs/formats.md. */
 public final class PeriodLabels {
-  private static final int SAMPLED_PERIODS = 800;
-  private static final int SAMPLED_YEARS = 10;
-  private static final int SAMPLED_PAST_YEARS = 100;
+  private static final int COMPARED_MONTHS = 12 * 12;
+  private static final LocalDateTime YEAR_ONE = LocalDateTime.of(1, 1, 1, 0, 0);
 
   private record Label(long period, ByteBuffer bytes) {}
 
@@ -33,7 +30,7 @@ public final class PeriodLabels {
   private final Column column;
   private final Codecs codecs;
   private final PeriodGrid grid;
-  private final DateTimeFormatter iso;
+  private final PatternLabel iso;
   private final @Nullable Function<ZonedDateTime, ?> custom;
 
   /** Nearly every write is to the same period as the one before it. */
@@ -45,7 +42,7 @@ public final class PeriodLabels {
     this.column = column;
     this.codecs = codecs;
     this.grid = grid;
-    this.iso = DateTimeFormatter.ofPattern(grid.isoPattern(), Locale.ROOT);
+    this.iso = grid.isoLabel();
     this.custom = periods.label().orElse(null);
   }
 
@@ -60,12 +57,15 @@ public final class PeriodLabels {
 
   private @Nullable Object valueAt(long period, ZonedDateTime time) {
     DataType type = column.type();
-    if (custom != null) {
+    boolean text = type.equals(DataTypes.TEXT) || type.equals(DataTypes.ASCII);
+    if (custom instanceof EpochFormat.StartNumber number && text) {
+      return number.apply(time).toString();
+    } else if (custom != null) {
       return custom.apply(time);
     } else if (IntegerValues.isInteger(type)) {
       return period;
-    } else if (type.equals(DataTypes.TEXT) || type.equals(DataTypes.ASCII)) {
-      return iso.format(time);
+    } else if (text) {
+      return iso.apply(time);
     } else if (type.equals(DataTypes.DATE)) {
       return time.toLocalDate();
     } else if (type.equals(DataTypes.TIMESTAMP)) {
@@ -92,61 +92,91 @@ public final class PeriodLabels {
     return IntegerValues.encode(column.type(), number);
   }
 
-  /**
-   * Checks the labels of future periods. A label that two share would return their rows twice, and
-   * one that changes within a period would hide the rows that other clients wrote with it.
-   */
-  void check(Instant now) {
-    ZonedDateTime today = now.atZone(ZoneOffset.UTC);
-    Set<Long> periods = new TreeSet<>();
-    for (int years = 0; years <= SAMPLED_YEARS; years++) {
-      periods.add(grid.periodAt(today.plusYears(years).toInstant().toEpochMilli()));
-    }
-    long first = grid.periodAt(now.toEpochMilli());
-    long last = grid.periodAt(today.plusYears(SAMPLED_YEARS).toInstant().toEpochMilli());
-    for (long period = first; period < Math.min(first + SAMPLED_PERIODS, last); period++) {
-      periods.add(period);
-    }
-    periods.removeIf(period -> !grid.exists(period));
-
-    Set<ByteBuffer> seen = new HashSet<>();
-    for (long period : periods) {
-      if (!seen.add(of(period))) {
-        throw refuseLabels("repeat. Give each period a value of its own, or use wider periods");
-      }
-      ZonedDateTime end = grid.start(period + 1).minus(1, ChronoUnit.MILLIS);
-      if (custom != null && !of(period).equals(encode(valueAt(period, end)))) {
-        throw refuseLabels("change within a period. Make the format and the width agree");
-      }
-    }
-  }
-
-  /**
-   * Checks that no past period has today's label, as one with a two-digit year would. A read that
-   * went back so far would return today's rows again.
-   */
-  void checkSince(Instant from, Instant now) {
-    long current = grid.periodAt(now.toEpochMilli());
-    ByteBuffer label = of(current);
-    for (int years = 1; custom != null && years <= SAMPLED_PAST_YEARS; years++) {
-      Instant then = now.atZone(ZoneOffset.UTC).minusYears(years).toInstant();
-      long period = grid.periodAt(then.toEpochMilli());
-      if (!then.isBefore(from) && period != current && hasLabel(period, label)) {
-        throw refuseLabels("repeat after " + years + " years. Declare a later earliest(…)");
-      }
-    }
-  }
-
-  private boolean hasLabel(long period, ByteBuffer label) {
+  /** The label, unless the column or a user's function does not reach that period. */
+  Optional<ByteBuffer> find(long period) {
     try {
-      return of(period).equals(label);
+      return Optional.of(of(period));
     } catch (RuntimeException e) {
-      // The column or the function need not reach that far back.
-      return false;
+      return Optional.empty();
     }
   }
 
-  private IllegalArgumentException refuseLabels(String problem) {
+  /** Refuses labels that cannot be right even for the current period. */
+  void check(long current) {
+    var unused = of(current);
+    ZonedDateTime end = grid.start(current + 1).minus(1, ChronoUnit.MILLIS);
+    // Such numbers agree with those of ISO weeks in most years, so sampled rows may not show it.
+    if (custom instanceof PatternLabel pattern
+        && pattern.cutsAcrossUsWeeks(grid.start(current), end)) {
+      throw refuseLabels(
+          "change within a period, since the pattern counts US weeks, which start on Sunday. For ISO weeks, use Periods.isoWeeks() or period = iso-week");
+    }
+  }
+
+  /**
+   * Refuses labels that differ from those of the stored periods in a month of the next years. The
+   * one stored sample cannot tell {@code yyyy} from {@code YYYY}, which differ only at New Year.
+   */
+  void requireSameAs(Periods stored, long current) {
+    PeriodLabels others = new PeriodLabels(table, column, codecs, grid, stored);
+    ZonedDateTime first = grid.start(current).withDayOfMonth(1);
+    for (int month = 0; month < COMPARED_MONTHS; month++) {
+      long period = grid.periodAt(first.plusMonths(month));
+      Optional<ByteBuffer> own = find(period);
+      Optional<ByteBuffer> other = others.find(period);
+      if (own.isPresent() && other.isPresent() && !own.equals(other)) {
+        throw refuseLabels(
+            "differ from those of its stored format, %s, which would hide rows. Declare it as it was"
+                .formatted(StoredPeriods.periodFormat(stored).orElse("the default")));
+      }
+    }
+  }
+
+  /** False if each period has a label of its own by construction. */
+  boolean mayRepeat() {
+    return custom == null
+        ? column.type().equals(DataTypes.DATE) && grid.isFinerThanDays()
+        : !(custom instanceof EpochFormat.StartNumber);
+  }
+
+  /** A range outside which no period has a label, and so no row can be. */
+  PeriodRange reach(long current) {
+    long first = grid.periodAt(TimeValues.millis(Instant.MIN));
+    long last = grid.periodAt(TimeValues.millis(Instant.MAX));
+    if (custom instanceof PatternLabel pattern && pattern.hasYearOfEra()) {
+      // Such years count up again before the year 1.
+      long yearOne = grid.periodAt(YEAR_ONE.atZone(grid.zone()));
+      return new PeriodRange(grid.start(yearOne).getYear() < 1 ? yearOne + 1 : yearOne, last);
+    }
+    return IntegerValues.isInteger(column.type()) && !mayRepeat()
+        ? new PeriodRange(furthestThatFits(current, first), furthestThatFits(current, last))
+        : new PeriodRange(first, last);
+  }
+
+  /** A binary search, for numbers that grow with the period. */
+  private long furthestThatFits(long current, long limit) {
+    long fits = current;
+    long tooFar = limit;
+    if (fits(limit)) {
+      return limit;
+    }
+    while (Math.abs(tooFar - fits) > 1) {
+      long middle = fits + (tooFar - fits) / 2;
+      if (fits(middle)) {
+        fits = middle;
+      } else {
+        tooFar = middle;
+      }
+    }
+    return fits;
+  }
+
+  private boolean fits(long period) {
+    return valueAt(period, grid.start(period)) instanceof Long number
+        && IntegerValues.fits(column.type(), number);
+  }
+
+  IllegalArgumentException refuseLabels(String problem) {
     return table.refuse(
         "the values for the period column %s (%s) %s."
             .formatted(column, column.declared(), problem));

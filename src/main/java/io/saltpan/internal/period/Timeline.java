@@ -1,10 +1,9 @@
 package io.saltpan.internal.period;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.reflect.GenericType;
 import io.saltpan.Periods;
+import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.cql.RawBytes;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.mapping.Codecs;
@@ -12,6 +11,7 @@ import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableName;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
@@ -29,15 +29,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Timeline {
 
-  /** No zone has set its clocks back across midnight since then. */
-  private static final Instant MODERN_TIMES = Instant.parse("2012-01-01T00:00:00Z");
+  private static final Duration WARNING_TIME = Duration.ofDays(10 * 365);
 
   private static final Instant SAMPLE_TIME = Instant.parse("2030-11-23T14:35:46Z");
 
   /** The periods from {@code first} to {@code last}: none if the first is the greater. */
   public record PeriodRange(long first, long last) {}
 
-  private record Calendar(PeriodGrid grid, PeriodLabels labels) {}
+  private record Calendar(PeriodGrid grid, PeriodLabels labels, PeriodChecks checks) {}
 
   private final TableName table;
   private final Clock clock;
@@ -67,18 +66,40 @@ public final class Timeline {
     this.time = timeOfRows(codecs);
     this.calendar =
         periods == null ? null : calendar(periods, structure.period().orElseThrow(), codecs);
+    long now = now();
+    requireRightBetween(oldestWritable(now, now), now + maxAheadMillis());
   }
 
   private ToLongFunction<ByteBuffer> timeOfRows(Codecs codecs) {
     if (periods != null && periods.time().isPresent()) {
-      return decoding(periods.time().get(), codecs);
+      Optional<EpochFormat> epoch = StoredPeriods.timeFormat(periods);
+      return epoch.isPresent() ? counting(epoch.get()) : decoding(periods.time().get(), codecs);
     }
     if (isDated() && (clustering.isEmpty() || !clustering.get(0).isTime())) {
       throw table.refuse(
-          "periods, earliest and retention need a timestamp or timeuuid as the first of the clustering columns %s. For ids that hold a time, use Periods.timedBy."
+          "periods, earliest and retention need a timestamp or timeuuid as the first of the clustering columns %s. For a number since 1970, use Periods.timedByEpoch or time-format. For ids that hold a time, use Periods.timedBy."
               .formatted(Column.names(clustering)));
     }
     return value -> TimeValues.millis(clustering.get(0), value);
+  }
+
+  private ToLongFunction<ByteBuffer> counting(EpochFormat format) {
+    Column column = clustering.get(0);
+    if (!IntegerValues.isInteger(column.type())) {
+      throw table.refuse(
+          "%s (%s) cannot hold %s. Leave out timedByEpoch or time-format."
+              .formatted(column, column.declared(), format.text()));
+    }
+    return value -> {
+      // An empty value sorts before all numbers.
+      BigInteger number =
+          value.hasRemaining()
+              ? new BigInteger(RawBytes.toArray(value))
+              : BigInteger.valueOf(Long.MIN_VALUE);
+      long held =
+          number.bitLength() < Long.SIZE ? number.longValue() : number.signum() * Long.MAX_VALUE;
+      return TimeValues.millis(format.apply(held));
+    };
   }
 
   private <V> ToLongFunction<ByteBuffer> decoding(Periods.RowTime<V> custom, Codecs codecs) {
@@ -92,19 +113,74 @@ public final class Timeline {
 
   private Calendar calendar(Periods given, Column column, Codecs codecs) {
     PeriodGrid grid = new PeriodGrid(given);
-    Instant now = clock.instant();
-    if (!grid.runsForward(
-        requireNonNullElse(earliest, MODERN_TIMES), now.plus(Duration.ofDays(2 * 366)))) {
-      throw table.refuse(
-          "when the clocks go back in %s, an earlier period would begin again. Use UTC, or wider periods."
-              .formatted(given.zone()));
-    }
     PeriodLabels labels = new PeriodLabels(table, column, codecs, grid, given);
-    labels.check(now);
-    if (retention == null) {
-      labels.checkSince(requireNonNullElse(earliest, Instant.MIN), now);
+    return new Calendar(grid, labels, new PeriodChecks(table, grid, labels, clock.instant()));
+  }
+
+  /** The earliest date of a row that this instance would write at a time, if it declares one. */
+  private long oldestWritable(long at, long otherwise) {
+    if (retention != null) {
+      return Math.max(earliestMillis(), at - retentionMillis());
     }
-    return new Calendar(grid, labels);
+    return earliest == null ? otherwise : earliestMillis();
+  }
+
+  private void requireRightBetween(long from, long to) {
+    if (calendar != null) {
+      calendar.checks().requireInOrder(from, to);
+      calendar.checks().requireDistinct(calendar.checks().between(from, to));
+    }
+  }
+
+  /**
+   * Refuses periods that are wrong for the rows that a first open has sampled. With no lower bound
+   * declared, it also allows for rows of the last years that the sample may have missed.
+   */
+  public void requireRightFor(RowBounds sampled) {
+    long now = now();
+    requireRightBetween(
+        Math.min(
+            sampled.oldestAt(now), oldestWritable(now, Math.min(now, PeriodChecks.MODERN_TIMES))),
+        now + Math.max(sampled.ahead(), maxAheadMillis()));
+  }
+
+  /** Why reads or writes will begin to be refused within the next years, if they will. */
+  public Optional<String> comingProblem() {
+    long now = now();
+    long later = now + maxAheadMillis() + WARNING_TIME.toMillis();
+    return calendar == null
+        ? Optional.empty()
+        : calendar.checks().problemBy(later, oldestWritable(later - maxAheadMillis(), now), now);
+  }
+
+  /** The periods to search for rows between two times. Refuses times that they are wrong for. */
+  public PeriodRange periodsBetween(long from, long to) {
+    if (calendar == null) {
+      return new PeriodRange(0, 0);
+    }
+    PeriodChecks checks = calendar.checks();
+    // An older bound, such as 1970, mostly just stands for "all rows".
+    checks.requireInOrder(Math.max(from, PeriodChecks.MODERN_TIMES), to);
+    PeriodRange range = checks.between(from, to);
+    checks.requireDistinct(range);
+    return range;
+  }
+
+  /** Whether some periods share a label, so that writes need {@link #requireDistinctLabels}. */
+  public boolean labelsRepeat() {
+    return calendar != null && calendar.checks().labelsRepeat();
+  }
+
+  /** Refuses a row if, with it, the table's rows could be in two periods that share a label. */
+  public void requireDistinctLabels(long dated, RowBounds others) {
+    if (calendar != null) {
+      long now = now();
+      long oldest = others.oldestAt(now);
+      // Format 1 may not know how far back rows go.
+      long from = Math.min(dated, oldest == RowBounds.ANY_AGE ? oldestWritable(now, now) : oldest);
+      PeriodChecks checks = calendar.checks();
+      checks.requireDistinct(checks.between(from, Math.max(dated, now + others.ahead())));
+    }
   }
 
   private boolean isDated() {
@@ -135,12 +211,25 @@ public final class Timeline {
     if (periods == null || calendar == null) {
       return Map.of();
     }
-    byte[] label = RawBytes.toArray(calendar.labels().of(periodAt(SAMPLE_TIME.toEpochMilli())));
+    PeriodRange reach = calendar.checks().reach();
+    long sampled =
+        Math.max(reach.first(), Math.min(reach.last(), periodAt(SAMPLE_TIME.toEpochMilli())));
+    Optional<byte[]> label = calendar.labels().find(sampled).map(RawBytes::toArray);
     return Map.of(
-        "period", periods.width().map(Duration::toString).orElse("month"),
+        "period", StoredPeriods.length(periods),
         "period-origin", calendar.grid().start(0).toInstant().toString(),
-        "period-sample", HexFormat.of().formatHex(label),
+        "period-sample", label.map(HexFormat.of()::formatHex).orElse("none"),
         "time-zone", periods.zone().normalized().getId());
+  }
+
+  /**
+   * Refuses values that differ from those of stored settings which agree with {@link #describe}.
+   */
+  public void requireSameLabels(Map<String, String> stored) {
+    // Only periods that can be rebuilt have a time column there.
+    if (calendar != null && stored.containsKey("time-column")) {
+      calendar.labels().requireSameAs(StoredPeriods.parse(stored), currentPeriod());
+    }
   }
 
   /** The period of the row with these clustering values. */
@@ -177,8 +266,13 @@ public final class Timeline {
     return clustering.get(0).name();
   }
 
+  /** False for a period that the clocks skip, or that the period column cannot hold. */
   public boolean exists(long period) {
-    return calendar == null || calendar.grid().exists(period);
+    if (calendar == null) {
+      return true;
+    }
+    PeriodRange reach = calendar.checks().reach();
+    return reach.first() <= period && period <= reach.last() && calendar.grid().exists(period);
   }
 
   public Instant startOf(long period) {
@@ -229,6 +323,9 @@ public final class Timeline {
     }
     if (dated < earliestMillis()) {
       throw tooOld(earliestMillis());
+    }
+    if (calendar != null) {
+      calendar.checks().requirePlaceFor(dated);
     }
     return retention == null ? Long.MAX_VALUE : dated + retention.toMillis();
   }

@@ -187,6 +187,7 @@ record LayoutSeeder(
     boolean declared = table.bounds().declaresLowerBound();
     RowBounds writable = table.bounds().declared(table.timeline().now());
     RowBounds outliers = sample.outside(writable);
+    table.timeline().requireRightFor(outliers);
     if (declared && !outliers.equals(RowBounds.EMPTY)) {
       LayoutValidator.warnOfOutliers(table);
     }

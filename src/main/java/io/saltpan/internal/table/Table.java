@@ -200,7 +200,7 @@ public final class Table {
 
   public boolean isInPeriod(Partition partition, long period) {
     return structure.period().isEmpty()
-        || partition.label(structure).equals(timeline.label(period));
+        || (timeline.exists(period) && partition.label(structure).equals(timeline.label(period)));
   }
 
   /** The values of {@link KeyStructure#partition}, in a new list. */

@@ -10,7 +10,7 @@ import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.mapping.Codecs;
-import io.saltpan.internal.period.PatternLabel;
+import io.saltpan.internal.period.StoredPeriods;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
@@ -20,8 +20,6 @@ import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -117,19 +114,10 @@ public record TableDefinition(
     if (periods == null && timeColumn != null) {
       String column = requireNonNull(stored.get("period-column"));
       complete =
-          complete.withPeriods(new PeriodDefinition(column, timeColumn, parsePeriods(stored)));
+          complete.withPeriods(
+              new PeriodDefinition(column, timeColumn, StoredPeriods.parse(stored)));
     }
     return complete;
-  }
-
-  private static Periods parsePeriods(Map<String, String> stored) {
-    String width = requireNonNull(stored.get("period"));
-    Periods periods =
-        (width.equals("month") ? Periods.months() : Periods.every(Duration.parse(width)))
-            .in(ZoneId.of(stored.get("time-zone")))
-            .from(Instant.parse(stored.get("period-origin")));
-    String pattern = stored.get("period-format");
-    return pattern == null ? periods : periods.formatted(pattern);
   }
 
   /** The settings to store, given what this definition has resolved to. */
@@ -142,12 +130,11 @@ public record TableDefinition(
     }
     if (periods != null) {
       settings.put("period-column", structure.period().orElseThrow().name());
-      Function<ZonedDateTime, ?> label = periods.cuts().label().orElse(null);
-      if (label instanceof PatternLabel formatted) {
-        settings.put("period-format", formatted.pattern());
-      }
-      // Stored only if the periods need no function of the user's, and so can be rebuilt.
-      if (periods.cuts().time().isEmpty() && (label == null || label instanceof PatternLabel)) {
+      StoredPeriods.periodFormat(periods.cuts())
+          .ifPresent(text -> settings.put("period-format", text));
+      StoredPeriods.timeFormat(periods.cuts())
+          .ifPresent(format -> settings.put("time-format", format.text()));
+      if (StoredPeriods.canRebuild(periods.cuts())) {
         settings.put("time-column", structure.clustering().get(0).name());
       }
     }

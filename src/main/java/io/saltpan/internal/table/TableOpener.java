@@ -164,6 +164,7 @@ public final class TableOpener {
             schema.id(), definition.describe(structure, salt, timeline), lease, skew, false);
     if (stored != null) {
       LayoutValidator.checkSameBucketing(name, settings, stored.settings(), row);
+      timeline.requireSameLabels(stored.settings().bucketing());
     }
     Layout described =
         Layout.seed(
@@ -201,6 +202,14 @@ public final class TableOpener {
     }
     relyOnLowerBound(table);
     logDifferences(table, counts);
+    timeline
+        .comingProblem()
+        .ifPresent(
+            problem ->
+                LOG.warn(
+                    "{}: its periods will not last: {}. Reads and writes that this affects will be refused. Plan a copy to a table with other periods.",
+                    name,
+                    problem));
     return Optional.of(prepared);
   }
 

@@ -115,6 +115,12 @@ class FormatsTest {
     "PT15M, UTC, text, 2026-12-30T23:45",
     "PT90S, UTC, text, 2026-12-30T23:46:30",
     "months, UTC, text, 2026-12",
+    "3 months, UTC, text, 2026-10",
+    "3 months, UTC, int, 227",
+    "years, UTC, text, 2026",
+    "ISO weeks, UTC, text, 2026-W53",
+    "ISO weeks, UTC, int, 2974",
+    "ISO weeks, UTC, date, 2026-12-28",
     "P1D, UTC, int, 20817",
     "months, UTC, int, 683",
     "P7D, UTC, date, 2026-12-24",
@@ -123,8 +129,14 @@ class FormatsTest {
   })
   void periodValues(String width, String zone, String type, String value) throws IOException {
     Periods periods =
-        (width.equals("months") ? Periods.months() : Periods.every(Duration.parse(width)))
-            .in(ZoneId.of(zone));
+        switch (width) {
+          case "months" -> Periods.months();
+          case "3 months" -> Periods.months(3);
+          case "years" -> Periods.years();
+          case "ISO weeks" -> Periods.isoWeeks();
+          default -> Periods.every(Duration.parse(width));
+        };
+    periods = periods.in(ZoneId.of(zone));
     TableName table = new TableName("any", "table");
     Codecs codecs = new Codecs(table, AttachmentPoint.NONE);
     PeriodGrid grid = new PeriodGrid(periods);
