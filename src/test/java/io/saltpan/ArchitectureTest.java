@@ -43,13 +43,14 @@ class ArchitectureTest {
       read: catalog concurrent cql index layout mapping merge metrics period request schema table
       cache: concurrent layout merge metrics period read request schema table write
       scan: cql layout request schema
+      split: catalog concurrent cql layout merge period read request scan schema table
       job: catalog concurrent index layout metrics period read request scan schema table
       resize: catalog concurrent cql job layout merge period read request scan schema table write
       ranking: catalog concurrent cql job layout mapping merge metrics read request resize scan schema table write
       counter: catalog concurrent layout mapping merge period read request schema table write
       inspect: concurrent cql index layout merge period read request schema table
       config: concurrent layout mapping period request schema table write
-      facade: cache catalog concurrent config counter cql inspect job layout mapping merge metrics period ranking read request resize schema table write
+      facade: cache catalog concurrent config counter cql inspect job layout mapping merge metrics period ranking read request resize schema split table write
       """;
 
   private static final List<String> WITHOUT_IO =
@@ -106,9 +107,9 @@ class ArchitectureTest {
     if (!to.startsWith(INTERNAL) || to.equals(from)) {
       return true;
     }
-    // The public package only creates these two, and shows neither.
+    // The public package only creates these, and shows none of them.
     return from.equals(API)
-        ? Set.of("SaltpanBuilder", "PatternLabel").contains(target.getSimpleName())
+        ? Set.of("SaltpanBuilder", "PatternLabel", "EpochFormat").contains(target.getSimpleName())
         : allowed.get(from.substring(INTERNAL.length())).contains(to.substring(INTERNAL.length()));
   }
 

@@ -77,6 +77,10 @@ public final class Call {
     return policies.table();
   }
 
+  Operation operation() {
+    return operation;
+  }
+
   public CallOptions options() {
     return options;
   }

@@ -126,9 +126,13 @@ final class RoundTrip {
     return some.stream().flatMap(s -> s.request.buckets().stream()).distinct().sorted().toList();
   }
 
-  private static String describe(List<Integer> buckets) {
+  private String describe(List<Integer> buckets) {
     if (buckets.isEmpty()) {
-      return "the period index";
+      return switch (call.operation()) {
+        case SCAN -> "the scan";
+        case JOB -> "a step of the job";
+        default -> "the period index";
+      };
     } else if (buckets.size() == 1) {
       return "bucket " + buckets.get(0);
     }
