@@ -41,7 +41,7 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
 
   SimulatedWriter(SimulatedCluster cluster) {
     this.cluster = cluster;
-    this.offset = cluster.random.nextInt(100_000) - 50_000;
+    this.offset = cluster.random.nextInt(100_000) - 50_000L;
     this.lease =
         new WriterLease(
             TABLE,

@@ -10,7 +10,11 @@ import java.util.function.Function;
  * @param position {@link Slot#NO_POSITION} unless it is from a source
  */
 public record Add(
-    SlotId slot, long amount, long position, Add.SharedCalls calls, CompletableFuture<Void> outcome) {
+    SlotId slot,
+    long amount,
+    long position,
+    Add.SharedCalls calls,
+    CompletableFuture<Void> outcome) {
   /** Does the work of several adds as a call of its own, which goes on if their callers give up. */
   public interface SharedCalls {
     /** Adds can share their requests only if these are equal. */
