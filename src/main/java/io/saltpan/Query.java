@@ -47,23 +47,40 @@ public interface Query<T> {
    * Keeps the rows that follow a cursor. It must come from a query on the same table and keys, in
    * the same direction; the range may differ.
    *
+   * <p>From a page's {@link Page#endCursor}, this polls for new rows. A row that arrives late, and
+   * sorts behind the cursor, is not seen.
+   *
    * @throws InvalidCursorException here if it is damaged, or when the query runs if it is foreign
    */
   Query<T> after(String cursor);
 
-  /** Keeps the rows that precede a cursor; {@link #first} then gives those nearest to it. */
+  /**
+   * Keeps the rows that precede a cursor; {@link #first} then gives those nearest to it. From a
+   * page's {@link Page#startCursor}, this polls a query whose newest rows come first.
+   */
   Query<T> before(String cursor);
 
-  /** Reads a page of at most {@code k} rows, 1 to 100,000. */
+  /**
+   * Reads a page of at most {@code k} rows, 1 to 100,000.
+   *
+   * @throws SearchLimitException if it meets too many empty partitions before it has {@code k} rows
+   */
   Page<T> first(int k);
 
   /** Like {@link #first}, without blocking. */
   CompletionStage<Page<T>> firstAsync(int k);
 
-  /** Reads all the rows in bounded memory, as they are consumed. Closing it stops the fetching. */
+  /**
+   * Reads all the rows in bounded memory, as they are consumed. Closing it stops the fetching.
+   * Where too many empty partitions follow a row, it throws {@link SearchLimitException} after it.
+   */
   Stream<T> stream();
 
-  /** Counts the rows in steps, each with a deadline of its own. */
+  /**
+   * Counts the rows in steps, each with a deadline of its own.
+   *
+   * @throws SearchLimitException if a step meets too many empty partitions
+   */
   long count();
 
   /** Like {@link #count}, without blocking. */

@@ -108,11 +108,15 @@ public interface Saltpan extends AutoCloseable {
     /**
      * How many buckets with a replica in common a read may ask in one {@code IN} query, 8 by
      * default. With 1, each has a request of its own, which a server that waits for its disks can
-     * serve side by side.
+     * serve side by side. A search of empty periods asks about 12 times as many at once, or with 1
+     * about each on its own.
      */
     Builder bucketsPerRequest(int buckets);
 
-    /** How many empty partitions one read may search, 20,000 by default. */
+    /**
+     * How many empty partitions one read may search, 20,000 by default. See {@link
+     * SearchLimitException}.
+     */
     Builder maxEmptyPartitions(int partitions);
 
     /** The size of the cache behind {@link TableBuilder#cacheFor}, 64 MiB by default. */

@@ -28,11 +28,16 @@ class PublicExceptionsTest {
               .query("none")
               .gte("at", Instant.EPOCH);
 
-      assertPublic(catchThrowable(() -> all.first(1)), "empty partitions");
-      assertPublic(catchThrowable(all::count), "empty partitions");
-      assertPublic(catchThrowable(() -> all.stream().forEach(row -> {})), "empty partitions");
+      assertPublic(
+          catchThrowable(() -> all.first(1)), SearchLimitException.class, "empty partitions");
+      assertPublic(catchThrowable(all::count), SearchLimitException.class, "empty partitions");
+      assertPublic(
+          catchThrowable(() -> all.stream().forEach(row -> {})),
+          SearchLimitException.class,
+          "empty partitions");
       assertPublic(
           catchThrowable(all.firstAsync(1).toCompletableFuture()::join).getCause(),
+          SearchLimitException.class,
           "empty partitions");
     }
   }
@@ -50,14 +55,17 @@ class PublicExceptionsTest {
             .build()) {
       BucketedTable<Member> members = pan.table(name, Member.class).buckets("bucket", 1).open();
 
-      assertPublic(catchThrowable(members.copyFrom(source)::run), "assumeNoTtls()");
       assertPublic(
-          catchThrowable(members.resize(4).allKeys().noOtherClients()::run), "assumeNoTtls()");
+          catchThrowable(members.copyFrom(source)::run), SaltpanException.class, "assumeNoTtls()");
+      assertPublic(
+          catchThrowable(members.resize(4).allKeys().noOtherClients()::run),
+          SaltpanException.class,
+          "assumeNoTtls()");
     }
   }
 
-  private static void assertPublic(Throwable error, String words) {
-    assertThat(error).isExactlyInstanceOf(SaltpanException.class).hasMessageContaining(words);
+  private static void assertPublic(Throwable error, Class<?> type, String words) {
+    assertThat(error).isExactlyInstanceOf(type).hasMessageContaining(words);
     for (Throwable cause = error; cause != null; cause = cause.getCause()) {
       assertThat(cause.getClass().getName()).doesNotStartWith("io.saltpan.internal");
     }

@@ -2,12 +2,14 @@ package io.saltpan.docs;
 
 import static io.saltpan.testing.Db.SESSION;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.saltpan.BucketedTable;
 import io.saltpan.Page;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
 import io.saltpan.ScanPage;
+import io.saltpan.SearchLimitException;
 import io.saltpan.testing.Paging;
 import io.saltpan.testing.Twin;
 import java.time.Clock;
@@ -75,6 +77,50 @@ class ReadingTest {
 
     assertThat(page.items()).isEqualTo(back.items()).isEqualTo(ERRORS_OF_THE_HOUR.subList(0, 100));
     assertThat(next.items()).isEqualTo(ERRORS_OF_THE_HOUR.subList(100, 200));
+  }
+
+  @Test
+  void polling() {
+    Query<Log> errors = logs.query("ERROR").last(Duration.ofHours(1));
+
+    Page<Log> newest = errors.first(50);
+    Page<Log> fresh = errors.before(newest.startCursor().orElseThrow()).first(50);
+
+    assertThat(fresh.items()).isEmpty();
+    assertThat(fresh.startCursor()).isEqualTo(newest.startCursor());
+  }
+
+  @Test
+  void goingOnFromTheSearchLimit() {
+    try (Saltpan impatient =
+        Saltpan.builder(SESSION)
+            .clock(Clock.fixed(NOW, ZoneOffset.UTC))
+            .maxEmptyPartitions(16)
+            .build()) {
+      Query<Log> errors =
+          impatient
+              .table(TABLE, Log.class)
+              .open()
+              .query("ERROR")
+              .last(Duration.ofDays(4))
+              .reversed();
+      assertThatThrownBy(() -> errors.first(100)).isInstanceOf(SearchLimitException.class);
+
+      List<Log> found = new ArrayList<>();
+      Query<Log> rest = errors;
+      while (true) {
+        try {
+          found.addAll(rest.first(100 - found.size()).items());
+          break;
+        } catch (SearchLimitException e) {
+          found.addAll(e.rows(Log.class));
+          rest = errors.after(e.cursor());
+        }
+      }
+
+      assertThat(found)
+          .isEqualTo(logs.query("ERROR").last(Duration.ofDays(1)).reversed().first(100).items());
+    }
   }
 
   @Test

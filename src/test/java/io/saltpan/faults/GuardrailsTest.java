@@ -158,6 +158,30 @@ class GuardrailsTest {
   }
 
   @Test
+  void listsOfEmptyPeriodsShrink() {
+    record Event(String shelf, Instant at) {}
+    Instant now = Instant.now();
+    String name = keyspace + ".t" + TABLES.incrementAndGet();
+    session.execute(
+        "CREATE TABLE %s (shelf text, day date, at timestamp, PRIMARY KEY ((shelf, day), at))"
+            .formatted(name));
+    BucketedTable<Event> events =
+        pan.table(name, Event.class)
+            .timeBuckets("day", "at", Duration.ofDays(1))
+            .earliest(now.minus(Duration.ofDays(400)))
+            .oneRowPerInstant()
+            .open();
+    Event event = new Event(KEY, Instant.ofEpochSecond(now.getEpochSecond()));
+    events.put(event);
+
+    assertThat(events.query(KEY).first(5).items()).containsExactly(event);
+    Page<Event> later = events.query(KEY).first(5);
+
+    assertThat(later.items()).containsExactly(event);
+    assertThat(later.cost().requests()).isBetween(100, 150);
+  }
+
+  @Test
   void longReadsUseShorterPages() {
     List<Item> rows = items(KEY, 6000, "narrow");
     open(pan, 2).putAll(rows);

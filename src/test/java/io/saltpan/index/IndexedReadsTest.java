@@ -2,6 +2,7 @@ package io.saltpan.index;
 
 import static io.saltpan.testing.Twin.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.BoundStatement;
@@ -12,10 +13,13 @@ import io.saltpan.CallOptions;
 import io.saltpan.Inspection;
 import io.saltpan.Page;
 import io.saltpan.Query;
+import io.saltpan.Saltpan;
+import io.saltpan.SearchLimitException;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Twin;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -46,6 +50,39 @@ class IndexedReadsTest {
   @AfterAll
   static void close() {
     INBOX.close();
+  }
+
+  @Test
+  void aKeyIsPolledWithoutALowerBoundFromBeforeItsFirstRow() {
+    String cursor = table.query(user).first(5).startCursor().orElseThrow();
+    INBOX.put(table, user, IntStream.of(900, 400, 3));
+
+    Page<Message> older = table.query(user).before(cursor).first(2);
+    Page<Message> newer = table.query(user).before(older.startCursor().orElseThrow()).first(2);
+
+    assertThat(older.items()).isEqualTo(INBOX.expected(user).subList(1, 3));
+    assertThat(newer.items()).isEqualTo(INBOX.expected(user).subList(0, 1));
+  }
+
+  @Test
+  void aReadGoesOnFromTheSearchLimitPastListedPeriodsWhoseRowsAreGone() {
+    INBOX.put(table, user, IntStream.of(100, 200, 300, 400, 500));
+    Instant cut = INBOX.daysAgo(user, 450).at();
+    table.query(user).gt("at", cut).deleteAll();
+    INBOX.twin.delete("user = ? AND at > ?", user, cut);
+    try (Saltpan pan =
+        Saltpan.builder(Db.SESSION)
+            .clock(Clock.fixed(INBOX.now, ZoneOffset.UTC))
+            .maxEmptyPartitions(12)
+            .build()) {
+      Query<Message> query = INBOX.twin.in(pan).open().query(user);
+
+      SearchLimitException limit =
+          catchThrowableOfType(SearchLimitException.class, () -> query.first(5));
+
+      assertThat(limit).hasMessageNotContaining("indexPeriods");
+      assertThat(query.after(limit.cursor()).first(5).items()).isEqualTo(INBOX.expected(user));
+    }
   }
 
   @ParameterizedTest

@@ -204,7 +204,8 @@ class OwnPeriodsTest {
     rows.add(0, new Message(1, (now << 22) + 5));
     messages.put(rows.get(0));
 
-    assertReadsBothWays(messages.query(1).lt("id", Long.MAX_VALUE), 3, rows);
+    assertThat(messages.query(1).lt("id", Long.MAX_VALUE).stream()).isEqualTo(rows);
+    assertReadsBothWays(messages.query(1).lt("id", (now + 9 * width) << 22), 3, rows);
     assertReads(
         messages.query(1).lt("id", rows.get(2).id()).gte("id", rows.get(8).id()),
         2,

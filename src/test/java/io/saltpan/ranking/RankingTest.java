@@ -31,6 +31,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -70,6 +71,31 @@ class RankingTest {
     }
     assertThat(ranking.get(BOARD, 3)).isEmpty();
     assertThat(ranking.getAsync(BOARD, 4).toCompletableFuture().join()).contains(players(5).get(4));
+  }
+
+  @Test
+  void startAndEndCursorsEncloseAPageAndAnEmptyOneKeepsItsPlace() {
+    String table = Db.table(PLAYERS);
+    Ranking<Player> ranking = open(pan, table);
+    Ranking.Standings<Player> board = ranking.query(BOARD);
+    String fromEmpty = board.first(5).endCursor().orElseThrow();
+    ranking.putAll(IntStream.range(0, 7).mapToObj(id -> player(id, 50 - id / 2)).toList());
+    Boards.creep(ranking, 7, 49);
+    List<Player> expected = sorted(table);
+
+    Page<Player> page = board.after(fromEmpty).first(1);
+    for (int i = 0; i < expected.size(); i++) {
+      String start = page.startCursor().orElseThrow();
+      assertThat(board.after(start).first(9).items()).isEqualTo(expected.subList(i, 8));
+      assertThat(Base64.getUrlDecoder().decode(start)[0])
+          .as("a version that the first release refuses, since it would skip the member")
+          .isEqualTo((byte) 2);
+      page = board.after(page.endCursor().orElseThrow()).first(1);
+    }
+    assertThat(page.items()).isEmpty();
+    ranking.put(player(8, 1));
+    assertThat(board.after(page.endCursor().orElseThrow()).first(9).items())
+        .containsExactly(player(8, 1));
   }
 
   @Test

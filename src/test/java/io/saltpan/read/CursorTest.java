@@ -142,7 +142,7 @@ class CursorTest {
   @Test
   void aLaterVersionIsNamed() {
     byte[] body = Forgery.body(cursor);
-    body[0]++;
+    body[0] = 3;
 
     assertInvalid(() -> query.after(Forgery.sealed(body)), "newer version");
   }

@@ -177,7 +177,7 @@ class PeriodsTest {
 
     assertThat(page.items()).containsExactly(old);
     assertThat(page.nextCursor()).isEmpty();
-    assertThat(page.cost().requests()).isEqualTo(731);
+    assertThat(page.cost().requests()).isLessThan(80);
     assertThat(page.cost().roundTrips()).isLessThanOrEqualTo(16);
   }
 

@@ -63,8 +63,7 @@ final class CachedPage {
     long bytes = scan.keys().stream().mapToLong(key -> sizeOf(key.values())).sum();
     bytes += 2 * sizeOf(scan.slice().values());
     if (loaded != null) {
-      bytes += 3L * loaded.nextCursor().map(String::length).orElse(0);
-      bytes += 3L * loaded.previousCursor().map(String::length).orElse(0);
+      bytes += 3L * loaded.cursors().length();
     }
     return bytes;
   }
@@ -73,9 +72,10 @@ final class CachedPage {
     return values.stream().mapToLong(value -> 128 + value.remaining()).sum();
   }
 
-  /** Takes the rows, and says whether they may be kept. */
+  /** Takes the rows, and says whether they may be kept. A failure at the search limit is not. */
   synchronized boolean load(RawPage loaded) {
-    if (missed.stream().anyMatch(change -> couldChange(loaded, change))) {
+    if (loaded.limitReached() != null
+        || missed.stream().anyMatch(change -> couldChange(loaded, change))) {
       dropped = true;
     }
     missed.clear();
@@ -102,7 +102,8 @@ final class CachedPage {
 
   /**
    * Whether a change could alter the page. One outside the page's rows can alter only whether a
-   * next or previous page exists.
+   * next or previous page exists. Where the page's search gave up on that, it has no row beyond or
+   * behind it, and is treated as one that found none.
    */
   private boolean couldChange(RawPage loaded, ChangedRows change) {
     RawPage.Extent extent = loaded.extent();

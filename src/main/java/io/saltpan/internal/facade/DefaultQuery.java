@@ -155,8 +155,7 @@ final class DefaultQuery<T> implements Query<T> {
   private UserCall<Long, Long> countCall() {
     return handle.newCall(
         Operation.COUNT,
-        call ->
-            RowCounter.count(read.selecting(open.keysOnly).scan(), open.maxEmptyPartitions, call));
+        call -> RowCounter.count(read.selecting(open.keysOnly), open.maxEmptyPartitions, call));
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.saltpan.internal.facade;
 
 import io.saltpan.CallOptions;
 import io.saltpan.Page;
+import io.saltpan.SearchLimitException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.HandleSettings;
 import io.saltpan.internal.layout.Key;
@@ -233,6 +234,18 @@ final class MappedTable<T> {
       items.add(fetched.mapping().read(row));
     }
     policies.meters().count(Meters.Event.ROW_RETURNED, items.size());
-    return new Page<>(items, raw.nextCursor(), raw.previousCursor(), raw.cost());
+    RawPage.LimitReached limitReached = raw.limitReached();
+    if (limitReached != null) {
+      throw new SearchLimitException(
+          limitReached.reason(), items, items.size(), limitReached.cursor());
+    }
+    RawPage.Cursors cursors = raw.cursors();
+    return new Page<>(
+        items,
+        cursors.next(),
+        cursors.previous(),
+        raw.cost(),
+        Optional.of(cursors.start()),
+        Optional.of(cursors.end()));
   }
 }

@@ -6,10 +6,7 @@ import io.saltpan.internal.concurrent.ThreadPools;
 import io.saltpan.internal.mapping.Mapping;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.metrics.Operation;
-import io.saltpan.internal.period.Timeline;
-import io.saltpan.internal.read.ChunkReader;
-import io.saltpan.internal.read.CursorPosition;
-import io.saltpan.internal.read.KeyScan;
+import io.saltpan.internal.read.QueryChunks;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.request.Call;
@@ -61,17 +58,10 @@ final class RowStream<T> implements Spliterator<T> {
   static <T> Stream<T> of(TableHandle<T> handle, QuerySpec read) {
     MappedTable<T> open = handle.open;
     MappedTable.MappingVersion<T> mapped = currentMapping(handle, Operation.STREAM);
-    KeyScan fromCursor = read.selecting(mapped.selection()).scan();
-    // A query with no lower bound is refused now, and not at its first row.
-    Timeline.PeriodRange unused = fromCursor.periods().apply(open.table.layout());
-    KeyScan scan = read.before() ? fromCursor.opposite().startingAt(null) : fromCursor;
-    CursorPosition until = read.before() ? fromCursor.from() : null;
+    QueryChunks chunks =
+        new QueryChunks(read.selecting(mapped.selection()), open.maxEmptyPartitions);
     return new RowStream<>(
-            handle,
-            Operation.STREAM,
-            mapped.mapping(),
-            new ChunkReader(scan, open.maxEmptyPartitions)::next,
-            row -> until != null && until.precedes(row, scan))
+            handle, Operation.STREAM, mapped.mapping(), chunks::next, chunks::isPastEnd)
         .stream();
   }
 

@@ -14,7 +14,7 @@ import io.saltpan.internal.read.ChunkReader;
 import io.saltpan.internal.read.KeyScan;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawRow;
-import io.saltpan.internal.read.SearchLimitException;
+import io.saltpan.internal.read.SearchStoppedException;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request.Select;
@@ -88,7 +88,7 @@ public final class Inspector {
 
   private boolean count(List<RawRow> rows, @Nullable Throwable error) {
     if (error != null) {
-      if (!(Futures.unwrap(error) instanceof SearchLimitException)) {
+      if (!(Futures.unwrap(error) instanceof SearchStoppedException)) {
         throw Futures.unchecked(Futures.unwrap(error));
       }
       complete = false;

@@ -5,6 +5,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.CursorPosition;
 import io.saltpan.internal.read.FetchSize;
 import io.saltpan.internal.read.KeyScan;
@@ -54,8 +55,7 @@ final class RankingPageReader {
     this.layout = layout;
     this.call = call;
     KeyScan scan = read.scan();
-    CursorPosition from = scan.from();
-    this.best = new TopK(side, size, from == null ? null : from.clustering());
+    this.best = new TopK(side, size, scan.from());
     this.source = new RowSource(scan, Integer.MAX_VALUE);
   }
 
@@ -69,7 +69,8 @@ final class RankingPageReader {
     if (best.after == null) {
       return Futures.done();
     }
-    List<ByteBuffer> ceilings = side.grid.spanning(RankingSideTable.ceiling(best.after).value());
+    List<ByteBuffer> ceilings =
+        side.grid.spanning(RankingSideTable.ceiling(best.after.clustering()).value());
     return PartitionPager.all(
         most -> looseReads(MemberLookup.chunks(ceilings, most)),
         call,
@@ -156,10 +157,18 @@ final class RankingPageReader {
   }
 
   private RawPage page() {
-    Optional<String> next =
-        best.end().map(rank -> read.cursorAt(new CursorPosition(rank, 0, 0, /* past= */ true)));
+    String end = cursorAt(best.gapBelow());
+    RawPage.Cursors cursors =
+        new RawPage.Cursors(
+            best.end().map(rank -> end), Optional.empty(), cursorAt(best.gapAbove()), end);
     // With no extent, any write to the key drops a cached page.
     RawPage.Extent all = new RawPage.Extent(Optional.empty(), Optional.empty(), Optional.empty());
-    return new RawPage(best.page(), next, Optional.empty(), call.cost(), all);
+    return new RawPage(best.page(), cursors, call.cost(), all, null);
+  }
+
+  /** The first version of Saltpan would take the gap above a member for the one below it. */
+  private String cursorAt(@Nullable CursorPosition gap) {
+    Cursor cursor = read.cursorAt(gap);
+    return (gap == null || gap.past() ? cursor : cursor.inLatestVersion()).encode();
   }
 }

@@ -1,6 +1,5 @@
 package io.saltpan.internal.ranking;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -11,6 +10,7 @@ import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.CursorPosition;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
@@ -71,7 +71,8 @@ public final class RankingQuery {
       return new Below(this, entries);
     }
     QuerySpec rest = entries.at(cursor, false);
-    if (!side.isRank(requireNonNull(rest.scan().from()).clustering())) {
+    CursorPosition from = rest.scan().from();
+    if (cursor.remainder() != null || (from != null && !side.isRank(from.clustering()))) {
       throw new InvalidCursorException(
           side.main.name() + ": the cursor holds no rank. Pass one from a page of this query.");
     }

@@ -1,6 +1,7 @@
 package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.read.CursorPosition;
 import io.saltpan.internal.read.RawRow;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
@@ -17,7 +18,7 @@ final class TopK {
 
   private final RankingSideTable side;
   private final int size;
-  final @Nullable List<ByteBuffer> after;
+  final @Nullable CursorPosition after;
   private final NavigableMap<List<ByteBuffer>, RankedMember> ranks;
 
   /** By clustering key alone, since a resize may show one member in two partitions. */
@@ -26,7 +27,7 @@ final class TopK {
   private long bytes;
 
   /** Collects a page of {@code size} members, who rank below {@code after} unless that is null. */
-  TopK(RankingSideTable side, int size, @Nullable List<ByteBuffer> after) {
+  TopK(RankingSideTable side, int size, @Nullable CursorPosition after) {
     this.side = side;
     this.size = size;
     this.after = after;
@@ -35,7 +36,7 @@ final class TopK {
 
   void offer(Member member, ByteBuffer score, Row row) {
     List<ByteBuffer> rank = RankingSideTable.position(new Ceiling(score, false), member);
-    if ((after != null && side.compare(rank, after) <= 0) || !identities.add(member.identity())) {
+    if (isAboveCursor(rank) || !identities.add(member.identity())) {
       return;
     }
     ranks.put(rank, new RankedMember(member, row));
@@ -45,6 +46,10 @@ final class TopK {
       identities.remove(dropped.member().identity());
       bytes -= RawRow.bytes(dropped.row());
     }
+  }
+
+  private boolean isAboveCursor(List<ByteBuffer> rank) {
+    return after != null && side.compare(rank, after.clustering()) < (after.past() ? 1 : 0);
   }
 
   int count() {
@@ -64,6 +69,18 @@ final class TopK {
   /** The rank of the page's last member, if another is known to follow it. */
   Optional<List<ByteBuffer>> end() {
     return missing() > 0 ? Optional.empty() : Optional.of(ranks.lowerKey(ranks.lastKey()));
+  }
+
+  /** The gap above the page's first member, or the page's own cursor if it has none. */
+  @Nullable CursorPosition gapAbove() {
+    return ranks.isEmpty() ? after : new CursorPosition(ranks.firstKey(), 0, 0, /* past= */ false);
+  }
+
+  /** The gap below the page's last member, or the page's own cursor if it has none. */
+  @Nullable CursorPosition gapBelow() {
+    return ranks.isEmpty()
+        ? after
+        : new CursorPosition(end().orElseGet(ranks::lastKey), 0, 0, /* past= */ true);
   }
 
   /** Whether no entry from this one on can change the page: no member ranks above its ceiling. */

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * there a group is the buckets that have all their replicas in common.
  */
 final class BucketGrouper {
-  /** Buckets that share a request, which has no route if there is only one. */
+  /** Partitions that share a request, which has no route if their replicas are not known. */
   record Group(List<PartitionReader> readers, Request.@Nullable Route route) {}
 
   /** Buckets can share a query only if they have these in common. */
@@ -51,7 +51,11 @@ final class BucketGrouper {
 
   /** Null if each bucket is to have a request of its own. */
   static @Nullable BucketGrouper of(Table table, Call call) {
-    int maxSize = call.bucketsPerRequest();
+    return of(table, call, call.bucketsPerRequest());
+  }
+
+  /** As {@link #of(Table, Call)}, for groups of at most {@code maxSize} partitions. */
+  static @Nullable BucketGrouper of(Table table, Call call, int maxSize) {
     if (maxSize == 1) {
       return null;
     }
@@ -62,7 +66,7 @@ final class BucketGrouper {
         .orElse(null);
   }
 
-  /** Groups the readers of one period. One with no known replica stays alone. */
+  /** Groups the readers of one period, or of one bucket. One with no known replica stays alone. */
   List<Group> group(List<PartitionReader> readers) {
     List<Group> groups = new ArrayList<>();
     Map<SharedQuery, List<Located>> byQuery = new LinkedHashMap<>();
@@ -152,14 +156,12 @@ final class BucketGrouper {
   /** Adds groups of even size, as few as {@link #maxSize} allows. */
   private void split(List<Located> buckets, @Nullable Node node, List<Group> groups) {
     int all = buckets.size();
-    int parts = (all + maxSize - 1) / maxSize;
+    int parts = (int) ((all + (maxSize - 1L)) / maxSize);
     for (int i = 0; i < parts; i++) {
       List<Located> part = buckets.subList(i * all / parts, (i + 1) * all / parts);
       List<PartitionReader> readers = new ArrayList<>(part.size());
       part.forEach(bucket -> readers.add(bucket.reader()));
-      groups.add(
-          new Group(
-              readers, part.size() == 1 ? null : new Request.Route(part.get(0).token(), node)));
+      groups.add(new Group(readers, new Request.Route(part.get(0).token(), node)));
     }
   }
 }

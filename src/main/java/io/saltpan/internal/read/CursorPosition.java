@@ -1,5 +1,6 @@
 package io.saltpan.internal.read;
 
+import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -13,9 +14,12 @@ public record CursorPosition(List<ByteBuffer> clustering, int key, int bucket, b
 
   /** The gap that a scan reaches as it leaves a row. */
   static CursorPosition after(RawRow row, KeyScan scan) {
-    int columns = scan.table().structure().clustering().size();
-    return new CursorPosition(
-        row.clustering(columns), row.key(), row.tieBreaker(), !scan.reversed());
+    return beside(row, scan.table(), !scan.reversed());
+  }
+
+  static CursorPosition beside(RawRow row, Table table, boolean past) {
+    int columns = table.structure().clustering().size();
+    return new CursorPosition(row.clustering(columns), row.key(), row.tieBreaker(), past);
   }
 
   /** Whether a scan meets a row of this key and bucket after the gap, if their clustering ties. */

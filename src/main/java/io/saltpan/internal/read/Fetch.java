@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One planned request: for the next {@code rows} of one bucket, or for the first {@code rows} of
  * each bucket in a group.
  *
- * @param route null for one bucket
+ * @param route unused for one bucket
  */
 record Fetch(
     PeriodMerger merger, List<PartitionReader> readers, int rows, Request.@Nullable Route route) {

@@ -59,6 +59,26 @@ public record KeyScan(
     return new KeyScan(selection, keys, slice, periods, reversed, position);
   }
 
+  /** This scan, without the periods outside a range. */
+  KeyScan within(Timeline.PeriodRange range) {
+    return new KeyScan(
+        selection, keys, slice, periods.andThen(all -> overlap(all, range)), reversed, from);
+  }
+
+  /** The periods in both. An empty result has small ends, since open ones would overflow sums. */
+  static Timeline.PeriodRange overlap(Timeline.PeriodRange all, Timeline.PeriodRange other) {
+    long first = Math.max(all.first(), other.first());
+    long last = Math.min(all.last(), other.last());
+    return first <= last ? new Timeline.PeriodRange(first, last) : new Timeline.PeriodRange(1, 0);
+  }
+
+  /** A period, and all that follow it in this scan's direction. */
+  Timeline.PeriodRange periodsFrom(long period) {
+    return table().timeline().hasPeriods() && order().descending(0)
+        ? new Timeline.PeriodRange(Long.MIN_VALUE, period)
+        : new Timeline.PeriodRange(period, Long.MAX_VALUE);
+  }
+
   /**
    * The consecutive rows of a partition that one query can select.
    *

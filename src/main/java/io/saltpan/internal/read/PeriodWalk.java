@@ -103,6 +103,10 @@ final class PeriodWalk {
     return step > 0 ? period < other : period > other;
   }
 
+  boolean usesIndex() {
+    return stored != null;
+  }
+
   /** 1 if it goes from old to new, and otherwise -1. */
   int step() {
     return step;

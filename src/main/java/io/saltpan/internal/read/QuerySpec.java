@@ -83,6 +83,7 @@ public record QuerySpec(
     if (cursor != null && before != otherBefore) {
       throw table().refuse("a query cannot have both after and before. Keep one.");
     }
+    other.checkUse(table().name(), otherBefore);
     return new QuerySpec(selection, keys, restrictions, reversed, other, otherBefore);
   }
 
@@ -120,12 +121,28 @@ public record QuerySpec(
     CursorPosition from = cursor == null ? null : cursor.positionIn(table(), keys, reversed);
     Function<Layout, Timeline.PeriodRange> periods =
         layout -> table().bounds().periodsOf(slice, layout);
-    return new KeyScan(
-        selection.given(slice.fixed().size()), keys, slice, periods, reversed != before, from);
+    KeyScan scan =
+        new KeyScan(
+            selection.given(slice.fixed().size()), keys, slice, periods, reversed != before, from);
+    Cursor.Remainder remainder = remainder();
+    return remainder == null ? scan : scan.within(remainder.periods());
   }
 
-  public String cursorAt(CursorPosition position) {
-    return new Cursor(Cursor.fingerprint(table(), keys, reversed), position).encode();
+  Cursor.@Nullable Remainder remainder() {
+    return cursor == null ? null : cursor.remainder();
+  }
+
+  /** The cursor at a position or, for null, the one that leaves out no row. */
+  public Cursor cursorAt(@Nullable CursorPosition position) {
+    return Cursor.at(Cursor.fingerprint(table(), keys, reversed), position);
+  }
+
+  /** The cursor with which this query goes on from a position, past what it has searched. */
+  String cursorToGoOn(@Nullable CursorPosition position, SearchStoppedException stop) {
+    Cursor.Remainder earlier = remainder();
+    Timeline.PeriodRange periods =
+        earlier == null ? stop.unsearched() : KeyScan.overlap(earlier.periods(), stop.unsearched());
+    return cursorAt(position).with(new Cursor.Remainder(periods, before)).encode();
   }
 
   /** The rows that the restrictions select now. Refuses those that CQL would refuse. */

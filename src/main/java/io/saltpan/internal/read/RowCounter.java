@@ -3,14 +3,12 @@ package io.saltpan.internal.read;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.saltpan.SearchLimitException;
 import io.saltpan.internal.concurrent.Futures;
-import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
-import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /**
  * Counts a query's rows. It merges their keys as a stream would, which suits sparse periods, until
@@ -41,10 +39,20 @@ public final class RowCounter {
     this.source = new RowSource(scan, maxEmpty);
   }
 
-  /** Counts the rows of a scan that selects only their keys. */
-  public static CompletableFuture<Long> count(KeyScan scan, int maxEmpty, Call call) {
-    RowCounter counter = new RowCounter(scan, maxEmpty, call);
-    return Futures.repeat(counter::step).thenApply(unused -> counter.count);
+  /** Counts the rows of a query that selects only their keys. */
+  public static CompletableFuture<Long> count(QuerySpec read, int maxEmpty, Call call) {
+    RowCounter counter = new RowCounter(read.scan(), maxEmpty, call);
+    return Futures.repeat(counter::step)
+        .thenApply(unused -> counter.count)
+        .exceptionally(
+            error -> {
+              SearchStoppedException stop = SearchStoppedException.orThrow(error);
+              throw new SearchLimitException(
+                  stop.reason(),
+                  List.of(),
+                  counter.count,
+                  read.cursorToGoOn(counter.scan.from(), stop));
+            });
   }
 
   private CompletableFuture<Boolean> step() {
@@ -87,13 +95,10 @@ public final class RowCounter {
   }
 
   private KeyScan beyond(long period) {
-    Function<Layout, Timeline.PeriodRange> periods =
-        scan.periods()
-            .andThen(
-                all ->
-                    scan.order().descending(0)
-                        ? new Timeline.PeriodRange(all.first(), period - 1)
-                        : new Timeline.PeriodRange(period + 1, all.last()));
-    return new KeyScan(scan.selection(), scan.keys(), scan.slice(), periods, scan.reversed(), null);
+    long next =
+        scan.table().timeline().hasPeriods() && scan.order().descending(0)
+            ? period - 1
+            : period + 1;
+    return scan.startingAt(null).within(scan.periodsFrom(next));
   }
 }

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import io.saltpan.CircuitOpenException;
+import io.saltpan.DeadlineExceededException;
+import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Lease;
 import io.saltpan.internal.concurrent.Futures;
@@ -34,7 +37,7 @@ public final class RowSource {
   private static final long MAX_PAGE_BYTES = Runtime.getRuntime().maxMemory() / 2;
 
   private final KeyScan scan;
-  private final int maxEmpty;
+  private int maxEmpty;
   private @Nullable ScanExecution execution;
   private boolean keysFirst;
   private @Nullable RawRow last;
@@ -125,11 +128,10 @@ public final class RowSource {
             });
   }
 
-  /**
-   * Some row that has not been pulled, if any is left. It need not be the next, and may have only
-   * its key.
-   */
-  CompletableFuture<Optional<RawRow>> anyRemaining(Call call) {
+  /** Searches a little further for a row that has not been pulled. No pull may follow. */
+  CompletableFuture<LookAhead> lookAhead(Call call) {
+    maxEmpty = Math.min(maxEmpty, LookAhead.MAX_EMPTY);
+    resetEmptyCount();
     Predicate<ScanExecution> holdsRow = current -> current.anyHeld().isPresent();
     FetchSize size = FetchSize.of(1);
     long rowBytes = 0;
@@ -140,7 +142,26 @@ public final class RowSource {
       rowBytes = plan.keysFirst() ? 0 : plan.rowBytes();
     }
     return fetchUntil(holdsRow, size, rowBytes, call)
-        .thenApply(unused -> Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld));
+        .thenApply(
+            unused -> LookAhead.of(Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld)))
+        .exceptionally(this::giveUpLookAhead);
+  }
+
+  /**
+   * A page has its rows by now, so a failure of periods that it does not need must not fail it. A
+   * table without periods keeps the promise that a cursor always leads to rows.
+   */
+  private LookAhead giveUpLookAhead(Throwable wrapped) {
+    Throwable error = Futures.unwrap(wrapped);
+    boolean ofPartitions =
+        error instanceof SearchStoppedException
+            || error instanceof CircuitOpenException
+            || (error instanceof RequestFailedException
+                && !(error instanceof DeadlineExceededException));
+    if (ofPartitions && scan.table().timeline().hasPeriods()) {
+      return LookAhead.UNKNOWN;
+    }
+    throw Futures.unchecked(error);
   }
 
   /** See {@link ScanExecution#periodHasMuchToFetch}. */
@@ -151,7 +172,7 @@ public final class RowSource {
   /** Starts the count of empty partitions anew, for the next page of a long read. */
   void resetEmptyCount() {
     if (execution != null) {
-      execution.resetEmptyCount();
+      execution.resetEmptyCount(maxEmpty);
     }
   }
 
@@ -161,7 +182,13 @@ public final class RowSource {
         () ->
             execution != null && (enough.test(execution) || execution.isFinished())
                 ? completedFuture(false)
-                : fetch(size, rowBytes, call).exceptionally(ListTooLongException::planAgain));
+                : fetch(size, rowBytes, call).exceptionally(this::planAgain));
+  }
+
+  /** True if a failed round trip can be planned in another way. Throws any other error. */
+  private boolean planAgain(Throwable error) {
+    return (execution != null && execution.recoversFrom(Futures.unwrap(error)))
+        || ListTooLongException.planAgain(error);
   }
 
   private CompletableFuture<Boolean> fetch(FetchSize size, long rowBytes, Call call) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Periods divide the first clustering column, so they follow one another, and only the
  * partitions within each need merging. One period is opened at first, and more at once while they
- * prove sparse.
+ * prove sparse. Where most are empty, {@link PendingPeriods} first finds those that are not.
  */
 final class ScanExecution {
   /** Bounds one round trip. With a cursor, each partition may take several requests. */
@@ -34,7 +34,7 @@ final class ScanExecution {
   private final Layout layout;
   private final Table table;
   private final PeriodWalk walk;
-  private final int maxEmpty;
+  private final PendingPeriods pending;
   private final Queue<PeriodMerger> open = new ArrayDeque<>();
   private final List<Fetch> planned = new ArrayList<>();
   private @Nullable PeriodMerger lastDrained;
@@ -48,6 +48,7 @@ final class ScanExecution {
   private int periodsOpened;
   private long rowsSinceOpening;
   private int emptyPartitions;
+  private int maxEmpty;
 
   ScanExecution(KeyScan scan, Layout layout, int maxEmpty) {
     this.scan = scan;
@@ -55,17 +56,26 @@ final class ScanExecution {
     this.table = scan.table();
     this.maxEmpty = maxEmpty;
     this.walk = new PeriodWalk(scan, layout);
+    this.pending = new PendingPeriods(scan, !walk.usesIndex());
   }
 
   /** False if the layout has changed, or if the last requests were never answered. */
   boolean canContinueUnder(Layout current) {
     return planned.isEmpty()
         && !walk.awaitsAnswers()
+        && !pending.isProbing()
         && layout.revision().equals(current.revision());
   }
 
-  void resetEmptyCount() {
+  /** Lets it search this many empty partitions from here on. */
+  void resetEmptyCount(int most) {
     emptyPartitions = 0;
+    maxEmpty = most;
+  }
+
+  /** Whether it can go on with other requests, now that the last ones have failed. */
+  boolean recoversFrom(Throwable error) {
+    return pending.recoversFrom(error);
   }
 
   /** Adds the rows that are ready, up to {@code size} in all, and says whether there are any. */
@@ -98,7 +108,7 @@ final class ScanExecution {
 
   boolean isFinished() {
     open.removeIf(PeriodMerger::isFinished);
-    return open.isEmpty() && !walk.hasNext();
+    return open.isEmpty() && pending.isEmpty() && !walk.hasNext();
   }
 
   /** The requests of the next round trip. */
@@ -106,6 +116,13 @@ final class ScanExecution {
     opening = open.isEmpty();
     pageRows = wanted.isPage() ? wanted.rows() + 1 : Integer.MAX_VALUE;
     if (opening) {
+      if (pending.isEmpty() && walk.knowsNext()) {
+        choosePeriods(wanted, call);
+      }
+      List<Request> probes = pending.planProbes(call);
+      if (!probes.isEmpty()) {
+        return probes;
+      }
       openPeriods(wanted, call);
     } else {
       open.element().planTopUps(wanted, planned);
@@ -124,7 +141,9 @@ final class ScanExecution {
     return walk.send(requests, call);
   }
 
-  /** How many of {@link #nextRequests} are for rows. The rest are for the period index. */
+  /**
+   * How many of {@link #nextRequests} are for rows. The rest are probes, or for the period index.
+   */
   int fetches() {
     return planned.size();
   }
@@ -141,14 +160,20 @@ final class ScanExecution {
     return rows;
   }
 
-  private void openPeriods(FetchSize wanted, Call call) {
-    if (!walk.knowsNext()) {
-      return;
-    }
+  /** Moves the periods to be searched next to {@link #pending}. */
+  private void choosePeriods(FetchSize wanted, Call call) {
     if (emptyPartitions >= maxEmpty) {
-      throw new SearchLimitException(
-          "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Narrow the range, or raise maxEmptyPartitions."
-              .formatted(scan.table().name(), emptyPartitions, reached(), maxEmpty));
+      throw new SearchStoppedException(
+          "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Go on from this exception's cursor, narrow the range, or raise maxEmptyPartitions.%s"
+              .formatted(
+                  table.name(),
+                  emptyPartitions,
+                  reached(),
+                  maxEmpty,
+                  table.periodIndex().isUsable(layout)
+                      ? ""
+                      : " After indexPeriods(), reads skip empty periods."),
+          scan.periodsFrom(walk.position()));
     }
     // Periods that have not begun are most likely empty, so they are opened in addition.
     boolean listed = walk.isAtListed();
@@ -156,31 +181,41 @@ final class ScanExecution {
         listed || walk.step() > 0
             ? 0
             : Math.max(0, walk.position() - table.timeline().currentPeriod());
+    boolean sparse = openings >= 2 && 2 * rowsSinceOpening <= periodsOpened;
+    boolean probing = pending.begin(sparse, future, wanted, call);
+    // A probe is cheap, so the search widens faster.
+    int widening = probing && sparse ? 2 : 1;
     long periods =
         listed
             ? walk.listedToOpen(wanted.rows(), periodsOpened, rowsSinceOpening)
-            : future + wanted.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
-    int maxReaders = Math.min(wanted.readersToOpen(), maxEmpty - emptyPartitions);
+            : future + widening * wanted.periodsToOpen(openings, periodsOpened, rowsSinceOpening);
+    int maxReaders =
+        Math.min(probing ? MAX_PARTITIONS : wanted.readersToOpen(), maxEmpty - emptyPartitions);
     int readers = 0;
     for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && walk.knowsNext(); ) {
       List<PartitionReader> period = readersOf(walk.take());
       periodsOpened++;
       readers += period.size();
       if (!period.isEmpty()) {
-        open.add(new PeriodMerger(scan, period));
+        pending.add(period);
       }
     }
-    long sharing = Math.max(1, periodsOpened - future);
+    openings++;
+    rowsSinceOpening = 0;
+  }
+
+  private void openPeriods(FetchSize wanted, Call call) {
+    PendingPeriods.Opening next = pending.take(wanted);
+    next.periods().forEach(period -> open.add(new PeriodMerger(scan, period)));
+    long sharing = next.sharing();
     // IN is not used with ORDER BY, for which the server would sort the buckets' rows together.
     // A stream uses it only over sparse periods: its result has no paging state per bucket, so the
     // next page would fetch the same rows again.
     boolean alone = scan.reversed() || (!wanted.isPage() && sharing == 1);
     BucketGrouper grouper = alone ? null : BucketGrouper.of(table, call);
     for (PeriodMerger period : open) {
-      period.planFirstReads(wanted.perPeriod(sharing), readers, grouper, planned);
+      period.planFirstReads(wanted.perPeriod(sharing), next.readers(), grouper, planned);
     }
-    openings++;
-    rowsSinceOpening = 0;
   }
 
   /** The time up to which periods have been searched. */
@@ -234,6 +269,10 @@ final class ScanExecution {
 
   /** Takes the answers to {@link #nextRequests}, and returns how many rows they had. */
   int accept(List<AsyncResultSet> answers) {
+    if (pending.isProbing()) {
+      emptyPartitions += pending.dropEmpty(answers);
+      return 0;
+    }
     int total = 0;
     for (int i = 0; i < planned.size(); i++) {
       Fetch plan = planned.get(i);

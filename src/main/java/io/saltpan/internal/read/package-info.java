@@ -1,7 +1,7 @@
 /**
  * Turns a query into requests to its buckets, and their answers into ordered raw rows and pages.
- * Start with {@code PageRequest}, and follow it through {@code RowSource}, {@code ScanExecution}
- * and {@code PeriodMerger} to {@code PartitionReader}.
+ * Start with {@code PageReader}, and follow it through {@code RowSource}, {@code ScanExecution} and
+ * {@code PeriodMerger} to {@code PartitionReader}.
  */
 @NullMarked
 package io.saltpan.internal.read;

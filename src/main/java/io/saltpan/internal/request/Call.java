@@ -95,7 +95,7 @@ public final class Call {
     return isSerial() ? 1 : Math.min(engine.bucketsPerRequest, limits().bucketsPerList.get());
   }
 
-  /** How many clustering values an {@code IN} may list, as far as is known. */
+  /** How many clustering values or periods an {@code IN} may list, as far as is known. */
   public int valuesPerList() {
     return limits().valuesPerList.get();
   }

@@ -17,7 +17,7 @@ final class LearnedLimits {
   /** The buckets in an {@code IN} on the partition key. */
   final LearnedLimit bucketsPerList = new LearnedLimit();
 
-  /** The values in an {@code IN} on clustering columns. */
+  /** The values in an {@code IN} on clustering columns, or on the period column. */
   final LearnedLimit valuesPerList = new LearnedLimit();
 
   /** The rows of a page, under the guardrail on the page size. */

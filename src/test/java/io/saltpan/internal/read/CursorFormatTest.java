@@ -9,6 +9,7 @@ import io.saltpan.internal.index.PeriodIndex;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Salt;
 import io.saltpan.internal.mapping.Codecs;
+import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableName;
@@ -19,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
@@ -35,9 +37,27 @@ class CursorFormatTest {
         new CursorPosition(
             List.of(ByteBuffer.allocate(4).putInt(0, 42), UTF_8.encode("ann")), 0, 0, true);
 
-    assertThat(new Cursor(Cursor.fingerprint(table, keys, false), gap).encode()).isEqualTo(VECTOR);
+    assertThat(Cursor.at(Cursor.fingerprint(table, keys, false), gap).encode()).isEqualTo(VECTOR);
     assertThat(Cursor.decode(table.name(), VECTOR).positionIn(table, keys, false)).isEqualTo(gap);
     assertThat(Path.of("docs/formats.md")).content(UTF_8).contains(VECTOR);
+  }
+
+  @Test
+  void theDocumentedCursorsOfVersion2() {
+    Table table = scores();
+    Cursor row = Cursor.decode(table.name(), VECTOR);
+    Cursor.Remainder periods =
+        new Cursor.Remainder(new Timeline.PeriodRange(20_000, Long.MAX_VALUE), false);
+
+    Map.of(
+            "ApWaIKxkmdzeAJazAHk", Cursor.at(row.fingerprint(), null),
+            "ApWaIKxkmdzeAQAAAAAAAE4gf_________8BAAAAAAAAAAQAAAAqAANhbm409_WM", row.with(periods))
+        .forEach(
+            (text, cursor) -> {
+              assertThat(cursor.encode()).isEqualTo(text);
+              assertThat(Cursor.decode(table.name(), text)).isEqualTo(cursor);
+              assertThat(Path.of("docs/formats.md")).content(UTF_8).contains(text);
+            });
   }
 
   private static Table scores() {
