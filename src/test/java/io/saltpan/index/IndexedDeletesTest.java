@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -114,12 +115,18 @@ class IndexedDeletesTest {
     APP.script()
         .reply(
             sent ->
-                sent.statement().getConsistencyLevel() == null && Inbox.isForIndex(sent)
+                sent.statement().getConsistencyLevel() == null
+                        && Inbox.isForIndex(sent)
+                        && !sent.isRead()
                     ? arrives.thenCompose(unused -> sent.execute())
                     : sent.execute());
-    CompletionStage<Void> put = table.putAsync(INBOX.daysAgo(user, 77));
+    CompletionStage<Void> put =
+        table.with(Rig.within(Rig.PATIENCE.toMillis())).putAsync(INBOX.daysAgo(user, 77));
 
     table.query(user).deleteAll();
+    for (int i = 0; i < 20; i++) {
+      table.query(user).lt("at", INBOX.daysAgo(user, 100 + i).at()).deleteAll();
+    }
     arrives.complete(null);
 
     Rig.resultOf(put);
@@ -157,5 +164,36 @@ class IndexedDeletesTest {
     OTHER.table().put(INBOX.daysAgo(user, 10));
 
     assertThat(storedRows(user)).isZero();
+  }
+
+  @Test
+  void aBackdatedPutReadsOnlyTheDeletesThatAreLaterThanItself() {
+    Instant start = Instant.now().minusSeconds(1000);
+    IntFunction<BucketedTable<Message>> atSecond =
+        second -> table.with(CallOptions.none().withTimestamp(start.plusSeconds(second)));
+    // The delete at each second is for the day that many days ago, and all before it.
+    IntStream.range(1, 100)
+        .mapToObj(
+            i ->
+                atSecond
+                    .apply(i)
+                    .query(user)
+                    .lte("at", INBOX.daysAgo(user, i).at())
+                    .deleteAllAsync())
+        .toList()
+        .forEach(Rig::resultOf);
+    List<Script.Sent> sent = APP.watch();
+
+    atSecond.apply(96).put(INBOX.daysAgo(user, 95));
+    atSecond.apply(97).put(INBOX.daysAgo(user, 95));
+    assertThat(sent).filteredOn(Script.Sent::isRead).as("one page, once").hasSize(1);
+    atSecond.apply(95).put(new Message(user, INBOX.daysAgo(user, 95).at(), 0, "deleted"));
+    atSecond.apply(2).putAll(List.of(INBOX.daysAgo(user, 1), INBOX.daysAgo(user, 2)));
+    atSecond.apply(0).put(INBOX.daysAgo(user, 0));
+    sent.clear();
+    atSecond.apply(-1).put(INBOX.daysAgo(user, 0));
+
+    assertThat(sent).as("no delete concerns today").noneMatch(Inbox::isForIndex);
+    assertThat(table.query(user).stream()).extracting(Message::id).containsExactly(0, 1, 95);
   }
 }

@@ -1,15 +1,10 @@
 package io.saltpan.internal.index;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
-import io.saltpan.internal.schema.KeyStructure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,57 +26,42 @@ public final class EntryWriter {
   private static final Duration REMEMBERED_FOR = Duration.ofMinutes(10);
 
   private static final int ENTRIES_PER_REQUEST = 100;
-  private static final int MAX_DELETED_KEYS = 1024;
-  private static final int DELETES_PER_KEY = 16;
 
   /**
    * An entry as a write needs it.
    *
    * @param level a read finds the entry only if it would find a row written at this consistency
    *     level
-   * @param backdated whether the write may be older than a range delete that has already ended
+   * @param backdated whether the write has a timestamp of its own, and so may be older than another
+   *     instance's range delete that has already ended
    */
   public record Needed(IndexEntry entry, String level, boolean backdated) {}
 
   private final IndexTable table;
+  private final DeleteRecords deletes;
 
-  /** With each entry, the range deletes that may have passed over its period. */
-  private final Cache<Needed, List<RangeDelete>> stored =
+  private final Cache<Needed, StoredEntry> stored =
       Caffeine.newBuilder()
-          .maximumWeight(MAX_REMEMBERED)
-          .weigher((Needed needed, List<RangeDelete> deletes) -> 1 + deletes.size())
+          .maximumSize(MAX_REMEMBERED)
           .expireAfterWrite(REMEMBERED_FOR)
           .executor(Runnable::run)
           .build();
 
-  /** This instance's latest range deletes, which may have overtaken its earlier puts. */
-  private final Cache<IndexKey, List<RangeDelete>> ownDeletes =
-      Caffeine.newBuilder()
-          .maximumSize(MAX_DELETED_KEYS)
-          .expireAfterWrite(REMEMBERED_FOR)
-          .executor(Runnable::run)
-          .build();
-
-  EntryWriter(IndexTable table) {
+  EntryWriter(IndexTable table, DeleteRecords deletes) {
     this.table = table;
+    this.deletes = deletes;
   }
 
-  /** The range deletes that concern an entry that is known to be stored, or else null. */
-  public @Nullable List<RangeDelete> remembered(Needed needed) {
+  /** Null unless the entry is known to be stored. */
+  public @Nullable StoredEntry remembered(Needed needed) {
     return stored.getIfPresent(needed);
   }
 
-  /** Stores entries, and gives for each the range deletes that may have passed over its period. */
-  public CompletableFuture<Map<Needed, List<RangeDelete>>> store(
+  public CompletableFuture<Map<Needed, StoredEntry>> store(
       Set<Needed> all, long now, Duration skew, Call call) {
     Map<IndexKey, List<IndexEntry>> byKey = new HashMap<>();
-    Map<IndexKey, Request.Select> toCheck = new HashMap<>();
     for (Needed needed : all) {
-      IndexKey key = needed.entry().key();
-      byKey.computeIfAbsent(key, unused -> new ArrayList<>(1)).add(needed.entry());
-      if (needed.backdated()) {
-        toCheck.computeIfAbsent(key, table::selectDeletes);
-      }
+      byKey.computeIfAbsent(needed.entry().key(), unused -> new ArrayList<>(1)).add(needed.entry());
     }
     List<Request> inserts = new ArrayList<>(byKey.size());
     for (List<IndexEntry> entries : byKey.values()) {
@@ -91,60 +71,19 @@ public final class EntryWriter {
                 entries.subList(i, Math.min(entries.size(), i + ENTRIES_PER_REQUEST)), now, skew));
       }
     }
-    Map<IndexKey, List<RangeDelete>> recorded = new HashMap<>();
-    return call.send(inserts)
-        .thenCompose(unused -> Futures.repeat(() -> readDeletes(toCheck, recorded, call)))
-        .thenApply(unused -> remember(all, recorded));
+    return call.send(inserts).thenApply(unused -> remember(all));
   }
 
-  /** Reads the next page of each key's range deletes, and says whether any has more. */
-  private static CompletableFuture<Boolean> readDeletes(
-      Map<IndexKey, Request.Select> unread, Map<IndexKey, List<RangeDelete>> found, Call call) {
-    List<IndexKey> keys = List.copyOf(unread.keySet());
-    List<Request.Select> pages =
-        keys.stream().map(key -> requireNonNull(unread.remove(key))).toList();
-    return call.send(pages)
-        .thenApply(
-            answers -> {
-              for (int i = 0; i < keys.size(); i++) {
-                AsyncResultSet answer = answers.get(i);
-                List<RangeDelete> deletes =
-                    found.computeIfAbsent(keys.get(i), unused -> new ArrayList<>());
-                answer.currentPage().forEach(row -> deletes.add(IndexTable.deleteIn(row)));
-                if (answer.hasMorePages()) {
-                  unread.put(keys.get(i), pages.get(i).after(answer, pages.get(i).pageSize()));
-                }
-              }
-              return !unread.isEmpty();
-            });
-  }
-
-  private Map<Needed, List<RangeDelete>> remember(
-      Set<Needed> all, Map<IndexKey, List<RangeDelete>> recorded) {
-    Map<Needed, List<RangeDelete>> deletes = new HashMap<>();
+  private Map<Needed, StoredEntry> remember(Set<Needed> all) {
+    Map<Needed, StoredEntry> entries = new HashMap<>();
     for (Needed needed : all) {
-      IndexKey key = needed.entry().key();
-      List<RangeDelete> own = requireNonNullElse(ownDeletes.getIfPresent(key), List.of());
-      List<RangeDelete> others = recorded.getOrDefault(key, List.of());
-      deletes.put(needed, others.isEmpty() ? own : KeyStructure.concat(own, others));
+      // An instance's writes win in the order in which they were made, so a delete of its own
+      // counts even if it overtook the put.
+      long deletedUpTo =
+          needed.backdated() ? Long.MAX_VALUE : deletes.latestOwn(needed.entry().key());
+      entries.put(needed, new StoredEntry(deletedUpTo));
     }
-    stored.putAll(deletes);
-    return deletes;
-  }
-
-  /**
-   * The request that records a range delete. It has to reach all replicas before periods are
-   * listed.
-   */
-  public Request recordDelete(IndexKey key, RangeDelete delete, int ttl) {
-    ownDeletes
-        .asMap()
-        .merge(
-            key,
-            List.of(delete),
-            (earlier, added) ->
-                KeyStructure.concat(
-                    added, earlier.subList(0, Math.min(earlier.size(), DELETES_PER_KEY - 1))));
-    return table.insert(key, delete, ttl);
+    stored.putAll(entries);
+    return entries;
   }
 }

@@ -9,7 +9,7 @@ import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
  * Names a key's partition of the period index. It has only a hash of the key, so that an erased key
- * leaves no name behind. Two keys that share a hash only search each other's periods.
+ * leaves no name behind. With 128 bits, two keys are taken never to share one.
  */
 public record IndexKey(UUID index, long high, long low) {
   /** The hash is a stored format: see docs/formats.md. */

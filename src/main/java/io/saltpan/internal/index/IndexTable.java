@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.cql.Statement;
@@ -45,7 +46,10 @@ public final class IndexTable {
   /** The period under which range deletes are kept, below every real one. */
   private static final long DELETES = Long.MIN_VALUE;
 
-  private static final int DELETES_PER_PAGE = 1000;
+  /** Most reads end within their first few periods, and most keys have few range deletes. */
+  private static final int FIRST_PAGE = 64;
+
+  private static final int MAX_PAGE = 4096;
   private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
   private final TableName main;
@@ -158,35 +162,38 @@ public final class IndexTable {
   }
 
   /** The first page of a key's periods, each as often as it has entries. */
-  Request.Select selectPeriods(
-      IndexKey key, Timeline.PeriodRange periods, boolean newestFirst, int rows) {
+  Request.Select selectPeriods(IndexKey key, Timeline.PeriodRange periods, boolean newestFirst) {
     String cql =
         "SELECT period FROM "
             + name.cql()
             + OF_KEY
             + " AND period >= ? AND period <= ? ORDER BY period "
             + (newestFirst ? "DESC" : "ASC");
-    return select(cql, key, List.of(bigint(periods.first()), bigint(periods.last())), rows);
+    return select(cql, key, List.of(bigint(periods.first()), bigint(periods.last())));
   }
 
-  /** The first page of a key's range deletes, for {@link #deleteIn}. */
+  /** The first page of a key's range deletes, latest first, for {@link #deleteIn}. */
   Request.Select selectDeletes(IndexKey key) {
     return select(
         "SELECT deleted, until FROM " + name.cql() + OF_KEY + " AND period = ?",
         key,
-        List.of(bigint(DELETES)),
-        DELETES_PER_PAGE);
+        List.of(bigint(DELETES)));
   }
 
   static RangeDelete deleteIn(Row row) {
     return RangeDelete.decode(requireNonNull(row.getByteBuffer(0)), row.getLong(1));
   }
 
-  private Request.Select select(String cql, IndexKey key, List<ByteBuffer> more, int rows) {
+  /** The request for the page that follows an answer. Each is larger than the last. */
+  static Request.Select pageAfter(Request.Select asked, AsyncResultSet answer) {
+    return asked.after(answer, Math.min(MAX_PAGE, 4 * asked.pageSize()));
+  }
+
+  private Request.Select select(String cql, IndexKey key, List<ByteBuffer> more) {
     return new Request.Select(
         Request.TO_INDEX,
         statements.of(cql).bind(KeyStructure.concat(key.values(), more)),
-        rows,
+        FIRST_PAGE,
         null,
         0,
         null);

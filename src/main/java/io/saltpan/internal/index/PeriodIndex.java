@@ -35,7 +35,8 @@ import java.util.function.Supplier;
  * <p><b>Range deletes</b> visit only the listed periods, and so leave no tombstone in the others to
  * hide an older write that arrives later. So a delete records itself as a {@link RangeDelete} and
  * then lists, both on all replicas, while a backdated write stores its entry and then reads those
- * records. At least one of the two sees the other.
+ * records. At least one of the two sees the other. A put counts as backdated too if a later delete
+ * of its own instance may have overtaken it.
  *
  * <p><b>An emptied index</b> is noticed by the {@link IndexCheck}. Reads then do without it.
  */
@@ -43,6 +44,7 @@ public final class PeriodIndex {
   private static final int MAX_BUSY_KEYS = 1024;
 
   private final IndexTable table;
+  private final DeleteRecords deletes;
   private final EntryWriter entries;
   private final IndexCheck check;
 
@@ -52,7 +54,8 @@ public final class PeriodIndex {
 
   public PeriodIndex(TableSchema main) {
     this.table = new IndexTable(main);
-    this.entries = new EntryWriter(table);
+    this.deletes = new DeleteRecords(table);
+    this.entries = new EntryWriter(table, deletes);
     this.check = new IndexCheck(table);
   }
 
@@ -62,6 +65,10 @@ public final class PeriodIndex {
 
   public EntryWriter entries() {
     return entries;
+  }
+
+  public DeleteRecords deletes() {
+    return deletes;
   }
 
   /** Whether reads under a layout may take a period without an entry for empty. */

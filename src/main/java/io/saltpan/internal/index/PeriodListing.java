@@ -15,20 +15,13 @@ import org.jspecify.annotations.Nullable;
  * requests and takes their answers, and sends nothing itself.
  */
 public final class PeriodListing {
-  /** Most reads end within their first few periods. */
-  private static final int FIRST_PAGE = 64;
-
-  private static final int MAX_PAGE = 4096;
-
   private final Deque<Long> fetched = new ArrayDeque<>();
   private Request.@Nullable Select nextPage;
   private long lastFetched = Timeline.PeriodRange.OPEN;
 
   PeriodListing(IndexTable table, IndexKey key, Timeline.PeriodRange periods, boolean newestFirst) {
     nextPage =
-        periods.first() > periods.last()
-            ? null
-            : table.selectPeriods(key, periods, newestFirst, FIRST_PAGE);
+        periods.first() > periods.last() ? null : table.selectPeriods(key, periods, newestFirst);
   }
 
   /** The periods that have been fetched and not yet taken, in order. The caller removes them. */
@@ -57,10 +50,7 @@ public final class PeriodListing {
         fetched.add(lastFetched);
       }
     }
-    Request.Select asked = requireNonNull(nextPage);
     nextPage =
-        answer.hasMorePages()
-            ? asked.after(answer, Math.min(MAX_PAGE, 4 * asked.pageSize()))
-            : null;
+        answer.hasMorePages() ? IndexTable.pageAfter(requireNonNull(nextPage), answer) : null;
   }
 }

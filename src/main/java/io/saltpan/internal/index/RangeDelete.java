@@ -2,6 +2,7 @@ package io.saltpan.internal.index;
 
 import io.saltpan.internal.merge.RowOrder;
 import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.period.Timeline;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,15 @@ public record RangeDelete(Slice rows, long timestamp) {
   /** Whether a tombstone in the row's own partition would hide a write of it. */
   public boolean hides(List<ByteBuffer> clustering, long writtenAt, RowOrder order) {
     return writtenAt <= timestamp && rows.locate(clustering, order) == 0;
+  }
+
+  /** Whether its range may include rows of a period. */
+  public boolean overlaps(long period, Timeline timeline) {
+    Slice.Bound lower = rows.lower();
+    Slice.Bound upper = rows.upper();
+    return (lower == null
+            || timeline.timeOf(List.of(lower.value())) < timeline.startMillis(period + 1))
+        && (upper == null || timeline.latestBelow(upper) >= timeline.startMillis(period));
   }
 
   /** The bounds, in a stored format: see docs/formats.md. */

@@ -145,7 +145,7 @@ public final class DeleteAll {
     Map<Key, PeriodListing> listings = new LinkedHashMap<>();
     for (Key key : keys) {
       IndexKey hashed = IndexKey.of(stored, key);
-      records.add(index.entries().recordDelete(hashed, new RangeDelete(slice, timestamp), ttl));
+      records.add(index.deletes().record(hashed, new RangeDelete(slice, timestamp), ttl));
       listings.put(key, index.list(hashed, periods, true));
     }
     return ask(stored, records)

@@ -1,7 +1,6 @@
 package io.saltpan.internal.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.SaltpanException;
@@ -9,7 +8,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.index.EntryWriter;
 import io.saltpan.internal.index.IndexEntry;
 import io.saltpan.internal.index.IndexKey;
-import io.saltpan.internal.index.RangeDelete;
+import io.saltpan.internal.index.StoredEntry;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
@@ -18,10 +17,8 @@ import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -53,34 +50,38 @@ record IndexUpdate(Table table, Layout layout, long timestamp, Call call) {
     }
   }
 
-  /** Gives back the writes, of any tables, without those that a range delete has made void. */
+  /** Gives back the writes, of any tables, without the {@link DeletedPuts}. */
   CompletableFuture<List<Write>> before(List<Write> writes) {
     EntryWriter entries = table.periodIndex().entries();
     String level = call.level();
-    List<EntryWriter.@Nullable Needed> needs = new ArrayList<>(writes.size());
-    Map<EntryWriter.Needed, List<RangeDelete>> deletes = new HashMap<>();
-    Set<EntryWriter.Needed> missing = new HashSet<>();
+    DeletedPuts deleted = new DeletedPuts(table, timestamp);
+    Map<EntryWriter.Needed, List<Write>> missing = new HashMap<>();
     for (Write write : writes) {
       EntryWriter.Needed needed = neededFor(write, level);
-      needs.add(needed);
-      List<RangeDelete> known = needed == null ? List.of() : entries.remembered(needed);
-      if (known == null) {
-        missing.add(needed);
-      } else if (!known.isEmpty()) {
-        deletes.put(needed, known);
+      if (needed == null) {
+        continue;
+      }
+      StoredEntry stored = entries.remembered(needed);
+      if (stored == null) {
+        missing.computeIfAbsent(needed, unused -> new ArrayList<>(1)).add(write);
+      } else {
+        deleted.add(write, needed.entry().key(), stored);
       }
     }
     if (missing.isEmpty()) {
-      return completedFuture(deletes.isEmpty() ? writes : surviving(writes, needs, deletes));
+      return deleted.removeFrom(writes, call).exceptionally(this::explain);
     }
     return entries
-        .store(missing, table.timeline().now(), layout.settings().skew(), call)
-        .exceptionally(this::explain)
-        .thenApply(
-            found -> {
-              deletes.putAll(found);
-              return surviving(writes, needs, deletes);
-            });
+        .store(missing.keySet(), table.timeline().now(), layout.settings().skew(), call)
+        .thenCompose(
+            stored -> {
+              stored.forEach(
+                  (needed, entry) ->
+                      requireNonNull(missing.get(needed))
+                          .forEach(put -> deleted.add(put, needed.entry().key(), entry)));
+              return deleted.removeFrom(writes, call);
+            })
+        .exceptionally(this::explain);
   }
 
   private EntryWriter.@Nullable Needed neededFor(Write write, String level) {
@@ -94,24 +95,6 @@ record IndexUpdate(Table table, Layout layout, long timestamp, Call call) {
         IndexEntry.of(key, write.period(), lifetime.certainEnd(timeline), timeline),
         level,
         write.ownTimestamp() != Write.NO_TIMESTAMP || call.options().timestamp().isPresent());
-  }
-
-  private List<Write> surviving(
-      List<Write> writes,
-      List<EntryWriter.@Nullable Needed> needs,
-      Map<EntryWriter.Needed, List<RangeDelete>> deletes) {
-    List<Write> surviving = new ArrayList<>(writes.size());
-    for (int i = 0; i < writes.size(); i++) {
-      Write write = writes.get(i);
-      if (deletes.getOrDefault(needs.get(i), List.of()).stream()
-          .noneMatch(
-              delete ->
-                  delete.hides(
-                      write.rows().fixed(), write.timestampOr(timestamp), table.order(false)))) {
-        surviving.add(write);
-      }
-    }
-    return surviving;
   }
 
   private <T> T explain(Throwable wrapped) {
