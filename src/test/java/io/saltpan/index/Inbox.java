@@ -1,5 +1,6 @@
 package io.saltpan.index;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.BucketedTable;
 import io.saltpan.Page;
 import io.saltpan.Query;
@@ -63,7 +64,11 @@ final class Inbox implements AutoCloseable {
   }
 
   Instance open(UnaryOperator<TableBuilder<Message>> settings) {
-    Script script = new Script(Db.SESSION);
+    return open(Db.SESSION, settings);
+  }
+
+  Instance open(CqlSession session, UnaryOperator<TableBuilder<Message>> settings) {
+    Script script = new Script(session);
     Saltpan pan =
         Saltpan.builder(script.session())
             .clock(Clock.fixed(now, ZoneOffset.UTC))

@@ -5,9 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
 import io.saltpan.Job;
+import io.saltpan.Query;
 import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
@@ -15,12 +19,14 @@ import io.saltpan.faults.Errors;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
+import io.saltpan.testing.Sessions;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -140,6 +146,46 @@ class IndexLifecycleTest {
     writer.put(inbox.daysAgo(ANN, 20));
 
     assertThat(reader.query(ANN).first(9).items()).isEqualTo(inbox.expected(ANN));
+  }
+
+  @Test
+  void aDeleteAllNoticesAtOnceThatTheIndexWasEmptied() {
+    Inbox.Instance app = inbox.indexed();
+    inbox.put(app.table(), ANN, IntStream.of(20, 900));
+    app.script()
+        .reply(
+            sent ->
+                sent.cql().contains("ORDER BY period")
+                    ? Db.SESSION
+                        .executeAsync("TRUNCATE " + inbox.indexTable)
+                        .thenCompose(unused -> sent.execute())
+                        .toCompletableFuture()
+                    : sent.execute());
+
+    assertThatThrownBy(app.table().query(ANN)::deleteAll)
+        .hasMessageContaining("emptied or dropped");
+  }
+
+  @Test
+  void anEmptiedIndexIsNoticedWhereOneReplicaIsSlowOrMayNotBeAsked() {
+    inbox.put(inbox.indexed().table(), ANN, IntStream.of(20));
+    Db.SESSION.execute("TRUNCATE " + inbox.indexTable);
+
+    for (DriverException error :
+        List.of(Errors.timeout(), Errors.invalid("Guardrail read_consistency_levels violated"))) {
+      CqlSession session =
+          Sessions.answering(
+              Db.SESSION,
+              statement ->
+                  statement.getConsistencyLevel() == ConsistencyLevel.LOCAL_ONE
+                      ? CompletableFuture.failedFuture(error)
+                      : null);
+      Query<Message> query = inbox.open(session, all -> all).table().query(ANN);
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> query.first(9))
+          .withMessageContaining("run indexPeriods()");
+    }
   }
 
   @Test

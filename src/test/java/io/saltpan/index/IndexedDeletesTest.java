@@ -53,6 +53,10 @@ class IndexedDeletesTest {
         .getLong(0);
   }
 
+  private static boolean isForMarker(Script.Sent sent) {
+    return !sent.first().getByteBuffer(1).hasRemaining();
+  }
+
   @Test
   void erasesAWholeHistoryAndNoOtherKey() {
     String neighbour = freshKey();
@@ -65,7 +69,7 @@ class IndexedDeletesTest {
     assertThat(storedRows(user)).isZero();
     assertThat(sent).filteredOn(each -> !Inbox.isForIndex(each)).hasSize(100 * 4);
     assertThat(sent)
-        .filteredOn(Inbox::isForIndex)
+        .filteredOn(each -> Inbox.isForIndex(each) && !isForMarker(each))
         .isNotEmpty()
         .allMatch(each -> each.statement().getConsistencyLevel() == ConsistencyLevel.ALL);
     assertThat(table.query(neighbour).first(9).items()).isEqualTo(INBOX.expected(neighbour));

@@ -6,6 +6,7 @@ import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.Statement;
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.schema.NodeRace;
 import io.saltpan.internal.schema.ServerRefusal;
 import java.time.Duration;
@@ -15,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Notices that the period index was emptied or dropped, since reads would otherwise take every key
- * for one without rows. It looks for the row that was stored before any entry, at most once a
- * second, and only while the index is being read.
+ * for one without rows. It looks for the marker, a row that was stored before any entry. It does so
+ * at most once a second, and only while the index is being read.
  */
 final class IndexCheck {
   private static final long VALID_NANOS = Duration.ofSeconds(1).toNanos();
@@ -48,24 +49,27 @@ final class IndexCheck {
 
   /**
    * The end of a check that began within the last second, or now if {@code anew}. It never fails.
+   * If an earlier check has had its chance, this one ends for its callers as soon as it proves
+   * slow, so that reads do not depend on the replicas of one row.
    */
   CompletableFuture<Void> recent(UUID index, CqlSession session, boolean anew) {
     Started check = new Started(index, System.nanoTime(), new CompletableFuture<>());
+    boolean repeats;
     synchronized (this) {
-      if (!anew
-          && latest != null
-          && latest.index().equals(index)
-          && check.nanos() - latest.nanos() < VALID_NANOS) {
-        return latest.ended();
+      Started earlier = !anew && latest != null && latest.index().equals(index) ? latest : null;
+      if (earlier != null && check.nanos() - earlier.nanos() < VALID_NANOS) {
+        return earlier.ended();
       }
+      repeats = earlier != null;
       latest = check;
     }
+    Runnable whenSlow = repeats ? () -> check.ended().complete(null) : () -> {};
     Futures.onEnd(
-        isMissing(index, session),
+        isMissing(index, session, whenSlow),
         (missing, error) -> {
           endedAt = System.nanoTime();
 
-          // Without an answer the last one stands: a read must not need this row's replicas too.
+          // Without an answer, the last one stands.
           if (error == null) {
             damaged = missing ? index : null;
           } else if (ServerRefusal.isMissingTable(error)) {
@@ -76,25 +80,31 @@ final class IndexCheck {
     return check.ended();
   }
 
-  /** One replica may only have missed the row, so a quorum is asked before it counts as lost. */
-  private CompletableFuture<Boolean> isMissing(UUID index, CqlSession session) {
-    return lacksRow(index, ConsistencyLevel.LOCAL_ONE, session)
+  /**
+   * Asks one replica, and LOCAL_QUORUM if that is slow or a guardrail forbids it. They may only
+   * have missed the row, so a quorum of all replicas is asked before it counts as lost.
+   */
+  private CompletableFuture<Boolean> isMissing(UUID index, CqlSession session, Runnable whenSlow) {
+    Statement<?> select = table.selectMarker(index, ConsistencyLevel.LOCAL_ONE);
+    return findsNothing(select.setTimeout(NodeRace.FIRST_TIMEOUT), session)
+        .exceptionallyCompose(
+            error -> {
+              if (ErrorKind.mayPass(Futures.unwrap(error))) {
+                whenSlow.run();
+              }
+              return findsNothing(
+                  select.setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM), session);
+            })
         .thenCompose(
             lacks ->
                 lacks
-                    ? lacksRow(index, ConsistencyLevel.QUORUM, session).exceptionally(error -> true)
+                    ? findsNothing(select.setConsistencyLevel(ConsistencyLevel.QUORUM), session)
+                        .exceptionally(error -> true)
                     : completedFuture(false));
   }
 
-  private CompletableFuture<Boolean> lacksRow(
-      UUID index, ConsistencyLevel level, CqlSession session) {
-    Statement<?> select = table.selectStart(index, level);
-    return Futures.start(
-            () ->
-                session
-                    .executeAsync(
-                        level.isDcLocal() ? select.setTimeout(NodeRace.FIRST_TIMEOUT) : select)
-                    .toCompletableFuture())
+  private static CompletableFuture<Boolean> findsNothing(Statement<?> select, CqlSession session) {
+    return Futures.start(() -> session.executeAsync(select).toCompletableFuture())
         .thenApply(answer -> answer.one() == null);
   }
 }

@@ -28,8 +28,11 @@ public record IndexKey(UUID index, long high, long low) {
 
   /** The values of the partition key. */
   List<ByteBuffer> values() {
-    return List.of(
-        bytes(index.getMostSignificantBits(), index.getLeastSignificantBits()), bytes(high, low));
+    return List.of(bytesOf(index), bytes(high, low));
+  }
+
+  static ByteBuffer bytesOf(UUID index) {
+    return bytes(index.getMostSignificantBits(), index.getLeastSignificantBits());
   }
 
   private static ByteBuffer bytes(long first, long second) {

@@ -89,28 +89,38 @@ public final class IndexTable {
     }
   }
 
-  /** Starts a new index, by storing the row whose loss shows that it was emptied. Blocks. */
-  public UUID start(CqlSession session) {
+  /**
+   * Starts a new index by storing its marker, the row whose loss shows that it was emptied. Blocks.
+   */
+  public UUID start(CqlSession session, ConsistencyLevel level) {
     UUID id = UUID.randomUUID();
     session.execute(
         SimpleStatement.newInstance(insertCql(), id, EMPTY, 0L, IndexEntry.FOR_EVER, EMPTY, 0)
-            .setConsistencyLevel(ConsistencyLevel.QUORUM)
+            .setConsistencyLevel(level)
             .setIdempotent(true));
     return id;
   }
 
-  /** Finds the row of {@link #start}. */
-  Statement<?> selectStart(UUID id, ConsistencyLevel level) {
-    return SimpleStatement.newInstance(
-            "SELECT period FROM " + name.cql() + OF_KEY + " LIMIT 1", id, EMPTY)
+  /** Finds the marker of an index, outside any call. */
+  Statement<?> selectMarker(UUID id, ConsistencyLevel level) {
+    return SimpleStatement.newInstance(markerCql(), id, EMPTY)
         .setConsistencyLevel(level)
         .setPageSize(1)
         .setIdempotent(true);
   }
 
+  /** Finds the marker of an index, as a part of a call. */
+  public Request selectMarker(UUID id) {
+    return select(markerCql(), List.of(IndexKey.bytesOf(id), EMPTY));
+  }
+
+  private String markerCql() {
+    return "SELECT period FROM " + name.cql() + OF_KEY + " LIMIT 1";
+  }
+
   /** Whether an index has never been emptied, by the word of a quorum. Blocks. */
   public boolean isIntact(CqlSession session, UUID id) {
-    return session.execute(selectStart(id, ConsistencyLevel.QUORUM)).one() != null;
+    return session.execute(selectMarker(id, ConsistencyLevel.QUORUM)).one() != null;
   }
 
   /**
@@ -169,15 +179,17 @@ public final class IndexTable {
             + OF_KEY
             + " AND period >= ? AND period <= ? ORDER BY period "
             + (newestFirst ? "DESC" : "ASC");
-    return select(cql, key, List.of(bigint(periods.first()), bigint(periods.last())));
+    return select(
+        cql,
+        KeyStructure.concat(
+            key.values(), List.of(bigint(periods.first()), bigint(periods.last()))));
   }
 
   /** The first page of a key's range deletes, latest first, for {@link #deleteIn}. */
   Request.Select selectDeletes(IndexKey key) {
     return select(
         "SELECT deleted, until FROM " + name.cql() + OF_KEY + " AND period = ?",
-        key,
-        List.of(bigint(DELETES)));
+        KeyStructure.concat(key.values(), List.of(bigint(DELETES))));
   }
 
   static RangeDelete deleteIn(Row row) {
@@ -189,14 +201,9 @@ public final class IndexTable {
     return asked.after(answer, Math.min(MAX_PAGE, 4 * asked.pageSize()));
   }
 
-  private Request.Select select(String cql, IndexKey key, List<ByteBuffer> more) {
+  private Request.Select select(String cql, List<ByteBuffer> values) {
     return new Request.Select(
-        Request.TO_INDEX,
-        statements.of(cql).bind(KeyStructure.concat(key.values(), more)),
-        FIRST_PAGE,
-        null,
-        0,
-        null);
+        Request.TO_INDEX, statements.of(cql).bind(values), FIRST_PAGE, null, 0, null);
   }
 
   private static ByteBuffer bigint(long value) {

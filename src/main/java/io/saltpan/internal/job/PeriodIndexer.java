@@ -136,7 +136,7 @@ public final class PeriodIndexer implements JobSteps {
       stored = null;
     }
     if (stored == null) {
-      catalog.apply(new LayoutEdit.AddIndex(side.start(client.session())));
+      catalog.apply(new LayoutEdit.AddIndex(side.start(client.session(), ConsistencyLevel.QUORUM)));
     }
     return stored != null && stored.isComplete() ? latest : catalog.editor().awaitLeaseExpiry();
   }

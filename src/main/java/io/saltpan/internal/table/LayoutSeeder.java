@@ -196,7 +196,8 @@ record LayoutSeeder(
     IndexTable side = table.periodIndex().table();
     side.createIfMissing(session);
     return new StoredIndex(
-        side.start(session), hasRows ? StoredIndex.State.FILLING : StoredIndex.State.COMPLETE);
+        side.start(session, ConsistencyLevel.QUORUM),
+        hasRows ? StoredIndex.State.FILLING : StoredIndex.State.COMPLETE);
   }
 
   private StoredBounds bounds(RowSample sample) {
