@@ -6,15 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Query;
 import io.saltpan.SaltpanException;
+import io.saltpan.TableBuilder;
 import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
+import io.saltpan.testing.Sessions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -199,5 +202,20 @@ class IndexedDeletesTest {
 
     assertThat(sent).as("no delete concerns today").noneMatch(Inbox::isForIndex);
     assertThat(table.query(user).stream()).extracting(Message::id).containsExactly(0, 1, 95);
+  }
+
+  /** A burst of writes has the same effect, since each takes a later timestamp than the last. */
+  @Test
+  void aGeneratedTimestampThatIsAheadOfTheClockNeedsNoBound() {
+    CqlSession ahead =
+        Sessions.withTimestamps(Db.SESSION, () -> 1000 * (System.currentTimeMillis() + 60_000));
+    try (Inbox own = new Inbox()) {
+      BucketedTable<Message> early = own.open(ahead, TableBuilder::periodIndex).table();
+      own.put(early, user, IntStream.of(400));
+
+      early.query(user).deleteAll();
+
+      assertThat(early.query(user).count()).isZero();
+    }
   }
 }

@@ -1,8 +1,10 @@
 package io.saltpan.testing;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.context.DriverContext;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Statement;
+import com.datastax.oss.driver.api.core.time.TimestampGenerator;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.util.concurrent.CompletionStage;
@@ -10,6 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 
 /** Wraps a real session, so that a test sees every statement, those for stored layouts too. */
 public final class Sessions {
@@ -34,6 +37,37 @@ public final class Sessions {
   /** A session that runs an action before it prepares any statement. */
   public static CqlSession beforePreparing(CqlSession server, Runnable action) {
     return observe(server, "prepare.*", statement -> action.run());
+  }
+
+  /** A session that takes the timestamps of writes, in microseconds, from a function. */
+  public static CqlSession withTimestamps(CqlSession server, LongSupplier micros) {
+    TimestampGenerator generator =
+        new TimestampGenerator() {
+          @Override
+          public long next() {
+            return micros.getAsLong();
+          }
+
+          @Override
+          public void close() {}
+        };
+    DriverContext context =
+        overriding(DriverContext.class, server.getContext(), "getTimestampGenerator", generator);
+    return overriding(CqlSession.class, server, "getContext", context);
+  }
+
+  private static <T> T overriding(Class<T> type, T target, String getter, Object value) {
+    return type.cast(
+        Proxy.newProxyInstance(
+            type.getClassLoader(),
+            new Class<?>[] {type},
+            (proxy, method, arguments) -> {
+              try {
+                return method.getName().equals(getter) ? value : method.invoke(target, arguments);
+              } catch (InvocationTargetException e) {
+                throw e.getTargetException();
+              }
+            }));
   }
 
   /** How many statements some code prepares or executes. */

@@ -67,9 +67,11 @@ public final class DeleteAll {
 
   private CompletableFuture<Void> runUnder(Layout layout) {
     Timeline.PeriodRange periods = table.bounds().periodsToDelete(slice, layout);
-    // Ordinary puts do not look for range deletes, so only real tombstones can hide later ones.
+    // Ordinary puts do not look for range deletes, so only real tombstones can hide later ones. A
+    // generated timestamp can be ahead of the clock too, but those of later puts are then as well.
     boolean hidesLaterPuts =
-        timestamp > table.catalog().clocks().micros() + layout.settings().skewMicros();
+        call.options().timestamp().isPresent()
+            && timestamp > table.catalog().clocks().micros() + layout.settings().skewMicros();
     if (hidesLaterPuts && periods.isOpen()) {
       throw table.refuse(
           "a deleteAll with a timestamp in the future has to visit every period. Add gte(\"%s\", …)."
