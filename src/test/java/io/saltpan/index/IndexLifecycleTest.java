@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.cql.Row;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
 import io.saltpan.Job;
@@ -78,6 +79,28 @@ class IndexLifecycleTest {
     insertByCql(inbox.daysAgo(ANN, 700), 720);
     assertThatThrownBy(table.indexPeriods()::run)
         .hasMessageContaining("not in the period that its time gives");
+  }
+
+  @Test
+  void aRowThatIsMovedAsTheErrorAdvisesIsFoundThoughTheScanHadPassedItsPartition() {
+    BucketedTable<Message> table = inbox.open(all -> all.buckets("bucket", 1)).table();
+    table.putAll(IntStream.range(0, 600).mapToObj(days -> inbox.daysAgo(ANN, days)).toList());
+    List<Row> inScanOrder = Db.SESSION.execute("SELECT day, id FROM " + inbox.twin.salted()).all();
+    String delete =
+        "DELETE FROM " + inbox.twin.salted() + " WHERE user = 'ann' AND day = ? AND bucket = 0";
+    Row early = inScanOrder.get(0);
+    Row late = inScanOrder.get(599);
+    Message misplaced = inbox.daysAgo(ANN, early.getInt(1));
+    Db.SESSION.execute(delete, early.getString(0));
+    Db.SESSION.execute(delete, late.getString(0));
+    insertByCql(misplaced, late.getInt(1));
+    assertThatThrownBy(table.indexPeriods()::run).hasMessageContaining("Move or delete it");
+
+    Db.SESSION.execute(delete, late.getString(0));
+    insertByCql(misplaced, misplaced.id());
+    table.indexPeriods().run();
+
+    assertThat(table.query(ANN).stream()).contains(misplaced);
   }
 
   @Test

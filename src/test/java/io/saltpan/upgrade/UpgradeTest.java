@@ -92,6 +92,38 @@ class UpgradeTest {
   }
 
   @Test
+  void indexingPeriodsRaisesTheFormatEvenIfItsFirstRunWasCutShort() {
+    ReleasedData.restore(List.of("periods_only"));
+    CqlSession stopping =
+        intercept(
+            SESSION,
+            statement -> {
+              if (statement instanceof SimpleStatement simple
+                  && simple.getQuery().contains("saltpan_layouts")
+                  && ConsistencyLevel.ALL.equals(simple.getConsistencyLevel())
+                  && formatOf("periods_only") != 1) {
+                throw new InvalidQueryException(null, "the process has died");
+              }
+            });
+    Saltpan stopped = instances.closing(ReleasedData.builder(stopping).build());
+    assertThatThrownBy(ReleasedLogs.PERIODS_ONLY.describe(stopped).open().indexPeriods()::run)
+        .hasStackTraceContaining("the process has died");
+    BucketedTable<Log> logs = ReleasedLogs.PERIODS_ONLY.describe(another()).open();
+
+    logs.indexPeriods().run();
+
+    assertThat(logs.query("ERROR").stream()).isEqualTo(ERRORS);
+    logs.query("ERROR").deleteAll();
+    assertThat(logs.query("ERROR").gte("at", ReleasedLogs.EARLIEST).count()).isZero();
+    assertThat(
+            SESSION
+                .execute("SELECT JSON * FROM " + ReleasedData.KEYSPACE + ".saltpan_layouts")
+                .one()
+                .getString(0))
+        .contains("\"upgrading\": \"false\"");
+  }
+
+  @Test
   void aWriteOutsideTheBoundsRaisesTheFormatAndIsSeen() {
     ReleasedData.restore(List.of("daily"));
     BucketedTable<Log> running = ReleasedLogs.DAILY.describe(another()).open();

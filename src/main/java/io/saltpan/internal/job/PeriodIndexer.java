@@ -21,12 +21,16 @@ import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionLister;
 import io.saltpan.internal.scan.PartitionLister.Listed;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.ServerProbes;
 import io.saltpan.internal.table.Table;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,8 +70,11 @@ public final class PeriodIndexer implements JobSteps {
       throw table.refuse("it has no periods, so there is nothing to index. Remove indexPeriods().");
     }
     refuseMaskedKey();
-    CopyChecks checks = new CopyChecks(client.session());
-    CopyChecks.upFront(() -> checks.requireReadableAtAll(table.currentSchema()));
+    Optional<String> refusal =
+        ServerProbes.refusalToRead(client.session(), table.currentSchema(), ConsistencyLevel.ALL);
+    if (refusal.isPresent()) {
+      throw table.refuse("its periods cannot be indexed, since " + refusal.get() + ".");
+    }
   }
 
   /** The masks would be indexed in place of the keys. */
@@ -136,9 +143,20 @@ public final class PeriodIndexer implements JobSteps {
       stored = null;
     }
     if (stored == null) {
-      catalog.apply(new LayoutEdit.AddIndex(side.start(client.session(), ConsistencyLevel.QUORUM)));
+      // As the scan will, this writes at ALL and reads, so a refusal comes before writers depend on
+      // it.
+      UUID id = side.start(client.session(), ConsistencyLevel.ALL);
+      if (!side.isIntact(client.session(), id)) {
+        throw changedMeanwhile();
+      }
+      catalog.apply(new LayoutEdit.AddIndex(id));
+    } else if (stored.isComplete()) {
+      return latest;
+    } else {
+      // An interrupted run may have stored the index, and not finished raising the format.
+      catalog.apply(new LayoutEdit.Upgrade(Map.of()));
     }
-    return stored != null && stored.isComplete() ? latest : catalog.editor().awaitLeaseExpiry();
+    return catalog.editor().awaitLeaseExpiry();
   }
 
   private void index(Backfill current) {
@@ -146,7 +164,7 @@ public final class PeriodIndexer implements JobSteps {
     Set<EntryWriter.Needed> entries = new HashSet<>();
     long newest = Timeline.PeriodRange.OPEN;
     for (Listed listed : unindexed) {
-      long period = periodOf(listed);
+      long period = periodOf(listed).orElseThrow(() -> misplacedRow(current));
       IndexKey key = IndexKey.of(current.index(), listed.partition().key(table.structure()));
       IndexEntry entry =
           IndexEntry.of(key, period, endOfRowsIn(period, current.began()), table.timeline());
@@ -170,18 +188,21 @@ public final class PeriodIndexer implements JobSteps {
   }
 
   /** Another client may have put a row that is dated near an edge in the period beside its own. */
-  private long periodOf(Listed listed) {
+  private OptionalLong periodOf(Listed listed) {
     long dated = table.timeline().periodOf(List.of(requireNonNull(listed.firstClustering())));
     return LongStream.of(dated, dated - 1, dated + 1)
         .filter(
             period ->
                 table.timeline().exists(period) && table.isInPeriod(listed.partition(), period))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new CopyRefusedException(
-                    table.name(),
-                    "some row is not in the period that its time gives. Move or delete it, and run indexPeriods() again."));
+        .findFirst();
+  }
+
+  /** The user may move the row to a partition that the scan has passed, so it starts over. */
+  private SaltpanException misplacedRow(Backfill current) {
+    current.checkpoint().clear();
+    return new SaltpanException(
+        table.name()
+            + ": some row is not in the period that its time gives. Move or delete it, and run indexPeriods() again.");
   }
 
   /** TTLs are not read, so rows count as permanent unless the stored bounds say that all expire. */
