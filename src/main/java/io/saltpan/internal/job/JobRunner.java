@@ -7,6 +7,7 @@ import io.saltpan.internal.concurrent.ThreadPools;
 import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.request.RequestEngine;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.Optional;
@@ -52,7 +53,12 @@ public record JobRunner(
     try {
       run(prepare.get());
     } catch (DriverException e) {
-      throw stopped(e.getClass().getSimpleName() + "." + Guardrail.explain(e), e);
+      throw stopped(
+          e.getClass().getSimpleName()
+              + "."
+              + Guardrail.explain(e)
+              + ServerRefusal.explainMissingGrant(e),
+          e);
     }
   }
 

@@ -5,6 +5,7 @@ import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.schema.ServerRefusal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -66,7 +67,8 @@ final class RoundTrip {
         "%s: %s failed with %s after %d attempt(s)."
                 .formatted(
                     call.table(), describe(buckets), error.getClass().getSimpleName(), attempts)
-            + Guardrail.explain(error);
+            + Guardrail.explain(error)
+            + ServerRefusal.explainMissingGrant(error);
     SaltpanException failure =
         kind == ErrorKind.BUSY
             ? new OverloadException(message, error, call.mayHaveWritten())

@@ -82,6 +82,19 @@ public final class ServerRefusal {
         : quote(error);
   }
 
+  /** What to append to the message about an error: nothing, unless a permission is missing. */
+  public static String explainMissingGrant(Throwable error) {
+    Throwable cause = error instanceof DriverException ? error : error.getCause();
+    if (!(cause instanceof UnauthorizedException denial)) {
+      return "";
+    }
+    Matcher missing = MISSING_PERMISSION.matcher(text(denial));
+    return missing.find()
+        ? " Run GRANT %s ON %s TO <role>."
+            .formatted(missing.group(1), new TableName(missing.group(2), missing.group(3)))
+        : "";
+  }
+
   /** The clause about a missing permission. */
   public static String grant(String permission, TableName table) {
     return "this role lacks a permission. Run GRANT %s ON %s TO <role>"

@@ -17,6 +17,7 @@ import io.saltpan.internal.layout.StoredIndex;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
@@ -239,14 +240,18 @@ public final class DeleteAll {
   private static final class UnreadIndexException extends SaltpanException {
     /** {@code cause} is null if the index has lost entries. */
     UnreadIndexException(TableName table, @Nullable Throwable cause) {
-      super(
-          cause == null
-              ? table
-                  + ": its period index was emptied or dropped, so deleteAll could leave rows behind. Run indexPeriods(), or narrow the range."
-              : "%s: a deleteAll of so many periods needs every replica of the key's period index (%s) Try again when they are up, or narrow the range."
-                  .formatted(table, cause.getMessage()),
-          cause == null ? null : cause.getCause(),
-          true);
+      super(table + ": " + explain(cause), cause == null ? null : cause.getCause(), true);
+    }
+
+    private static String explain(@Nullable Throwable cause) {
+      if (cause == null) {
+        return "its period index was emptied or dropped, so deleteAll could leave rows behind. Run indexPeriods(), or narrow the range.";
+      }
+      String problem =
+          ErrorKind.mayPass(cause)
+              ? "a deleteAll of so many periods needs every replica of the key's period index (%s) Try again when they are up, or narrow the range."
+              : "a deleteAll of so many periods has to write and read the period index at consistency level ALL (%s) Or else narrow the range.";
+      return problem.formatted(cause.getMessage());
     }
   }
 }

@@ -4,6 +4,7 @@ import io.saltpan.PutAllException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.ServerRefusal;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -115,7 +116,8 @@ public final class PutAll<T> {
       return new PutAllException(
           "%s: putAll stopped with %s. The first %,d rows are written, and the rest are not known to be: put those again."
                   .formatted(call.table(), cause.getClass().getSimpleName(), written)
-              + Guardrail.explain(cause),
+              + Guardrail.explain(cause)
+              + ServerRefusal.explainMissingGrant(cause),
           cause,
           call.mayHaveWritten(),
           written);
