@@ -2,6 +2,7 @@ package io.saltpan.internal.index;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -13,11 +14,14 @@ import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.ServerRefusal;
+import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableSchema;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One instance's access to a table's period index, which lets a read skip the periods in which a
@@ -51,6 +55,8 @@ public final class PeriodIndex {
   /** The hashes of keys whose last page needed no more than its first period. */
   private final Cache<Integer, Boolean> busy =
       Caffeine.newBuilder().maximumSize(MAX_BUSY_KEYS).executor(Runnable::run).build();
+
+  private @Nullable CompletableFuture<Boolean> dropped;
 
   public PeriodIndex(TableSchema main) {
     this.table = new IndexTable(main);
@@ -111,6 +117,19 @@ public final class PeriodIndex {
     return call.awaitShared(checked, "the check of the period index")
         .thenApply(
             unused -> check.isDamaged(index.id()) ? Optional.empty() : Optional.of(answers.get()));
+  }
+
+  /**
+   * Whether no node has the side table. All puts in flight ask this together, so they share one
+   * question, which {@code onBlockingThread} runs.
+   */
+  public synchronized CompletableFuture<Boolean> isDropped(
+      CqlSession session,
+      Function<Supplier<Boolean>, CompletableFuture<Boolean>> onBlockingThread) {
+    if (dropped == null || dropped.isDone()) {
+      dropped = onBlockingThread.apply(() -> !TableCreator.existsOnAnyNode(session, table.name()));
+    }
+    return dropped;
   }
 
   /** Whether a page of these keys will probably be filled without the index. */

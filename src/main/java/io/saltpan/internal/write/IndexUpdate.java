@@ -13,7 +13,6 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.ServerRefusal;
-import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.table.Table;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,9 +43,9 @@ record IndexUpdate(Table table, Layout layout, long timestamp, Call call) {
       this.session = session;
     }
 
-    /** Whether the side table was dropped, which is how a user removes the index. Blocks. */
-    boolean isDropped() {
-      return !TableCreator.existsOnAnyNode(session, table.periodIndex().table().name());
+    /** Whether the side table was dropped, which is how a user removes the index. */
+    CompletableFuture<Boolean> isDropped() {
+      return table.periodIndex().isDropped(session, table.catalog()::onBlockingThread);
     }
   }
 

@@ -91,7 +91,7 @@ public final class WriteOperation {
     }
     TableCatalog catalog = missing.table.catalog();
     return channel
-        .await(catalog.onBlockingThread(missing::isDropped), "the schema")
+        .await(missing.isDropped(), "the schema")
         .thenCompose(
             dropped ->
                 dropped
