@@ -11,6 +11,7 @@ import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
 import io.saltpan.Job;
 import io.saltpan.Query;
 import io.saltpan.RequestFailedException;
@@ -21,6 +22,7 @@ import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Sessions;
+import io.saltpan.testing.Twin;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -226,6 +228,25 @@ class IndexLifecycleTest {
     assertThat(app.table().query(ANN).last(Duration.ofDays(30)).stream())
         .containsExactlyElementsOf(inbox.expected(ANN));
     assertThat(sent).noneMatch(Inbox::isForIndex);
+  }
+
+  @Test
+  void aPutAtAnyIsRefusedSinceItsEntryCouldBeOnlyAHint() {
+    String name =
+        Twin.table(
+            "user text, day text, at timestamp, id int, text text", "user, day", "at DESC, id ASC");
+    try (Saltpan pan = Saltpan.builder(Db.SESSION).build()) {
+      BucketedTable<Message> table =
+          pan.table(name, Message.class)
+              .timeBuckets("day", "at", Inbox.DAY)
+              .periodIndex()
+              .open()
+              .with(CallOptions.none().withConsistency(ConsistencyLevel.ANY));
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> table.put(inbox.daysAgo(ANN, 1)))
+          .withMessageContaining("Use LOCAL_ONE or above");
+    }
   }
 
   @Test

@@ -88,6 +88,10 @@ record IndexUpdate(Table table, Layout layout, long timestamp, Call call) {
     if (lifetime == null || !write.table().equals(table)) {
       return null;
     }
+    if (level.equals("ANY")) {
+      throw table.refuse(
+          "a write at ANY may leave its entry in the period index only as a hint, which reads and deleteAll cannot see. Use LOCAL_ONE or above.");
+    }
     IndexKey key = IndexKey.of(requireNonNull(layout.index()), write.key());
     Timeline timeline = table.timeline();
     return new EntryWriter.Needed(
