@@ -12,8 +12,11 @@ import io.saltpan.CallOptions;
 import io.saltpan.Inspection;
 import io.saltpan.Page;
 import io.saltpan.Query;
+import io.saltpan.Saltpan;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Twin;
 import java.time.Duration;
@@ -286,6 +289,33 @@ class IndexedReadsTest {
           .containsExactly(null, ConsistencyLevel.ALL);
       assertThat(entries.get(0).first().getInt(5)).isEqualTo(20 * 86_400 + 12 * 3600 + 600);
     }
+  }
+
+  @Test
+  void aPeriodThatIsWrittenForLongWithATtlKeepsFewEntries() {
+    MovableClock clock = new MovableClock(INBOX.now);
+    try (Saltpan pan = Instances.quick(Db.SESSION).clock(clock).build()) {
+      BucketedTable<Message> expiring =
+          INBOX
+              .twin
+              .in(pan)
+              .buckets("bucket", 4)
+              .timeBuckets("day", "at", Inbox.DAY)
+              .open()
+              .with(CallOptions.none().withTtl(Duration.ofDays(300)));
+      for (int day = 0; day < 48; day++) {
+        expiring.put(INBOX.daysAgo(user, 0));
+        clock.advance(Inbox.DAY);
+      }
+    }
+
+    List<Instant> ends =
+        Db.SESSION.execute("SELECT until FROM " + INBOX.indexTable).all().stream()
+            .map(row -> Instant.ofEpochMilli(row.getLong(0)))
+            .filter(until -> until.toEpochMilli() != Long.MAX_VALUE)
+            .toList();
+    assertThat(ends).hasSizeBetween(3, 4);
+    assertThat(Collections.max(ends)).isAfter(INBOX.now.plus(Duration.ofDays(347)));
   }
 
   @Test

@@ -21,18 +21,26 @@ public record IndexEntry(IndexKey key, long period, long until) {
 
   private static final long MAX_LIFE = Duration.ofDays(19 * 365).toMillis();
 
-  /**
-   * The entry for a row that ends by a time, or {@link #FOR_EVER}. The time is rounded up to the
-   * end of a period, so that a hot key's rows share their entries.
-   */
+  /** A period has at most about twice this many live entries for one TTL. */
+  private static final int STEPS_PER_LIFE = 16;
+
+  /** The entry for a row that ends by a time, or {@link #FOR_EVER}. */
   public static IndexEntry of(IndexKey key, long period, long rowEnd, Timeline timeline) {
     long now = timeline.now();
     long limit = now < START_OF_2038 ? Math.min(START_OF_2038, now + MAX_LIFE) : now + MAX_LIFE;
-    long until =
-        rowEnd >= limit
-            ? FOR_EVER
-            : Math.max(rowEnd, timeline.startMillis(timeline.periodAt(rowEnd) + 1));
+    long until = rowEnd >= limit ? FOR_EVER : Math.max(rowEnd, roundUp(rowEnd, now, timeline));
     return new IndexEntry(key, period, until >= limit ? FOR_EVER : until);
+  }
+
+  /**
+   * Rounds up to the end of a period, so that a hot key's rows share their entries. A longer life
+   * is rounded to several periods, or a period that is written for long would gain an entry in
+   * each.
+   */
+  private static long roundUp(long rowEnd, long now, Timeline timeline) {
+    long last = timeline.periodAt(rowEnd);
+    long step = Long.highestOneBit(Math.max(1, (last - timeline.periodAt(now)) / STEPS_PER_LIFE));
+    return timeline.startMillis((Math.floorDiv(last, step) + 1) * step);
   }
 
   /** The TTL to write it with now, or zero for none. */
