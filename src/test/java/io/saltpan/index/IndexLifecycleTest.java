@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -35,6 +36,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** Adding a period index to a table in use, and losing it. */
 @Timeout(120)
@@ -64,6 +66,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void readsSearchAsBeforeUntilTheBackfillHasFoundWhatOtherClientsWrote() {
     IntStream.of(1, 3000, -900).forEach(days -> insertByCql(inbox.daysAgo(ANN, days), days));
     BucketedTable<Message> table =
@@ -84,6 +87,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRowThatIsMovedAsTheErrorAdvisesIsFoundThoughTheScanHadPassedItsPartition() {
     BucketedTable<Message> table = inbox.open(all -> all.buckets("bucket", 1)).table();
     table.putAll(IntStream.range(0, 600).mapToObj(days -> inbox.daysAgo(ANN, days)).toList());
@@ -106,6 +110,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anInterruptedBackfillGoesOnFromItsCheckpoint() {
     BucketedTable<Message> table = inbox.open(all -> all).table();
     table.putAll(
@@ -132,6 +137,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aResizeDuringTheScanKeepsTheIndexIncomplete() {
     BucketedTable<Message> table = inbox.open(all -> all).table();
     inbox.put(table, ANN, IntStream.of(0, 40, 900));
@@ -153,6 +159,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anEmptiedIndexIsNoticedAndFilledAgainDespiteWhatWritersRemember() {
     BucketedTable<Message> writer = inbox.indexed().table();
     inbox.put(writer, ANN, IntStream.of(20, 900));
@@ -174,6 +181,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aDeleteAllNoticesAtOnceThatTheIndexWasEmptied() {
     Inbox.Instance app = inbox.indexed();
     inbox.put(app.table(), ANN, IntStream.of(20, 900));
@@ -192,6 +200,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anEmptiedIndexIsNoticedWhereOneReplicaIsSlowOrMayNotBeAsked() {
     inbox.put(inbox.indexed().table(), ANN, IntStream.of(20));
     Db.SESSION.execute("TRUNCATE " + inbox.indexTable);
@@ -214,6 +223,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void droppingTheSideTableRemovesTheIndex() {
     Inbox.Instance app = inbox.indexed();
     inbox.put(app.table(), ANN, IntStream.of(20));
@@ -231,6 +241,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aPutAtAnyIsRefusedSinceItsEntryCouldBeOnlyAHint() {
     String name =
         Twin.table(
@@ -250,6 +261,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aPutWhoseEntryFailsWritesNothingAndSaysSo() {
     Inbox.Instance app = inbox.indexed();
     app.script().reply(sent -> Inbox.isForIndex(sent) ? Errors.lose(sent) : sent.execute());
@@ -262,6 +274,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void refusesATableWithoutPeriodsAndAnotherTableByTheIndexsName() {
     Db.SESSION.execute("CREATE TABLE " + inbox.indexTable + " (id int PRIMARY KEY)");
     assertThatIllegalArgumentException()
@@ -279,6 +292,7 @@ class IndexLifecycleTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void theConfigurationAsksForIt() {
     String entry =
         "saltpan.tables { \"%s\" { bucket-column = bucket, buckets = 2, period = 1d, period-column = day, time-column = at, period-index = true } }";

@@ -9,6 +9,7 @@ import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Script;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -20,6 +21,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,6 +37,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class IndexUnderFaultsTest {
   private static final int USERS = 12;
   private static final int DAYS = 1500;
+  private static final Duration PAUSE = Duration.ofMillis(25);
 
   private final Inbox inbox = new Inbox();
   private final Set<Message> acknowledged = ConcurrentHashMap.newKeySet();
@@ -115,6 +118,8 @@ class IndexUnderFaultsTest {
       instance.script().reply(sent -> withFaults(sent, faults, crashed));
       while (!stopped.get() && !crashed.get()) {
         writeSome(instance, random);
+        // Faster writers would only give the backfill and the resize more to get through.
+        LockSupport.parkNanos(PAUSE.toNanos());
       }
       instance.pan().close();
     }
@@ -126,7 +131,7 @@ class IndexUnderFaultsTest {
     int roll = faults.nextInt(100);
     if (crashed.get()) {
       return CompletableFuture.failedFuture(Errors.invalid("the process has died"));
-    } else if (roll == 0 && Inbox.isForIndex(sent)) {
+    } else if (roll < 2 && Inbox.isForIndex(sent)) {
       crashed.set(true);
       crashes.incrementAndGet();
     }
