@@ -10,6 +10,7 @@ import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
@@ -19,19 +20,23 @@ import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
 import io.saltpan.faults.Errors;
+import io.saltpan.faults.Rig;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Sessions;
 import io.saltpan.testing.Twin;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -107,6 +112,75 @@ class IndexLifecycleTest {
     table.indexPeriods().run();
 
     assertThat(table.query(ANN).stream()).contains(misplaced);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void theScanBeginsOnlyOnceAWriterThatWasCutOffHasToStoreEntries() {
+    AtomicBoolean cutOff = new AtomicBoolean();
+    CompletableFuture<Void> reconnected = new CompletableFuture<>();
+    CqlSession session =
+        Sessions.answering(
+            Db.SESSION,
+            statement ->
+                cutOff.get()
+                        && statement instanceof SimpleStatement simple
+                        && simple.getQuery().contains("saltpan_layouts")
+                    ? reconnected.thenCompose(unused -> Db.SESSION.executeAsync(statement))
+                    : null);
+    Inbox.Instance writer = inbox.open(session, all -> all);
+    inbox.put(writer.table(), ANN, IntStream.of(40));
+    List<Script.Sent> sent = writer.watch();
+    // The writer is cut off just before the index is stored, so that its lease is fresh.
+    CqlSession announcing =
+        Sessions.intercept(
+            Db.SESSION,
+            statement -> {
+              if (statement instanceof SimpleStatement simple
+                  && simple.getQuery().contains("saltpan_layouts")
+                  && simple.getQuery().startsWith("UPDATE")
+                  && simple.getPositionalValues().toString().contains("index-id")) {
+                cutOff.set(true);
+              }
+            });
+
+    Consumer<Job.Progress> putAtFirstReport =
+        progress -> {
+          if (!reconnected.isDone()) {
+            CompletionStage<Void> put = writer.table().putAsync(inbox.daysAgo(ANN, 20));
+            reconnected.complete(null);
+            Rig.resultOf(put);
+          }
+        };
+
+    inbox.open(announcing, all -> all).table().indexPeriods().onProgress(putAtFirstReport).run();
+
+    assertThat(sent).anyMatch(Inbox::isForIndex);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void theBackfillLetsAnEntryExpireOnlyWhereAllRowsHaveARetention() {
+    BucketedTable<Message> expiring = inbox.open(all -> all.retention(Duration.ofDays(30))).table();
+    inbox.put(expiring, ANN, IntStream.of(20));
+    inbox.put(
+        inbox.open(all -> all.earliest(inbox.daysAgo(ANN, 10).at())).table(),
+        ANN,
+        IntStream.of(10));
+
+    expiring.indexPeriods().run();
+
+    assertThat(
+            Db.SESSION.execute(
+                "SELECT until FROM " + inbox.indexTable + " WHERE period > 0 ALLOW FILTERING"))
+        .extracting(row -> row.getLong(0))
+        .satisfiesExactly(
+            until -> assertThat(until).isEqualTo(Long.MAX_VALUE),
+            until ->
+                assertThat(Instant.ofEpochMilli(until))
+                    .isBetween(
+                        inbox.now.plus(Duration.ofHours(252)),
+                        inbox.now.plus(Duration.ofDays(12))));
   }
 
   @Test
@@ -195,7 +269,7 @@ class IndexLifecycleTest {
                         .toCompletableFuture()
                     : sent.execute());
 
-    assertThatThrownBy(app.table().query(ANN)::deleteAll)
+    assertThatThrownBy(app.table().with(Rig.within(Rig.PATIENCE.toMillis())).query(ANN)::deleteAll)
         .hasMessageContaining("emptied or dropped");
   }
 

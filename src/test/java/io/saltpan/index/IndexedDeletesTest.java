@@ -193,7 +193,10 @@ class IndexedDeletesTest {
 
     atSecond.apply(96).put(INBOX.daysAgo(user, 95));
     atSecond.apply(97).put(INBOX.daysAgo(user, 95));
-    assertThat(sent).filteredOn(Script.Sent::isRead).as("one page, once").hasSize(1);
+    assertThat(sent)
+        .filteredOn(Script.Sent::isRead)
+        .singleElement()
+        .matches(read -> read.statement().getPageSize() < 99, "asks for only some of the deletes");
     atSecond.apply(95).put(new Message(user, INBOX.daysAgo(user, 95).at(), 0, "deleted"));
     atSecond.apply(2).putAll(List.of(INBOX.daysAgo(user, 1), INBOX.daysAgo(user, 2)));
     atSecond.apply(0).put(INBOX.daysAgo(user, 0));

@@ -68,7 +68,7 @@ class IndexedReadsTest {
     page.items().forEach(message -> allowed.add(dayOf(message.at())));
     assertThat(
             sent.stream().filter(each -> !Inbox.isForIndex(each)).flatMap(IndexedReadsTest::daysOf))
-        .containsOnlyElementsOf(allowed);
+        .hasSameElementsAs(allowed);
   }
 
   private static String dayOf(Instant time) {
