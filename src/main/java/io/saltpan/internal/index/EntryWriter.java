@@ -1,6 +1,5 @@
 package io.saltpan.internal.index;
 
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.saltpan.internal.request.Call;

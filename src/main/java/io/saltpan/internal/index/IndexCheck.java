@@ -49,8 +49,8 @@ final class IndexCheck {
 
   /**
    * The end of a check that began within the last second, or now if {@code anew}. It never fails.
-   * If an earlier check has had its chance, this one ends for its callers as soon as it proves
-   * slow, so that reads do not depend on the replicas of one row.
+   * Only the first check of an index, and one made {@code anew}, is awaited when it is slow, so
+   * that reads do not depend on the replicas of one row.
    */
   CompletableFuture<Void> recent(UUID index, CqlSession session, boolean anew) {
     Started check = new Started(index, System.nanoTime(), new CompletableFuture<>());
@@ -63,21 +63,25 @@ final class IndexCheck {
       repeats = earlier != null;
       latest = check;
     }
-    Runnable whenSlow = repeats ? () -> check.ended().complete(null) : () -> {};
+    Runnable whenSlow = repeats ? () -> end(check) : () -> {};
     Futures.onEnd(
         isMissing(index, session, whenSlow),
         (missing, error) -> {
-          endedAt = System.nanoTime();
-
           // Without an answer, the last one stands.
           if (error == null) {
             damaged = missing ? index : null;
           } else if (ServerRefusal.isMissingTable(error)) {
             damaged = index;
           }
-          check.ended().complete(null);
+          end(check);
         });
     return check.ended();
+  }
+
+  /** Notes the time first, or a read that finds the index damaged would try it again at once. */
+  private void end(Started check) {
+    endedAt = System.nanoTime();
+    check.ended().complete(null);
   }
 
   /**

@@ -74,10 +74,11 @@ record IndexUpdate(Table table, Layout layout, long timestamp, Call call) {
         .store(missing.keySet(), table.timeline().now(), layout.settings().skew(), call)
         .thenCompose(
             stored -> {
-              stored.forEach(
-                  (needed, entry) ->
-                      requireNonNull(missing.get(needed))
-                          .forEach(put -> deleted.add(put, needed.entry().key(), entry)));
+              for (var each : missing.entrySet()) {
+                StoredEntry entry = requireNonNull(stored.get(each.getKey()));
+                each.getValue()
+                    .forEach(put -> deleted.add(put, each.getKey().entry().key(), entry));
+              }
               return deleted.removeFrom(writes, call);
             })
         .exceptionally(this::explain);
@@ -100,7 +101,7 @@ record IndexUpdate(Table table, Layout layout, long timestamp, Call call) {
         write.ownTimestamp() != Write.NO_TIMESTAMP || call.options().timestamp().isPresent());
   }
 
-  private <T> T explain(Throwable wrapped) {
+  private List<Write> explain(Throwable wrapped) {
     Throwable error = Futures.unwrap(wrapped);
     if (ServerRefusal.isMissingTable(error)) {
       throw new MissingIndexException(
