@@ -17,6 +17,8 @@ import io.saltpan.Saltpan;
 import io.saltpan.SearchLimitException;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Twin;
 import java.time.Clock;
@@ -102,7 +104,7 @@ class IndexedReadsTest {
     page.items().forEach(message -> allowed.add(dayOf(message.at())));
     assertThat(
             sent.stream().filter(each -> !Inbox.isForIndex(each)).flatMap(IndexedReadsTest::daysOf))
-        .containsOnlyElementsOf(allowed);
+        .hasSameElementsAs(allowed);
   }
 
   private static String dayOf(Instant time) {
@@ -323,6 +325,33 @@ class IndexedReadsTest {
           .containsExactly(null, ConsistencyLevel.ALL);
       assertThat(entries.get(0).first().getInt(5)).isEqualTo(20 * 86_400 + 12 * 3600 + 600);
     }
+  }
+
+  @Test
+  void aPeriodThatIsWrittenForLongWithATtlKeepsFewEntries() {
+    MovableClock clock = new MovableClock(INBOX.now);
+    try (Saltpan pan = Instances.quick(Db.SESSION).clock(clock).build()) {
+      BucketedTable<Message> expiring =
+          INBOX
+              .twin
+              .in(pan)
+              .buckets("bucket", 4)
+              .timeBuckets("day", "at", Inbox.DAY)
+              .open()
+              .with(CallOptions.none().withTtl(Duration.ofDays(300)));
+      for (int day = 0; day < 48; day++) {
+        expiring.put(INBOX.daysAgo(user, 0));
+        clock.advance(Inbox.DAY);
+      }
+    }
+
+    List<Instant> ends =
+        Db.SESSION.execute("SELECT until FROM " + INBOX.indexTable).all().stream()
+            .map(row -> Instant.ofEpochMilli(row.getLong(0)))
+            .filter(until -> until.toEpochMilli() != Long.MAX_VALUE)
+            .toList();
+    assertThat(ends).hasSizeBetween(3, 4);
+    assertThat(Collections.max(ends)).isAfter(INBOX.now.plus(Duration.ofDays(347)));
   }
 
   @Test
