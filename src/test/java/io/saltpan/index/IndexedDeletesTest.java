@@ -103,6 +103,24 @@ class IndexedDeletesTest {
   }
 
   @Test
+  void aTruncateOfTheTableVoidsEarlierDeletesAndNoLaterOnes() {
+    try (Inbox own = new Inbox()) {
+      BucketedTable<Message> reloaded = own.indexed().table();
+      reloaded.query(user).deleteAll();
+      Db.SESSION.execute("TRUNCATE " + own.twin.salted());
+      long truncated = System.currentTimeMillis();
+      Rig.eventually().until(() -> System.currentTimeMillis() > truncated + 1);
+      reloaded.query(user).lt("at", own.daysAgo(user, 500).at()).deleteAll();
+
+      reloaded
+          .with(CallOptions.none().withTimestamp(Instant.now().minusSeconds(600)))
+          .putAll(List.of(own.daysAgo(user, 40), own.daysAgo(user, 900)));
+
+      assertThat(reloaded.query(user).stream()).containsExactly(own.daysAgo(user, 40));
+    }
+  }
+
+  @Test
   void aCopyDoesNotBringBackAnErasedKey() {
     String kept = freshKey();
     try (Inbox source = new Inbox()) {

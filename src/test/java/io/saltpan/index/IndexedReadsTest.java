@@ -2,6 +2,7 @@ package io.saltpan.index;
 
 import static io.saltpan.testing.Twin.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
@@ -12,6 +13,7 @@ import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Inspection;
 import io.saltpan.Page;
+import io.saltpan.Periods;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
 import io.saltpan.SearchLimitException;
@@ -222,6 +224,30 @@ class IndexedReadsTest {
   }
 
   @Test
+  void anOpenRangeIsRefusedWhereItsPeriodsCouldShareAPartition() {
+    try (Inbox own = new Inbox()) {
+      BucketedTable<Message> months =
+          own.twin
+              .in(APP.pan())
+              .buckets("bucket", 1)
+              .timeBuckets("day", "at", Periods.months().formatted("yyMM"))
+              .periodIndex()
+              .open();
+      months.put(new Message("ann", Instant.parse("2015-01-05T00:00:00Z"), 2, ""));
+      assertThat(months.query("ann").count()).isEqualTo(1);
+      Db.SESSION.execute(
+          "INSERT INTO "
+              + own.twin.salted()
+              + " (user, day, bucket, at, id) VALUES ('ann', '1502', 0, '1915-02-05', 1)");
+      months.indexPeriods().run();
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> months.query("ann").first(9))
+          .withMessageContaining("repeat");
+    }
+  }
+
+  @Test
   void countsFullPeriodsThatAreYearsApart() {
     table.putAll(
         IntStream.range(0, 3000)
@@ -346,7 +372,10 @@ class IndexedReadsTest {
     }
 
     List<Instant> ends =
-        Db.SESSION.execute("SELECT until FROM " + INBOX.indexTable).all().stream()
+        Db.SESSION
+            .execute("SELECT until FROM " + INBOX.indexTable + " WHERE period > 0 ALLOW FILTERING")
+            .all()
+            .stream()
             .map(row -> Instant.ofEpochMilli(row.getLong(0)))
             .filter(until -> until.toEpochMilli() != Long.MAX_VALUE)
             .toList();

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rows bounded only on the first clustering column
  * @param timestamp in microseconds
+ * @param madeAt in epoch milliseconds. A later TRUNCATE voids it, as it would its tombstones.
  */
-public record RangeDelete(Slice rows, long timestamp) {
+public record RangeDelete(Slice rows, long timestamp, long madeAt) {
   private static final byte UNBOUNDED = 0;
   private static final byte INCLUSIVE = 1;
   private static final byte EXCLUSIVE = 2;
@@ -33,13 +34,16 @@ public record RangeDelete(Slice rows, long timestamp) {
         && (upper == null || timeline.latestBelow(upper) >= timeline.startMillis(period));
   }
 
-  /** The bounds, in a stored format: see docs/formats.md. */
+  /** The bounds and {@link #madeAt}, in a stored format: see docs/formats.md. */
   ByteBuffer encodeRows() {
-    int size = 2 + rows.values().stream().mapToInt(value -> Short.BYTES + value.remaining()).sum();
+    int size =
+        2
+            + Long.BYTES
+            + rows.values().stream().mapToInt(value -> Short.BYTES + value.remaining()).sum();
     ByteBuffer bytes = ByteBuffer.allocate(size);
     put(rows.lower(), bytes);
     put(rows.upper(), bytes);
-    return bytes.flip();
+    return bytes.putLong(madeAt).flip();
   }
 
   private static void put(Slice.@Nullable Bound bound, ByteBuffer bytes) {
@@ -55,7 +59,8 @@ public record RangeDelete(Slice rows, long timestamp) {
 
   static RangeDelete decode(ByteBuffer rows, long timestamp) {
     ByteBuffer bytes = rows.duplicate();
-    return new RangeDelete(new Slice(List.of(), nextBound(bytes), nextBound(bytes)), timestamp);
+    return new RangeDelete(
+        new Slice(List.of(), nextBound(bytes), nextBound(bytes)), timestamp, bytes.getLong());
   }
 
   private static Slice.@Nullable Bound nextBound(ByteBuffer bytes) {

@@ -149,7 +149,10 @@ public final class DeleteAll {
     Map<Key, PeriodListing> listings = new LinkedHashMap<>();
     for (Key key : keys) {
       IndexKey hashed = IndexKey.of(stored, key);
-      records.add(index.deletes().record(hashed, new RangeDelete(slice, timestamp), ttl));
+      records.add(
+          index
+              .deletes()
+              .record(hashed, new RangeDelete(slice, timestamp, System.currentTimeMillis()), ttl));
       listings.put(key, index.list(hashed, periods, true));
     }
     return ask(stored, records)

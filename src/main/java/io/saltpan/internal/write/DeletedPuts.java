@@ -3,6 +3,7 @@ package io.saltpan.internal.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.index.IndexKey;
 import io.saltpan.internal.index.RangeDelete;
 import io.saltpan.internal.index.StoredEntry;
@@ -23,10 +24,13 @@ import java.util.concurrent.CompletableFuture;
  * index did not list their period. Such puts must not be sent.
  */
 final class DeletedPuts {
-  /** The puts that share an entry, and that no delete read so far covers. */
+  /** The puts that share an entry. */
   private static final class PutsOfEntry {
     final long period;
-    final List<Write> puts = new ArrayList<>(1);
+    final List<Write> all = new ArrayList<>(1);
+
+    /** Those that no delete read so far covers. */
+    List<Write> puts = List.of();
 
     /** The timestamp of the latest delete that concerns their period, or that was not read. */
     long deletedUpTo = Long.MIN_VALUE;
@@ -41,6 +45,12 @@ final class DeletedPuts {
   private final Map<IndexKey, Map<StoredEntry, PutsOfEntry>> inDoubt = new HashMap<>();
   private final Set<Write> deleted = Collections.newSetFromMap(new IdentityHashMap<>(0));
 
+  /** When the table was last truncated, in epoch milliseconds. It is asked only if it matters. */
+  private long truncatedAt;
+
+  /** When the earliest delete that covers a put was made. */
+  private long firstMadeAt;
+
   /** {@code timestamp} is that of the puts which have none of their own. */
   DeletedPuts(Table table, long timestamp) {
     this.table = table;
@@ -53,7 +63,7 @@ final class DeletedPuts {
       inDoubt
           .computeIfAbsent(key, unused -> new HashMap<>())
           .computeIfAbsent(entry, unused -> new PutsOfEntry(put.period()))
-          .puts
+          .all
           .add(put);
     }
   }
@@ -63,10 +73,8 @@ final class DeletedPuts {
     if (inDoubt.isEmpty()) {
       return completedFuture(writes);
     }
-    return table
-        .periodIndex()
-        .deletes()
-        .read(inDoubt.keySet(), this::apply, call)
+    return findDeleted(call)
+        .thenCompose(unused -> deleted.isEmpty() ? Futures.done() : findAgainIfTruncated(call))
         .thenApply(
             unused -> {
               for (Map<StoredEntry, PutsOfEntry> ofKey : inDoubt.values()) {
@@ -76,15 +84,35 @@ final class DeletedPuts {
             });
   }
 
+  private CompletableFuture<Void> findDeleted(Call call) {
+    deleted.clear();
+    firstMadeAt = Long.MAX_VALUE;
+    inDoubt
+        .values()
+        .forEach(ofKey -> ofKey.values().forEach(group -> group.puts = new ArrayList<>(group.all)));
+    return table.periodIndex().deletes().read(inDoubt.keySet(), this::apply, call);
+  }
+
+  private CompletableFuture<Void> findAgainIfTruncated(Call call) {
+    return call.awaitShared(table.catalog().schema().check(), "the schema")
+        .thenCompose(
+            node -> {
+              truncatedAt = node.truncatedAt().getOrDefault(table.structure().schema().id(), 0L);
+              return truncatedAt < firstMadeAt ? Futures.done() : findDeleted(call);
+            });
+  }
+
   /** Applies a key's next older delete, and says whether a yet older one could cover a put. */
   private boolean apply(IndexKey key, RangeDelete delete) {
     Collection<PutsOfEntry> groups = requireNonNull(inDoubt.get(key)).values();
     boolean readOn = false;
     for (PutsOfEntry group : groups) {
-      if (delete.overlaps(group.period, table.timeline())) {
+      if (delete.madeAt() > truncatedAt && delete.overlaps(group.period, table.timeline())) {
         group.deletedUpTo = Math.max(group.deletedUpTo, delete.timestamp());
         group.puts.stream().filter(put -> hides(delete, put)).forEach(deleted::add);
-        group.puts.removeIf(deleted::contains);
+        if (group.puts.removeIf(deleted::contains)) {
+          firstMadeAt = Math.min(firstMadeAt, delete.madeAt());
+        }
       }
       readOn =
           readOn
