@@ -337,6 +337,30 @@ class ReplicasTest {
   }
 
   @Test
+  void failingScansDoNotOpenTheBreakerOfOtherReads() {
+    BucketedTable<Entry> feeds = open("rf1");
+    script.reply(
+        sent ->
+            sent.cql().contains("token(")
+                ? CompletableFuture.failedFuture(Errors.unavailable())
+                : sent.execute());
+
+    for (int scan = 0; scan < 30; scan++) {
+      assertThatThrownBy(() -> feeds.scan().first(1))
+          .isInstanceOfAny(RequestFailedException.class, CircuitOpenException.class);
+    }
+
+    assertThat(
+            breakers
+                .find("saltpan:rf1.feeds:read")
+                .orElseThrow()
+                .getMetrics()
+                .getNumberOfFailedCalls())
+        .isZero();
+    assertThat(feeds.get("quiet 0", 0)).contains(QUIET.get(0));
+  }
+
+  @Test
   @Order(Integer.MAX_VALUE)
   void aDeadNodeOpensOnlyTheBreakersOfCallsThatNeedIt() {
     BucketedTable<Entry> single = open("rf1");

@@ -64,6 +64,11 @@ final class ReplicaBreakers {
             .collect(Collectors.joining());
   }
 
+  /** A read of many tokens can fail for any one node, which other calls may not need. */
+  static String scopeOfScans(String level) {
+    return ":" + level + ":scan";
+  }
+
   boolean hasRecentFailures() {
     return byScope.estimatedSize() > 0 && !isSwitchedOff();
   }

@@ -1,10 +1,12 @@
 package io.saltpan.internal.request;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.metrics.Operation;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -107,8 +109,12 @@ final class RoundTrip {
     ReplicaChooser chooser = call.engine.replicas;
     Set<String> scopes = new HashSet<>();
     for (RetryingRequest each : some) {
+      Set<Node> replicas = each.request.replicas(chooser);
+      boolean ofTokens = replicas.isEmpty() && call.operation() == Operation.SCAN;
       scopes.add(
-          ReplicaBreakers.scope(each.request.replicas(chooser), call.level(), chooser.nodeCount()));
+          ofTokens
+              ? ReplicaBreakers.scopeOfScans(call.level())
+              : ReplicaBreakers.scope(replicas, call.level(), chooser.nodeCount()));
     }
     return scopes;
   }
