@@ -38,7 +38,7 @@ public interface Scan<T> {
 
   /**
    * Reads at most {@code k} rows, 1 to 100,000, and gives a split for the others. A page ends early
-   * once it holds about 16 MiB.
+   * once it holds about 16 MiB, or a sixteenth of the heap if that is less.
    */
   ScanPage<T> first(int k);
 

@@ -12,12 +12,14 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.Periods;
 import io.saltpan.Resize;
 import io.saltpan.SaltpanException;
 import io.saltpan.Scan;
 import io.saltpan.ScanPage;
 import io.saltpan.scan.Events.Event;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.ScanProgress;
 import io.saltpan.testing.Script;
@@ -170,5 +172,26 @@ class ScanDuringResizeTest {
     resized.complete(null);
 
     assertThat(page.join().items()).containsExactlyInAnyOrderElementsOf(ALL);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aMovedPartitionComesOnceThoughTwoPeriodsHaveItsValue() {
+    MovableClock clock = new MovableClock(Events.NOW);
+    BucketedTable<Event> yearless =
+        instances
+            .closing(Instances.quick(SESSION).clock(clock).build())
+            .table(Events.table(), Event.class)
+            .buckets("bucket", 2)
+            .timeBuckets("day", "at", Periods.every(Duration.ofDays(1)).formatted("MMdd"))
+            .earliest(daysAgo(4))
+            .open();
+    yearless.putAll(ALL);
+    ScanProgress<Event> unread = new ScanProgress<>(yearless.scan().splits(2));
+    yearless.resize(3).forKey("k0").allPeriods().run();
+
+    clock.advance(Duration.ofDays(370));
+
+    assertThat(unread.withStreamedRest(yearless.scan())).containsExactlyInAnyOrderElementsOf(ALL);
   }
 }

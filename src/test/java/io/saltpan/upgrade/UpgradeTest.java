@@ -16,11 +16,13 @@ import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing;
+import io.saltpan.testing.ScanProgress;
 import io.saltpan.upgrade.ReleasedLogs.Log;
 import io.saltpan.upgrade.ReleasedRanking.Product;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -60,7 +62,11 @@ class UpgradeTest {
     BucketedTable<Log> other = stored.describe(another()).maxAhead(Duration.ofDays(3650)).open();
     BucketedTable<Log> logs = stored.describe(another()).open();
     logs.putAll(ERRORS);
+    List<Log> all = Stream.of("ERROR", "INFO").flatMap(key -> logs.query(key).stream()).toList();
+    ScanProgress<Log> scan = new ScanProgress<Log>(logs.scan().splits(2)).advance(other.scan(), 2);
     logs.resize(2).forKey("INFO").run();
+    assertThat(scan.advance(other.scan(), 2).withStreamedRest(other.scan()))
+        .containsExactlyInAnyOrderElementsOf(all);
     assertThat(formatOf("resized")).isOne();
     assertRefused(
         stored.qualifiedName(),
@@ -73,6 +79,7 @@ class UpgradeTest {
     assertThat(another().table(stored.qualifiedName(), Log.class).open().query("ERROR").stream())
         .isEqualTo(ERRORS);
     assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
+    assertThat(scan.finishInPages(other.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
   }
 
   @Test

@@ -81,7 +81,7 @@ final class MovedPartitions {
 
   /**
    * Those within the split's tokens, in order. Empty if they cannot be listed: the layout does not
-   * name their keys, or they are too many.
+   * name their keys, they are too many, or two of their periods have one label.
    */
   Optional<List<MovedPartition>> list() {
     if (none) {
@@ -108,7 +108,9 @@ final class MovedPartitions {
       }
     }
     moved.sort(Comparator.comparing(MovedPartition::position));
-    return Optional.of(moved);
+    boolean distinct =
+        moved.stream().map(MovedPartition::position).distinct().count() == moved.size();
+    return distinct ? Optional.of(moved) : Optional.empty();
   }
 
   private void addOwn(Key key, long period, BucketRange range, List<MovedPartition> moved) {
