@@ -48,7 +48,7 @@ class BadSettingsTest {
           period-format = YYYY-’W’ww       | has curly quotes
           period-format = epoch            | neither epoch-seconds nor epoch-millis
           time-format = yyyyMMdd           | neither epoch-seconds nor epoch-millis
-          period = daily                   | 1 day or 1 month
+          period = daily                   | 1 day, 1 month
           period = 1500 ms                 | whole number of seconds
           period { width = 1d }            | a single value
           period-zone = Europe/Pariss      | The nearest is Europe/Paris.

@@ -43,7 +43,7 @@ final class ConfiguredPeriods {
     } else if (text.matches("(?i).*iso.*|[a-z_ -]+")) {
       throw length.refuse(
           text
-              + " is not a length, such as 10 minutes, 1 day or 1 month, 1 quarter, 1 year or iso-week.");
+              + " is not a length, such as 10 minutes, 1 day, 1 month, 1 quarter, 1 year or iso-week.");
     }
     int months = length.wholeMonths();
     return months == 0

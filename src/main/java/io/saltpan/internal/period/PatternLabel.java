@@ -66,12 +66,8 @@ public final class PatternLabel implements Function<ZonedDateTime, String> {
     return pattern.replaceAll("'[^']*'", "").contains(letter);
   }
 
-  /** Whether it numbers US weeks, and a period starts in the middle of one and ends in another. */
-  boolean cutsAcrossUsWeeks(ZonedDateTime start, ZonedDateTime end) {
-    return !isoWeeks
-        && hasLetter("w")
-        && start.getDayOfWeek() != US.getFirstDayOfWeek()
-        && start.get(US.weekOfWeekBasedYear()) != end.get(US.weekOfWeekBasedYear());
+  boolean numbersUsWeeks() {
+    return !isoWeeks && hasLetter("w");
   }
 
   @Override

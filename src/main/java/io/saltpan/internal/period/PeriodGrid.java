@@ -94,6 +94,11 @@ public final class PeriodGrid {
     return months == 0 && widthMillis < Duration.ofDays(1).toMillis();
   }
 
+  /** Whether all periods start on the same day of the week. */
+  boolean isWholeWeeks() {
+    return months == 0 && widthMillis % Duration.ofDays(7).toMillis() == 0;
+  }
+
   /** The coarsest ISO 8601 form that can show where each period starts. */
   PatternLabel isoLabel() {
     return new PatternLabel(isoPattern(), isoWeeks);

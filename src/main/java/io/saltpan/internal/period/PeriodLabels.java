@@ -11,17 +11,17 @@ import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZonedDateTime;
-import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Computes each period's label, the value of the period column: see docs/formats.md. */
 public final class PeriodLabels {
-  private static final int COMPARED_MONTHS = 12 * 12;
+  private static final int COMPARED_YEARS = 12;
   private static final LocalDateTime YEAR_ONE = LocalDateTime.of(1, 1, 1, 0, 0);
 
   private record Label(long period, ByteBuffer bytes) {}
@@ -78,7 +78,7 @@ public final class PeriodLabels {
 
   private ByteBuffer encode(@Nullable Object value) {
     if (!IntegerValues.isInteger(column.type())) {
-      return codecs.encodeKeyPart(column, value);
+      return encodeByCodec(value);
     }
     long number;
     try {
@@ -87,9 +87,24 @@ public final class PeriodLabels {
       throw refuseLabels("are not whole numbers. Use a pattern of digits, such as yyyyMMdd");
     }
     if (!IntegerValues.fits(column.type(), number)) {
-      throw refuseLabels("do not fit. Use a wider type, or wider periods");
+      throw refuseLabels("do not fit. Use a wider type, wider periods or a shorter format");
     }
     return IntegerValues.encode(column.type(), number);
+  }
+
+  private ByteBuffer encodeByCodec(@Nullable Object value) {
+    try {
+      return codecs.encodeKeyPart(column, value);
+    } catch (IllegalArgumentException e) {
+      boolean formatted =
+          custom instanceof PatternLabel || custom instanceof EpochFormat.StartNumber;
+      if (formatted
+          && (column.type().equals(DataTypes.DATE) || column.type().equals(DataTypes.TIMESTAMP))) {
+        throw refuseLabels(
+            "need no format, since that type holds a period's start itself. Leave out period-format, formatted or asEpoch");
+      }
+      throw e;
+    }
   }
 
   /** The label, unless the column or a user's function does not reach that period. */
@@ -104,24 +119,24 @@ public final class PeriodLabels {
   /** Refuses labels that cannot be right even for the current period. */
   void check(long current) {
     var unused = of(current);
-    ZonedDateTime end = grid.start(current + 1).minus(1, ChronoUnit.MILLIS);
     // Such numbers agree with those of ISO weeks in most years, so sampled rows may not show it.
     if (custom instanceof PatternLabel pattern
-        && pattern.cutsAcrossUsWeeks(grid.start(current), end)) {
+        && pattern.numbersUsWeeks()
+        && grid.isWholeWeeks()
+        && grid.start(current).getDayOfWeek() != DayOfWeek.SUNDAY) {
       throw refuseLabels(
           "change within a period, since the pattern counts US weeks, which start on Sunday. For ISO weeks, use Periods.isoWeeks() or period = iso-week");
     }
   }
 
   /**
-   * Refuses labels that differ from those of the stored periods in a month of the next years. The
-   * one stored sample cannot tell {@code yyyy} from {@code YYYY}, which differ only at New Year.
+   * Refuses labels that differ from those of the stored periods in the next years. The one stored
+   * sample cannot tell {@code yyyy} from {@code YYYY}, which differ only around New Year.
    */
   void requireSameAs(Periods stored, long current) {
     PeriodLabels others = new PeriodLabels(table, column, codecs, grid, stored);
-    ZonedDateTime first = grid.start(current).withDayOfMonth(1);
-    for (int month = 0; month < COMPARED_MONTHS; month++) {
-      long period = grid.periodAt(first.plusMonths(month));
+    long last = grid.periodAt(grid.start(current).plusYears(COMPARED_YEARS));
+    for (long period : SampledPeriods.of(grid, new PeriodRange(current, last))) {
       Optional<ByteBuffer> own = find(period);
       Optional<ByteBuffer> other = others.find(period);
       if (own.isPresent() && other.isPresent() && !own.equals(other)) {

@@ -3,33 +3,24 @@ package io.saltpan.internal.period;
 import io.saltpan.internal.period.Timeline.PeriodRange;
 import java.nio.ByteBuffer;
 import java.time.ZonedDateTime;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds two periods with the same label, such as those a century apart under a two-digit year. They
  * would share partitions, and a read of both would return their rows twice.
  *
- * <p>A range may have millions of periods, so it is sampled. A label repeats because it leaves out
- * a field of the time, or runs two together. So the sample steps by each field in turn, keeping the
- * finer ones equal.
- *
- * <p>One wide sample is taken at the start. It shows most labels never to repeat, and the others to
- * repeat only after some distance. Only a range that comes near that distance is sampled itself.
+ * <p>One wide {@linkplain SampledPeriods sample} is taken at the start. It shows most labels never
+ * to repeat, and the others to repeat only after some distance. Only a range that comes near that
+ * distance is sampled itself.
  */
 final class RepeatFinder {
-  private static final int NEIGHBOURS = 800;
-  private static final int DAYS = 12 * 366;
   private static final int YEARS = 130;
-  private static final int MINUTES_OR_HOURS = 61;
 
   private final PeriodGrid grid;
   private final PeriodLabels labels;
@@ -39,6 +30,9 @@ final class RepeatFinder {
 
   /** The last range whose own sample had no repeat. */
   private volatile @Nullable PeriodRange cleared;
+
+  /** The last result of {@link #longestUpTo}. */
+  private volatile @Nullable PeriodRange longest;
 
   RepeatFinder(PeriodGrid grid, PeriodLabels labels, long current) {
     this.grid = grid;
@@ -75,45 +69,40 @@ final class RepeatFinder {
     return pair;
   }
 
+  /** The longest range without a repeat that ends at a period. It may be open. */
+  PeriodRange longestUpTo(long last) {
+    PeriodRange known = longest;
+    if (known == null || known.last() != last) {
+      long from = grid.periodAt(grid.start(last).minusYears(YEARS));
+      long first =
+          pairsIn(new PeriodRange(from, last)).stream()
+              .mapToLong(pair -> pair.first() + 1)
+              .max()
+              .orElse(PeriodRange.OPEN);
+      known = new PeriodRange(first, last);
+      longest = known;
+    }
+    return known;
+  }
+
   private static long length(PeriodRange range) {
     return range.last() - range.first();
   }
 
   private Optional<PeriodRange> closest(PeriodRange range) {
+    return pairsIn(range).stream().min(Comparator.comparingLong(RepeatFinder::length));
+  }
+
+  private List<PeriodRange> pairsIn(PeriodRange range) {
     Map<ByteBuffer, Long> latest = new HashMap<>();
     List<PeriodRange> pairs = new ArrayList<>();
-    for (long period : sample(range)) {
-      Optional<ByteBuffer> label = grid.exists(period) ? labels.find(period) : Optional.empty();
+    for (long period : SampledPeriods.of(grid, range)) {
+      Optional<ByteBuffer> label = labels.find(period);
       Long earlier = label.isEmpty() ? null : latest.put(label.get(), period);
       if (earlier != null) {
         pairs.add(new PeriodRange(earlier, period));
       }
     }
-    return pairs.stream().min(Comparator.comparingLong(RepeatFinder::length));
-  }
-
-  private NavigableSet<Long> sample(PeriodRange range) {
-    NavigableSet<Long> periods = new TreeSet<>();
-    for (long i = 0; i <= Math.min(NEIGHBOURS, length(range)); i++) {
-      periods.add(range.first() + i);
-      periods.add(range.last() - i);
-    }
-    addSteps(periods, range, ChronoUnit.MINUTES, MINUTES_OR_HOURS);
-    addSteps(periods, range, ChronoUnit.HOURS, MINUTES_OR_HOURS);
-    addSteps(periods, range, ChronoUnit.DAYS, DAYS);
-    addSteps(periods, range, ChronoUnit.YEARS, 2 * YEARS);
-    return periods;
-  }
-
-  /** Adds the periods that are whole units before the last. */
-  private void addSteps(NavigableSet<Long> periods, PeriodRange range, ChronoUnit unit, int steps) {
-    ZonedDateTime last = grid.start(range.last());
-    for (int step = 1; step <= steps; step++) {
-      long period = grid.periodAt(last.minus(step, unit));
-      if (period < range.first()) {
-        return;
-      }
-      periods.add(Math.min(period, range.last()));
-    }
+    return pairs;
   }
 }
