@@ -132,7 +132,7 @@ public final class PeriodSearch {
       long given = timeline.timeOf(List.of(slice.lower().value()));
       from = knowsOldestRow(layout) ? Math.max(from, given) : given;
     } else if (!knowsOldestRow(layout) && indexed.test(layout)) {
-      return new PeriodRange(PeriodRange.OPEN, timeline.periodAt(latest(slice, layout)));
+      return timeline.periodsUpTo(latest(slice, layout), from);
     } else if (from == RowBounds.ANY_AGE) {
       throw table.refuse(
           "the query has no lower bound on %1$s, so it would search periods for ever. Add gte(\"%1$s\", …) or last(…), or %2$s."
@@ -155,12 +155,16 @@ public final class PeriodSearch {
   /** As {@link #periodsOf}, for a delete, which must not leave a row behind unnoticed. */
   public PeriodRange periodsToDelete(Slice slice, Layout layout) {
     PeriodRange periods = periodsOf(slice, layout);
-    if (lacksFirstPeriod(slice) && !knowsOldestRow(layout) && !periods.isOpen()) {
+    if (!lacksFirstPeriod(slice) || knowsOldestRow(layout)) {
+      return periods;
+    }
+    if (!indexed.test(layout)) {
       throw table.refuse(
           "deleteAll could leave rows behind, since other clients or an earlier version of Saltpan may have written some before its bounds. Add gte(\"%s\", …), or run fitBounds() or indexPeriods() once."
               .formatted(timeline.timeColumn()));
     }
-    return periods;
+    // Unlike a read, a delete does no harm by visiting a partition twice.
+    return new PeriodRange(PeriodRange.OPEN, periods.last());
   }
 
   /** As {@link #periodsOf}, but a slice with no first period gets the last two that have begun. */

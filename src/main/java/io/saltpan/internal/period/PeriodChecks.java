@@ -36,9 +36,10 @@ final class PeriodChecks {
     this.reach = labels.reach(current);
     this.repeats = new RepeatFinder(grid, labels, current);
     this.stepsBack = grid.stepsBack(now.plus(CENTURY));
-    // Neighbours with one label show a format that is coarser than the periods, whatever the
-    // bounds.
-    requireDistinct(new PeriodRange(current, current + 2));
+    if (repeats.within(new PeriodRange(current, current + 2)).isPresent()) {
+      throw labels.refuseLabels(
+          "repeat from one period to the next. Use wider periods, or a type or format that tells them apart");
+    }
   }
 
   /** The periods that the column can hold. */
@@ -56,11 +57,16 @@ final class PeriodChecks {
         Math.max(reach.first(), grid.periodAt(from)), Math.min(reach.last(), grid.periodAt(to)));
   }
 
+  /** The first period from which all have labels of their own, up to a time. */
+  long firstDistinctUpTo(long time) {
+    return labelsRepeat() ? repeats.longestUpTo(grid.periodAt(time)).first() : PeriodRange.OPEN;
+  }
+
   void requireDistinct(PeriodRange range) {
     // The dates are left out, since one of them may be a row's.
     if (repeats.within(range).isPresent()) {
       throw labels.refuseLabels(
-          "repeat within the times that are to be written or searched. Give each period a value of its own, or narrow those times with earliest, retention, maxAhead or the query's bounds");
+          "repeat within the times that are to be written or searched. Give each period a value of its own, or narrow those times: for a query with its bounds, and for the table with earliest, retention or maxAhead and then fitBounds()");
     }
   }
 

@@ -134,7 +134,10 @@ public final class Timeline {
 
   private void requireRightBetween(long from, long to) {
     if (calendar != null) {
-      calendar.checks().requireInOrder(from, to);
+      // Unless earliest says so, an old change of the clocks refuses only the rows that it affects.
+      calendar
+          .checks()
+          .requireInOrder(earliest == null ? Math.max(from, PeriodChecks.MODERN_TIMES) : from, to);
       calendar.checks().requireDistinct(calendar.checks().between(from, to));
     }
   }
@@ -151,13 +154,25 @@ public final class Timeline {
         now + Math.max(sampled.ahead(), maxAheadMillis()));
   }
 
-  /** Why reads or writes will begin to be refused within the next years, if they will. */
-  public Optional<String> comingProblem() {
+  /**
+   * Why reads or writes will begin to be refused within the next years, if they will.
+   *
+   * @param stored the table's bounds, which other instances or adopted rows may have widened
+   */
+  public Optional<String> comingProblem(RowBounds stored) {
+    if (calendar == null) {
+      return Optional.empty();
+    }
     long now = now();
-    long later = now + maxAheadMillis() + WARNING_TIME.toMillis();
-    return calendar == null
-        ? Optional.empty()
-        : calendar.checks().problemBy(later, oldestWritable(later - maxAheadMillis(), now), now);
+    long then = now + WARNING_TIME.toMillis();
+    long own = oldestWritable(then, now);
+    long oldest = stored.oldestAt(then);
+    return calendar
+        .checks()
+        .problemBy(
+            then + maxAheadMillis(),
+            oldest == RowBounds.ANY_AGE ? own : Math.min(own, oldest),
+            now);
   }
 
   /** The periods to search for rows between two times. Refuses times that they are wrong for. */
@@ -171,6 +186,22 @@ public final class Timeline {
     PeriodRange range = checks.between(from, to);
     checks.requireDistinct(range);
     return range;
+  }
+
+  /**
+   * The periods for the period index to list, up to a time. The range is open unless labels repeat:
+   * an entry may outlive its rows, and would then lead to those of a later period with its label.
+   *
+   * @param oldest how far back rows are known to go, or {@link RowBounds#ANY_AGE}
+   */
+  public PeriodRange periodsUpTo(long to, long oldest) {
+    if (calendar == null) {
+      return new PeriodRange(0, 0);
+    }
+    long now = now();
+    PeriodRange known = periodsBetween(oldest == RowBounds.ANY_AGE ? now : oldest, to);
+    long first = calendar.checks().firstDistinctUpTo(Math.max(to, now));
+    return new PeriodRange(Math.min(first, known.first()), known.last());
   }
 
   /** Whether some periods share a label, so that writes need {@link #requireDistinctLabels}. */
@@ -233,9 +264,18 @@ public final class Timeline {
    * Refuses values that differ from those of stored settings which agree with {@link #describe}.
    */
   public void requireSameLabels(Map<String, String> stored) {
-    // Only periods that can be rebuilt have a time column there.
-    if (calendar != null && stored.containsKey("time-column")) {
-      calendar.labels().requireSameAs(StoredPeriods.parse(stored), currentPeriod());
+    // With neither setting, the stored labels may come from a user's function.
+    if (periods == null
+        || calendar == null
+        || !(stored.containsKey("period-format") || stored.containsKey("time-column"))) {
+      return;
+    }
+    Periods others = StoredPeriods.parse(stored);
+    boolean sameFormat =
+        periods.label().isPresent() == others.label().isPresent()
+            && StoredPeriods.periodFormat(periods).equals(StoredPeriods.periodFormat(others));
+    if (!sameFormat) {
+      calendar.labels().requireSameAs(others, currentPeriod());
     }
   }
 

@@ -211,7 +211,7 @@ public final class TableOpener {
           name);
     }
     timeline
-        .comingProblem()
+        .comingProblem(table.layout().bounds().searched())
         .ifPresent(
             problem ->
                 LOG.warn(
