@@ -63,9 +63,9 @@ class UpgradeTest {
     BucketedTable<Log> logs = stored.describe(another()).open();
     logs.putAll(ERRORS);
     List<Log> all = Stream.of("ERROR", "INFO").flatMap(key -> logs.query(key).stream()).toList();
-    ScanProgress<Log> scan = new ScanProgress<Log>(logs.scan().splits(2)).advance(other.scan(), 2);
+    ScanProgress<Log> scan = new ScanProgress<Log>(logs.scan().splits(2)).advance(logs.scan(), 2);
     logs.resize(2).forKey("INFO").run();
-    assertThat(scan.advance(other.scan(), 2).withStreamedRest(other.scan()))
+    assertThat(scan.advance(logs.scan(), 2).withStreamedRest(logs.scan()))
         .containsExactlyInAnyOrderElementsOf(all);
     assertThat(formatOf("resized")).isOne();
     assertRefused(
@@ -79,7 +79,7 @@ class UpgradeTest {
     assertThat(another().table(stored.qualifiedName(), Log.class).open().query("ERROR").stream())
         .isEqualTo(ERRORS);
     assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
-    assertThat(scan.finishInPages(other.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
+    assertThat(scan.finishInPages(logs.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
   }
 
   @Test
