@@ -2,6 +2,7 @@ package io.saltpan.internal.index;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -13,11 +14,14 @@ import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.ServerRefusal;
+import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableSchema;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One instance's access to a table's period index, which lets a read skip the periods in which a
@@ -35,7 +39,8 @@ import java.util.function.Supplier;
  * <p><b>Range deletes</b> visit only the listed periods, and so leave no tombstone in the others to
  * hide an older write that arrives later. So a delete records itself as a {@link RangeDelete} and
  * then lists, both on all replicas, while a backdated write stores its entry and then reads those
- * records. At least one of the two sees the other.
+ * records. At least one of the two sees the other. A put counts as backdated too if a later delete
+ * of its own instance may have overtaken it.
  *
  * <p><b>An emptied index</b> is noticed by the {@link IndexCheck}. Reads then do without it.
  */
@@ -43,6 +48,7 @@ public final class PeriodIndex {
   private static final int MAX_BUSY_KEYS = 1024;
 
   private final IndexTable table;
+  private final DeleteRecords deletes;
   private final EntryWriter entries;
   private final IndexCheck check;
 
@@ -50,9 +56,12 @@ public final class PeriodIndex {
   private final Cache<Integer, Boolean> busy =
       Caffeine.newBuilder().maximumSize(MAX_BUSY_KEYS).executor(Runnable::run).build();
 
+  private @Nullable CompletableFuture<Boolean> dropped;
+
   public PeriodIndex(TableSchema main) {
     this.table = new IndexTable(main);
-    this.entries = new EntryWriter(table);
+    this.deletes = new DeleteRecords(table);
+    this.entries = new EntryWriter(table, deletes);
     this.check = new IndexCheck(table);
   }
 
@@ -62,6 +71,10 @@ public final class PeriodIndex {
 
   public EntryWriter entries() {
     return entries;
+  }
+
+  public DeleteRecords deletes() {
+    return deletes;
   }
 
   /** Whether reads under a layout may take a period without an entry for empty. */
@@ -104,6 +117,19 @@ public final class PeriodIndex {
     return call.awaitShared(checked, "the check of the period index")
         .thenApply(
             unused -> check.isDamaged(index.id()) ? Optional.empty() : Optional.of(answers.get()));
+  }
+
+  /**
+   * Whether no node has the side table. All puts in flight ask this together, so they share one
+   * question, which {@code onBlockingThread} runs.
+   */
+  public synchronized CompletableFuture<Boolean> isDropped(
+      CqlSession session,
+      Function<Supplier<Boolean>, CompletableFuture<Boolean>> onBlockingThread) {
+    if (dropped == null || dropped.isDone()) {
+      dropped = onBlockingThread.apply(() -> !TableCreator.existsOnAnyNode(session, table.name()));
+    }
+    return dropped;
   }
 
   /** Whether a page of these keys will probably be filled without the index. */
