@@ -224,7 +224,7 @@ class IndexedReadsTest {
   }
 
   @Test
-  void anOpenRangeIsRefusedWhereItsPeriodsCouldShareAPartition() {
+  void theBackfillRefusesARowWhoseLabelALaterPeriodHasToo() {
     try (Inbox own = new Inbox()) {
       BucketedTable<Message> months =
           own.twin
@@ -239,10 +239,9 @@ class IndexedReadsTest {
           "INSERT INTO "
               + own.twin.salted()
               + " (user, day, bucket, at, id) VALUES ('ann', '1502', 0, '1915-02-05', 1)");
-      months.indexPeriods().run();
 
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> months.query("ann").first(9))
+          .isThrownBy(months.indexPeriods()::run)
           .withMessageContaining("repeat");
     }
   }

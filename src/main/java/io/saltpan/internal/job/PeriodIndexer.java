@@ -205,6 +205,14 @@ public final class PeriodIndexer implements JobSteps {
             + ": some row is not in the period that its time gives. Move or delete it, and run indexPeriods() again.");
   }
 
+  /** Reads go back only as far as each period has a label of its own, and would miss older rows. */
+  private void refuseSharedLabel(long period) {
+    Timeline timeline = table.timeline();
+    if (timeline.labelsRepeat()) {
+      var unused = timeline.periodsBetween(timeline.startMillis(period), timeline.now());
+    }
+  }
+
   /** TTLs are not read, so rows count as permanent unless the stored bounds say that all expire. */
   private long endOfRowsIn(long period, Layout layout) {
     RowBounds bounds = layout.bounds().searched();

@@ -42,7 +42,6 @@ final class PeriodWalk {
   private final PeriodIndex index;
   private final int step;
   private final long last;
-  private final long newest;
 
   /** Null if every period is searched. */
   private final @Nullable StoredIndex stored;
@@ -64,7 +63,7 @@ final class PeriodWalk {
     this.scan = scan;
     this.index = table.periodIndex();
     this.step = table.structure().period().isPresent() && scan.order().descending(0) ? -1 : 1;
-    this.newest = span.last();
+
     this.last = step > 0 ? span.last() : span.first();
     this.next = step > 0 ? span.first() : span.last();
     boolean resumes = false;
@@ -151,13 +150,6 @@ final class PeriodWalk {
                 .mapToLong(head -> step * head)
                 .min()
                 .orElseThrow();
-    Timeline timeline = scan.table().timeline();
-    if (timeline.labelsRepeat()) {
-      // A range with no lower end could not be checked in advance for periods that share a
-      // partition.
-      var unused =
-          timeline.periodsBetween(timeline.startMillis(period), timeline.startMillis(newest));
-    }
     BitSet keys = new BitSet();
     for (int key = 0; key < listings.size(); key++) {
       Deque<Long> fetched = listings.get(key).fetched();
