@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.RequestThrottlingException;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import io.saltpan.BucketedTable;
@@ -32,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -95,18 +97,35 @@ class EmptyPeriodsTest {
   @Test
   void aFullPageIsReturnedWithACursorWhereThePeriodsBeyondItFail() {
     put(List.of(new Message(key, NOW, 0)));
-    SCRIPT.reply(
-        sent ->
-            sent.first().getLocalDate("day").equals(LocalDate.ofInstant(NOW, ZoneOffset.UTC))
-                ? sent.execute()
-                : tooManyTombstones());
+    replyForDay(1, EmptyPeriodsTest::tooManyTombstones);
 
-    Page<Message> page = INBOXES.query(key).first(1);
-
-    assertThat(page.items()).isEqualTo(TWIN.select("inbox = ?", key));
-    assertThat(page.nextCursor()).isPresent();
+    assertFullPageHasCursor(INBOXES.query(key));
     assertThatThrownBy(() -> INBOXES.query(key).first(2))
         .isInstanceOf(RequestFailedException.class);
+  }
+
+  @Test
+  void aFullPageIsReturnedWithACursorWhereTheDriverIsTooBusyToLookBeyondIt() {
+    put(List.of(new Message(key, NOW, 0)));
+    replyForDay(1, () -> failedFuture(new RequestThrottlingException("full")));
+
+    assertFullPageHasCursor(INBOXES.query(key));
+  }
+
+  @Test
+  void aFullPageIsReturnedWithACursorWhereThePeriodsBeyondItGetNoAnswer() {
+    put(List.of(new Message(key, NOW, 0)));
+    replyForDay(1, CompletableFuture::new);
+
+    assertFullPageHasCursor(
+        INBOXES.with(CallOptions.none().withDeadline(Duration.ofSeconds(6))).query(key));
+  }
+
+  private Page<Message> assertFullPageHasCursor(Query<Message> query) {
+    Page<Message> page = query.first(1);
+    assertThat(page.items()).isEqualTo(TWIN.select("inbox = ?", key));
+    assertThat(page.nextCursor()).isPresent();
+    return page;
   }
 
   @Test
@@ -203,7 +222,7 @@ class EmptyPeriodsTest {
   }
 
   @Test
-  void periodsAreReadSinglyIfTheirTombstonesTogetherFailARequest() {
+  void periodsAreReadSinglyOnceAProbeHasFailed() {
     put(List.of(new Message(key, daysAgo(10), 0), new Message(key, daysAgo(50), 0)));
     AtomicInteger failures = new AtomicInteger();
     SCRIPT.reply(
@@ -219,6 +238,17 @@ class EmptyPeriodsTest {
 
     assertThat(page.items()).isEqualTo(TWIN.select("inbox = ?", key));
     assertThat(failures).hasValue(1);
+  }
+
+  /** Replaces the reply to each request that reads this day, alone or among others. */
+  private static void replyForDay(int daysAgo, Supplier<CompletableFuture<AsyncResultSet>> reply) {
+    LocalDate day = LocalDate.ofInstant(daysAgo(daysAgo), ZoneOffset.UTC);
+    SCRIPT.reply(
+        sent -> {
+          Object days = sent.first().getObject(1);
+          boolean readsDay = days instanceof List<?> list ? list.contains(day) : day.equals(days);
+          return readsDay ? reply.get() : sent.execute();
+        });
   }
 
   private static CompletableFuture<AsyncResultSet> tooManyTombstones() {

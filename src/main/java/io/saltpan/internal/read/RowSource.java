@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CircuitOpenException;
-import io.saltpan.DeadlineExceededException;
+import io.saltpan.OverloadException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Lease;
@@ -130,6 +130,13 @@ public final class RowSource {
 
   /** Searches a little further for a row that has not been pulled. No pull may follow. */
   CompletableFuture<LookAhead> lookAhead(Call call) {
+    // Without periods it never gives up, so that a cursor always leads to rows.
+    return scan.table().timeline().hasPeriods()
+        ? call.withEarlyDeadline(() -> findAnyRow(call)).exceptionally(RowSource::giveUpLookAhead)
+        : findAnyRow(call);
+  }
+
+  private CompletableFuture<LookAhead> findAnyRow(Call call) {
     maxEmpty = Math.min(maxEmpty, LookAhead.MAX_EMPTY);
     resetEmptyCount();
     Predicate<ScanExecution> holdsRow = current -> current.anyHeld().isPresent();
@@ -143,22 +150,16 @@ public final class RowSource {
     }
     return fetchUntil(holdsRow, size, rowBytes, call)
         .thenApply(
-            unused -> LookAhead.of(Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld)))
-        .exceptionally(this::giveUpLookAhead);
+            unused -> LookAhead.of(Optional.ofNullable(execution).flatMap(ScanExecution::anyHeld)));
   }
 
-  /**
-   * A page has its rows by now, so a failure of periods that it does not need must not fail it. A
-   * table without periods keeps the promise that a cursor always leads to rows.
-   */
-  private LookAhead giveUpLookAhead(Throwable wrapped) {
+  /** A page has its rows by now, so periods that it does not need must not fail it. */
+  private static LookAhead giveUpLookAhead(Throwable wrapped) {
     Throwable error = Futures.unwrap(wrapped);
-    boolean ofPartitions =
-        error instanceof SearchStoppedException
-            || error instanceof CircuitOpenException
-            || (error instanceof RequestFailedException
-                && !(error instanceof DeadlineExceededException));
-    if (ofPartitions && scan.table().timeline().hasPeriods()) {
+    if (error instanceof SearchStoppedException
+        || error instanceof RequestFailedException
+        || error instanceof CircuitOpenException
+        || error instanceof OverloadException) {
       return LookAhead.UNKNOWN;
     }
     throw Futures.unchecked(error);

@@ -266,6 +266,16 @@ public final class Call {
     }
   }
 
+  /**
+   * Does work that the call can do without, under a deadline of a third of the time that is left.
+   * If that passes, there is still time to return a result, also to callers who queued for it.
+   */
+  public <T> CompletableFuture<T> withEarlyDeadline(Supplier<CompletableFuture<T>> work) {
+    long whole = deadline;
+    deadline = whole - nanosLeft() / 3 * 2;
+    return Futures.andFinally(Futures.start(work), (value, error) -> deadline = whole);
+  }
+
   /** Sends requests together, and gives their answers in the same order. */
   public CompletableFuture<List<AsyncResultSet>> send(List<? extends Request> batch) {
     if (batch.isEmpty()) {
