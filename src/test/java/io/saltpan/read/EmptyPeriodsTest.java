@@ -240,6 +240,25 @@ class EmptyPeriodsTest {
     assertThat(failures).hasValue(1);
   }
 
+  @Test
+  void aPeriodThatFailsAProbeIsNotReadIfThePageIsFullWellBeforeIt() {
+    put(List.of(new Message(key, daysAgo(10), 0)));
+    replyForDay(20, EmptyPeriodsTest::tooManyTombstones);
+
+    assertFullPageHasCursor(INBOXES.query(key));
+  }
+
+  @Test
+  void aFullPageSearchesFewOfThePeriodsThatAFailedProbeLeft() {
+    // The last round trip of probes covers the days from 342 to 1,100.
+    put(List.of(new Message(key, daysAgo(345), 0)));
+    replyForDay(1100, EmptyPeriodsTest::tooManyTombstones);
+
+    Page<Message> page = assertFullPageHasCursor(INBOXES.query(key));
+
+    assertThat(page.cost().requests()).isBetween(256, 300);
+  }
+
   /** Replaces the reply to each request that reads this day, alone or among others. */
   private static void replyForDay(int daysAgo, Supplier<CompletableFuture<AsyncResultSet>> reply) {
     LocalDate day = LocalDate.ofInstant(daysAgo(daysAgo), ZoneOffset.UTC);

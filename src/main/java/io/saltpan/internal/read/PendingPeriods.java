@@ -10,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 
@@ -30,8 +31,10 @@ final class PendingPeriods {
    */
   record Opening(List<List<PartitionReader>> periods, int readers, long sharing) {}
 
+  private record Period(long number, List<PartitionReader> readers) {}
+
   private final KeyScan scan;
-  private final Queue<List<PartitionReader>> periods = new ArrayDeque<>();
+  private final Queue<Period> periods = new ArrayDeque<>();
   private List<PeriodProbe> inFlight = List.of();
   private boolean toBeProbed;
   private boolean probed;
@@ -39,6 +42,9 @@ final class PendingPeriods {
 
   /** How many of the first periods have not begun. */
   private long future;
+
+  /** How many periods the next round trip may open, if they were not probed. */
+  private long maxUnprobed;
 
   /** {@code mayProbe} is false where the period index already tells which periods to read. */
   PendingPeriods(KeyScan scan, boolean mayProbe) {
@@ -56,6 +62,7 @@ final class PendingPeriods {
   boolean begin(boolean sparse, long future, FetchSize wanted, Call call) {
     this.future = future;
     probed = false;
+    maxUnprobed = Long.MAX_VALUE;
     toBeProbed =
         mayProbe
             && (sparse || (future > 1 && future > wanted.readersToOpen() / scan.width()))
@@ -63,8 +70,15 @@ final class PendingPeriods {
     return toBeProbed;
   }
 
-  void add(List<PartitionReader> period) {
-    periods.add(period);
+  void add(long period, List<PartitionReader> readers) {
+    periods.add(new Period(period, readers));
+  }
+
+  /** The next period, if there is one and probes have not shown that it has rows. */
+  OptionalLong nextUnprobed() {
+    return probed || periods.isEmpty()
+        ? OptionalLong.empty()
+        : OptionalLong.of(periods.element().number());
   }
 
   boolean isEmpty() {
@@ -80,7 +94,8 @@ final class PendingPeriods {
     if (!toBeProbed) {
       return List.of();
     }
-    List<PartitionReader> readers = periods.stream().flatMap(List::stream).toList();
+    List<PartitionReader> readers =
+        periods.stream().flatMap(one -> one.readers().stream()).toList();
     List<PeriodProbe> probes = PeriodProbe.covering(readers, scan.table(), call);
     toBeProbed = 2 * probes.size() + MIN_SAVING <= requestsToRead(readers, call);
     inFlight = toBeProbed ? probes : List.of();
@@ -99,8 +114,8 @@ final class PendingPeriods {
     for (int i = 0; i < inFlight.size(); i++) {
       empty.addAll(inFlight.get(i).emptyIn(answers.get(i), scan.table()));
     }
-    periods.forEach(period -> period.removeIf(empty::contains));
-    periods.removeIf(List::isEmpty);
+    periods.forEach(period -> period.readers().removeIf(empty::contains));
+    periods.removeIf(period -> period.readers().isEmpty());
     inFlight = List.of();
     toBeProbed = false;
     probed = true;
@@ -110,8 +125,9 @@ final class PendingPeriods {
 
   /**
    * Whether an error was the probes', and the scan can go on. After a guardrail's refusal they are
-   * planned again, with shorter lists. After a failure the scan does without: a probe adds up the
-   * tombstones and the time of many partitions, each of which may be fine to read.
+   * planned again, with shorter lists. After a failure the scan does without: a probe fails if any
+   * one of its periods does, and the page may be full before that one. So the scan starts again
+   * with a single period, and doubles that with each round trip.
    */
   boolean recoversFrom(Throwable error) {
     boolean failed =
@@ -122,19 +138,27 @@ final class PendingPeriods {
     inFlight = List.of();
     mayProbe = !failed;
     toBeProbed = !failed;
+    maxUnprobed = failed ? 1 : maxUnprobed;
     return true;
   }
 
-  /** Removes as many periods as one round trip should open. */
-  Opening take(FetchSize wanted) {
+  /**
+   * Removes as many periods as one round trip should open.
+   *
+   * @param maxEmpty how many more empty partitions the scan may search
+   */
+  Opening take(FetchSize wanted, int maxEmpty) {
     // Each period that probes have left has a row, and one more shows that rows follow the page.
-    long most = probed ? wanted.rows() + 1L : Long.MAX_VALUE;
+    long most = probed ? wanted.rows() + 1L : maxUnprobed;
+    int maxReaders = Math.min(wanted.readersToOpen(), probed ? Integer.MAX_VALUE : maxEmpty);
     List<List<PartitionReader>> taken = new ArrayList<>();
     int readers = 0;
-    while (!periods.isEmpty() && taken.size() < most && readers < wanted.readersToOpen()) {
-      readers += periods.element().size();
-      taken.add(periods.remove());
+    while (!periods.isEmpty() && taken.size() < most && readers < maxReaders) {
+      List<PartitionReader> period = periods.remove().readers();
+      readers += period.size();
+      taken.add(period);
     }
+    maxUnprobed = Math.max(maxUnprobed, 2L * taken.size());
     long sharing = Math.max(1, taken.size() - future);
     future = Math.max(0, future - taken.size());
     return new Opening(taken, readers, sharing);

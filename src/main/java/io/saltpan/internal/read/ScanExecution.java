@@ -116,7 +116,9 @@ final class ScanExecution {
     opening = open.isEmpty();
     pageRows = wanted.isPage() ? wanted.rows() + 1 : Integer.MAX_VALUE;
     if (opening) {
+      pending.nextUnprobed().ifPresent(this::stopAtLimit);
       if (pending.isEmpty() && walk.knowsNext()) {
+        stopAtLimit(walk.position());
         choosePeriods(wanted, call);
       }
       List<Request> probes = pending.planProbes(call);
@@ -160,21 +162,25 @@ final class ScanExecution {
     return rows;
   }
 
-  /** Moves the periods to be searched next to {@link #pending}. */
-  private void choosePeriods(FetchSize wanted, Call call) {
+  /** Fails before the search of a period, if it has met as many empty partitions as it may. */
+  private void stopAtLimit(long period) {
     if (emptyPartitions >= maxEmpty) {
       throw new SearchStoppedException(
           "%s: searched %,d empty partitions as far as %s, and the limit is %,d. Go on from this exception's cursor, narrow the range, or raise maxEmptyPartitions.%s"
               .formatted(
                   table.name(),
                   emptyPartitions,
-                  reached(),
+                  timeReachedAt(period),
                   maxEmpty,
                   table.periodIndex().isUsable(layout)
                       ? ""
                       : " After indexPeriods(), reads skip empty periods."),
-          scan.periodsFrom(walk.position()));
+          scan.periodsFrom(period));
     }
+  }
+
+  /** Moves the periods to be searched next to {@link #pending}. */
+  private void choosePeriods(FetchSize wanted, Call call) {
     // Periods that have not begun are most likely empty, so they are opened in addition.
     boolean listed = walk.isAtListed();
     long future =
@@ -193,11 +199,12 @@ final class ScanExecution {
         Math.min(probing ? MAX_PARTITIONS : wanted.readersToOpen(), maxEmpty - emptyPartitions);
     int readers = 0;
     for (periodsOpened = 0; periodsOpened < periods && readers < maxReaders && walk.knowsNext(); ) {
-      List<PartitionReader> period = readersOf(walk.take());
+      PeriodWalk.Stop stop = walk.take();
+      List<PartitionReader> period = readersOf(stop);
       periodsOpened++;
       readers += period.size();
       if (!period.isEmpty()) {
-        pending.add(period);
+        pending.add(stop.period(), period);
       }
     }
     openings++;
@@ -205,7 +212,7 @@ final class ScanExecution {
   }
 
   private void openPeriods(FetchSize wanted, Call call) {
-    PendingPeriods.Opening next = pending.take(wanted);
+    PendingPeriods.Opening next = pending.take(wanted, maxEmpty - emptyPartitions);
     next.periods().forEach(period -> open.add(new PeriodMerger(scan, period)));
     long sharing = next.sharing();
     // IN is not used with ORDER BY, for which the server would sort the buckets' rows together.
@@ -218,9 +225,9 @@ final class ScanExecution {
     }
   }
 
-  /** The time up to which periods have been searched. */
-  private Instant reached() {
-    return table.timeline().startOf(walk.step() > 0 ? walk.position() : walk.position() + 1);
+  /** The time at which the scan enters a period. */
+  private Instant timeReachedAt(long period) {
+    return table.timeline().startOf(walk.step() > 0 ? period : period + 1);
   }
 
   /** A period's partition readers, in the order that breaks ties. */
