@@ -45,7 +45,7 @@ public record Cursor(
   /** The most that a cursor takes besides its clustering values. */
   private static final int MAX_FIXED_BYTES = 37;
 
-  /** A day of the shortest periods. */
+  /** The clocks skip a day at most, and a period is at least a second long. */
   private static final int MAX_SKIPPED_PERIODS = 86_400;
 
   /** Enough for the largest clustering key. */

@@ -33,15 +33,12 @@ import org.jspecify.annotations.Nullable;
 record PeriodProbe(List<PartitionReader> readers, Request.@Nullable Route route) {
   private static final DataType LABELS = DataTypes.listOf(DataTypes.BLOB);
 
-  /** An empty partition costs the server so little that a probe lists this many times as many. */
+  /** A probe lists this many times {@code bucketsPerRequest}, since empty partitions are cheap. */
   private static final int PERIODS_PER_GROUPED_BUCKET = 12;
 
-  /** False where a request may not list partitions, or the answer would show masks for periods. */
+  /** False where there are no periods, or a request may not list partitions. */
   static boolean isPossible(Table table, Call call) {
-    List<Column> period = table.structure().period().stream().toList();
-    return !period.isEmpty()
-        && maxPeriods(call) > 1
-        && table.catalog().schema().snapshot().firstHidden(period).isEmpty();
+    return table.timeline().hasPeriods() && maxPeriods(call) > 1;
   }
 
   private static int maxPeriods(Call call) {
