@@ -41,7 +41,8 @@ public final class SearchLimitException extends SaltpanException {
 
   /**
    * Where to go on: pass it to {@link Query#before} if the query had {@code before}, and otherwise
-   * to {@link Query#after}. The same call then reads the rest, without searching a period again.
+   * to {@link Query#after}. The same call then reads the rest, without searching a period again, so
+   * it does not see a row that is written to one of those afterwards.
    *
    * @throws IllegalStateException if the exception was deserialized
    */
