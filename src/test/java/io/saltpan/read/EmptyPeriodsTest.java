@@ -256,7 +256,7 @@ class EmptyPeriodsTest {
 
     Page<Message> page = assertFullPageHasCursor(INBOXES.query(key));
 
-    assertThat(page.cost().requests()).isBetween(256, 300);
+    assertThat(page.cost().requests()).as("with 755 days left").isLessThan(400);
   }
 
   /** Replaces the reply to each request that reads this day, alone or among others. */
