@@ -165,6 +165,7 @@ public final class PeriodIndexer implements JobSteps {
     long newest = Timeline.PeriodRange.OPEN;
     for (Listed listed : unindexed) {
       long period = periodOf(listed).orElseThrow(() -> misplacedRow(current));
+      refuseSharedLabel(period);
       IndexKey key = IndexKey.of(current.index(), listed.partition().key(table.structure()));
       IndexEntry entry =
           IndexEntry.of(key, period, endOfRowsIn(period, current.began()), table.timeline());
