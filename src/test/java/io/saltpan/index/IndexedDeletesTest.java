@@ -6,20 +6,24 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Query;
 import io.saltpan.SaltpanException;
+import io.saltpan.TableBuilder;
 import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
+import io.saltpan.testing.Sessions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -52,6 +56,10 @@ class IndexedDeletesTest {
         .getLong(0);
   }
 
+  private static boolean isForMarker(Script.Sent sent) {
+    return !sent.first().getByteBuffer(1).hasRemaining();
+  }
+
   @Test
   void erasesAWholeHistoryAndNoOtherKey() {
     String neighbour = freshKey();
@@ -64,7 +72,7 @@ class IndexedDeletesTest {
     assertThat(storedRows(user)).isZero();
     assertThat(sent).filteredOn(each -> !Inbox.isForIndex(each)).hasSize(100 * 4);
     assertThat(sent)
-        .filteredOn(Inbox::isForIndex)
+        .filteredOn(each -> Inbox.isForIndex(each) && !isForMarker(each))
         .isNotEmpty()
         .allMatch(each -> each.statement().getConsistencyLevel() == ConsistencyLevel.ALL);
     assertThat(table.query(neighbour).first(9).items()).isEqualTo(INBOX.expected(neighbour));
@@ -95,6 +103,24 @@ class IndexedDeletesTest {
   }
 
   @Test
+  void aTruncateOfTheTableVoidsEarlierDeletesAndNoLaterOnes() {
+    try (Inbox own = new Inbox()) {
+      BucketedTable<Message> reloaded = own.indexed().table();
+      reloaded.query(user).deleteAll();
+      Db.SESSION.execute("TRUNCATE " + own.twin.salted());
+      long truncated = System.currentTimeMillis();
+      Rig.eventually().until(() -> System.currentTimeMillis() > truncated + 1);
+      reloaded.query(user).lt("at", own.daysAgo(user, 500).at()).deleteAll();
+
+      reloaded
+          .with(CallOptions.none().withTimestamp(Instant.now().minusSeconds(600)))
+          .putAll(List.of(own.daysAgo(user, 40), own.daysAgo(user, 900)));
+
+      assertThat(reloaded.query(user).stream()).containsExactly(own.daysAgo(user, 40));
+    }
+  }
+
+  @Test
   void aCopyDoesNotBringBackAnErasedKey() {
     String kept = freshKey();
     try (Inbox source = new Inbox()) {
@@ -114,12 +140,18 @@ class IndexedDeletesTest {
     APP.script()
         .reply(
             sent ->
-                sent.statement().getConsistencyLevel() == null && Inbox.isForIndex(sent)
+                sent.statement().getConsistencyLevel() == null
+                        && Inbox.isForIndex(sent)
+                        && !sent.isRead()
                     ? arrives.thenCompose(unused -> sent.execute())
                     : sent.execute());
-    CompletionStage<Void> put = table.putAsync(INBOX.daysAgo(user, 77));
+    CompletionStage<Void> put =
+        table.with(Rig.within(Rig.PATIENCE.toMillis())).putAsync(INBOX.daysAgo(user, 77));
 
     table.query(user).deleteAll();
+    for (int i = 0; i < 20; i++) {
+      table.query(user).lt("at", INBOX.daysAgo(user, 100 + i).at()).deleteAll();
+    }
     arrives.complete(null);
 
     Rig.resultOf(put);
@@ -157,5 +189,54 @@ class IndexedDeletesTest {
     OTHER.table().put(INBOX.daysAgo(user, 10));
 
     assertThat(storedRows(user)).isZero();
+  }
+
+  @Test
+  void aBackdatedPutReadsOnlyTheDeletesThatAreLaterThanItself() {
+    Instant start = Instant.now().minusSeconds(1000);
+    IntFunction<BucketedTable<Message>> atSecond =
+        second -> table.with(CallOptions.none().withTimestamp(start.plusSeconds(second)));
+    // The delete at each second is for the day that many days ago, and all before it.
+    IntStream.range(1, 100)
+        .mapToObj(
+            i ->
+                atSecond
+                    .apply(i)
+                    .query(user)
+                    .lte("at", INBOX.daysAgo(user, i).at())
+                    .deleteAllAsync())
+        .toList()
+        .forEach(Rig::resultOf);
+    List<Script.Sent> sent = APP.watch();
+
+    atSecond.apply(96).put(INBOX.daysAgo(user, 95));
+    atSecond.apply(97).put(INBOX.daysAgo(user, 95));
+    assertThat(sent)
+        .filteredOn(Script.Sent::isRead)
+        .singleElement()
+        .matches(read -> read.statement().getPageSize() < 99, "asks for only some of the deletes");
+    atSecond.apply(95).put(new Message(user, INBOX.daysAgo(user, 95).at(), 0, "deleted"));
+    atSecond.apply(2).putAll(List.of(INBOX.daysAgo(user, 1), INBOX.daysAgo(user, 2)));
+    atSecond.apply(0).put(INBOX.daysAgo(user, 0));
+    sent.clear();
+    atSecond.apply(-1).put(INBOX.daysAgo(user, 0));
+
+    assertThat(sent).as("no delete concerns today").noneMatch(Inbox::isForIndex);
+    assertThat(table.query(user).stream()).extracting(Message::id).containsExactly(0, 1, 95);
+  }
+
+  /** A burst of writes has the same effect, since each takes a later timestamp than the last. */
+  @Test
+  void aGeneratedTimestampThatIsAheadOfTheClockNeedsNoBound() {
+    CqlSession ahead =
+        Sessions.withTimestamps(Db.SESSION, () -> 1000 * (System.currentTimeMillis() + 60_000));
+    try (Inbox own = new Inbox()) {
+      BucketedTable<Message> early = own.open(ahead, TableBuilder::periodIndex).table();
+      own.put(early, user, IntStream.of(400));
+
+      early.query(user).deleteAll();
+
+      assertThat(early.query(user).count()).isZero();
+    }
   }
 }

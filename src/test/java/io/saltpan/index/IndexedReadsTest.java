@@ -2,6 +2,7 @@ package io.saltpan.index;
 
 import static io.saltpan.testing.Twin.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
@@ -12,11 +13,14 @@ import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Inspection;
 import io.saltpan.Page;
+import io.saltpan.Periods;
 import io.saltpan.Query;
 import io.saltpan.Saltpan;
 import io.saltpan.SearchLimitException;
 import io.saltpan.index.Inbox.Message;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.Twin;
 import java.time.Clock;
@@ -102,7 +106,7 @@ class IndexedReadsTest {
     page.items().forEach(message -> allowed.add(dayOf(message.at())));
     assertThat(
             sent.stream().filter(each -> !Inbox.isForIndex(each)).flatMap(IndexedReadsTest::daysOf))
-        .containsOnlyElementsOf(allowed);
+        .hasSameElementsAs(allowed);
   }
 
   private static String dayOf(Instant time) {
@@ -220,6 +224,29 @@ class IndexedReadsTest {
   }
 
   @Test
+  void theBackfillRefusesARowWhoseLabelALaterPeriodHasToo() {
+    try (Inbox own = new Inbox()) {
+      BucketedTable<Message> months =
+          own.twin
+              .in(APP.pan())
+              .buckets("bucket", 1)
+              .timeBuckets("day", "at", Periods.months().formatted("yyMM"))
+              .periodIndex()
+              .open();
+      months.put(new Message("ann", Instant.parse("2015-01-05T00:00:00Z"), 2, ""));
+      assertThat(months.query("ann").count()).isEqualTo(1);
+      Db.SESSION.execute(
+          "INSERT INTO "
+              + own.twin.salted()
+              + " (user, day, bucket, at, id) VALUES ('ann', '1502', 0, '1915-02-05', 1)");
+
+      assertThatIllegalArgumentException()
+          .isThrownBy(months.indexPeriods()::run)
+          .withMessageContaining("repeat");
+    }
+  }
+
+  @Test
   void countsFullPeriodsThatAreYearsApart() {
     table.putAll(
         IntStream.range(0, 3000)
@@ -323,6 +350,36 @@ class IndexedReadsTest {
           .containsExactly(null, ConsistencyLevel.ALL);
       assertThat(entries.get(0).first().getInt(5)).isEqualTo(20 * 86_400 + 12 * 3600 + 600);
     }
+  }
+
+  @Test
+  void aPeriodThatIsWrittenForLongWithATtlKeepsFewEntries() {
+    MovableClock clock = new MovableClock(INBOX.now);
+    try (Saltpan pan = Instances.quick(Db.SESSION).clock(clock).build()) {
+      BucketedTable<Message> expiring =
+          INBOX
+              .twin
+              .in(pan)
+              .buckets("bucket", 4)
+              .timeBuckets("day", "at", Inbox.DAY)
+              .open()
+              .with(CallOptions.none().withTtl(Duration.ofDays(300)));
+      for (int day = 0; day < 48; day++) {
+        expiring.put(INBOX.daysAgo(user, 0));
+        clock.advance(Inbox.DAY);
+      }
+    }
+
+    List<Instant> ends =
+        Db.SESSION
+            .execute("SELECT until FROM " + INBOX.indexTable + " WHERE period > 0 ALLOW FILTERING")
+            .all()
+            .stream()
+            .map(row -> Instant.ofEpochMilli(row.getLong(0)))
+            .filter(until -> until.toEpochMilli() != Long.MAX_VALUE)
+            .toList();
+    assertThat(ends).hasSizeBetween(3, 4);
+    assertThat(Collections.max(ends)).isAfter(INBOX.now.plus(Duration.ofDays(347)));
   }
 
   @Test

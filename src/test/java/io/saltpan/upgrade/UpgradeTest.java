@@ -16,11 +16,13 @@ import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing;
+import io.saltpan.testing.ScanProgress;
 import io.saltpan.upgrade.ReleasedLogs.Log;
 import io.saltpan.upgrade.ReleasedRanking.Product;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -60,7 +62,11 @@ class UpgradeTest {
     BucketedTable<Log> other = stored.describe(another()).maxAhead(Duration.ofDays(3650)).open();
     BucketedTable<Log> logs = stored.describe(another()).open();
     logs.putAll(ERRORS);
+    List<Log> all = Stream.of("ERROR", "INFO").flatMap(key -> logs.query(key).stream()).toList();
+    ScanProgress<Log> scan = new ScanProgress<Log>(logs.scan().splits(2)).advance(logs.scan(), 2);
     logs.resize(2).forKey("INFO").run();
+    assertThat(scan.advance(logs.scan(), 2).withStreamedRest(logs.scan()))
+        .containsExactlyInAnyOrderElementsOf(all);
     assertThat(formatOf("resized")).isOne();
     assertRefused(
         stored.qualifiedName(),
@@ -73,6 +79,7 @@ class UpgradeTest {
     assertThat(another().table(stored.qualifiedName(), Log.class).open().query("ERROR").stream())
         .isEqualTo(ERRORS);
     assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
+    assertThat(scan.finishInPages(logs.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
   }
 
   @Test
@@ -89,6 +96,38 @@ class UpgradeTest {
     assertThat(logs.query("ERROR").stream()).isEqualTo(ERRORS);
     logs.query("ERROR").deleteAll();
     assertThat(logs.query("ERROR").gte("at", ReleasedLogs.EARLIEST).count()).isZero();
+  }
+
+  @Test
+  void indexingPeriodsRaisesTheFormatEvenIfItsFirstRunWasCutShort() {
+    ReleasedData.restore(List.of("periods_only"));
+    CqlSession stopping =
+        intercept(
+            SESSION,
+            statement -> {
+              if (statement instanceof SimpleStatement simple
+                  && simple.getQuery().contains("saltpan_layouts")
+                  && ConsistencyLevel.ALL.equals(simple.getConsistencyLevel())
+                  && formatOf("periods_only") != 1) {
+                throw new InvalidQueryException(null, "the process has died");
+              }
+            });
+    Saltpan stopped = instances.closing(ReleasedData.builder(stopping).build());
+    assertThatThrownBy(ReleasedLogs.PERIODS_ONLY.describe(stopped).open().indexPeriods()::run)
+        .hasStackTraceContaining("the process has died");
+    BucketedTable<Log> logs = ReleasedLogs.PERIODS_ONLY.describe(another()).open();
+
+    logs.indexPeriods().run();
+
+    assertThat(logs.query("ERROR").stream()).isEqualTo(ERRORS);
+    logs.query("ERROR").deleteAll();
+    assertThat(logs.query("ERROR").gte("at", ReleasedLogs.EARLIEST).count()).isZero();
+    assertThat(
+            SESSION
+                .execute("SELECT JSON * FROM " + ReleasedData.KEYSPACE + ".saltpan_layouts")
+                .one()
+                .getString(0))
+        .contains("\"upgrading\": \"false\"");
   }
 
   @Test

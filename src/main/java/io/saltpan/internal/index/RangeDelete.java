@@ -2,6 +2,7 @@ package io.saltpan.internal.index;
 
 import io.saltpan.internal.merge.RowOrder;
 import io.saltpan.internal.merge.Slice;
+import io.saltpan.internal.period.Timeline;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rows bounded only on the first clustering column
  * @param timestamp in microseconds
+ * @param madeAt in epoch milliseconds. A later TRUNCATE voids it, as it would its tombstones.
  */
-public record RangeDelete(Slice rows, long timestamp) {
+public record RangeDelete(Slice rows, long timestamp, long madeAt) {
   private static final byte UNBOUNDED = 0;
   private static final byte INCLUSIVE = 1;
   private static final byte EXCLUSIVE = 2;
@@ -23,13 +25,25 @@ public record RangeDelete(Slice rows, long timestamp) {
     return writtenAt <= timestamp && rows.locate(clustering, order) == 0;
   }
 
-  /** The bounds, in a stored format: see docs/formats.md. */
+  /** Whether its range may include rows of a period. */
+  public boolean overlaps(long period, Timeline timeline) {
+    Slice.Bound lower = rows.lower();
+    Slice.Bound upper = rows.upper();
+    return (lower == null
+            || timeline.timeOf(List.of(lower.value())) < timeline.startMillis(period + 1))
+        && (upper == null || timeline.latestBelow(upper) >= timeline.startMillis(period));
+  }
+
+  /** The bounds and {@link #madeAt}, in a stored format: see docs/formats.md. */
   ByteBuffer encodeRows() {
-    int size = 2 + rows.values().stream().mapToInt(value -> Short.BYTES + value.remaining()).sum();
+    int size =
+        2
+            + Long.BYTES
+            + rows.values().stream().mapToInt(value -> Short.BYTES + value.remaining()).sum();
     ByteBuffer bytes = ByteBuffer.allocate(size);
     put(rows.lower(), bytes);
     put(rows.upper(), bytes);
-    return bytes.flip();
+    return bytes.putLong(madeAt).flip();
   }
 
   private static void put(Slice.@Nullable Bound bound, ByteBuffer bytes) {
@@ -45,7 +59,8 @@ public record RangeDelete(Slice rows, long timestamp) {
 
   static RangeDelete decode(ByteBuffer rows, long timestamp) {
     ByteBuffer bytes = rows.duplicate();
-    return new RangeDelete(new Slice(List.of(), nextBound(bytes), nextBound(bytes)), timestamp);
+    return new RangeDelete(
+        new Slice(List.of(), nextBound(bytes), nextBound(bytes)), timestamp, bytes.getLong());
   }
 
   private static Slice.@Nullable Bound nextBound(ByteBuffer bytes) {

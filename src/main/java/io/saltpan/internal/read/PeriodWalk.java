@@ -63,6 +63,7 @@ final class PeriodWalk {
     this.scan = scan;
     this.index = table.periodIndex();
     this.step = table.structure().period().isPresent() && scan.order().descending(0) ? -1 : 1;
+
     this.last = step > 0 ? span.last() : span.first();
     this.next = step > 0 ? span.first() : span.last();
     boolean resumes = false;

@@ -1,10 +1,13 @@
 package io.saltpan.internal.request;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import io.saltpan.DeadlineExceededException;
 import io.saltpan.OverloadException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.metrics.Operation;
+import io.saltpan.internal.schema.ServerRefusal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -66,7 +69,8 @@ final class RoundTrip {
         "%s: %s failed with %s after %d attempt(s)."
                 .formatted(
                     call.table(), describe(buckets), error.getClass().getSimpleName(), attempts)
-            + Guardrail.explain(error);
+            + Guardrail.explain(error)
+            + ServerRefusal.explainMissingGrant(error);
     SaltpanException failure =
         kind == ErrorKind.BUSY
             ? new OverloadException(message, error, call.mayHaveWritten())
@@ -107,8 +111,12 @@ final class RoundTrip {
     ReplicaChooser chooser = call.engine.replicas;
     Set<String> scopes = new HashSet<>();
     for (RetryingRequest each : some) {
+      Set<Node> replicas = each.request.replicas(chooser);
+      boolean ofTokens = replicas.isEmpty() && call.operation() == Operation.SCAN;
       scopes.add(
-          ReplicaBreakers.scope(each.request.replicas(chooser), call.level(), chooser.nodeCount()));
+          ofTokens
+              ? ReplicaBreakers.scopeOfScans(call.level())
+              : ReplicaBreakers.scope(replicas, call.level(), chooser.nodeCount()));
     }
     return scopes;
   }

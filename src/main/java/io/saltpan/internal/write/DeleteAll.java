@@ -1,6 +1,7 @@
 package io.saltpan.internal.write;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
@@ -16,6 +17,7 @@ import io.saltpan.internal.layout.StoredIndex;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
@@ -66,9 +68,11 @@ public final class DeleteAll {
 
   private CompletableFuture<Void> runUnder(Layout layout) {
     Timeline.PeriodRange periods = table.bounds().periodsToDelete(slice, layout);
-    // Ordinary puts do not look for range deletes, so only real tombstones can hide later ones.
+    // Ordinary puts do not look for range deletes, so only real tombstones can hide later ones. A
+    // generated timestamp can be ahead of the clock too, but those of later puts are then as well.
     boolean hidesLaterPuts =
-        timestamp > table.catalog().clocks().micros() + layout.settings().skewMicros();
+        call.options().timestamp().isPresent()
+            && timestamp > table.catalog().clocks().micros() + layout.settings().skewMicros();
     if (hidesLaterPuts && periods.isOpen()) {
       throw table.refuse(
           "a deleteAll with a timestamp in the future has to visit every period. Add gte(\"%s\", …)."
@@ -145,11 +149,15 @@ public final class DeleteAll {
     Map<Key, PeriodListing> listings = new LinkedHashMap<>();
     for (Key key : keys) {
       IndexKey hashed = IndexKey.of(stored, key);
-      records.add(index.entries().recordDelete(hashed, new RangeDelete(slice, timestamp), ttl));
+      records.add(
+          index
+              .deletes()
+              .record(hashed, new RangeDelete(slice, timestamp, System.currentTimeMillis()), ttl));
       listings.put(key, index.list(hashed, periods, true));
     }
     return ask(stored, records)
         .thenCompose(recorded -> Futures.repeat(() -> deleteNextPage(listings, layout)))
+        .thenCompose(deleted -> requireIntact(stored))
         .exceptionallyCompose(
             error ->
                 Futures.unwrap(error) instanceof UnreadIndexException unread
@@ -183,6 +191,28 @@ public final class DeleteAll {
         .thenApply(unused -> !listings.isEmpty());
   }
 
+  /**
+   * Fails if the index was emptied before the periods were listed. Reads make do with a check that
+   * is a second old, but the rows that a delete missed would stay.
+   */
+  private CompletableFuture<Void> requireIntact(StoredIndex stored) {
+    List<Request> marker = List.of(table.periodIndex().table().selectMarker(stored.id()));
+    // Any replica that has the marker will do, so all are asked only before it counts as lost.
+    return call.send(marker)
+        .handle((answers, error) -> error == null && answers.get(0).one() != null)
+        .thenCompose(
+            found ->
+                found
+                    ? completedFuture(true)
+                    : ask(stored, marker).thenApply(answers -> answers.get(0).one() != null))
+        .thenAccept(
+            found -> {
+              if (!found) {
+                throw new UnreadIndexException(table.name(), null);
+              }
+            });
+  }
+
   /** An entry that a delete missed would keep its rows for ever, so all replicas are asked. */
   private CompletableFuture<List<AsyncResultSet>> ask(StoredIndex stored, List<Request> requests) {
     return call.onAllReplicas(part -> table.periodIndex().send(stored, requests, part))
@@ -213,14 +243,18 @@ public final class DeleteAll {
   private static final class UnreadIndexException extends SaltpanException {
     /** {@code cause} is null if the index has lost entries. */
     UnreadIndexException(TableName table, @Nullable Throwable cause) {
-      super(
-          cause == null
-              ? table
-                  + ": its period index was emptied or dropped, so deleteAll could leave rows behind. Run indexPeriods(), or narrow the range."
-              : "%s: a deleteAll of so many periods needs every replica of the key's period index (%s) Try again when they are up, or narrow the range."
-                  .formatted(table, cause.getMessage()),
-          cause == null ? null : cause.getCause(),
-          true);
+      super(table + ": " + explain(cause), cause == null ? null : cause.getCause(), true);
+    }
+
+    private static String explain(@Nullable Throwable cause) {
+      if (cause == null) {
+        return "its period index was emptied or dropped, so deleteAll could leave rows behind. Run indexPeriods(), or narrow the range.";
+      }
+      String problem =
+          ErrorKind.mayPass(cause)
+              ? "a deleteAll of so many periods needs every replica of the key's period index (%s) Try again when they are up, or narrow the range."
+              : "a deleteAll of so many periods has to write and read the period index at consistency level ALL (%s) Or else narrow the range.";
+      return problem.formatted(cause.getMessage());
     }
   }
 }
