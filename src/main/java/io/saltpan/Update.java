@@ -17,13 +17,17 @@ import org.jspecify.annotations.Nullable;
  * repeats. If one fails with {@link SaltpanException#mayHaveBeenApplied}, its outcome is unknown.
  */
 public interface Update {
-  /** Replaces a column's value. A null clears it. */
+  /**
+   * Replaces a column's value. A null clears it. Values are copied as they are given, here and
+   * below, except that one for a column or a UDT's field that was added moments ago is read when
+   * the update runs.
+   */
   Update set(String column, @Nullable Object value);
 
   /** Adds elements to a set that is not frozen. */
   Update add(String column, Collection<?> elements);
 
-  /** Puts entries in a map that is not frozen. */
+  /** Puts entries in a map that is not frozen. Of two values for one key, the later wins. */
   Update add(String column, Map<?, ?> entries);
 
   /** Removes elements from a set, or keys from a map. It wins over an add in the same update. */

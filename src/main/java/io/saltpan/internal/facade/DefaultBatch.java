@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
  * Implements {@link Batch}. Its rows become writes only when it runs, because under a retention a
@@ -31,14 +31,14 @@ record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions override
   /**
    * A change, which becomes a write once the batch's options are known.
    *
-   * @param followSchema reads the schema before that, or returns null if there is no need
+   * @param needsSchema whether it is an update that cannot be encoded until the schema is read
    */
   record Item(
       DefaultBucketedTable<?> table,
       Function<CallOptions, Optional<Write>> write,
-      Function<Call, @Nullable CompletableFuture<?>> followSchema) {
+      boolean needsSchema) {
     Item(DefaultBucketedTable<?> table, Function<CallOptions, Optional<Write>> write) {
-      this(table, write, table.open::followSchema);
+      this(table, write, false);
     }
   }
 
@@ -61,7 +61,7 @@ record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions override
     if (!(update instanceof DefaultUpdate change)) {
       throw new IllegalArgumentException("a batch takes only updates from BucketedTable.update.");
     }
-    return and(new Item(own(change.handle()), change::write, change::followSchema));
+    return and(new Item(own(change.handle()), change::write, change.needsSchema()));
   }
 
   @Override
@@ -118,13 +118,19 @@ record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions override
 
   private CompletableFuture<Void> write(Call call) {
     CompletableFuture<?>[] schemaChecked =
-        changes.stream()
-            .<@Nullable CompletableFuture<?>>map(change -> change.followSchema().apply(call))
+        Stream.concat(
+                tablesOf(changes.stream()).map(open -> open.followSchema(call)),
+                tablesOf(changes.stream().filter(Item::needsSchema))
+                    .map(open -> open.checkSchema(call)))
             .filter(Objects::nonNull)
             .toArray(CompletableFuture<?>[]::new);
     long reserved = schemaChecked.length == 0 ? Write.NO_TIMESTAMP : pan.writer.reserve(call);
     return CompletableFuture.allOf(schemaChecked)
         .thenCompose(unused -> pan.writer.write(writes(call), true, reserved, call));
+  }
+
+  private static Stream<MappedTable<?>> tablesOf(Stream<Item> some) {
+    return some.<MappedTable<?>>map(change -> change.table().open).distinct();
   }
 
   private List<Write> writes(Call call) {

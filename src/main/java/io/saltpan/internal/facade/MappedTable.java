@@ -121,6 +121,11 @@ final class MappedTable<T> {
     return mapped;
   }
 
+  /** Reads the table's schema, if that has changed. The mapping stays as it is. */
+  CompletableFuture<?> checkSchema(Call call) {
+    return call.awaitShared(table.catalog().schema().check(), "the schema");
+  }
+
   /** Brings the mapping up to date with the table's columns, or returns null if it is. */
   @Nullable CompletableFuture<Void> followSchema(Call call) {
     if (!mayBeOutdated()) {

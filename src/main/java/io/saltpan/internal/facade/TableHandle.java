@@ -93,8 +93,12 @@ public abstract class TableHandle<T> {
   private UserCall<MappedTable.MappedPage<T>, Optional<T>> getCall(Object[] primaryKey) {
     return newCall(
         Operation.GET,
-        call -> open.page(rowAt(open.primaryKey(primaryKey)), 1, call),
+        call -> fetchRow(open.primaryKey(primaryKey), call),
         page -> open.toPage(page).items().stream().findFirst());
+  }
+
+  CompletableFuture<MappedTable.MappedPage<T>> fetchRow(List<ByteBuffer> primaryKey, Call call) {
+    return open.page(rowAt(primaryKey), 1, call);
   }
 
   private QuerySpec rowAt(List<ByteBuffer> primaryKey) {

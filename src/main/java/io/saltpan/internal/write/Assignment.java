@@ -1,11 +1,11 @@
 package io.saltpan.internal.write;
 
+import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.MapType;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableSchema;
-import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -20,29 +20,31 @@ public record Assignment(Column column, Assignment.Verb verb, @Nullable ByteBuff
     REMOVE
   }
 
-  /** Encodes a caller's value, and refuses what cannot be written safely. */
+  /**
+   * Encodes a caller's value by a version of the schema, and refuses what cannot be written safely.
+   */
   public static Assignment of(
-      Table table, Codecs codecs, String name, Verb verb, @Nullable Object value) {
+      TableSchema schema, Codecs codecs, String name, Verb verb, @Nullable Object value) {
     Column column =
         regularColumn(
-            table,
+            schema,
             name,
             "cannot update %s, which is part of the primary key. Delete the row, and put another.");
     if (verb == Verb.SET) {
       return new Assignment(column, verb, codecs.encodeValue(column, value));
     }
     if (column.isOpenList()) {
-      throw table.refuse(
+      throw schema.refuse(
           "cannot add to or remove from the list %s, since a repeated write would change it twice. Set the whole list, or use a set, or a map by timeuuid."
               .formatted(column));
     } else if (!column.isOpenCollection()) {
-      throw table.refuse(
+      throw schema.refuse(
           "cannot add to or remove from %s (%s), which is not a set or map that is not frozen. Set its whole value, or for a number use Saltpan.counters."
               .formatted(column, column.declared()));
     }
     Column operand =
-        verb == Verb.REMOVE && column.type() instanceof MapType map
-            ? new Column(column.name(), DataTypes.setOf(map.getKeyType()), "set of keys", false)
+        verb == Verb.REMOVE && column.type() instanceof MapType
+            ? new Column(column.name(), operandType(column, verb), "set of keys", false)
             : column;
     return new Assignment(
         column,
@@ -52,14 +54,18 @@ public record Assignment(Column column, Assignment.Verb verb, @Nullable ByteBuff
             value instanceof Collection<?> elements ? new LinkedHashSet<>(elements) : value));
   }
 
-  /**
-   * Finds a column as the table is now. {@code ifKey} is the problem if it is in the primary key.
-   */
-  static Column regularColumn(Table table, String name, String ifKey) {
-    TableSchema schema = table.currentSchema();
+  /** The type of the value that a verb takes: the column's own, or a set of a map's keys. */
+  static DataType operandType(Column column, Verb verb) {
+    return verb == Verb.REMOVE && column.type() instanceof MapType map
+        ? DataTypes.setOf(map.getKeyType())
+        : column.type();
+  }
+
+  /** Finds a column. {@code ifKey} is the problem if it is in the primary key. */
+  static Column regularColumn(TableSchema schema, String name, String ifKey) {
     Column column = schema.column(name);
     if (!schema.regular().contains(column)) {
-      throw table.refuse(ifKey.formatted(column));
+      throw schema.refuse(ifKey.formatted(column));
     }
     return column;
   }

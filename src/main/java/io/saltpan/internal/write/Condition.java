@@ -3,6 +3,7 @@ package io.saltpan.internal.write;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -25,10 +26,11 @@ public record Condition(String cql, List<@Nullable ByteBuffer> values) {
   public static final Condition EXISTS = new Condition("EXISTS", List.of());
 
   /** That a column has a caller's value. */
-  public static Condition equal(Table table, Codecs codecs, String name, @Nullable Object value) {
+  public static Condition equal(
+      TableSchema schema, Codecs codecs, String name, @Nullable Object value) {
     Column column =
         Assignment.regularColumn(
-            table,
+            schema,
             name,
             "a condition cannot be on %s, which is part of the primary key. Use runIfExists().");
     return new Condition(

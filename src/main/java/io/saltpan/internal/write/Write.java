@@ -12,7 +12,6 @@ import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -79,9 +78,7 @@ public record Write(
     List<Column> columns = new ArrayList<>();
     List<@Nullable ByteBuffer> row = new ArrayList<>(primaryKey);
     List<Assignment> elements = new ArrayList<>();
-    // In one order, so that updates of the same columns share a prepared statement.
-    for (Assignment each :
-        assignments.stream().sorted(Comparator.comparing(one -> one.column().name())).toList()) {
+    for (Assignment each : AssignmentMerger.merge(table, assignments)) {
       if (each.verb() == Assignment.Verb.SET) {
         columns.add(each.column());
         row.add(each.value());
@@ -102,16 +99,6 @@ public record Write(
           "with random buckets, an update would not find the row's bucket. Delete the row and put it, or use buckets(column, count).");
     } else if (assignments.isEmpty()) {
       throw table.refuse("the update changes nothing. Add set(…), add(…) or remove(…).");
-    }
-    for (int i = 0; i < assignments.size(); i++) {
-      Assignment later = assignments.get(i);
-      for (Assignment earlier : assignments.subList(0, i)) {
-        if (earlier.column().equals(later.column())
-            && (earlier.verb() == Assignment.Verb.SET || later.verb() == Assignment.Verb.SET)) {
-          throw table.refuse(
-              "the update sets %s and changes it again. Keep one.".formatted(later.column()));
-        }
-      }
     }
   }
 
