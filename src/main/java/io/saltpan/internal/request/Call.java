@@ -301,17 +301,23 @@ public final class Call {
       return granted;
     }
     // Gives up early enough that no time is spent on a read that could not finish.
-    long halfway = System.nanoTime() + (deadline - System.nanoTime()) / 2;
+    return awaitForHalfTheTimeLeft(
+        granted,
+        "other reads hold all the memory that reads may have. Ask for smaller pages, or fewer at once.");
+  }
+
+  /**
+   * As {@link #await}, for something that other calls hold. Halfway to the deadline it fails with
+   * an {@link OverloadException} that states the problem.
+   */
+  public CompletableFuture<Void> awaitForHalfTheTimeLeft(
+      CompletableFuture<Void> granted, String problem) {
+    long halfway = System.nanoTime() + nanosLeft() / 2;
     waits.add(
         new CallWaits.Wait(
             granted,
             halfway,
-            () ->
-                new OverloadException(
-                    table()
-                        + ": other reads hold all the memory that reads may have. Ask for smaller pages, or fewer at once.",
-                    null,
-                    mayHaveWritten()),
+            () -> new OverloadException(table() + ": " + problem, null, mayHaveWritten()),
             null));
     return onExecutor(granted);
   }

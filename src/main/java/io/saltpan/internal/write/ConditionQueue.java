@@ -1,56 +1,81 @@
 package io.saltpan.internal.write;
 
-import static java.util.Objects.requireNonNullElseGet;
+import static java.util.Objects.requireNonNull;
 
 import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.TableName;
-import io.saltpan.internal.write.WritePlanner.PlacedWrite;
-import java.nio.ByteBuffer;
-import java.util.List;
+import io.saltpan.internal.table.Table;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Sends an instance's conditions on one partition one after another. The server decides them one at
+ * Runs an instance's conditions on one partition one after another. The server decides them one at
  * a time too, but by letting them collide and retry, which on a hot key ends in timeouts whose
- * outcome is unknown. Only calls wait here, so the limit on calls bounds it.
+ * outcome is unknown. A call that waits here holds a permit of the bulkhead, which bounds the
+ * queue.
  */
 final class ConditionQueue {
-  private record Line(TableName table, List<ByteBuffer> partition) {}
+  private record QueueId(TableName table, Key key, long period, int bucket) {}
 
-  /** For each partition, when all conditions that have come so far have ended. */
-  private final Map<Line, CompletableFuture<Void>> lastEnded = new ConcurrentHashMap<>();
+  /** For each partition, the turn of the call that is running, and then those of waiting calls. */
+  private final Map<QueueId, Set<CompletableFuture<Void>>> turns = new HashMap<>();
 
-  /** Says whether the condition held. */
-  CompletableFuture<Boolean> send(PlacedWrite placed, Call call) {
-    Write write = placed.write();
-    List<ByteBuffer> partition =
-        write.table().partition(write.key(), write.period(), placed.bucket());
-    Line line = new Line(write.table().name(), partition);
-    CompletableFuture<Void> ended = new CompletableFuture<>();
-    CompletableFuture<Void> previous =
-        requireNonNullElseGet(lastEnded.put(line, ended), Futures::done);
-    CompletableFuture<Boolean> applied =
-        Futures.start(() -> call.awaitShared(previous, "the turn of this condition"))
-            .thenCompose(
-                unused ->
-                    call.send(
-                        List.of(
-                            new Request.Conditional(
-                                List.of(placed.bucket()),
-                                write
-                                    .change()
-                                    .statements(write.table(), partition, Write.NO_TIMESTAMP)))))
-            .thenApply(answers -> answers.get(0).wasApplied());
-    Futures.onEnd(
-        CompletableFuture.allOf(previous, applied),
+  /** Starts the work of a write once the earlier conditions on its partition have ended. */
+  CompletableFuture<Void> inTurn(Write write, Call call, Supplier<CompletableFuture<Void>> work) {
+    QueueId id = queueOf(write);
+    CompletableFuture<Void> turn = new CompletableFuture<>();
+    boolean first = join(id, turn);
+    return Futures.andFinally(
+        Futures.start(
+            () -> first ? work.get() : await(turn, call).thenCompose(unused -> work.get())),
         (unused, error) -> {
-          lastEnded.remove(line, ended);
-          ended.complete(null);
+          CompletableFuture<Void> next = leave(id, turn);
+          if (next != null) {
+            next.complete(null);
+          }
         });
-    return applied;
+  }
+
+  /** Needs no lease: if the bucket is out of date, conditions only collide on the server. */
+  private static QueueId queueOf(Write write) {
+    Table table = write.table();
+    int bucket =
+        table.bucketFor(
+            table.layout().read(write.key(), write.period()), write.key(), write.rows().fixed());
+    return new QueueId(table.name(), write.key(), write.period(), bucket);
+  }
+
+  /** A condition that was sent just before its deadline would end with an unknown outcome. */
+  private static CompletableFuture<Void> await(CompletableFuture<Void> turn, Call call) {
+    call.admit(1);
+    return call.awaitForHalfTheTimeLeft(
+        turn,
+        "earlier conditions on the row's partition took too long, so this one was not sent. Send fewer at once, or lengthen the deadline.");
+  }
+
+  /** Says whether the turn is the first of its queue. */
+  private synchronized boolean join(QueueId id, CompletableFuture<Void> turn) {
+    Set<CompletableFuture<Void>> queue = turns.computeIfAbsent(id, unused -> new LinkedHashSet<>());
+    queue.add(turn);
+    return queue.size() == 1;
+  }
+
+  /** Gives the turn that is now the first of the queue, if there is one. */
+  private synchronized @Nullable CompletableFuture<Void> leave(
+      QueueId id, CompletableFuture<Void> turn) {
+    Set<CompletableFuture<Void>> queue = requireNonNull(turns.get(id));
+    queue.remove(turn);
+    if (queue.isEmpty()) {
+      turns.remove(id);
+      return null;
+    }
+    return queue.iterator().next();
   }
 }

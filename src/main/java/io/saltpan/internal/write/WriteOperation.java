@@ -1,5 +1,6 @@
 package io.saltpan.internal.write;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -18,6 +19,7 @@ import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>It stores their entries in the period index, adds their statements for a ranking, and
  *       places each write in its buckets.
  *   <li>It stores any {@link Note} that a later resize needs, and sends the writes.
- *   <li>It checks the leases. If a layout has changed meanwhile, it starts again.
+ *   <li>It checks the leases. If a layout has changed meanwhile, it starts again, unless it has a
+ *       {@link Condition}.
  * </ol>
  *
  * <p>The timestamp stays the same throughout: see {@link Writer}.
@@ -50,6 +53,9 @@ public final class WriteOperation {
 
   private volatile boolean sent;
   private boolean defaultTtlChecked;
+
+  /** The layout under which a write with a condition was placed. */
+  private @Nullable Layout conditionLayout;
 
   /** {@code timestampGiven} says whether the caller chose the timestamp. */
   public WriteOperation(
@@ -111,7 +117,7 @@ public final class WriteOperation {
   }
 
   /** Leases, in the order of {@link #tables}, under which every write may be made. */
-  private CompletableFuture<List<Lease>> acquireLeases() {
+  CompletableFuture<List<Lease>> acquireLeases() {
     CompletableFuture<List<Lease>> all = lease(tables.get(0)).thenApply(List::of);
     for (int i = 1; i < tables.size(); i++) {
       Table table = tables.get(i);
@@ -186,24 +192,64 @@ public final class WriteOperation {
   }
 
   private CompletableFuture<Void> attempt(List<Lease> leases) {
-    if (sent && writes.get(0).change().condition() != null) {
-      throw new SaltpanException(
-          tables.get(0).name()
-              + ": the layout changed while the condition was checked, so its outcome is unknown. Read the row.",
-          null,
-          true);
-    }
-    if (sent && lists) {
+    if (writes.get(0).change().condition() != null) {
+      return attemptCondition(writes.get(0), leases);
+    } else if (!sent) {
+      return completeAndSend(leases);
+    } else if (lists) {
       throw new SaltpanException(
           tables.get(0).name() + ": the layout changed, and a list cannot be written twice.",
           null,
           true);
     }
+    return Futures.start(() -> completeAndSend(leases))
+        .exceptionally(WriteOperation::failAsApplied);
+  }
+
+  /**
+   * A changed layout may refuse writes that were sent, and a refusal would say that they were not.
+   */
+  private static <T> T failAsApplied(Throwable wrapped) {
+    Throwable error = Futures.unwrap(wrapped);
+    throw error instanceof IllegalArgumentException
+        ? new SaltpanException(String.valueOf(error.getMessage()), error.getCause(), true)
+        : Futures.unchecked(error);
+  }
+
+  private CompletableFuture<Void> attemptCondition(Write write, List<Lease> leases) {
+    Layout layout = leases.get(0).layout();
+    if (!sent) {
+      conditionLayout = layout;
+      return completeAndSend(leases);
+    } else if (writesAlike(write, requireNonNull(conditionLayout), layout)) {
+      return Futures.done();
+    }
+    throw new SaltpanException(
+        write.table().name()
+            + ": the layout changed while the condition was checked, so its outcome is unknown. Read the row.",
+        null,
+        true);
+  }
+
+  /**
+   * Whether a condition that was sent under one layout would be sent in the same way under a later
+   * one. A range is never used again, so a row that is still in its range has not left it
+   * meanwhile.
+   */
+  private static boolean writesAlike(Write write, Layout earlier, Layout later) {
+    return !later.isMoving(write.key(), write.period())
+        && later.read(write.key(), write.period()).equals(earlier.read(write.key(), write.period()))
+        && Objects.equals(later.ranking(), earlier.ranking())
+        && Objects.equals(later.index(), earlier.index());
+  }
+
+  /** Adds what the period index and a ranking need, and sends the writes. */
+  private CompletableFuture<Void> completeAndSend(List<Lease> leases) {
     CompletableFuture<List<Write>> all = completedFuture(writes);
     for (Table table : tables) {
       Layout layout = layoutOf(table, leases);
       if (layout.index() != null) {
-        all = all.thenCompose(some -> channel.addToIndex(some, table, layout, timestamp));
+        all = all.thenCompose(some -> addToIndex(some, table, layout));
       }
       if (layout.ranking() != null) {
         all = all.thenCompose(some -> addSideWrites(some, table, layout));
@@ -211,6 +257,14 @@ public final class WriteOperation {
     }
     return all.thenCompose(
         complete -> complete.isEmpty() ? Futures.done() : send(complete, leases));
+  }
+
+  /**
+   * A range delete makes older writes void, but a condition gets its timestamp only on the server.
+   */
+  private CompletableFuture<List<Write>> addToIndex(List<Write> all, Table table, Layout layout) {
+    CompletableFuture<List<Write>> left = channel.addToIndex(all, table, layout, timestamp);
+    return conditionLayout == null ? left : left.thenApply(unused -> all);
   }
 
   private CompletableFuture<List<Write>> addSideWrites(
@@ -268,10 +322,14 @@ public final class WriteOperation {
 
   private List<BucketRange> ranges(Write write, Layout layout, long now) {
     Table table = write.table();
-    if (write.change().condition() != null && layout.isMoving(write.key(), write.period())) {
-      throw new RowMovingException(
-          table.name()
-              + ": a resize is moving the row, so no condition can be checked on it. Nothing was written. Try again later.");
+    if (write.change().condition() != null) {
+      if (layout.isMoving(write.key(), write.period())) {
+        throw new RowMovingException(
+            table.name()
+                + ": a resize is moving the row, so no condition can be checked on it. Nothing was written. Try again later.");
+      }
+      // No fence applies, since the server gives the write the present time.
+      return List.of(layout.read(write.key(), write.period()));
     }
     long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
     long effective = write.timestampOr(timestamp);

@@ -87,6 +87,14 @@ public final class WritePlanner {
         combinable);
   }
 
+  /** The request for a put that has a {@link Condition}. */
+  static Request conditional(PlacedWrite placed) {
+    Write write = placed.write();
+    List<ByteBuffer> partition =
+        write.table().partition(write.key(), write.period(), placed.bucket());
+    return new Request.Conditional(List.of(placed.bucket()), statementsOf(write, partition));
+  }
+
   private static List<LazyStatement.WithValues> statementsOf(
       Write write, List<ByteBuffer> partition) {
     List<LazyStatement.WithValues> own =

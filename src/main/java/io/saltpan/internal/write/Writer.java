@@ -59,14 +59,18 @@ public final class Writer {
     AtomicBoolean applied = new AtomicBoolean();
     CallChannel.Sender sender =
         (placed, logged, timestamp) ->
-            conditions.send(placed.get(0), call).thenAccept(applied::set);
-    return run(
-            List.of(write),
-            false,
-            Write.NO_TIMESTAMP,
-            new CallChannel(call, sideTables, Futures.done(), sender),
-            false)
-        .thenApply(unused -> applied.get());
+            call.send(List.of(WritePlanner.conditional(placed.get(0))))
+                .thenAccept(answers -> applied.set(answers.get(0).wasApplied()));
+    CallChannel channel = new CallChannel(call, sideTables, Futures.done(), sender);
+    List<Write> writes = List.of(write);
+    WriteOperation operation =
+        new WriteOperation(writes, false, timestamp(call, 0, false), false, channel);
+    // The wait for a wider definition has no deadline, so it must not keep others from their turn.
+    // The leases are taken again afterwards, since a resize may begin while the call is queued.
+    CompletableFuture<Void> done =
+        Futures.start(operation::acquireLeases)
+            .thenCompose(unused -> conditions.inTurn(write, call, operation::run));
+    return reporting(done, operation, writes, false).thenApply(unused -> applied.get());
   }
 
   /** {@code single} says whether the call makes one write, which may share a request. */
@@ -147,10 +151,16 @@ public final class Writer {
     WriteOperation operation =
         new WriteOperation(
             ordered, logged, timestamp, channel.call().options().timestamp().isPresent(), channel);
+    return reporting(Futures.start(operation::run), operation, ordered, copies);
+  }
+
+  /** Tells the listener and the count of hot keys of an operation's writes, if they were sent. */
+  private CompletableFuture<Void> reporting(
+      CompletableFuture<Void> done, WriteOperation operation, List<Write> writes, boolean copies) {
     return Futures.andFinally(
-        Futures.start(operation::run),
+        done,
         (unused, error) -> {
-          for (Write write : operation.wasSent() ? ordered : List.<Write>of()) {
+          for (Write write : operation.wasSent() ? writes : List.<Write>of()) {
             listener.accept(write);
             if (!copies) {
               write.table().catalog().hotKeys().written(write.key());
