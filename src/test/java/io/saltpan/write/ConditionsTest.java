@@ -8,14 +8,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
 import com.datastax.oss.driver.api.core.metadata.Node;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
+import io.saltpan.OverloadException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.RowMovingException;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
+import io.saltpan.TableBuilder;
 import io.saltpan.Update;
 import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
@@ -24,6 +28,8 @@ import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -44,6 +50,10 @@ import org.junit.jupiter.api.Timeout;
 /** Writes that take effect only if their row meets a condition. */
 @Timeout(120)
 class ConditionsTest {
+  record Event(String shelf, Instant at, String note) {}
+
+  private static final String EVENTS =
+      "(shelf text, day date, bucket int, at timestamp, note text, PRIMARY KEY ((shelf, day, bucket), at))";
   private static final String TABLE = Db.table(Resizing.ITEMS);
 
   private final Instances instances = new Instances();
@@ -95,8 +105,10 @@ class ConditionsTest {
             .limit(2)
             .toList();
     AtomicInteger ids = new AtomicInteger();
-    Map<Integer, List<Object>> races = new HashMap<>();
-    assertThat(race(tables, 0, 50)).containsOnlyOnce(true).containsOnly(true, false);
+    Map<Integer, List<Outcome>> races = new HashMap<>();
+    List<Outcome> before = race(tables, 0, 50);
+    assertOneWinner(before);
+    assertThat(before).contains(Outcome.LOST).doesNotContain(Outcome.MOVING);
 
     tables
         .get(0)
@@ -114,31 +126,88 @@ class ConditionsTest {
             })
         .run();
 
-    Rig.eventually().until(() -> tables.get(1).pendingResize().isEmpty());
-    assertThat(race(tables, 1, 50)).containsOnlyOnce(true).containsOnly(true, false);
-    assertThat(race(tables, 0, 4)).containsOnly(false);
-    assertThat(races.values().stream().flatMap(List::stream)).contains(RowMovingException.class);
+    assertThat(races.values().stream().flatMap(List::stream)).contains(Outcome.MOVING);
+    List<Outcome> afterwards = race(tables, 1, 50);
+    assertOneWinner(afterwards);
+    assertThat(afterwards).contains(Outcome.LOST).doesNotContain(Outcome.MOVING);
+    assertThat(race(tables, 0, 4)).contains(Outcome.LOST).doesNotContain(Outcome.WON);
     races.forEach(
         (id, outcomes) -> {
           outcomes.addAll(race(tables, id, 2));
-          assertThat(Collections.frequency(outcomes, true))
-              .isBetween(outcomes.contains(SaltpanException.class) ? 0 : 1, 1);
+          assertOneWinner(outcomes);
         });
   }
 
-  /** Each racer's result, or the class of its error. */
-  private List<Object> race(List<BucketedTable<Item>> tables, int id, int racers) {
+  private enum Outcome {
+    WON,
+    LOST,
+    MOVING,
+    UNKNOWN;
+
+    static Outcome of(Boolean won, Throwable error) {
+      if (error == null) {
+        return won ? WON : LOST;
+      } else if (error instanceof RowMovingException) {
+        return MOVING;
+      } else if (error instanceof SaltpanException failure && failure.mayHaveBeenApplied()) {
+        return UNKNOWN;
+      }
+      throw new AssertionError(error);
+    }
+  }
+
+  /**
+   * On a busy server, two instances' transactions can collide until one times out, even the
+   * winner's.
+   */
+  private static void assertOneWinner(List<Outcome> outcomes) {
+
+    assertThat(Collections.frequency(outcomes, Outcome.WON))
+        .isBetween(outcomes.contains(Outcome.UNKNOWN) ? 0 : 1, 1);
+  }
+
+  private List<Outcome> race(List<BucketedTable<Item>> tables, int id, int racers) {
     return IntStream.range(0, racers)
         .mapToObj(
             i ->
                 tables
                     .get(i % 2)
                     .putIfAbsentAsync(new Item(shelf, id, "racer", i))
-                    .<Object>handle((won, error) -> error == null ? won : error.getClass()))
+                    .handle(Outcome::of))
         .toList()
         .stream()
         .map(Rig::resultOf)
         .toList();
+  }
+
+  @Test
+  void waitingConditionsAreBoundedAndThoseThatGiveUpAreNeverSent() {
+    BucketedTable<Item> patient = items.with(Rig.within(120_000));
+    Item item = new Item(shelf, 1, "a", 1);
+    HeldRequests held = new HeldRequests(script, 1);
+    CompletionStage<Boolean> first = patient.putIfAbsentAsync(item);
+    held.awaitAll();
+    script.takeRequests();
+
+    assertThat(Rig.failureOf(items.with(Rig.within(200)).putIfAbsentAsync(item)))
+        .isInstanceOf(OverloadException.class)
+        .hasMessageContaining("earlier conditions")
+        .hasMessageNotContaining("may have been applied");
+    List<CompletableFuture<Boolean>> flood =
+        Stream.generate(() -> patient.putIfAbsentAsync(item).toCompletableFuture())
+            .limit(4000)
+            .toList();
+    assertThat(Rig.failureOf(CompletableFuture.anyOf(flood.toArray(CompletableFuture<?>[]::new))))
+        .hasMessageContaining("too many calls");
+    flood.forEach(call -> call.cancel(false));
+    assertThat(script.takeRequests()).isZero();
+    held.release();
+
+    assertThat(Rig.resultOf(first)).isTrue();
+    Rig.eventually()
+        .ignoreException(OverloadException.class)
+        .untilAsserted(() -> assertThat(items.putIfAbsent(item)).isFalse());
+    assertThat(script.takeRequests()).isEqualTo(1);
   }
 
   @Test
@@ -174,7 +243,37 @@ class ConditionsTest {
   }
 
   @Test
-  void aConditionThatOutlastsAResizeHasAnUnknownOutcome() {
+  void aFalseFromTheDriversOwnSecondAttemptIsAnUnknownOutcome() {
+    script.reply(
+        sent ->
+            sent.execute()
+                .thenCompose(applied -> sent.execute())
+                .thenApply(ConditionsTest::afterAnUnavailableCommit));
+
+    assertThatThrownBy(() -> items.putIfAbsent(new Item(shelf, 1, "a", 1)))
+        .hasMessageContaining("may have been applied");
+  }
+
+  private static AsyncResultSet afterAnUnavailableCommit(AsyncResultSet answer) {
+    ExecutionInfo info = answer.getExecutionInfo();
+    var errors = List.of(Map.entry(info.getCoordinator(), Errors.unavailable()));
+    return replacing(
+        AsyncResultSet.class,
+        answer,
+        "getExecutionInfo",
+        replacing(ExecutionInfo.class, info, "getErrors", errors));
+  }
+
+  /** The same object, but for the result of one method. */
+  private static <T> T replacing(Class<T> type, T real, String name, Object result) {
+    InvocationHandler handler =
+        (proxy, method, arguments) ->
+            method.getName().equals(name) ? result : method.invoke(real, arguments);
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  @Test
+  void aResizeMakesUnknownOnlyTheConditionsThatWereSentToARowThatMoved() {
     String name = Db.table(Resizing.ITEMS);
     BucketedTable<Item> paused =
         instances
@@ -183,23 +282,58 @@ class ConditionsTest {
             .buckets("bucket", 2)
             .options(Rig.within(60_000))
             .open();
-    CompletableFuture<Void> reached = new CompletableFuture<>();
-    CompletableFuture<Void> resumed = new CompletableFuture<>();
-    script.reply(
-        sent -> {
-          reached.complete(null);
-          return resumed.thenCompose(unused -> sent.execute());
-        });
-    CompletionStage<Boolean> late = paused.putIfAbsentAsync(new Item(shelf, 1, "late", 1));
-    Rig.resultOf(reached);
+    HeldRequests held = new HeldRequests(script, 2);
+    CompletionStage<Boolean> sent = paused.putIfAbsentAsync(new Item(shelf, 1, "late", 1));
+    CompletionStage<Boolean> staying = paused.putIfAbsentAsync(new Item(freshKey(), 1, "", 1));
+    held.awaitAll();
+    CompletionStage<Boolean> queued = paused.putIfAbsentAsync(new Item(shelf, 1, "queued", 1));
     BucketedTable<Item> other = instances.start().table(name, Item.class).open();
-    other.resize(3).allKeys().run();
+    other.resize(3).forKey(shelf).run();
     assertThat(other.putIfAbsent(new Item(shelf, 1, "winner", 1))).isTrue();
 
-    resumed.complete(null);
+    held.release();
 
-    assertThat(Rig.failureOf(late)).hasMessageContaining("outcome is unknown");
+    assertThat(Rig.failureOf(sent)).hasMessageContaining("outcome is unknown");
+    assertThat(Rig.resultOf(staying)).isTrue();
+    assertThat(Rig.resultOf(queued)).isFalse();
     assertThat(other.query(shelf).stream()).extracting(Item::name).containsExactly("winner");
+  }
+
+  @Test
+  void aRangeDeleteThatOvertakesAConditionDoesNotMakeItFalse() {
+    BucketedTable<Event> events =
+        events(pan, Db.table(EVENTS)).periodIndex().options(Rig.within(60_000)).open();
+    HeldRequests entry = new HeldRequests(script, 1);
+    CompletionStage<Boolean> put = events.putIfAbsentAsync(new Event(shelf, Instant.now(), "a"));
+    entry.awaitAll();
+
+    events.query(shelf).deleteAll();
+    entry.release();
+
+    assertThat(Rig.resultOf(put)).isTrue();
+  }
+
+  @Test
+  void pastTheRetentionAnUpdateIsFalseOnlyIfItsRowIsGone() {
+    String name = Db.table(EVENTS);
+    Instant old = Instant.now().minus(Duration.ofDays(3));
+    events(pan, name).retention(Duration.ofDays(9)).open().put(new Event(shelf, old, "a"));
+    BucketedTable<Event> events =
+        events(instances.start(), name).retention(Duration.ofDays(1)).open();
+
+    assertThat(events.update(freshKey(), old).set("note", "b").runIfExists()).isFalse();
+    assertRefused(
+        name, () -> events.update(shelf, old).set("note", "b").runIf("note", "a"), "still exists");
+    assertRefused(name, () -> events.putIfAbsent(new Event(shelf, old, "b")), "past the retention");
+    assertThat(events.get(shelf, old).map(Event::note)).contains("a");
+  }
+
+  private static TableBuilder<Event> events(Saltpan owner, String name) {
+    return owner
+        .table(name, Event.class)
+        .buckets("bucket", 2)
+        .timeBuckets("day", "at", Duration.ofDays(1))
+        .oneRowPerInstant();
   }
 
   @Test

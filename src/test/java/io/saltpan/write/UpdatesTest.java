@@ -5,6 +5,7 @@ import static io.saltpan.testing.Refusals.assertRefused;
 import static io.saltpan.testing.Twin.freshKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.datastax.oss.driver.api.core.data.UdtValue;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
@@ -13,6 +14,7 @@ import io.saltpan.Update;
 import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
+import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.Script;
@@ -198,6 +200,51 @@ class UpdatesTest {
   }
 
   @Test
+  void inOneUpdateTheLastValueOfAKeyWinsAndARemovalWinsOverAnAdd() {
+    posts.put(post(1));
+
+    posts
+        .update(room, 1)
+        .add("votes", Map.of("bob", 5, "cy", 1))
+        .remove("votes", List.of("ann", "di"))
+        .add("tags", Set.of("a"))
+        .add("votes", Map.of("bob", 2, "di", 1))
+        .add("tags", Set.of())
+        .add("tags", Set.of("b"))
+        .run();
+
+    assertThat(posts.get(room, 1))
+        .contains(new Post(room, 1, "hello", Set.of("new", "a", "b"), Map.of("bob", 2, "cy", 1)));
+  }
+
+  @Test
+  void afterAnAlterTypeValuesOfTheNewAndTheOldTypeCanBeWritten() {
+    record Home(int id, UdtValue address) {}
+    String type = Db.KEYSPACE + ".updated_address";
+    SESSION.execute("CREATE TYPE " + type + " (street text)");
+    String name = Db.table("(id int PRIMARY KEY, address frozen<updated_address>)");
+    BucketedTable<Home> homes = pan.table(name, Home.class).open();
+
+    SESSION.execute("ALTER TYPE " + type + " ADD town text");
+    UdtValue address =
+        SESSION
+            .getMetadata()
+            .getKeyspace(Db.KEYSPACE)
+            .orElseThrow()
+            .getUserDefinedType("updated_address")
+            .orElseThrow()
+            .newValue("High Street", "Leeds");
+    pan.batch().update(homes.update(1).set("address", address)).run();
+
+    UdtValue older = homes.get(1).orElseThrow().address();
+    assertThat(homes.update(2).set("address", older).runIf("address", null)).isTrue();
+
+    assertThat(SESSION.execute("SELECT address.town FROM " + name).map(row -> row.getString(0)))
+        .containsExactlyInAnyOrder("Leeds", null);
+    assertRefused(name, () -> homes.update(1).set("address", 7).run(), "address is of type");
+  }
+
+  @Test
   void itTakesTheUsualOptionsAndTheCacheHearsOfIt() {
     BucketedTable<Post> cached = TWIN.in(pan).cacheFor(Duration.ofHours(1)).open();
     cached.put(post(1));
@@ -262,9 +309,18 @@ class UpdatesTest {
     String name =
         Twin.table(
             "room text, bucket int, id int, score int, tags set<text>", "room, bucket", "id ASC");
-    Ranking<Player> ranking =
-        pan.table(name, Player.class).buckets("bucket", 2).openRanking("score");
-    BucketedTable<Player> table = pan.table(name, Player.class).open();
+    BucketedTable<Player> table =
+        pan.table(name, Player.class).buckets("bucket", 2).options(Rig.within(60_000)).open();
+    HeldRequests held = new HeldRequests(script, 1);
+    CompletionStage<Void> overtaken =
+        table.update(freshKey(), 1).add("tags", Set.of("a")).runAsync();
+    held.awaitAll();
+    Ranking<Player> ranking = pan.table(name, Player.class).openRanking("score");
+    held.release();
+    assertThat(Rig.failureOf(overtaken))
+        .as("an add that was sent before the ranking came")
+        .hasMessageContainingAll("ranking", "may have been applied");
+    ranking.rebuild().run();
     ranking.putAll(List.of(new Player(room, 1, 10, Set.of()), new Player(room, 2, 20, Set.of())));
 
     table.update(room, 1).set("score", 30).run();
