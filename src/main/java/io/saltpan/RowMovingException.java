@@ -2,7 +2,7 @@ package io.saltpan;
 
 /**
  * A write with a condition was not tried, since a resize is moving its row. It is safe to try
- * again, and succeeds once the resize has copied the row or is cancelled.
+ * again, which works once the resize is retiring its old buckets or is cancelled.
  */
 public final class RowMovingException extends SaltpanException {
   /** A refusal that changed nothing. */

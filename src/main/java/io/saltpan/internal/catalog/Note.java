@@ -20,7 +20,9 @@ public record Note(String name, long until) {
   /** Some row has no value outside its key, and a TTL that is not that of a retention. */
   public static final Note HIDDEN_TTL = new Note("hidden-ttl", 0);
 
-  /** Some put set no value and left others alone, so its row may outlive all of its cells. */
+  /**
+   * Some put or update set no value and left others alone, so its row may outlive all of its cells.
+   */
   public static final Note BARE_PUT = new Note("bare-put", 0);
 
   /** The table is written in logged batches. */

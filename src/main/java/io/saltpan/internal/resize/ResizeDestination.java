@@ -120,7 +120,7 @@ final class ResizeDestination implements CopyDestination {
     if (hasBarePuts && !endsWithRetention && !noTtls) {
       throw new CopyRefusedException(
           table.name(),
-          "some put set no value and left others alone, so its row may outlive values that expire, which CQL does not show. If such rows may end with their values, add assumeNoTtls().");
+          "some put or update set no value and left others alone, so its row may outlive values that expire, which CQL does not show. If such rows may end with their values, add assumeNoTtls().");
     }
   }
 
