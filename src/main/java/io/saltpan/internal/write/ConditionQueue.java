@@ -24,21 +24,26 @@ import org.jspecify.annotations.Nullable;
 final class ConditionQueue {
   private record QueueId(TableName table, Key key, long period, int bucket) {}
 
+  /** A call's place in a queue, equal only to itself. */
+  private static final class ConditionTurn {
+    final CompletableFuture<Void> reached = new CompletableFuture<>();
+  }
+
   /** For each partition, the turn of the call that is running, and then those of waiting calls. */
-  private final Map<QueueId, Set<CompletableFuture<Void>>> turns = new HashMap<>();
+  private final Map<QueueId, Set<ConditionTurn>> turns = new HashMap<>();
 
   /** Starts the work of a write once the earlier conditions on its partition have ended. */
   CompletableFuture<Void> inTurn(Write write, Call call, Supplier<CompletableFuture<Void>> work) {
     QueueId id = queueOf(write);
-    CompletableFuture<Void> turn = new CompletableFuture<>();
+    ConditionTurn turn = new ConditionTurn();
     boolean first = join(id, turn);
     return Futures.andFinally(
         Futures.start(
             () -> first ? work.get() : await(turn, call).thenCompose(unused -> work.get())),
         (unused, error) -> {
-          CompletableFuture<Void> next = leave(id, turn);
+          ConditionTurn next = leave(id, turn);
           if (next != null) {
-            next.complete(null);
+            next.reached.complete(null);
           }
         });
   }
@@ -53,24 +58,23 @@ final class ConditionQueue {
   }
 
   /** A condition that was sent just before its deadline would end with an unknown outcome. */
-  private static CompletableFuture<Void> await(CompletableFuture<Void> turn, Call call) {
+  private static CompletableFuture<Void> await(ConditionTurn turn, Call call) {
     call.admit(1);
     return call.awaitForHalfTheTimeLeft(
-        turn,
+        turn.reached,
         "earlier conditions on the row's partition took too long, so this one was not sent. Send fewer at once, or lengthen the deadline.");
   }
 
   /** Says whether the turn is the first of its queue. */
-  private synchronized boolean join(QueueId id, CompletableFuture<Void> turn) {
-    Set<CompletableFuture<Void>> queue = turns.computeIfAbsent(id, unused -> new LinkedHashSet<>());
+  private synchronized boolean join(QueueId id, ConditionTurn turn) {
+    Set<ConditionTurn> queue = turns.computeIfAbsent(id, unused -> new LinkedHashSet<>());
     queue.add(turn);
     return queue.size() == 1;
   }
 
   /** Gives the turn that is now the first of the queue, if there is one. */
-  private synchronized @Nullable CompletableFuture<Void> leave(
-      QueueId id, CompletableFuture<Void> turn) {
-    Set<CompletableFuture<Void>> queue = requireNonNull(turns.get(id));
+  private synchronized @Nullable ConditionTurn leave(QueueId id, ConditionTurn turn) {
+    Set<ConditionTurn> queue = requireNonNull(turns.get(id));
     queue.remove(turn);
     if (queue.isEmpty()) {
       turns.remove(id);

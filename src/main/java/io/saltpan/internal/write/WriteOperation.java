@@ -209,7 +209,7 @@ public final class WriteOperation {
   /**
    * A changed layout may refuse writes that were sent, and a refusal would say that they were not.
    */
-  private static <T> T failAsApplied(Throwable wrapped) {
+  private static Void failAsApplied(Throwable wrapped) {
     Throwable error = Futures.unwrap(wrapped);
     throw error instanceof IllegalArgumentException
         ? new SaltpanException(String.valueOf(error.getMessage()), error.getCause(), true)
