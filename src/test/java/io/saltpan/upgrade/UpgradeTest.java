@@ -6,6 +6,7 @@ import static io.saltpan.testing.Sessions.intercept;
 import static io.saltpan.upgrade.ReleasedLogs.ERRORS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
@@ -13,7 +14,10 @@ import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.BucketedTable;
 import io.saltpan.Ranking;
+import io.saltpan.RowMovingException;
 import io.saltpan.Saltpan;
+import io.saltpan.Update;
+import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.ScanProgress;
@@ -21,9 +25,12 @@ import io.saltpan.upgrade.ReleasedLogs.Log;
 import io.saltpan.upgrade.ReleasedRanking.Product;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 
 /** Tables in format 1: what is known of them, and what raises their format. */
@@ -80,6 +87,25 @@ class UpgradeTest {
         .isEqualTo(ERRORS);
     assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
     assertThat(scan.finishInPages(logs.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
+  }
+
+  @Test
+  void inFormatOneAnAddToASetIsRefusedWhileItsRowMoves() {
+    Assumptions.assumeTrue(SecuredNode.supportsMasks(), "Cassandra 4.1 cannot copy sets");
+    ReleasedData.restore(List.of("resized"));
+    SESSION.execute("ALTER TABLE " + ReleasedLogs.RESIZED.qualifiedName() + " ADD tags set<text>");
+    BucketedTable<Log> logs = ReleasedLogs.RESIZED.describe(another()).open();
+    Update add = logs.update("INFO", ReleasedData.NOW, 1).add("tags", Set.of("a"));
+    List<Throwable> whileMoving = new ArrayList<>();
+
+    logs.resize(2)
+        .forKey("INFO")
+        .onProgress(
+            Resizing.once(Resizing.in("copying"), () -> whileMoving.add(catchThrowable(add::run))))
+        .run();
+    add.run();
+
+    assertThat(whileMoving).singleElement().isInstanceOf(RowMovingException.class);
   }
 
   @Test

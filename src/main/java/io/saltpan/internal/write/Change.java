@@ -118,7 +118,11 @@ public sealed interface Change {
           return false;
         }
       }
-      return elements.stream().noneMatch(Assignment::addsElements);
+      return !addsElements();
+    }
+
+    boolean addsElements() {
+      return elements.stream().anyMatch(Assignment::addsElements);
     }
 
     @Override

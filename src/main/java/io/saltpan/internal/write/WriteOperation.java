@@ -211,7 +211,7 @@ public final class WriteOperation {
    */
   private static Void failAsApplied(Throwable wrapped) {
     Throwable error = Futures.unwrap(wrapped);
-    throw error instanceof IllegalArgumentException
+    throw error instanceof IllegalArgumentException || error instanceof RowMovingException
         ? new SaltpanException(String.valueOf(error.getMessage()), error.getCause(), true)
         : Futures.unchecked(error);
   }
@@ -330,6 +330,15 @@ public final class WriteOperation {
       }
       // No fence applies, since the server gives the write the present time.
       return List.of(layout.read(write.key(), write.period()));
+    }
+    // The first version copies a set or map as a whole, which deletes an add that is on its way.
+    if (layout.format() != Layout.Format.CURRENT
+        && write.change() instanceof Change.Put put
+        && put.addsElements()
+        && layout.isMoving(write.key(), write.period())) {
+      throw new RowMovingException(
+          table.name()
+              + ": a resize is moving the row, and until upgrade() has run, that could undo an add to a set or map. Try again later.");
     }
     long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
     long effective = write.timestampOr(timestamp);
