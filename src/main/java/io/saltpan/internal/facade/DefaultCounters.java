@@ -264,7 +264,8 @@ final class DefaultCounters implements Counters {
               fetched.page().rows().forEach(row -> slots.add(counters.slotOf(row)));
               return fetched
                   .page()
-                  .nextCursor()
+                  .cursors()
+                  .next()
                   .map(
                       next ->
                           slotsOf(
