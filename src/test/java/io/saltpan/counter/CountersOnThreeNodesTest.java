@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.CallOptions;
 import io.saltpan.Counters;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
@@ -15,36 +16,37 @@ import io.saltpan.testing.ChildJvm;
 import io.saltpan.testing.Instances;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Scanner;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Writers in JVMs of their own, on three nodes, while a node and a writer are killed. */
+/**
+ * On three nodes: writers that start together, and writers in JVMs of their own while a node and a
+ * writer are killed.
+ */
 @Tag("soak")
 class CountersOnThreeNodesTest {
   private static final Duration PATIENCE = Duration.ofMinutes(3);
   private static final int ADDS_PER_ROUND = 40;
+  private static final int STARTING_TOGETHER = 16;
 
   @Test
   void acknowledgedAddsCountOnceAndFailedOnesAtMostOnce() throws Exception {
     try (LocalCluster cluster = LocalCluster.start(3);
         Instances instances = new Instances()) {
-      cluster.changeSchema(
-          "CREATE KEYSPACE ks WITH replication = {'class': 'NetworkTopologyStrategy', 'datacenter1': 3}");
-      CqlSession session =
-          instances.closing(
-              cluster
-                  .sessionBuilder(
-                      options ->
-                          options.withDuration(
-                              DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(20)))
-                  .build());
+      CqlSession session = instances.closing(connect(cluster));
       Counters likes = open(instances.closing(pan(session)));
       ChildJvm steady = instances.closing(new ChildJvm(Adder.class, cluster.contactPoints()));
       ChildJvm killed = instances.closing(new ChildJvm(Adder.class, cluster.contactPoints()));
@@ -69,6 +71,42 @@ class CountersOnThreeNodesTest {
               numbers(all, "committed ").max().orElseThrow(),
               numbers(all, "delivering ").max().orElseThrow());
     }
+  }
+
+  @Test
+  void instancesThatStartTogetherCreateOneTableAndAllAdd() throws Exception {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try (LocalCluster cluster = LocalCluster.start(3);
+        Instances instances = new Instances()) {
+      CqlSession session = instances.closing(connect(cluster));
+      CyclicBarrier together = new CyclicBarrier(STARTING_TOGETHER);
+      Callable<Counters> startAndAdd =
+          () -> {
+            Saltpan pan = instances.closing(Saltpan.builder(session).build());
+            together.await();
+            Counters likes = open(pan);
+            likes.with(CallOptions.none().withDeadline(PATIENCE)).add(1, "plain");
+            return likes;
+          };
+
+      for (Future<Counters> started :
+          threads.invokeAll(Collections.nCopies(STARTING_TOGETHER, startAndAdd))) {
+        assertThat(started.get().get("plain")).isEqualTo(STARTING_TOGETHER);
+      }
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  /** Creates the keyspace, and connects. */
+  private static CqlSession connect(LocalCluster cluster) {
+    cluster.changeSchema(
+        "CREATE KEYSPACE ks WITH replication = {'class': 'NetworkTopologyStrategy', 'datacenter1': 3}");
+    return cluster
+        .sessionBuilder(
+            options ->
+                options.withDuration(DefaultDriverOption.REQUEST_TIMEOUT, Duration.ofSeconds(20)))
+        .build();
   }
 
   private static LongStream numbers(List<ChildJvm> writers, String prefix) {

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -181,6 +182,12 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
   @Override
   public CompletableFuture<Claim> read(int id) {
     return received(cluster.readClaim(id));
+  }
+
+  /** The promise must not depend on bids, so every one leads. */
+  @Override
+  public CompletableFuture<Boolean> bid(int id, Claim seen, UUID owner) {
+    return received(CompletableFuture.completedFuture(true));
   }
 
   @Override

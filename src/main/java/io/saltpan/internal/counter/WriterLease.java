@@ -13,6 +13,7 @@ import io.saltpan.internal.schema.TableName;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,14 +27,25 @@ import org.jspecify.annotations.Nullable;
  * <p>An earlier holder may have been paused, and still send a write. So a claim also bounds its
  * holder's timestamps, and the next holder starts above that bound.
  *
+ * <p>Instances that start together all find the same id free. Their transactions would contend
+ * until they timed out, and the driver closes the connection on such a timeout. So each first makes
+ * a <em>bid</em>, which is a plain write, and moves on if another's bid has replaced it. Bids only
+ * spare the server: the transaction alone decides who holds an id.
+ *
  * <p>The lease is renewed only while adds come, so an idle instance gives its id up.
  */
 public final class WriterLease {
   private static final int MAX_WRITERS = 10_000;
 
-  /** How many requests may fail, or find the id changed, before the adds that wait are failed. */
-  private static final int MAX_SETBACKS = 64;
+  /** How often another instance may claim an id first, before the adds that wait are failed. */
+  private static final int MAX_LOST_RACES = 64;
 
+  /**
+   * After more lost races than this, a search takes random steps of up to {@link #MAX_STEP} ids.
+   */
+  private static final int FEW_LOST_RACES = 3;
+
+  private static final int MAX_STEP = 32;
   private static final int MAX_ERRORS = 3;
 
   /**
@@ -137,7 +149,7 @@ public final class WriterLease {
     private int id;
     private UUID owner;
     private boolean renewing;
-    private int setbacks;
+    private int lostRaces;
     private int errors;
 
     Search(@Nullable Held before) {
@@ -148,7 +160,7 @@ public final class WriterLease {
 
     /** Says whether to go on. */
     CompletableFuture<Boolean> step() {
-      if (id == MAX_WRITERS || setbacks > MAX_SETBACKS) {
+      if (id >= MAX_WRITERS || lostRaces > MAX_LOST_RACES) {
         throw new OverloadException(
             table + ": other instances have taken every writer id that was tried. Try again.",
             null,
@@ -167,8 +179,6 @@ public final class WriterLease {
     }
 
     private CompletableFuture<Boolean> claimIfFree(WriterPool.Claim seen) {
-      long nanos = clocks.nanos();
-      long micros = clocks.micros();
       boolean own = owner.equals(seen.owner());
       if (!own && renewing) {
         renewing = false;
@@ -176,10 +186,28 @@ public final class WriterLease {
         id = 0;
         return completedFuture(true);
       }
-      if (!own && seen.owner() != null && micros <= seen.until() + skewMicros) {
+      if (own) {
+        return claim(seen);
+      }
+      if (seen.owner() != null && clocks.micros() <= seen.until() + skewMicros) {
         id++;
         return completedFuture(true);
       }
+      return pool.bid(id, seen, owner).thenCompose(leading -> leading ? claim(seen) : moveOn());
+    }
+
+    /**
+     * A few instances keep to the lowest ids. Many spread out, or each id would take them a round.
+     */
+    private CompletableFuture<Boolean> moveOn() {
+      int beyondFew = Math.max(0, ++lostRaces - FEW_LOST_RACES);
+      id += 1 + ThreadLocalRandom.current().nextInt(Math.min(MAX_STEP, 1 + 4 * beyondFew));
+      return completedFuture(true);
+    }
+
+    private CompletableFuture<Boolean> claim(WriterPool.Claim seen) {
+      long nanos = clocks.nanos();
+      long micros = clocks.micros();
       Held claim =
           new Held(
               id, Slot.ofWriter(pool.dataCentre(), id), owner, until(seen, micros), nanos, micros);
@@ -189,11 +217,12 @@ public final class WriterLease {
                 if (stored) {
                   hold(claim, renewing ? 0 : seen.until());
                 }
-                setbacks++;
+                lostRaces++;
                 return !stored;
               });
     }
 
+    /** A new holder's timestamps start above all earlier ones, and get a whole lease of room. */
     private long until(WriterPool.Claim seen, long micros) {
       synchronized (WriterLease.this) {
         return renewing

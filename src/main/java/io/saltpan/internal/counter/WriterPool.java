@@ -22,6 +22,12 @@ public interface WriterPool {
   /** May be out of date. */
   CompletableFuture<Claim> read(int id);
 
+  /**
+   * Says that {@code owner} is about to claim a free id, and gives false if another instance has
+   * said so since, or the id is no longer as {@code seen}. Several may be given true.
+   */
+  CompletableFuture<Boolean> bid(int id, Claim seen, UUID owner);
+
   /** Compares and sets, and gives false if the id was no longer as {@code expected}. */
   CompletableFuture<Boolean> replace(int id, Claim expected, Claim next);
 }

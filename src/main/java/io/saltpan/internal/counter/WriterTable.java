@@ -6,6 +6,7 @@ import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
 import io.saltpan.SaltpanException;
@@ -14,9 +15,11 @@ import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@link WriterPool} in {@code saltpan_writers}, which is a stored format: see docs/formats.md.
@@ -24,8 +27,13 @@ import java.util.concurrent.CompletableFuture;
  */
 public final class WriterTable implements WriterPool {
   private static final String COLUMNS =
-      "(table_name text, data_centre text, id int, owner uuid, until bigint, PRIMARY KEY ((table_name, data_centre, id)))";
+      "(table_name text, data_centre text, id int, owner uuid, until bigint, bidder uuid, PRIMARY KEY ((table_name, data_centre, id)))";
   private static final String WHERE = " WHERE table_name = ? AND data_centre = ? AND id = ?";
+
+  /**
+   * The session's own may be long or unlimited, and all adds wait while a node hangs on a claim.
+   */
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private final CqlSession session;
   private final TableName counters;
@@ -81,11 +89,28 @@ public final class WriterTable implements WriterPool {
 
   @Override
   public CompletableFuture<Claim> read(int id) {
-    return send(SimpleStatement.newInstance(
-                "SELECT owner, until FROM " + name.cql() + WHERE, counters.table(), dataCentre, id)
+    return select(id).thenApply(answer -> claimIn(answer.one()));
+  }
+
+  private CompletableFuture<AsyncResultSet> select(int id) {
+    String cql = "SELECT owner, until, bidder FROM " + name.cql() + WHERE;
+    return send(
+        SimpleStatement.newInstance(cql, counters.table(), dataCentre, id).setIdempotent(true));
+  }
+
+  private static Claim claimIn(@Nullable Row row) {
+    return row == null ? Claim.NONE : new Claim(row.getUuid("owner"), row.getLong("until"));
+  }
+
+  @Override
+  public CompletableFuture<Boolean> bid(int id, Claim seen, UUID owner) {
+    String cql = "UPDATE " + name.cql() + " SET bidder = ?" + WHERE;
+    return send(SimpleStatement.newInstance(cql, owner, counters.table(), dataCentre, id)
             .setIdempotent(true))
+        .thenCompose(unused -> select(id))
         .thenApply(AsyncResultSet::one)
-        .thenApply(row -> row == null ? Claim.NONE : new Claim(row.getUuid(0), row.getLong(1)));
+        .thenApply(
+            row -> row != null && owner.equals(row.getUuid("bidder")) && claimIn(row).equals(seen));
   }
 
   @Override
@@ -115,7 +140,10 @@ public final class WriterTable implements WriterPool {
     return Futures.start(
             () ->
                 session
-                    .executeAsync(statement.setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM))
+                    .executeAsync(
+                        statement
+                            .setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM)
+                            .setTimeout(TIMEOUT))
                     .toCompletableFuture())
         .exceptionally(
             wrapped -> {
