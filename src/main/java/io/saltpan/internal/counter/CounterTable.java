@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.data.TupleValue;
+import com.datastax.oss.driver.api.core.type.DataType;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.layout.Key;
@@ -24,6 +25,7 @@ import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -85,8 +87,9 @@ public final class CounterTable {
                   Column.join(key, Column::cql, ", "),
                   ttl,
                   UUID.nameUUIDFromBytes(identity.getBytes(UTF_8))));
-      TableCreator.awaitOnEveryNode(session, name);
     }
+    // Also if another instance has just created it.
+    TableCreator.awaitOnEveryNode(session, name);
     TableSchema schema = SchemaReader.read(session, name);
     if (!describe(schema.clustering()).equals("(" + NAME + " text)")
         || schema
@@ -96,12 +99,17 @@ public final class CounterTable {
       throw name.refuse(
           "it is not a table of counters. Choose a name that is free, and Saltpan creates one.");
     }
-    if (!key.isEmpty() && !describe(key).equals(describe(schema.partitionKey()))) {
+    if (!key.isEmpty() && !namesAndTypes(key).equals(namesAndTypes(schema.partitionKey()))) {
       throw name.refuse(
           "its key is %s, and not %s. Declare that, or choose another name."
               .formatted(describe(schema.partitionKey()), describe(key)));
     }
     return schema;
+  }
+
+  /** One type can be spelt in several ways, such as a user's type with or without its keyspace. */
+  private static List<Map.Entry<String, DataType>> namesAndTypes(List<Column> columns) {
+    return columns.stream().map(column -> Map.entry(column.name(), column.type())).toList();
   }
 
   private static String describe(List<Column> columns) {
@@ -121,14 +129,15 @@ public final class CounterTable {
 
   /** From a row that has the slot's name, and then its cell. */
   public Slot slotOf(SelectedRow row) {
-    ByteBuffer cell = row.value(1);
-    // A masked cell would read as null or as zeros, and the next add would overwrite the total.
-    if (cell == null || !table.catalog().schema().snapshot().masks().hidden().isEmpty()) {
+    // A masked row reads as null or as zeros, and the next add would overwrite its total. The
+    // schema may not show a new mask yet, so the row itself is checked too.
+    Slot slot = Slot.decode(requireNonNull(row.value(0)), row.value(1));
+    if (slot == null || table.catalog().schema().snapshot().masks().hidden().contains(STATE)) {
       throw new SaltpanException(
           table.name()
               + ": a counter's row is masked for this role, or was changed by another client. Grant UNMASK, or delete that row.");
     }
-    return Slot.decode(requireNonNull(row.value(0)), cell);
+    return slot;
   }
 
   Write put(Key counter, Slot slot, int ttl) {

@@ -3,7 +3,7 @@ package io.saltpan.internal.counter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One writer's part of a counter. It is a row with one cell, so that a replica has all of a version
@@ -22,31 +22,38 @@ public record Slot(String name, long started, long total, long position, long ex
   public static final long NO_POSITION = -1;
   public static final long NEVER = Long.MAX_VALUE;
 
+  private static final String SOURCE = "source:";
+  private static final String WRITER = "writer:";
   private static final int FIELD_BYTES = Integer.BYTES + Long.BYTES;
+  private static final int CELL_BYTES = 4 * FIELD_BYTES;
 
   static String ofSource(String source) {
-    return "source:" + source;
+    return SOURCE + source;
   }
 
   static String ofWriter(String dataCentre, int id) {
-    return "writer:" + dataCentre + ":" + id;
+    return WRITER + dataCentre + ":" + id;
   }
 
-  /** From a row's name and cell. */
-  public static Slot decode(ByteBuffer name, ByteBuffer cell) {
-    LongUnaryOperator field =
-        index -> cell.getLong(cell.position() + (int) index * FIELD_BYTES + Integer.BYTES);
-    return new Slot(
-        UTF_8.decode(name.duplicate()).toString(),
-        field.applyAsLong(0),
-        field.applyAsLong(1),
-        field.applyAsLong(2),
-        field.applyAsLong(3));
+  /** From a row's name and cell, or null if Saltpan cannot have written them. */
+  static @Nullable Slot decode(ByteBuffer rawName, @Nullable ByteBuffer cell) {
+    String name = UTF_8.decode(rawName.duplicate()).toString();
+    if (cell == null
+        || cell.remaining() != CELL_BYTES
+        || !(name.equals(RESET) || name.startsWith(SOURCE) || name.startsWith(WRITER))) {
+      return null;
+    }
+    Slot slot = new Slot(name, field(cell, 0), field(cell, 1), field(cell, 2), field(cell, 3));
+    return slot.expires > 0 ? slot : null;
+  }
+
+  private static long field(ByteBuffer cell, int index) {
+    return cell.getLong(cell.position() + index * FIELD_BYTES + Integer.BYTES);
   }
 
   /** The cell: a tuple of four {@code bigint}. */
   ByteBuffer encode() {
-    ByteBuffer cell = ByteBuffer.allocate(4 * FIELD_BYTES);
+    ByteBuffer cell = ByteBuffer.allocate(CELL_BYTES);
     for (long field : new long[] {started, total, position, expires}) {
       cell.putInt(Long.BYTES).putLong(field);
     }

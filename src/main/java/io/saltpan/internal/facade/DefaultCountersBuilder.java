@@ -2,6 +2,7 @@ package io.saltpan.internal.facade;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.type.DataType;
+import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.CallOptions;
 import io.saltpan.Counters;
 import io.saltpan.CountersBuilder;
@@ -11,6 +12,7 @@ import io.saltpan.internal.counter.WriterTable;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
+import io.saltpan.internal.table.TableDefinition;
 import io.saltpan.internal.write.Lifetime;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,14 +42,23 @@ final class DefaultCountersBuilder implements CountersBuilder {
   @Override
   public CountersBuilder key(String column, DataType type) {
     String exact = TableName.unquote(name.given("the key column", column));
-    String declared = name.given("the key column's type", type).asCql(true, true);
+    if (name.given("the key column's type", type).equals(DataTypes.COUNTER)
+        || type.equals(DataTypes.DURATION)) {
+      throw name.refuse(
+          "a key cannot be of type %s. Choose another.".formatted(type.asCql(true, true)));
+    }
     if (exact.isEmpty()
         || exact.startsWith("saltpan_")
         || key.stream().anyMatch(earlier -> earlier.name().equals(exact))) {
       throw name.refuse(
           "the key column's name \"%s\" is empty or taken. Choose another.".formatted(exact));
     }
-    key.add(new Column(exact, type, declared, false));
+    // A key must be frozen, and a type from the driver's metadata may not say so.
+    Column given = new Column(exact, type, type.asCql(true, true), false);
+    key.add(
+        given.isOneCell()
+            ? given
+            : new Column(exact, type, "frozen<" + given.declared() + ">", false));
     return this;
   }
 
@@ -76,6 +87,11 @@ final class DefaultCountersBuilder implements CountersBuilder {
 
   @Override
   public Counters open() {
+    TableDefinition configured = pan.settings.tables().of(name).definition();
+    if (configured.salt() != null || configured.periods() != null) {
+      throw name.refuse(
+          "counters have neither buckets nor periods. Remove those from its entry in saltpan.tables.");
+    }
     CqlSession session = pan.engine.session();
     TableSchema schema =
         UserCall.administer(
