@@ -9,6 +9,8 @@ import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.schema.TableName;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,12 +29,13 @@ public final class AddCombiner {
 
   final TableName table;
   final WriterLease lease;
-  final FailedPositions failed = new FailedPositions();
+  final FailedPositions failed;
 
   /**
-   * Slots whose counter was lately seen to have many others, which an update then need not read.
+   * The slots whose counter was lately seen to have many rows, which an update then need not read
+   * again, and what that read showed.
    */
-  final Cache<SlotId, Boolean> crowded;
+  final Cache<SlotId, CounterState.Times> crowded;
 
   /** The adds that wait, for each slot that has an update running. It is also their lock. */
   private final Map<SlotId, List<Add>> waiting = new HashMap<>();
@@ -40,6 +43,7 @@ public final class AddCombiner {
   public AddCombiner(TableName table, WriterLease lease, Clocks clocks) {
     this.table = table;
     this.lease = lease;
+    this.failed = new FailedPositions(table, clocks::nanos);
     this.crowded =
         Caffeine.newBuilder()
             .maximumSize(MAX_CROWDED)
@@ -66,13 +70,13 @@ public final class AddCombiner {
 
   /** Takes note of an add whose call was refused before it could be submitted. */
   public void refused(Add add) {
-    failed.add(add);
+    failed.add(add.slot(), add.position());
   }
 
   private boolean dropIfGivenUp(Add add) {
     boolean givenUp = add.outcome().isDone();
     if (givenUp) {
-      failed.add(add);
+      failed.add(add.slot(), add.position());
     }
     return givenUp;
   }
@@ -83,13 +87,15 @@ public final class AddCombiner {
     if (adds.isEmpty()) {
       return completedFuture(false);
     }
+    // Under a shorter deadline, the update could fail adds that still have time.
+    Add longest = Collections.max(adds, Comparator.comparing(Add::deadline));
     return Futures.start(
-            () -> adds.get(0).calls().run(store -> new SlotUpdate(this, slot, adds, store).run()))
+            () -> longest.calls().run(store -> new SlotUpdate(this, slot, adds, store).run()))
         .handle(
             (unused, error) -> {
               for (Add add : adds) {
                 if (error != null) {
-                  failed.add(add);
+                  failed.add(add.slot(), add.position());
                 }
                 Futures.settle(add.outcome(), error == null ? null : Futures.unwrap(error));
               }
@@ -110,7 +116,7 @@ public final class AddCombiner {
         boolean joins =
             taken.isEmpty()
                 || ((slot.source() == null || left.isEmpty())
-                    && add.calls().options().equals(taken.get(0).calls().options()));
+                    && add.canShareRequestsWith(taken.get(0)));
         (joins ? taken : left).add(add);
       }
       if (!taken.isEmpty()) {

@@ -18,6 +18,11 @@ import org.jspecify.annotations.Nullable;
  * @param live those that do
  */
 public record CounterState(List<Slot> rows, long voidBefore, List<Slot> live) {
+  /**
+   * What only all of a counter's rows together tell: which slots are void, and when the rest end.
+   */
+  record Times(long voidBefore, long expires) {}
+
   public static CounterState of(List<Slot> rows, long now) {
     long voidBefore = 0;
     List<Slot> live = new ArrayList<>(rows.size());
@@ -46,6 +51,11 @@ public record CounterState(List<Slot> rows, long voidBefore, List<Slot> live) {
       sum = sum.add(BigInteger.valueOf(slot.total()));
     }
     return sum.bitLength() < Long.SIZE ? OptionalLong.of(sum.longValue()) : OptionalLong.empty();
+  }
+
+  /** A counter without live slots has ended already. */
+  Times times() {
+    return new Times(voidBefore, live.isEmpty() ? 0 : live.get(0).expires());
   }
 
   /** A slot's row, whether it counts or not. */

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads and writes the rows of counters for one call, at a quorum. A simulation replaces it. */
 public interface SlotStore {
   /**
-   * All rows of a counter or, if {@code only} names a slot, that and the {@link Slot#RESET} row.
+   * All rows of a counter or, if {@code only} names a slot, at least that and the {@link
+   * Slot#RESET} row.
    */
   CompletableFuture<List<Slot>> read(Key counter, @Nullable String only);
 

@@ -38,7 +38,9 @@ public final class SlotUpdate {
   private final List<Add> adds;
   private final SlotStore store;
 
-  /** Taken before the read, so that a reset which that misses still voids a counter begun here. */
+  /**
+   * Taken before the read, so that a reset which the read misses still voids a counter begun here.
+   */
   private final long began;
 
   SlotUpdate(AddCombiner combiner, SlotId id, List<Add> adds, SlotStore store) {
@@ -56,8 +58,7 @@ public final class SlotUpdate {
         .thenCompose(
             rows -> {
               CounterState state = CounterState.of(rows, store.now());
-              // An add that this read has missed is concurrent, and may as well have come
-              // afterwards.
+              // An add that the read missed is concurrent, so it may count as a later one.
               return rows.isEmpty()
                   ? Futures.done()
                   : writeReset(
@@ -69,7 +70,7 @@ public final class SlotUpdate {
     return store.write(counter, row, 1000 * row.started());
   }
 
-  /** Fails the adds that are refused. The others share its outcome. */
+  /** Fails the adds that it refuses. The result is the outcome of all the others. */
   CompletableFuture<Void> run() {
     String source = id.source();
     if (source != null) {
@@ -101,8 +102,10 @@ public final class SlotUpdate {
             state -> baseOf(name, state).thenCompose(base -> write(state, base, timestamp)));
   }
 
+  /** Reads only this slot and the reset, if a recent read of all rows makes that enough. */
   private CompletableFuture<CounterState> read(String name) {
-    if (combiner.crowded.getIfPresent(id) == null) {
+    CounterState.Times known = combiner.crowded.getIfPresent(id);
+    if (known == null) {
       return readWhole();
     }
     return store
@@ -111,10 +114,13 @@ public final class SlotUpdate {
             rows -> {
               CounterState state = CounterState.of(rows, store.now());
               Slot own = state.liveSlot(name);
-              // Only all slots together tell when the counter ends, and whether it has begun again.
-              return own != null && own.expires() - store.now() > WHOLE_READ_VALID.toMillis()
-                  ? completedFuture(state)
-                  : readWhole();
+              // Another slot's expiry can void this one, though these two rows do not show it.
+              boolean certainlyLive =
+                  own != null
+                      && own.started() >= known.voidBefore()
+                      && Math.min(own.expires(), known.expires()) - store.now()
+                          > WHOLE_READ_VALID.toMillis();
+              return certainlyLive ? completedFuture(state) : readWhole();
             });
   }
 
@@ -123,10 +129,11 @@ public final class SlotUpdate {
         .read(id.counter(), null)
         .thenApply(
             rows -> {
+              CounterState state = CounterState.of(rows, store.now());
               if (rows.size() > FEW_SLOTS) {
-                combiner.crowded.put(id, true);
+                combiner.crowded.put(id, state.times());
               }
-              return CounterState.of(rows, store.now());
+              return state;
             });
   }
 
@@ -159,13 +166,14 @@ public final class SlotUpdate {
   private CompletableFuture<Void> write(
       CounterState state, Slot base, ToLongFunction<Slot> timestamp) {
     Slot added = withAdds(base);
-    // Repeats write the row again as it is, since it may have been read from a minority of
-    // replicas.
+    // The row that shows an event to be a repeat may be left by a failed write, on one replica
+    // only. So it is written again before the repeat is acknowledged.
     Slot next = added == null ? state.row(base.name()) : added;
     if (next == null) {
       return Futures.done();
     }
-    // For that reason too, a slot that begins after a reset or an expiry stores the reset first.
+    // A reset too may be on one replica only, and an expiry is stored nowhere yet. A slot that
+    // starts from zero stores either first, or a reader could add the new slot to the void ones.
     CompletableFuture<Void> reset =
         added != null && state.liveSlot(base.name()) == null && state.voidBefore() > 0
             ? writeReset(id.counter(), state.resetRow(state.voidBefore(), base.expires()), store)
@@ -185,7 +193,7 @@ public final class SlotUpdate {
         continue;
       }
       long sum = total + add.amount();
-      if (id.source() != null && combiner.failed.wouldSkip(add, position)) {
+      if (id.source() != null && combiner.failed.wouldSkip(id, position, add.position())) {
         refuse(
             add,
             new SaltpanException(
@@ -206,7 +214,7 @@ public final class SlotUpdate {
   }
 
   private void refuse(Add add, RuntimeException problem) {
-    combiner.failed.add(add);
+    combiner.failed.add(id, add.position());
     add.outcome().completeExceptionally(problem);
   }
 }

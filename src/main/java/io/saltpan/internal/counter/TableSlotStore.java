@@ -3,10 +3,12 @@ package io.saltpan.internal.counter;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.RowSource;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ListTooLongException;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Lifetime;
@@ -19,23 +21,28 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@link SlotStore} on Cassandra. Its writes are ordinary puts, so the cache hears of them. */
 public record TableSlotStore(CounterTable counters, Writer writer, Call call) implements SlotStore {
-  /** A row outlives its counter, since it tells the other slots when that ended. */
-  private static final long KEPT_AFTER_EXPIRY = Duration.ofMinutes(10).toMillis();
-
   /** A source's position is kept for as long as its events may be delivered again. */
-  private static final long POSITION_KEPT = Duration.ofDays(7).toMillis();
+  static final Duration POSITION_KEPT = Duration.ofDays(7);
+
+  /** Allows for clocks that differ, and for slow writes. */
+  private static final long MARGIN_MILLIS = Duration.ofMinutes(10).toMillis();
 
   private static final int PAGE = 500;
 
   @Override
   public CompletableFuture<List<Slot>> read(Key counter, @Nullable String only) {
+    // Two rows take an IN. Where a guardrail refuses that, all rows serve as well.
+    boolean two = only != null && call.valuesPerList() >= 2;
+    Request.Select select =
+        new Request.Select(
+            List.of(0), counters.select(counter, two ? only : null), PAGE, null, two ? 2 : 0, null);
     return RowSource.underLease(
-        counters.table(),
-        call,
-        layout ->
-            readPages(
-                new Request.Select(0, counters.select(counter, only), PAGE, null),
-                new ArrayList<>()));
+            counters.table(), call, layout -> readPages(select, new ArrayList<>()))
+        .exceptionallyCompose(
+            error ->
+                Futures.unwrap(error) instanceof ListTooLongException
+                    ? read(counter, null)
+                    : CompletableFuture.failedFuture(error));
   }
 
   private CompletableFuture<List<Slot>> readPages(Request.Select select, List<Slot> slots) {
@@ -59,12 +66,22 @@ public record TableSlotStore(CounterTable counters, Writer writer, Call call) im
     if (slot.expires() == Slot.NEVER) {
       return 0;
     }
-    // The reset row outlives every row that it voids.
-    long kept =
-        slot.name().equals(Slot.RESET)
-            ? POSITION_KEPT + KEPT_AFTER_EXPIRY
-            : slot.position() == Slot.NO_POSITION ? KEPT_AFTER_EXPIRY : POSITION_KEPT;
-    return Lifetime.seconds(Duration.ofMillis(Math.max(0, slot.expires() - now()) + kept));
+    return Lifetime.seconds(
+        Duration.ofMillis(Math.max(0, slot.expires() - now()) + keptAfterExpiry(slot)));
+  }
+
+  /** In milliseconds. */
+  private static long keptAfterExpiry(Slot slot) {
+    long longest = POSITION_KEPT.toMillis();
+    if (slot.name().equals(Slot.RESET)) {
+      // The reset row outlives every row that it voids.
+      return longest + MARGIN_MILLIS;
+    } else if (slot.position() != Slot.NO_POSITION) {
+      return longest;
+    }
+    // A writer that missed this row may have begun the counter again, up to a lifetime later. This
+    // row's expiry voids that writer's slot, which would count again if this row went first.
+    return Math.min(longest, slot.expires() - slot.started() + MARGIN_MILLIS);
   }
 
   /**

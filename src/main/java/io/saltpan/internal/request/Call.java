@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * them never runs on a driver thread.
  */
 public final class Call {
-  private static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(10);
+  public static final Duration DEFAULT_DEADLINE = Duration.ofSeconds(10);
 
   final RequestEngine engine;
   final CallPermits permits;
@@ -111,7 +111,7 @@ public final class Call {
 
   /** Whether a read could do without a slow replica, and a second one would not contend with it. */
   boolean sparesAReplica() {
-    return !needsFullConsistency && !isSerial() && !level().equals("ALL");
+    return !isSerial() && !level().equals("ALL");
   }
 
   /** The name of the call's consistency level. */
@@ -144,7 +144,10 @@ public final class Call {
     return policies.limits();
   }
 
-  /** Makes an answer that {@link FullConsistency} rejects a transient error of its request. */
+  /**
+   * Makes an answer that {@link FullConsistency} rejects a transient error of its request. The
+   * call's options must name a level.
+   */
   public Call requiringFullConsistency() {
     needsFullConsistency = true;
     return this;

@@ -1,6 +1,5 @@
 package io.saltpan.internal.request;
 
-import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import com.datastax.oss.driver.api.core.cql.Statement;
@@ -197,7 +196,8 @@ final class RetryingRequest implements Runnable {
   private @Nullable Throwable consistencyError(AsyncResultSet result) {
     try {
       if (call.needsFullConsistency()) {
-        FullConsistency.require(ConsistencyLevel.ALL, result.getExecutionInfo());
+        FullConsistency.require(
+            call.options().consistency().orElseThrow(), result.getExecutionInfo());
       } else if (request instanceof Request.Conditional) {
         ConditionOutcome.requireKnown(result);
       } else if (request instanceof Request.Select) {
