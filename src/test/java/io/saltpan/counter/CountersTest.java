@@ -8,12 +8,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.UserDefinedType;
+import com.typesafe.config.ConfigFactory;
 import io.saltpan.CallOptions;
 import io.saltpan.Counters;
+import io.saltpan.CountersBuilder;
+import io.saltpan.DeadlineExceededException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
+import io.saltpan.cassandra.Cassandra;
 import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
 import io.saltpan.internal.counter.CounterState;
@@ -26,8 +33,12 @@ import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -60,9 +71,9 @@ class CountersTest {
     return Db.KEYSPACE + ".c" + freshKey().replace("-", "");
   }
 
-  private List<String> slots() {
+  private List<String> slots(String table) {
     return Db.SESSION
-        .execute("SELECT saltpan_slot FROM " + LIKES + " WHERE post = ?", post)
+        .execute("SELECT saltpan_slot FROM " + table + " WHERE post = ?", post)
         .map(row -> row.getString(0))
         .all();
   }
@@ -83,7 +94,7 @@ class CountersTest {
         .forEach(Rig::resultOf);
 
     assertThat(List.of(likes.get(post), other.get(post))).containsOnly(360L - 80);
-    assertThat(slots()).hasSize(2);
+    assertThat(slots(LIKES)).hasSize(2);
     assertThat(likes.get(freshKey())).isZero();
   }
 
@@ -99,7 +110,11 @@ class CountersTest {
         });
     Counters atOne = likes.with(CallOptions.none().withConsistency(ConsistencyLevel.ONE));
 
-    var adds = IntStream.range(0, 300).mapToObj(i -> atOne.addAsync(1, post)).toList();
+    // Each has a deadline of its own, as when a service passes on the time that a request has left.
+    var adds =
+        IntStream.range(0, 300)
+            .mapToObj(i -> atOne.with(Rig.within(60_000 + i)).addAsync(1, post))
+            .toList();
     released.complete(null);
     adds.forEach(Rig::resultOf);
 
@@ -108,6 +123,115 @@ class CountersTest {
         .allMatch(
             request -> request.statement().getConsistencyLevel() == ConsistencyLevel.LOCAL_QUORUM);
     assertThat(likes.get(post)).isEqualTo(300);
+  }
+
+  @Test
+  void anAddThatGivesUpDoesNotFailThoseThatShareItsRequests() {
+    likes.add(0, post);
+    Queue<Runnable> held = new ConcurrentLinkedQueue<>();
+    script.reply(
+        sent -> {
+          CompletableFuture<Void> released = new CompletableFuture<>();
+          held.add(() -> released.complete(null));
+          return released.thenCompose(unused -> sent.execute());
+        });
+    Counters patient = likes.with(Rig.within(60_000));
+    CompletionStage<Void> first = patient.addAsync(1, post);
+    patient.addAsync(10, post).toCompletableFuture().cancel(false);
+    CompletionStage<Void> hurried = likes.with(Rig.within(300)).addAsync(0, post);
+    CompletionStage<Void> last = patient.addAsync(100, post);
+    for (int request = 0; request < 2; request++) {
+      Rig.eventually().until(held::poll, Objects::nonNull).run();
+    }
+    resultOf(first);
+
+    assertThat(failureOf(hurried)).isInstanceOf(DeadlineExceededException.class);
+    Runnable read = Rig.eventually().until(held::poll, Objects::nonNull);
+    script.heal();
+    read.run();
+
+    resultOf(last);
+    assertThat(likes.get(post))
+        .as("without the add that was cancelled as it waited")
+        .isEqualTo(101);
+  }
+
+  @Test
+  void aRetryPolicyThatLowersTheLevelFailsTheCall() {
+    String keyspace = Cassandra.shared().createKeyspace("downgraded");
+    CqlSession session =
+        instances.closing(
+            Cassandra.shared()
+                .sessionBuilder(
+                    options ->
+                        options
+                            .withString(
+                                DefaultDriverOption.RETRY_POLICY_CLASS,
+                                "ConsistencyDowngradingRetryPolicy")
+                            .withDuration(DefaultDriverOption.REQUEST_TIMEOUT, Rig.PATIENCE))
+                .build());
+    Counters counters =
+        instances
+            .closing(Saltpan.builder(session).layoutLease(Duration.ofHours(1)).build())
+            .counters(keyspace + ".likes")
+            .key("post", DataTypes.TEXT)
+            .open();
+    counters.add(1, post);
+
+    // There is one node, so a quorum of these replicas is out of reach.
+    Db.SESSION.execute(
+        "ALTER KEYSPACE %s WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 3}"
+            .formatted(keyspace));
+
+    for (CompletionStage<?> call :
+        List.of(counters.addAsync(1, post), counters.resetAsync(post), counters.getAsync(post))) {
+      assertThat(failureOf(call)).hasStackTraceContaining("lowered the consistency level");
+    }
+    assertThat(counters.with(CallOptions.none().withConsistency(ConsistencyLevel.ONE)).get(post))
+        .isEqualTo(1);
+  }
+
+  @Test
+  void getAllStaysWithinASmallBulkhead() {
+    Counters narrow =
+        open(
+            instances.closing(
+                Saltpan.builder(Db.SESSION).bulkheads(Rig.bulkheadOf(8).bulkheads()).build()));
+    likes.add(3, post + 49);
+
+    assertThat(narrow.getAll(IntStream.range(0, 50).mapToObj(i -> post + i).toList()))
+        .hasSize(50)
+        .endsWith(0L, 3L);
+  }
+
+  @Test
+  void aRowThatSaltpanCannotHaveWrittenIsNeitherSummedNorOverwritten() {
+    // The first three are what masks make of a row.
+    for (String row :
+        List.of(
+            "'source:s', null",
+            "'source:s', (0, 0, 0, 0)",
+            "'****', (0, 5, 1, 9)",
+            "'source:s', (0, 5)")) {
+      String key = freshKey();
+      insert(LIKES, key, row);
+
+      assertThat(
+              List.of(
+                  failureOf(likes.getAsync(key)), failureOf(likes.from("s", 2).addAsync(1, key))))
+          .allSatisfy(
+              error ->
+                  assertThat(error)
+                      .hasMessageContaining("masked for this role")
+                      .hasMessageNotContaining(key));
+    }
+  }
+
+  private static void insert(String table, String post, String slotAndState) {
+    Db.SESSION.execute(
+        "INSERT INTO %s (post, saltpan_slot, saltpan_state) VALUES (?, %s)"
+            .formatted(table, slotAndState),
+        post);
   }
 
   @Test
@@ -128,31 +252,28 @@ class CountersTest {
 
   @Test
   void restartsReuseTheirSlots() {
+    String name = newName();
+    Counters reader = pan.counters(name).key("post", DataTypes.TEXT).open();
     for (int restart = 0; restart < 4; restart++) {
       try (Saltpan one = Saltpan.builder(Db.SESSION).build();
           Saltpan two = Saltpan.builder(Db.SESSION).build()) {
-        open(one).add(1, post);
-        open(two).add(1, post);
+        one.counters(name).open().add(1, post);
+        two.counters(name).open().add(1, post);
       }
     }
 
-    assertThat(likes.get(post)).isEqualTo(8);
-    assertThat(slots()).containsExactly("writer:datacenter1:0", "writer:datacenter1:1");
+    assertThat(reader.get(post)).isEqualTo(8);
+    assertThat(slots(name)).containsExactly("writer:datacenter1:0", "writer:datacenter1:1");
   }
 
   @Test
   void anInstanceThatLostItsWriterIdDoesNotAcknowledgeOrOverwrite() {
     String name = newName();
-    Counters paused =
-        instances.start(script.session()).counters(name).key("post", DataTypes.TEXT).open();
+    // An add fails if no claim is answered within a lease, so a busy machine needs a longer one.
+    Saltpan first = Instances.quick(script.session()).layoutLease(Duration.ofMillis(1500)).build();
+    Counters paused = instances.closing(first).counters(name).key("post", DataTypes.TEXT).open();
     Counters other = instances.start().counters(name).open();
-    Rig.eventually()
-        .ignoreExceptions()
-        .until(
-            () -> {
-              paused.add(0, post);
-              return true;
-            });
+    paused.add(0, post);
     CompletableFuture<Void> reached = new CompletableFuture<>();
     CompletableFuture<Void> resumed = new CompletableFuture<>();
     script.reply(
@@ -172,7 +293,7 @@ class CountersTest {
     Rig.eventually()
         .until(
             () ->
-                System.currentTimeMillis() - 600
+                System.currentTimeMillis() - 100
                     > Db.SESSION.execute(lease, name.split("\\.", -1)[1]).one().getLong(0) / 1000);
 
     other.add(1, post);
@@ -267,8 +388,9 @@ class CountersTest {
                 .execute("SELECT TTL(saltpan_state) FROM " + name)
                 .map(row -> (row.getInt(0) + 59) / 60)
                 .all())
-        .as("minutes, for a source's slot and two writers'")
-        .containsExactly(7 * 24 * 60 + 1, 70, 11);
+        .as(
+            "minutes: a source's slot is kept for a week more, and a writer's for a lifetime and ten")
+        .containsExactly(1 + 7 * 24 * 60, 60 + 70, 1 + 70);
 
     clock.advance(Duration.ofMinutes(1));
     assertThat(two.get("ann", 7)).isZero();
@@ -277,6 +399,39 @@ class CountersTest {
     clock.advance(Duration.ofMinutes(59));
 
     assertThat(two.get("ann", 7)).isEqualTo(2);
+  }
+
+  @Test
+  void anAddDoesNotGoToASlotThatAnotherSlotHasEnded() {
+    MovableClock clock = MovableClock.atNoon();
+    String name = newName();
+    Counters hourly =
+        instances
+            .closing(Saltpan.builder(script.session()).clock(clock).build())
+            .counters(name)
+            .key("post", DataTypes.TEXT)
+            .expireAfter(Duration.ofHours(1))
+            .open();
+    long earlier = clock.millis();
+    clock.advance(Duration.ofMinutes(30));
+    hourly.add(1, post);
+    // Slots that began the counter earlier arrive late, as from another data centre.
+    for (int id = 0; id < 4; id++) {
+      insert(
+          name,
+          post,
+          "'writer:far:%d', (%d, 10, -1, %d)".formatted(id, earlier, earlier + 3_600_000));
+    }
+    clock.advance(Duration.ofMinutes(31));
+    script.reply(
+        sent ->
+            sent.isRead() ? sent.execute() : CompletableFuture.failedFuture(Errors.invalid("no")));
+    assertThat(failureOf(hourly.addAsync(100, post))).isInstanceOf(RequestFailedException.class);
+    script.heal();
+
+    hourly.add(1000, post);
+
+    assertThat(hourly.get(post)).isEqualTo(1000);
   }
 
   @Test
@@ -322,6 +477,84 @@ class CountersTest {
   }
 
   @Test
+  void anEntryInTheConfigurationGivesOptionsButNoBuckets() {
+    String name = newName();
+    Counters first =
+        pan.counters(name).key("post", DataTypes.TEXT).key("part", DataTypes.INT).open();
+    Counters cached = configured(name, "cache-for = 1 hour").counters(name).open();
+    assertThat(cached.get(post, 0)).isZero();
+    first.add(1, post, 0);
+
+    assertThat(cached.get(post, 0)).isZero();
+    assertRefused(
+        name,
+        () -> configured(name, "bucket-column = part, buckets = 4").counters(name).open(),
+        "Remove those from its entry");
+  }
+
+  private Saltpan configured(String table, String settings) {
+    return instances.closing(
+        Saltpan.builder(Db.SESSION)
+            .config(
+                ConfigFactory.parseString(
+                    "saltpan.tables { %s { %s } }".formatted(table, settings)))
+            .build());
+  }
+
+  @Test
+  void aKeyMayHaveQuotedNamesAndTypesThatNeedFreezing() {
+    Db.SESSION.execute("CREATE TYPE " + Db.KEYSPACE + ".\"Place\" (x int, name text)");
+    UserDefinedType place =
+        Db.SESSION
+            .refreshSchema()
+            .getKeyspace(Db.KEYSPACE)
+            .orElseThrow()
+            .getUserDefinedType("\"Place\"")
+            .orElseThrow();
+    CountersBuilder described =
+        pan.counters(newName())
+            .key("\"Odd \"\" %s\"", place)
+            .key("from", DataTypes.mapOf(DataTypes.INT, DataTypes.listOf(DataTypes.INT)));
+    Object[] key = {place.newValue(1, "a"), Map.of(1, List.of(2))};
+
+    described.open().add(1, key);
+    described.open().add(1, key);
+
+    assertThat(described.open().get(key)).isEqualTo(2);
+    assertRefused(
+        LIKES,
+        () -> pan.counters(LIKES).key("post", DataTypes.DURATION),
+        "cannot be of type duration");
+  }
+
+  @Test
+  void aCounterOfManySlotsIsAddedToWhereAGuardrailRefusesIn() {
+    IntStream.range(0, 4).forEach(source -> likes.from("s" + source, 0).add(1, post));
+    AtomicInteger refused = new AtomicInteger();
+    script.reply(
+        sent -> {
+          if (!sent.cql().contains("saltpan_slot IN")) {
+            return sent.execute();
+          }
+          refused.incrementAndGet();
+          return CompletableFuture.failedFuture(
+              Errors.invalid("Guardrail in_select_cartesian_product violated"));
+        });
+
+    Rig.eventually()
+        .until(
+            () -> {
+              likes.add(0, post);
+              return refused.get() > 0;
+            });
+    likes.add(1, post);
+    likes.add(1, post);
+
+    assertThat(refused).hasValue(1);
+    assertThat(likes.get(post)).isEqualTo(6);
+  }
+
+  @Test
   void mistakesAreNamed() {
     String missing = newName();
     String plain = Db.table("(id int PRIMARY KEY, n int)");
@@ -330,6 +563,7 @@ class CountersTest {
     assertRefused(LIKES, () -> likes.add(1, 7), "post is of type text");
     assertThat(failureOf(likes.addAsync(1))).hasMessageContaining("0 value(s)");
     assertRefused(LIKES, () -> likes.from("s", -1), "negative");
+    assertRefused(LIKES, () -> likes.from("s" + Character.MIN_HIGH_SURROGATE, 0), "valid Unicode");
     assertRefused(LIKES, () -> likes.getAll(Collections.nCopies(10_001, post)), "at most 10,000");
     assertRefused(
         LIKES, () -> likes.with(CallOptions.none().withTtl(Duration.ofDays(1))), "expireAfter");

@@ -1,5 +1,6 @@
 package io.saltpan.internal.facade;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -38,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class DefaultCounters implements Counters {
   private static final int MAX_KEYS = 10_000;
-  private static final int KEYS_AT_ONCE = 64;
+  private static final int MAX_KEYS_AT_ONCE = 64;
   private static final int SLOTS_PER_PAGE = 256;
   private static final int MAX_SOURCE_CHARS = 1000;
 
@@ -95,6 +96,9 @@ final class DefaultCounters implements Counters {
     if (name.given("the source", source).isEmpty() || source.length() > MAX_SOURCE_CHARS) {
       throw name.refuse(
           "a source's name must have 1 to %,d characters.".formatted(MAX_SOURCE_CHARS));
+    } else if (!UTF_8.newEncoder().canEncode(source)) {
+      // It would be stored under another name, and never find its slot again.
+      throw name.refuse("a source's name has half of a surrogate pair. Use valid Unicode.");
     } else if (position < 0) {
       throw name.refuse("a position cannot be negative. Count a source's events from zero.");
     }
@@ -226,20 +230,21 @@ final class DefaultCounters implements Counters {
   }
 
   private CompletableFuture<List<Long>> sums(List<Key> keys, Call call) {
+    // Each key's read counts as a call, so one getAll must leave room under the limits for others.
+    int atOnce = Math.max(1, Math.min(MAX_KEYS_AT_ONCE, open.engine.maxSmallCalls() / 4));
     List<Long> sums = new ArrayList<>(keys.size());
     return Futures.repeat(
             () -> {
-              List<CompletableFuture<Long>> some =
-                  keys
-                      .subList(sums.size(), Math.min(keys.size(), sums.size() + KEYS_AT_ONCE))
-                      .stream()
-                      .map(key -> sum(key, call))
-                      .toList();
-              return CompletableFuture.allOf(some.toArray(CompletableFuture<?>[]::new))
+              List<Key> next =
+                  keys.subList(sums.size(), Math.min(keys.size(), sums.size() + atOnce));
+              List<CompletableFuture<Long>> reads =
+                  next.stream().map(key -> sum(key, call)).toList();
+              return CompletableFuture.allOf(reads.toArray(CompletableFuture<?>[]::new))
                   .thenApply(
-                      unused ->
-                          sums.addAll(some.stream().map(CompletableFuture::join).toList())
-                              && sums.size() < keys.size());
+                      unused -> {
+                        reads.forEach(read -> sums.add(read.join()));
+                        return sums.size() < keys.size();
+                      });
             })
         .thenApply(unused -> Collections.unmodifiableList(sums));
   }
@@ -285,6 +290,14 @@ final class DefaultCounters implements Counters {
 
   private <R> UserCall<R, R> newCall(
       Operation operation, CallOptions own, Function<Call, CompletableFuture<R>> work) {
-    return new UserCall<>(open.engine, open.policies, operation, own, work, Function.identity());
+    // The session's retry policy may lower the level or ignore a failed write, which would lose
+    // adds.
+    return new UserCall<>(
+        open.engine,
+        open.policies,
+        operation,
+        own,
+        call -> work.apply(call.requiringFullConsistency()),
+        Function.identity());
   }
 }

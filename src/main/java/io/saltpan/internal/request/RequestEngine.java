@@ -71,6 +71,7 @@ public final class RequestEngine {
   private final Map<CompletableFuture<?>, Long> abandonedUntil = new ConcurrentHashMap<>();
   private final TablePolicyRegistry tablePolicies;
   private final Set<Call> running = ConcurrentHashMap.newKeySet();
+  private final int maxQueued;
   private final long maxPending;
   private final AtomicInteger pending = new AtomicInteger();
   private final CountDownLatch drained = new CountDownLatch(1);
@@ -92,6 +93,7 @@ public final class RequestEngine {
     this.bulkhead = registries.bulkhead();
     this.maxPending =
         (long) bulkhead.getBulkheadConfig().getMaxConcurrentCalls() + WAITING_BEYOND_BULKHEAD;
+    this.maxQueued = maxQueued;
     this.limiter = new RequestLimiter(maxRequests, maxQueued);
     this.bucketsPerRequest = bucketsPerRequest;
     this.meters = meters;
@@ -117,6 +119,11 @@ public final class RequestEngine {
   public void forget(String table) {
     tablePolicies.remove(table);
     tablePolicies.remove(table + JOB_SUFFIX);
+  }
+
+  /** How many calls of one request each can run at once without any being refused. */
+  public int maxSmallCalls() {
+    return Math.min(bulkhead.getBulkheadConfig().getMaxConcurrentCalls(), maxQueued);
   }
 
   public CqlSession session() {
