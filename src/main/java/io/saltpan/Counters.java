@@ -14,8 +14,8 @@ import java.util.concurrent.CompletionStage;
  * }</pre>
  *
  * <p>Varargs are always one complete key. Adds and resets are made at {@code LOCAL_QUORUM} or
- * above. So are reads, unless the options say otherwise, and they then include every add that has
- * returned in their data centre.
+ * above. So are reads, unless the options say otherwise. Such a read includes every add that has
+ * returned in its data centre, unless the cache answers it.
  */
 public interface Counters {
   /** Adds an amount, which may be negative. Concurrent adds to one counter share their requests. */
