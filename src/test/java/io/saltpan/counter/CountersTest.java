@@ -43,6 +43,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -476,6 +477,7 @@ class CountersTest {
     assertThat(likes.get(post)).isEqualTo(Long.MAX_VALUE - 4);
   }
 
+  @Tag("soak")
   @Test
   void anEntryInTheConfigurationGivesOptionsButNoBuckets() {
     String name = newName();
@@ -501,6 +503,7 @@ class CountersTest {
             .build());
   }
 
+  @Tag("soak")
   @Test
   void aKeyMayHaveQuotedNamesAndTypesThatNeedFreezing() {
     Db.SESSION.execute("CREATE TYPE " + Db.KEYSPACE + ".\"Place\" (x int, name text)");
