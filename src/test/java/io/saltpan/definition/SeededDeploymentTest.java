@@ -68,10 +68,13 @@ class SeededDeploymentTest {
             "at DESC, id ASC");
     private final List<Service> services = new ArrayList<>();
 
-    /** The clock starts a few minutes before a midnight, and jumps past it half way. */
+    /**
+     * The clock starts just before a midnight, and jumps past it half way. The server's TTLs do not
+     * jump, so after a longer one, an open would take rows for outliving their retention.
+     */
     private final Instant midnight = Daily.NOW.truncatedTo(ChronoUnit.DAYS);
 
-    private final MovableClock clock = new MovableClock(midnight.minusSeconds(300));
+    private final MovableClock clock = new MovableClock(midnight.minusSeconds(20));
     private CompletableFuture<Void> resize = CompletableFuture.completedFuture(null);
     private boolean altered;
     private int answers;
@@ -92,7 +95,7 @@ class SeededDeploymentTest {
         BucketedTable<First> resized = operator.table(twin.salted(), First.class).open();
         for (int step = 0; step < STEPS || resizes < 3; step++) {
           if (step == STEPS / 2) {
-            clock.set(midnight.plusSeconds(60));
+            clock.set(midnight.plusSeconds(20));
           }
           if (step == STEPS / 3) {
             SESSION.execute("ALTER TABLE " + twin.salted() + " ADD extra text");
