@@ -38,25 +38,41 @@ public class CounterBenchmark {
   private static final int OUTSTANDING = 256;
   private static final int ADDS_PER_TURN = 4096;
   private static final int SPREAD = 100_000;
+  private static final int RESTARTS = 4 * 1000;
+  private static final int COUNTERS = 10_000_000;
 
-  private final CqlSession session = Logs.session();
-  private final String keyspace = Cassandra.shared().createKeyspace("counters");
   private final Random random = new Random(1);
 
-  private Counters open(Saltpan pan) {
+  private static Counters open(Saltpan pan, String keyspace) {
     return pan.counters(keyspace + ".likes").key("id", DataTypes.INT).open();
   }
 
   @Benchmark
-  public void adds() {
-    String own = Logs.table("(id int PRIMARY KEY, likes counter)");
+  public void addsOnOneNode() {
+    adds(1);
+  }
+
+  @Benchmark
+  public void addsOnThreeNodes() {
+    adds(3);
+  }
+
+  private void adds(int nodes) {
+    try (Servers servers = new Servers(nodes, nodes)) {
+      adds(servers);
+    }
+  }
+
+  private void adds(Servers servers) {
+    CqlSession session = servers.session;
+    String own = servers.table("(id int PRIMARY KEY, likes counter)");
     PreparedStatement increment =
         session.prepare(
             SimpleStatement.newInstance("UPDATE " + own + " SET likes = likes + 1 WHERE id = ?")
                 .setConsistencyLevel(LOCAL_QUORUM)
                 .setTimeout(Duration.ofSeconds(20)));
     try (Saltpan pan = Saltpan.builder(session).build()) {
-      Counters likes = open(pan);
+      Counters likes = open(pan, own.substring(0, own.indexOf('.')));
       Turns turns = new Turns();
       turns.add("one native", () -> many(() -> session.executeAsync(increment.bind(-1))), true);
       turns.add(
@@ -70,7 +86,7 @@ public class CounterBenchmark {
           true);
       turns.add(
           "100,000 of Saltpan", () -> many(() -> likes.addAsync(1, random.nextInt(SPREAD))), true);
-      turns.run(Duration.ofSeconds(50), Duration.ofSeconds(45));
+      turns.run(Duration.ofSeconds(servers.cluster == null ? 60 : 150), Duration.ofSeconds(45));
       for (String name : turns.names()) {
         String rival = name.startsWith("100,000") ? "100,000 native" : "one native";
         System.out.printf(
@@ -96,18 +112,19 @@ public class CounterBenchmark {
   /** Four writers run at a time, and the oldest is replaced by a new one again and again. */
   @Benchmark
   public void restarts() {
-    int restarts = Integer.getInteger("restarts", 4 * 1000);
+    CqlSession session = Logs.session();
+    String keyspace = Cassandra.shared().createKeyspace("counters");
     List<Saltpan> running =
         new ArrayList<>(Stream.generate(() -> Saltpan.builder(session).build()).limit(4).toList());
-    for (int i = 0; i < restarts; i++) {
+    for (int i = 0; i < RESTARTS; i++) {
       running.remove(0).close();
       running.add(Saltpan.builder(session).build());
-      open(running.get(3)).add(1, 1);
+      open(running.get(3), keyspace).add(1, 1);
     }
-    running.forEach(pan -> open(pan).add(1, 2));
-    Counters likes = open(running.get(0));
+    running.forEach(pan -> open(pan, keyspace).add(1, 2));
+    Counters likes = open(running.get(0), keyspace);
     Turns turns = new Turns();
-    turns.add("restarted", () -> likes.get(1), (long) restarts);
+    turns.add("restarted", () -> likes.get(1), (long) RESTARTS);
     turns.add("new", () -> likes.get(2), 4L);
     turns.run(Duration.ofSeconds(4), Duration.ofSeconds(5));
     long slots =
@@ -117,21 +134,22 @@ public class CounterBenchmark {
             .getLong(0);
     System.out.printf(
         "%nAfter %,d restarts: %d slots, and a get takes %s of a new counter's time%n",
-        restarts, slots, turns.ratio("restarted", "new"));
+        RESTARTS, slots, turns.ratio("restarted", "new"));
     running.forEach(Saltpan::close);
   }
 
   @Benchmark
   @Fork(value = 1, jvmArgsAppend = "-Xmx96m")
   public void memory() {
-    int counters = Integer.getInteger("counters", 10_000_000);
+    CqlSession session = Logs.session();
+    String keyspace = Cassandra.shared().createKeyspace("counters");
     try (Saltpan pan = Saltpan.builder(session).build()) {
-      Counters likes = open(pan);
+      Counters likes = open(pan, keyspace);
       Outstanding adds = new Outstanding(OUTSTANDING);
-      for (int i = 1; i <= counters; i++) {
+      for (int i = 1; i <= COUNTERS; i++) {
         int id = i;
         adds.start(() -> likes.addAsync(1, id));
-        if (i % (counters / 10) == 0) {
+        if (i % (COUNTERS / 10) == 0) {
           System.gc();
           System.out.printf(
               "%n%,d counters: %d MB in use",
