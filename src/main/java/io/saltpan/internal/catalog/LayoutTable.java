@@ -87,13 +87,8 @@ public final class LayoutTable implements NoteStore {
     return find(LOCAL_QUORUM).map(layout -> layout.settings().tableId());
   }
 
-  /** Its id comes from its name, so instances that start together create the same table. */
   public void createIfMissing() {
-    if (!TableCreator.exists(session, layouts)) {
-      UUID id = UUID.nameUUIDFromBytes(layouts.cql().getBytes(UTF_8));
-      TableCreator.create(session, table, layouts, LayoutRow.COLUMNS + " WITH ID = " + id);
-    }
-    TableCreator.awaitOnEveryNode(session, layouts);
+    TableCreator.createShared(session, table, layouts, LayoutRow.COLUMNS);
   }
 
   /**

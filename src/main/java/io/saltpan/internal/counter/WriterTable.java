@@ -1,7 +1,5 @@
 package io.saltpan.internal.counter;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
@@ -69,17 +67,9 @@ public final class WriterTable implements WriterPool {
     return local.get(0);
   }
 
-  /** Its id comes from its name, so instances that start together create the same table. Blocks. */
+  /** Blocks. */
   public static void createIfMissing(CqlSession session, TableName counters) {
-    TableName name = beside(counters);
-    if (!TableCreator.exists(session, name)) {
-      TableCreator.create(
-          session,
-          counters,
-          name,
-          COLUMNS + " WITH ID = " + UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8)));
-    }
-    TableCreator.awaitOnEveryNode(session, name);
+    TableCreator.createShared(session, counters, beside(counters), COLUMNS);
   }
 
   @Override

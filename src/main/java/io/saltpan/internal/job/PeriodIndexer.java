@@ -107,7 +107,7 @@ public final class PeriodIndexer implements JobSteps {
 
   private Backfill begin() {
     Layout began = publish();
-    refuseResize(began);
+    began.requireNoResize(table.name());
     StoredIndex index = began.index();
     if (index == null) {
       throw changedMeanwhile();
@@ -132,7 +132,7 @@ public final class PeriodIndexer implements JobSteps {
    */
   private Layout publish() {
     Layout latest = catalog.store().latest();
-    refuseResize(latest);
+    latest.requireNoResize(table.name());
     side.createIfMissing(client.session());
     StoredIndex stored = latest.index();
     if (stored != null
@@ -258,13 +258,6 @@ public final class PeriodIndexer implements JobSteps {
             });
     catalog.refresh(catalog.editor().confirm());
     current.checkpoint().clear();
-  }
-
-  private void refuseResize(Layout layout) {
-    if (layout.resize() != null) {
-      throw new SaltpanException(
-          table.name() + ": a resize is under way. Run or cancel pendingResize() first.");
-    }
   }
 
   private SaltpanException changedMeanwhile() {

@@ -1,6 +1,8 @@
 package io.saltpan.internal.layout;
 
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.ResizeState.Phase;
+import io.saltpan.internal.schema.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -258,6 +260,14 @@ public record Layout(
             baseRanges,
             nextBucket,
             resize);
+  }
+
+  /** Stops a scan of all partitions, past which a resize could move rows. */
+  public void requireNoResize(TableName table) {
+    if (resize != null) {
+      throw new SaltpanException(
+          table + ": a resize is under way. Run or cancel pendingResize() first.");
+    }
   }
 
   public ResizeState requireResize() {

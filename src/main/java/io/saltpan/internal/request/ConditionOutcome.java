@@ -1,12 +1,8 @@
 package io.saltpan.internal.request;
 
-import com.datastax.oss.driver.api.core.AllNodesFailedException;
-import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
-import com.datastax.oss.driver.api.core.cql.ExecutionInfo;
 import com.datastax.oss.driver.api.core.servererrors.UnavailableException;
 import io.saltpan.SaltpanException;
-import java.util.List;
 
 /**
  * Tells what the answer to a lightweight transaction proves.
@@ -27,25 +23,16 @@ final class ConditionOutcome {
   private ConditionOutcome() {}
 
   static boolean changedNothing(Throwable error) {
-    if (error instanceof AllNodesFailedException all) {
-      return all.getAllErrors().values().stream()
-          .flatMap(List::stream)
-          .allMatch(ConditionOutcome::isRefusal);
-    }
-    ExecutionInfo tried = error instanceof DriverException e ? e.getExecutionInfo() : null;
-    return isRefusal(error) && (tried == null || wereAllRefused(tried));
+    return ErrorKind.changedNothing(error, ConditionOutcome::isRefusal);
   }
 
   /** Throws unless the answer says what happened. */
   static void requireKnown(AsyncResultSet answer) {
     FullConsistency.requireReply(answer.getExecutionInfo());
-    if (!answer.wasApplied() && !wereAllRefused(answer.getExecutionInfo())) {
+    if (!answer.wasApplied()
+        && !ErrorKind.wereAllRefused(answer.getExecutionInfo(), ConditionOutcome::isRefusal)) {
       throw new UnknownOutcomeException();
     }
-  }
-
-  private static boolean wereAllRefused(ExecutionInfo tried) {
-    return tried.getErrors().stream().allMatch(earlier -> isRefusal(earlier.getValue()));
   }
 
   private static boolean isRefusal(Throwable error) {

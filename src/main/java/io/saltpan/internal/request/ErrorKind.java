@@ -30,6 +30,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Classifies a driver's error by whether a retry may help, from most likely to least. */
@@ -95,14 +96,23 @@ public enum ErrorKind {
 
   /** Whether a write that failed this way certainly changed nothing, on any node that was tried. */
   static boolean changedNothing(Throwable error) {
+    return changedNothing(error, ErrorKind::isRefusal);
+  }
+
+  /** As {@link #changedNothing(Throwable)}, given which errors show that a node did nothing. */
+  static boolean changedNothing(Throwable error, Predicate<Throwable> isRefusal) {
     if (error instanceof AllNodesFailedException all) {
-      return errorsOf(all).allMatch(ErrorKind::isRefusal);
+      return errorsOf(all).allMatch(isRefusal);
     }
     ExecutionInfo tried = error instanceof DriverException e ? e.getExecutionInfo() : null;
-    return isRefusal(error)
+    return isRefusal.test(error)
         && (tried == null
-            || (tried.getSpeculativeExecutionCount() == 0
-                && tried.getErrors().stream().allMatch(earlier -> isRefusal(earlier.getValue()))));
+            || (tried.getSpeculativeExecutionCount() == 0 && wereAllRefused(tried, isRefusal)));
+  }
+
+  /** Whether the driver's earlier attempts at a request were all refused. */
+  static boolean wereAllRefused(ExecutionInfo tried, Predicate<Throwable> isRefusal) {
+    return tried.getErrors().stream().allMatch(earlier -> isRefusal.test(earlier.getValue()));
   }
 
   static boolean isRefusal(Throwable error) {

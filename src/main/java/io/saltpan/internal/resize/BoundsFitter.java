@@ -69,7 +69,7 @@ public final class BoundsFitter implements JobSteps {
 
   private Scanning begin() {
     RowBounds declared = table.bounds().declared(table.timeline().now());
-    refuseDuringResize(catalog.store().latest());
+    catalog.store().latest().requireNoResize(table.name());
     ServerProbes.refusalToRead(client.session(), table.currentSchema(), ConsistencyLevel.ALL)
         .ifPresent(
             problem -> {
@@ -81,7 +81,7 @@ public final class BoundsFitter implements JobSteps {
             .editor()
             .update(
                 latest -> {
-                  refuseDuringResize(latest);
+                  latest.requireNoResize(table.name());
                   if (!latest.bounds().writable().contain(declared)) {
                     throw changedMeanwhile();
                   }
@@ -137,13 +137,6 @@ public final class BoundsFitter implements JobSteps {
     return allExpire
         ? RowBounds.expiring(from, before.searched().retention(), ahead)
         : RowBounds.kept(from, ahead);
-  }
-
-  private void refuseDuringResize(Layout layout) {
-    if (layout.resize() != null) {
-      throw new SaltpanException(
-          table.name() + ": a resize is under way. Run or cancel pendingResize() first.");
-    }
   }
 
   private SaltpanException changedMeanwhile() {

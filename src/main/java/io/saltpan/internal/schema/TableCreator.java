@@ -1,5 +1,7 @@
 package io.saltpan.internal.schema;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
@@ -11,6 +13,7 @@ import io.saltpan.SaltpanException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 
 /** Creates Saltpan's own tables in a user's keyspace, and waits until every node has them. */
@@ -30,6 +33,21 @@ public final class TableCreator {
   public static boolean existsOnAnyNode(CqlSession session, TableName name) {
     return connectedNodes(session).stream()
         .anyMatch(node -> !new SchemaReader(session, name, node).rowsOf("tables").isEmpty());
+  }
+
+  /**
+   * Creates a table that a whole keyspace shares, unless it exists, and waits until every node has
+   * it. Its id comes from its name, so instances that start together create the same table.
+   *
+   * @param user the table that is being opened
+   */
+  public static void createShared(
+      CqlSession session, TableName user, TableName name, String columns) {
+    if (!exists(session, name)) {
+      UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
+      create(session, user, name, columns + " WITH ID = " + id);
+    }
+    awaitOnEveryNode(session, name);
   }
 
   static List<Node> connectedNodes(CqlSession session) {
