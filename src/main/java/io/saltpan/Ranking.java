@@ -3,8 +3,10 @@ package io.saltpan;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A bucketed table whose rows are read in the order of a score that keeps changing. A row is a
@@ -58,6 +60,32 @@ public interface Ranking<T> {
   /** Selects the members of a key, best first. */
   Standings<T> query(Object... key);
 
+  /**
+   * The rank of the member with this primary key: one more than the number of members whose scores
+   * are strictly better, so members that tie share a rank. Empty if there is no such member, or it
+   * has no score.
+   *
+   * <p>A rank beyond the first few hundred takes a scan of the key's scores, in steps that each
+   * have a deadline of their own. With {@code cacheFor}, one scan serves all callers, each of whom
+   * gets the rank of the member's present score among the others' cached ones.
+   */
+  OptionalLong rankOf(Object... primaryKey);
+
+  /** Like {@link #rankOf}, without blocking. */
+  CompletionStage<OptionalLong> rankOfAsync(Object... primaryKey);
+
+  /**
+   * Reads the member with this primary key and up to {@code n} members on each side of it, best
+   * first. The page has a previous or next cursor for {@link #query} if more members lie that way.
+   * It is empty if there is no such member, or it has no score.
+   *
+   * @param n 0 to 50,000
+   */
+  Page<T> around(int n, Object... primaryKey);
+
+  /** Like {@link #around}, without blocking. */
+  CompletionStage<Page<T>> aroundAsync(int n, Object... primaryKey);
+
   /** Selects the members of every key, in no order of score. */
   Scan<T> scan();
 
@@ -102,10 +130,43 @@ public interface Ranking<T> {
      */
     Standings<T> after(String cursor);
 
-    /** Reads a page of at most {@code k} members, 1 to 100,000. It has no previous cursor. */
+    /**
+     * Keeps the members that rank above a cursor; {@link #first} then gives those nearest to it,
+     * still best first. It cannot be combined with {@link #after}.
+     *
+     * @throws InvalidCursorException as {@link #after} does
+     */
+    Standings<T> before(String cursor);
+
+    /** Reads a page of at most {@code k} members, 1 to 100,000. */
     Page<T> first(int k);
 
     /** Like {@link #first}, without blocking. */
     CompletionStage<Page<T>> firstAsync(int k);
+
+    /**
+     * Reads all the members in bounded memory, a page at a time as they are consumed. As in paging,
+     * one whose score changes meanwhile may be seen twice or not at all. Closing it stops the
+     * fetching.
+     */
+    Stream<T> stream();
+
+    /**
+     * Counts the members in steps, each with a deadline of its own. A row without a score is not
+     * counted.
+     */
+    long count();
+
+    /** Like {@link #count}, without blocking. */
+    CompletionStage<Long> countAsync();
+
+    /**
+     * Deletes all the key's rows, with one tombstone per partition. This is not atomic, and is
+     * refused after {@link #after} or {@link #before}.
+     */
+    void deleteAll();
+
+    /** Like {@link #deleteAll}, without blocking. */
+    CompletionStage<Void> deleteAllAsync();
   }
 }

@@ -42,11 +42,12 @@ class ArchitectureTest {
       write: catalog concurrent cql index layout mapping merge period request schema table
       read: catalog concurrent cql index layout mapping merge metrics period request schema table
       cache: concurrent layout merge metrics period read request schema table write
+      score: concurrent cql layout read request schema table
       scan: cql layout request schema
       split: catalog concurrent cql layout merge period read request scan schema table
       job: catalog concurrent index layout metrics period read request scan schema table
       resize: catalog concurrent cql job layout merge period read request scan schema table write
-      ranking: catalog concurrent cql job layout mapping merge metrics read request resize scan schema table write
+      ranking: cache catalog concurrent cql job layout mapping merge metrics read request resize scan schema score table write
       counter: catalog concurrent layout mapping merge period read request schema table write
       inspect: concurrent cql index layout merge period read request schema table
       config: concurrent layout mapping period request schema table write

@@ -210,6 +210,25 @@ class RolesTest {
 
   @Test
   @Execution(CONCURRENT)
+  void aScoreThatIsMaskedLaterGivesNoRanksOrCounts() {
+    assumeTrue(SecuredNode.supportsMasks());
+    create(ITEMS);
+    itemsAs(admin()).openRanking("size").putAll(items("hot", 600));
+    Ranking<Item> plain = itemsAs(service()).openRanking("size");
+    Ranking<Item> cached = itemsAs(service()).cacheFor(Duration.ofHours(1)).openRanking("size");
+    assertThat(cached.rankOf("hot", 5)).hasValue(595);
+
+    mask(table, "size");
+
+    assertThatThrownBy(() -> cached.rankOf("hot", 5)).hasMessageContaining("size is masked");
+    assertThatThrownBy(() -> plain.rankOf("hot", 5)).hasMessageContaining("size is masked");
+    assertThatThrownBy(() -> plain.around(1, "hot", 5)).hasMessageContaining("size is masked");
+    assertThatThrownBy(plain.query("hot")::count).hasMessageContaining("size is masked");
+    assertThatThrownBy(plain.query("hot").stream()::toList).hasMessageContaining("size is masked");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void aMaskedScoreIsNotCopiedToASideTable() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);

@@ -14,90 +14,65 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One entry of the {@link PageCache}, which decides whether a write invalidates it. It exists from
- * the moment its read begins. Until the rows arrive it collects the writes that end meanwhile,
+ * A page in the {@link PageCache}. Until the rows arrive it collects the writes that end meanwhile,
  * since only the rows can tell which of those matter.
  */
-final class CachedPage {
+final class CachedPage extends CacheEntry {
   private static final int MAX_MISSED_WRITES = 256;
-  private static final int OVERHEAD = 1024;
 
-  final PageRequest request;
-  final KeyScan scan;
-
-  private final Duration maxAge;
-  private final long beganNanos = System.nanoTime();
-  private final long beganMillis;
+  private final PageRequest request;
+  private final KeyScan scan;
   private final List<ChangedRows> missed = new ArrayList<>();
   private volatile @Nullable RawPage page;
-  private volatile boolean dropped;
 
   private record ChangedRows(Slice rows, boolean deletes) {}
 
   CachedPage(PageRequest request, KeyScan scan, Duration maxAge) {
+    super(request, scan.table(), scan.keys(), scan.slice().fixed(), maxAge);
     this.request = request;
     this.scan = scan;
-    this.maxAge = maxAge;
-    this.beganMillis = scan.table().timeline().now();
   }
 
-  /** The page, unless it was dropped or is too old by the system's clock or the table's. */
   @Nullable RawPage ifFresh() {
-    boolean young =
-        nanosLeft() > 0 && scan.table().timeline().now() - beganMillis < maxAge.toMillis();
-    return young && !dropped ? page : null;
+    return isFresh() ? page : null;
   }
 
-  long nanosLeft() {
-    return Math.max(0, maxAge.toNanos() - (System.nanoTime() - beganNanos));
-  }
-
-  int bytes() {
+  /** Clustering keys may be large, and an entry holds several copies. */
+  @Override
+  long contentBytes() {
     RawPage loaded = page;
-    long bytes = loaded == null ? 0 : loaded.rows().stream().mapToLong(RawRow::bytes).sum();
-    return (int) Math.min(Integer.MAX_VALUE, OVERHEAD + bytes + keyBytes(loaded));
-  }
-
-  /** Keys may be large, and an entry holds several copies. */
-  private long keyBytes(@Nullable RawPage loaded) {
-    long bytes = scan.keys().stream().mapToLong(key -> sizeOf(key.values())).sum();
-    bytes += 2 * sizeOf(scan.slice().values());
+    long bytes = 2 * sizeOf(scan.slice().values());
     if (loaded != null) {
+      bytes += loaded.rows().stream().mapToLong(RawRow::bytes).sum();
       bytes += 3L * loaded.cursors().length();
     }
     return bytes;
-  }
-
-  private static long sizeOf(List<ByteBuffer> values) {
-    return values.stream().mapToLong(value -> 128 + value.remaining()).sum();
   }
 
   /** Takes the rows, and says whether they may be kept. A failure at the search limit is not. */
   synchronized boolean load(RawPage loaded) {
     if (loaded.limitReached() != null
         || missed.stream().anyMatch(change -> couldChange(loaded, change))) {
-      dropped = true;
+      drop();
     }
     missed.clear();
     page = loaded.free();
-    return !dropped;
+    return !isDropped();
   }
 
-  /** Records a write to one of the page's keys, and says whether the page is still valid. */
+  @Override
   synchronized boolean survives(Write write) {
-    if (!dropped && scan.slice().overlaps(write.rows(), scan.order())) {
+    if (!isDropped() && scan.slice().overlaps(write.rows(), scan.order())) {
       ChangedRows change = new ChangedRows(write.rows(), write.change().deletes());
       RawPage loaded = page;
       if (loaded == null) {
         missed.add(change);
       }
-      dropped = loaded == null ? missed.size() > MAX_MISSED_WRITES : couldChange(loaded, change);
+      if (loaded == null ? missed.size() > MAX_MISSED_WRITES : couldChange(loaded, change)) {
+        drop();
+      }
     }
-    return !dropped;
-  }
-
-  synchronized void drop() {
-    dropped = true;
+    return !isDropped();
   }
 
   /**

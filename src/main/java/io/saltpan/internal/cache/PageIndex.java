@@ -23,13 +23,13 @@ final class PageIndex {
 
   private record TableKey(TableName table, Key key) {}
 
-  private final Map<TableKey, Map<List<ByteBuffer>, Set<CachedPage>>> keys = new HashMap<>();
+  private final Map<TableKey, Map<List<ByteBuffer>, Set<CacheEntry>>> keys = new HashMap<>();
 
   /** Adds a page, and returns the older ones that must be evicted for it. */
-  synchronized List<CachedPage> add(CachedPage page) {
-    List<CachedPage> evicted = new ArrayList<>();
-    for (Key key : page.scan.keys()) {
-      Set<CachedPage> slot =
+  synchronized List<CacheEntry> add(CacheEntry page) {
+    List<CacheEntry> evicted = new ArrayList<>();
+    for (Key key : page.keys) {
+      Set<CacheEntry> slot =
           keys.computeIfAbsent(keyOf(page, key), unused -> new HashMap<>())
               .computeIfAbsent(prefixOf(page), unused -> new LinkedHashSet<>());
       slot.add(page);
@@ -40,8 +40,8 @@ final class PageIndex {
     return evicted;
   }
 
-  synchronized void remove(CachedPage page) {
-    for (Key key : page.scan.keys()) {
+  synchronized void remove(CacheEntry page) {
+    for (Key key : page.keys) {
       keys.computeIfPresent(
           keyOf(page, key),
           (unused, slots) -> {
@@ -53,10 +53,10 @@ final class PageIndex {
     }
   }
 
-  synchronized List<CachedPage> affectedBy(Write write) {
-    Map<List<ByteBuffer>, Set<CachedPage>> slots =
+  synchronized List<CacheEntry> affectedBy(Write write) {
+    Map<List<ByteBuffer>, Set<CacheEntry>> slots =
         keys.get(new TableKey(write.table().name(), write.key()));
-    List<CachedPage> pages = new ArrayList<>();
+    List<CacheEntry> pages = new ArrayList<>();
     if (slots == null) {
       return pages;
     }
@@ -71,11 +71,11 @@ final class PageIndex {
     return pages;
   }
 
-  private static TableKey keyOf(CachedPage page, Key key) {
-    return new TableKey(page.scan.table().name(), key);
+  private static TableKey keyOf(CacheEntry page, Key key) {
+    return new TableKey(page.table.name(), key);
   }
 
-  private static List<ByteBuffer> prefixOf(CachedPage page) {
-    return page.scan.table().canonical(page.scan.slice().fixed());
+  private static List<ByteBuffer> prefixOf(CacheEntry page) {
+    return page.table.canonical(page.fixed);
   }
 }

@@ -27,6 +27,28 @@ public final class SharedReads<K, V> {
   private final Map<K, SharedRead> running = new HashMap<>();
 
   public CompletableFuture<V> read(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
+    return share(key, caller, work, /* inSteps= */ false);
+  }
+
+  /**
+   * As {@link #read}, for a caller that has been admitted and for work whose steps have deadlines
+   * of their own. The caller waits for as long as those take.
+   */
+  CompletableFuture<V> readInSteps(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
+    // Frees the memory and the breakers' permits that the caller holds, for the shared read.
+    caller.restartDeadline();
+    return share(
+        key,
+        caller,
+        own -> {
+          own.continuing();
+          return work.apply(own);
+        },
+        /* inSteps= */ true);
+  }
+
+  private CompletableFuture<V> share(
+      K key, Call caller, Function<Call, CompletableFuture<V>> work, boolean inSteps) {
     CompletableFuture<V> waiter = new CompletableFuture<>();
     SharedRead shared;
     Call leading = null;
@@ -53,7 +75,9 @@ public final class SharedReads<K, V> {
       return waiter;
     }
     Futures.onEnd(waiter, (value, error) -> shared.removeWaiter(waiter));
-    return caller.await(waiter, () -> lateness(shared, caller));
+    return inSteps
+        ? caller.awaitUnlessAborted(waiter)
+        : caller.await(waiter, () -> lateness(shared, caller));
   }
 
   private RuntimeException lateness(SharedRead own, Call caller) {

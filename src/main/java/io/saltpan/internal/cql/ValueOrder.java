@@ -77,7 +77,7 @@ public final class ValueOrder {
     };
   }
 
-  static BigDecimal decimal(ByteBuffer value) {
+  public static BigDecimal decimal(ByteBuffer value) {
     return new BigDecimal(integer(value, Integer.BYTES), value.getInt(value.position()));
   }
 

@@ -6,17 +6,13 @@ import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.job.JobSteps;
-import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.metrics.Operation;
-import io.saltpan.internal.read.Cursor;
-import io.saltpan.internal.read.PageRequest;
-import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.write.Write;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Implements {@link Ranking}. Every write to a ranked table also updates the side table, so most
@@ -72,7 +68,35 @@ final class DefaultRanking<T> extends TableHandle<T> implements Ranking<T> {
 
   @Override
   public Standings<T> query(Object... key) {
-    return new KeyStandings(open.key(key), null);
+    return new DefaultStandings<>(this, ranking, open.key(key));
+  }
+
+  @Override
+  public OptionalLong rankOf(Object... primaryKey) {
+    return rankCall(primaryKey).block();
+  }
+
+  @Override
+  public CompletionStage<OptionalLong> rankOfAsync(Object... primaryKey) {
+    return rankCall(primaryKey).async();
+  }
+
+  private UserCall<OptionalLong, OptionalLong> rankCall(Object[] primaryKey) {
+    return newCall(Operation.RANK, call -> ranking.rankOf(primaryKey, call));
+  }
+
+  @Override
+  public Page<T> around(int n, Object... primaryKey) {
+    return aroundCall(n, primaryKey).block();
+  }
+
+  @Override
+  public CompletionStage<Page<T>> aroundAsync(int n, Object... primaryKey) {
+    return aroundCall(n, primaryKey).async();
+  }
+
+  private UserCall<MappedTable.MappedPage<T>, Page<T>> aroundCall(int n, Object[] primaryKey) {
+    return newCall(Operation.PAGE, call -> ranking.around(n, primaryKey, call), open::toPage);
   }
 
   @Override
@@ -88,47 +112,5 @@ final class DefaultRanking<T> extends TableHandle<T> implements Ranking<T> {
   @Override
   public Ranking<T> with(CallOptions overrides) {
     return new DefaultRanking<>(open, overriddenBy(overrides), ranking);
-  }
-
-  /** Pages through a key's members, from the best or from a cursor. */
-  private final class KeyStandings implements Standings<T> {
-    private final Key key;
-    private final @Nullable Cursor cursor;
-
-    KeyStandings(Key key, @Nullable Cursor cursor) {
-      this.key = key;
-      this.cursor = cursor;
-    }
-
-    @Override
-    public Standings<T> after(String text) {
-      return new KeyStandings(key, Cursor.decode(open.table.name(), text));
-    }
-
-    @Override
-    public Page<T> first(int k) {
-      return pageCall(k).block();
-    }
-
-    @Override
-    public CompletionStage<Page<T>> firstAsync(int k) {
-      return pageCall(k).async();
-    }
-
-    private UserCall<MappedTable.MappedPage<T>, Page<T>> pageCall(int k) {
-      return newCall(
-          Operation.PAGE,
-          call -> {
-            open.checkPageSize(k, "members", "");
-            return open.page(mapped -> request(mapped, k), call);
-          },
-          open::toPage);
-    }
-
-    private PageRequest request(MappedTable.MappingVersion<T> mapped, int k) {
-      QuerySpec read = QuerySpec.of(mapped.selection(), key);
-      return new PageRequest(
-          read, k, Integer.MAX_VALUE, options, ranking.reader(mapped).below(key, cursor));
-    }
   }
 }

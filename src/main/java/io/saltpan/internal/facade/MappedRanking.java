@@ -1,10 +1,19 @@
 package io.saltpan.internal.facade;
 
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.ranking.RankingQuery;
 import io.saltpan.internal.ranking.TableRanking;
+import io.saltpan.internal.read.PageRequest;
+import io.saltpan.internal.read.QuerySpec;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.TablePolicies;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * and makes it again when the mapping or the side table changes.
  */
 final class MappedRanking<T> {
+  private static final int MAX_NEIGHBOURS = 50_000;
+
   private record MappedReader<T>(
       TableRanking ranked, MappedTable.MappingVersion<T> mapped, RankingQuery reader) {}
 
@@ -55,5 +66,42 @@ final class MappedRanking<T> {
       last = known;
     }
     return known.reader();
+  }
+
+  /** Reads a page of a key's members, shared and cached as any page is. */
+  CompletableFuture<MappedTable.MappedPage<T>> page(
+      Key key, int size, Function<RankingQuery, PageRequest.Arrangement> members, Call call) {
+    return open.page(
+        mapped ->
+            new PageRequest(
+                QuerySpec.of(mapped.selection(), key),
+                size,
+                Integer.MAX_VALUE,
+                call.options(),
+                members.apply(reader(mapped))),
+        call);
+  }
+
+  CompletableFuture<MappedTable.MappedPage<T>> around(int n, Object[] primaryKey, Call call) {
+    if (n < 0 || n > MAX_NEIGHBOURS) {
+      throw open.table.refuse(
+          "around cannot give %d members on each side. Choose n from 0 to %,d."
+              .formatted(n, MAX_NEIGHBOURS));
+    }
+    List<ByteBuffer> values = open.primaryKey(primaryKey);
+    Key key = open.table.key(values);
+    List<ByteBuffer> clustering = open.table.clustering(values);
+    return page(key, 2 * n + 1, reader -> reader.around(key, clustering), call);
+  }
+
+  CompletableFuture<OptionalLong> rankOf(Object[] primaryKey, Call call) {
+    List<ByteBuffer> values = open.primaryKey(primaryKey);
+    return reader(open.mapped())
+        .rankOf(
+            open.table.key(values),
+            open.table.clustering(values),
+            open.pan.cache,
+            open.settings.cacheFor(),
+            call);
   }
 }

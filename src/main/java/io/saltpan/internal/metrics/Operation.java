@@ -9,6 +9,7 @@ public enum Operation {
   STREAM,
   SCAN,
   COUNT,
+  RANK,
   INSPECT,
   PUT,
   PUT_ALL,
@@ -27,6 +28,7 @@ public enum Operation {
         && this != STREAM
         && this != SCAN
         && this != COUNT
+        && this != RANK
         && this != INSPECT;
   }
 

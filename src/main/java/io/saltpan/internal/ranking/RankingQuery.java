@@ -1,142 +1,136 @@
 package io.saltpan.internal.ranking;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
-import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.InvalidCursorException;
-import io.saltpan.SaltpanException;
-import io.saltpan.internal.catalog.SchemaSnapshot;
-import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.CursorPosition;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawPage;
-import io.saltpan.internal.read.RowSource;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.request.TablePolicies;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.schema.NodeState;
+import io.saltpan.internal.score.ScoreCounter;
+import io.saltpan.internal.score.ScoreOrder;
+import io.saltpan.internal.score.ScoreScan;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a ranking's pages as rows of the user's table, and fails if they could miss members. */
+/** The reads of a ranking: pages and streams of the user's rows, counts and ranks. */
 public final class RankingQuery {
   final RankingSideTable side;
-  final StaleEntryCleaner cleaner;
+  final RankingGuard guard;
+  final ScoreOrder order;
+  final ScoreScan scan;
 
-  /** Gives the columns that were asked for, then the score if they lack it, then its write time. */
-  final MemberLookup members;
+  /** Fetches the columns that were asked for. */
+  final MemberRows members;
 
-  final int scoreAt;
-  private final TableRanking ranked;
+  /** Fetches only keys and scores. */
+  final MemberRows scores;
 
-  /** The page below a cursor, or at the top. A cursor is a rank's position in the side table. */
-  private record Below(RankingQuery query, QuerySpec entries) implements PageRequest.Arrangement {
+  /** The page beside the cursor of {@code entries}, or at the top. */
+  private record FromCursor(RankingQuery query, QuerySpec entries)
+      implements PageRequest.Arrangement {
     @Override
     public CompletableFuture<RawPage> read(int size, Call call) {
-      return query.read(entries, size, call);
+      return query.guard.read(
+          call, layout -> new RankingPageReader(query, entries, layout, call).fromCursor(size));
+    }
+  }
+
+  /** The page that has a member in its middle. */
+  private record AroundMember(RankingQuery query, Key key, List<ByteBuffer> clustering)
+      implements PageRequest.Arrangement {
+    @Override
+    public CompletableFuture<RawPage> read(int size, Call call) {
+      return query.guard.read(
+          call,
+          layout ->
+              new RankingPageReader(query, query.entriesOf(key), layout, call)
+                  .around(clustering, size / 2));
     }
   }
 
   /** A query for these columns, which removes stale entries under the given policies. */
   public RankingQuery(
       TableRanking ranked, List<Column> selected, RequestEngine engine, TablePolicies policies) {
-    RankingSideTable side = ranked.side;
-    List<Column> columns =
-        selected.contains(side.score)
-            ? selected
-            : KeyStructure.concat(selected, List.of(side.score));
-    String selectors =
-        Column.join(columns, Column::cql, ", ") + ", WRITETIME(" + side.score.cql() + ")";
-
-    this.side = side;
-    this.cleaner = new StaleEntryCleaner(side, engine, policies);
-    this.members = new MemberLookup(side.main, side.main, selectors, "");
-    this.scoreAt = columns.indexOf(side.score);
-    this.ranked = ranked;
+    this.side = ranked.side;
+    this.guard = new RankingGuard(ranked);
+    this.order = new ScoreOrder(side.score.type(), ranked.definition().lowestFirst());
+    this.scan = new ScoreScan(side.main, side.score, order, guard);
+    StaleEntryCleaner cleaner = new StaleEntryCleaner(side, engine, policies);
+    this.members = new MemberRows(side, selected, cleaner);
+    this.scores = new MemberRows(side, side.main.structure().clustering(), cleaner);
   }
 
-  /** The order of a key's members, from a cursor unless that is null. Refuses a foreign cursor. */
-  public PageRequest.Arrangement below(Key key, @Nullable Cursor cursor) {
-    QuerySpec entries =
-        QuerySpec.of(side.entries, key).where(new QuerySpec.Equal(0, RankingSideTable.TRUE));
+  /** Selects all of a key's entries in the side table. */
+  QuerySpec entriesOf(Key key) {
+    return QuerySpec.of(side.entries, key).where(new QuerySpec.Equal(0, RankingSideTable.TRUE));
+  }
+
+  /** As {@link #entriesOf(Key)}, from a cursor unless that is null. Refuses a foreign cursor. */
+  private QuerySpec entriesOf(Key key, @Nullable Cursor cursor, boolean before) {
     if (cursor == null) {
-      return new Below(this, entries);
+      return entriesOf(key);
     }
-    QuerySpec rest = entries.at(cursor, false);
+    QuerySpec rest = entriesOf(key).at(cursor, before);
     CursorPosition from = rest.scan().from();
     if (cursor.remainder() != null || (from != null && !side.isRank(from.clustering()))) {
       throw new InvalidCursorException(
           side.main.name() + ": the cursor holds no rank. Pass one from a page of this query.");
     }
-    return new Below(this, rest);
+    return rest;
   }
 
-  /** Checks for truncations in parallel with the page's requests, so that this adds no latency. */
-  private CompletableFuture<RawPage> read(QuerySpec entries, int size, Call call) {
-    SideTableCompleteness completeness = ranked.completeness;
-    CompletableFuture<NodeState> checking = side.main.catalog().schema().check();
-    long completeSince = completeness.completeSince();
-    CompletableFuture<Optional<RawPage>> early =
-        completeSince == SideTableCompleteness.INCOMPLETE
-            ? completedFuture(Optional.empty())
-            : readPage(entries, size, call)
-                .thenApply(Optional::of)
-                .exceptionallyCompose(error -> explain(error, checking, call));
-    return early.thenCompose(
-        page ->
-            call.awaitShared(checking, "the schema")
-                .thenCompose(
-                    node -> {
-                      refuseHiddenScore();
-                      return page.isPresent() && completeSince >= completeness.lastTruncation(node)
-                          ? completedFuture(page.get())
-                          : completeness
-                              .require(node, call)
-                              .thenCompose(unused -> readPage(entries, size, call));
-                    }));
+  /** Chooses the members next to a cursor, or the best if that is null. */
+  public PageRequest.Arrangement page(Key key, @Nullable Cursor cursor, boolean before) {
+    return new FromCursor(this, entriesOf(key, cursor, before));
   }
 
-  /** Reports an invalid query as a dropped side table, if the schema shows that to be the cause. */
-  private <T> CompletableFuture<T> explain(
-      Throwable error, CompletableFuture<NodeState> checking, Call call) {
-    if (!(Futures.unwrap(error).getCause() instanceof InvalidQueryException)) {
-      return failedFuture(error);
-    }
-    return call.awaitShared(checking, "the schema")
-        .thenCompose(
-            node ->
-                failedFuture(
-                    side.main.catalog().schema().snapshot().ranking().isEmpty()
-                        ? TableRanking.removed(side.main)
-                        : error));
+  /** Chooses a member and its neighbours, for a page whose size is odd. */
+  public PageRequest.Arrangement around(Key key, List<ByteBuffer> clustering) {
+    return new AroundMember(this, key, clustering);
   }
 
-  private void refuseHiddenScore() {
-    SchemaSnapshot schema = side.main.catalog().schema().snapshot();
-    if (schema.firstHidden(List.of(side.score)).isPresent()) {
-      throw new SaltpanException(
-          "%s: %s is masked for this role, so members could not be ranked. %s"
-              .formatted(side.main.name(), side.score, schema.unmaskAdvice()));
-    }
+  /** The members on one side of a cursor, or all if that is null, best first. */
+  public RankingChunks chunks(Key key, @Nullable Cursor cursor, boolean before) {
+    CursorPosition gap = entriesOf(key, cursor, before).scan().from();
+    return new RankingChunks(this, key, before ? null : gap, before ? gap : null);
   }
 
-  private CompletableFuture<RawPage> readPage(QuerySpec entries, int size, Call call) {
-    return RowSource.underLease(
-        side.main,
-        call,
-        layout -> {
-          if (!ranked.isFor(layout.ranking())) {
-            throw TableRanking.removed(side.main);
-          }
-          return new RankingPageReader(this, entries, size, layout, call).run();
-        });
+  /** Counts the members that {@link #chunks} would give. */
+  public CompletableFuture<Long> count(
+      Key key, @Nullable Cursor cursor, boolean before, Call call) {
+    CursorPosition gap = entriesOf(key, cursor, before).scan().from();
+    return scan.run(
+            key,
+            () ->
+                new ScoreCounter(
+                    (range, bucket) -> gap != null,
+                    (score, member) -> gap == null || isAbove(score, member, gap) == before),
+            call)
+        .thenApply(ScoreCounter::count);
+  }
+
+  private boolean isAbove(ByteBuffer score, List<ByteBuffer> member, CursorPosition gap) {
+    List<ByteBuffer> exact = List.of(RankingSideTable.TRUE, score, RankingSideTable.FALSE);
+    return TopK.isAbove(side, KeyStructure.concat(exact, member), gap);
+  }
+
+  /**
+   * One more than the members whose scores beat a member's. It uses no cache if the age is null.
+   */
+  public CompletableFuture<OptionalLong> rankOf(
+      Key key, List<ByteBuffer> clustering, PageCache cache, @Nullable Duration maxAge, Call call) {
+    RankFinder finder = new RankFinder(this, key, clustering, call);
+    return maxAge == null ? finder.find() : new CachedRankFinder(finder, cache, maxAge).find();
   }
 }

@@ -1,24 +1,33 @@
 package io.saltpan.internal.ranking;
 
-import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.read.CursorPosition;
 import io.saltpan.internal.read.RawRow;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the best members seen so far: a page of them, and one more to show that a page follows. */
+/**
+ * Keeps the members seen so far that are nearest to a gap, on one side of it: a page of them, and
+ * one more to show that others lie beyond.
+ */
 final class TopK {
-  private record RankedMember(Member member, Row row) {}
+  /** Null for the end of the ranking from which all members lie on this side. */
+  final @Nullable CursorPosition gap;
+
+  /** Whether it keeps members that rank above the gap, or below it. */
+  final boolean upward;
+
+  final int size;
 
   private final RankingSideTable side;
-  private final int size;
-  final @Nullable CursorPosition after;
+  private final Comparator<List<ByteBuffer>> nearestFirst;
   private final NavigableMap<List<ByteBuffer>, RankedMember> ranks;
 
   /** By clustering key alone, since a resize may show one member in two partitions. */
@@ -26,21 +35,28 @@ final class TopK {
 
   private long bytes;
 
-  /** Collects a page of {@code size} members, who rank below {@code after} unless that is null. */
-  TopK(RankingSideTable side, int size, @Nullable CursorPosition after) {
+  /** With a size of zero, it only finds out whether any member lies on its side. */
+  TopK(RankingSideTable side, int size, @Nullable CursorPosition gap, boolean upward) {
     this.side = side;
     this.size = size;
-    this.after = after;
-    this.ranks = new TreeMap<>(side::compare);
+    this.gap = gap;
+    this.upward = upward;
+    this.nearestFirst = upward ? (a, b) -> side.compare(b, a) : side::compare;
+    this.ranks = new TreeMap<>(nearestFirst);
   }
 
-  void offer(Member member, ByteBuffer score, Row row) {
-    List<ByteBuffer> rank = RankingSideTable.position(new Ceiling(score, false), member);
-    if (isAboveCursor(rank) || !identities.add(member.identity())) {
+  /** Whether a rank lies above a gap. */
+  static boolean isAbove(RankingSideTable side, List<ByteBuffer> rank, CursorPosition gap) {
+    return side.compare(rank, gap.clustering()) < (gap.past() ? 1 : 0);
+  }
+
+  void offer(RankedMember offered) {
+    if ((gap != null && isAbove(side, offered.rank(), gap) != upward)
+        || !identities.add(offered.member().identity())) {
       return;
     }
-    ranks.put(rank, new RankedMember(member, row));
-    bytes += RawRow.bytes(row);
+    ranks.put(offered.rank(), offered);
+    bytes += RawRow.bytes(offered.row());
     if (ranks.size() > size + 1) {
       RankedMember dropped = ranks.pollLastEntry().getValue();
       identities.remove(dropped.member().identity());
@@ -48,8 +64,8 @@ final class TopK {
     }
   }
 
-  private boolean isAboveCursor(List<ByteBuffer> rank) {
-    return after != null && side.compare(rank, after.clustering()) < (after.past() ? 1 : 0);
+  boolean has(Member member) {
+    return identities.contains(member.identity());
   }
 
   int count() {
@@ -61,35 +77,32 @@ final class TopK {
     return bytes;
   }
 
-  /** How many more members are needed to fill it. */
-  int missing() {
-    return size + 1 - ranks.size();
+  /** Whether a member is known to lie beyond the page. */
+  boolean isFull() {
+    return ranks.size() > size;
   }
 
-  /** The rank of the page's last member, if another is known to follow it. */
-  Optional<List<ByteBuffer>> end() {
-    return missing() > 0 ? Optional.empty() : Optional.of(ranks.lowerKey(ranks.lastKey()));
+  /** The rank of the page's farthest member. It must be full, and have a size. */
+  List<ByteBuffer> farthest() {
+    return ranks.lowerKey(ranks.lastKey());
   }
 
-  /** The gap above the page's first member, or the page's own cursor if it has none. */
-  @Nullable CursorPosition gapAbove() {
-    return ranks.isEmpty() ? after : new CursorPosition(ranks.firstKey(), 0, 0, /* past= */ false);
+  /** Whether the page is full, and ends no farther from the gap than an entry lies. */
+  boolean endsBy(SideTableEntry entry) {
+    return isFull()
+        && (size == 0
+            || nearestFirst.compare(
+                    farthest(), RankingSideTable.position(entry.ceiling(), entry.member()))
+                <= 0);
   }
 
-  /** The gap below the page's last member, or the page's own cursor if it has none. */
-  @Nullable CursorPosition gapBelow() {
-    return ranks.isEmpty()
-        ? after
-        : new CursorPosition(end().orElseGet(ranks::lastKey), 0, 0, /* past= */ true);
-  }
-
-  /** Whether no entry from this one on can change the page: no member ranks above its ceiling. */
-  boolean isSettledAt(SideTableEntry entry) {
-    List<ByteBuffer> position = RankingSideTable.position(entry.ceiling(), entry.member());
-    return end().filter(last -> side.compare(last, position) <= 0).isPresent();
-  }
-
-  List<RawRow> page() {
-    return ranks.values().stream().limit(size).map(one -> RawRow.whole(one.row())).toList();
+  /** The page, best first. */
+  List<RankedMember> page() {
+    List<RankedMember> page =
+        new ArrayList<>(ranks.values()).subList(0, Math.min(size, ranks.size()));
+    if (upward) {
+      Collections.reverse(page);
+    }
+    return page;
   }
 }

@@ -79,7 +79,7 @@ public record RawRow(Row row, @Nullable Origin origin) implements SelectedRow {
   }
 
   /** As {@link #bytes()}, for a row whose values take {@code valueBytes} together. */
-  static long bytes(int values, long valueBytes) {
+  public static long bytes(int values, long valueBytes) {
     return ROW_OVERHEAD + (long) values * VALUE_OVERHEAD + valueBytes;
   }
 }

@@ -385,7 +385,13 @@ public final class Call {
    * cuts the wait short, and the deadline starts anew when it ends.
    */
   public <T> CompletableFuture<T> awaitWithoutDeadline(CompletableFuture<T> shared) {
-    CompletableFuture<T> source = copyOf(shared);
+    return awaitUnlessAborted(copyOf(shared));
+  }
+
+  /**
+   * As {@link #awaitWithoutDeadline}, but an abort fails {@code source}, so it must not be shared.
+   */
+  public <T> CompletableFuture<T> awaitUnlessAborted(CompletableFuture<T> source) {
     long never = System.nanoTime() + Long.MAX_VALUE / 2;
     waits.add(new CallWaits.Wait(source, never, () -> late("the awaited work"), null));
     return Futures.andFinally(onExecutor(source), (value, error) -> restartDeadline());

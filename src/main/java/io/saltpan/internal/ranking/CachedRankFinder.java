@@ -1,0 +1,133 @@
+package io.saltpan.internal.ranking;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.saltpan.CallOptions;
+import io.saltpan.internal.cache.PageCache;
+import io.saltpan.internal.cache.SummaryRequest;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.score.ScoreSorter;
+import io.saltpan.internal.score.SortedScores;
+import io.saltpan.internal.table.Table;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+
+/**
+ * Finds a rank under {@code cacheFor}: the member's present score among the key's cached {@link
+ * SortedScores}.
+ *
+ * <p>This instance's writes drop those, so on a key that it writes all the time they are never at
+ * hand. Members near the top must not wait for a scan then, and are counted down as without a
+ * cache. Only once several have asked with no write in between does the next one scan for all.
+ */
+final class CachedRankFinder {
+  private static final int COUNT_DOWNS_BEFORE_SCAN = 8;
+
+  /** Asks for a key's sorted scores, which are empty if they are too many to keep. */
+  private record ScoresRequest(RankingQuery query, Key key, CallOptions options, Duration maxAge)
+      implements SummaryRequest<Optional<SortedScores>> {
+    @Override
+    public Table table() {
+      return query.side.main;
+    }
+
+    @Override
+    public long bytes(Optional<SortedScores> scores) {
+      return scores.map(SortedScores::bytes).orElse(0L);
+    }
+  }
+
+  /** Asks how often a key's sorted scores were missing since the last write. */
+  private record MissesRequest(Table table, Key key, Duration maxAge)
+      implements SummaryRequest<AtomicInteger> {
+    @Override
+    public long bytes(AtomicInteger misses) {
+      return Integer.BYTES;
+    }
+  }
+
+  private final RankFinder uncached;
+  private final RankingQuery query;
+  private final Call call;
+  private final PageCache cache;
+  private final ScoresRequest request;
+
+  CachedRankFinder(RankFinder uncached, PageCache cache, Duration maxAge) {
+    this.uncached = uncached;
+    this.query = uncached.query;
+    this.call = uncached.call;
+    this.cache = cache;
+    this.request = new ScoresRequest(query, uncached.key, call.options(), maxAge);
+  }
+
+  @SuppressWarnings("NullableOptional") // Null is a miss, and empty is a key that is too large.
+  CompletableFuture<OptionalLong> find() {
+    Optional<SortedScores> cached = cache.find(request);
+    boolean hit = cached != null && cached.isPresent();
+    call.meters().count(hit ? Meters.Event.CACHE_HIT : Meters.Event.CACHE_MISS, 1);
+    if (cached != null) {
+      return cached.map(this::findIn).orElseGet(uncached::find);
+    }
+    MissesRequest misses = new MissesRequest(request.table(), request.key(), request.maxAge());
+    return cache.findOrAdd(misses, AtomicInteger::new).incrementAndGet() > COUNT_DOWNS_BEFORE_SCAN
+        ? lookUpAnd(this::scan)
+        : uncached.countDownOr(this::scan);
+  }
+
+  /**
+   * A rank that the scan saw too is as good as a cached page. Any other may come of a mask that is
+   * new, so the member is read again with all checks.
+   */
+  private CompletableFuture<OptionalLong> findIn(SortedScores scores) {
+    return query
+        .guard
+        .underLease(call, uncached::lookUp)
+        .thenCompose(
+            found ->
+                found
+                    .map(member -> rankIn(scores, member))
+                    .filter(SortedScores.ScannedRank::asScanned)
+                    .map(CachedRankFinder::answer)
+                    .orElseGet(() -> lookUpAnd(member -> answer(rankIn(scores, member)))));
+  }
+
+  private CompletableFuture<OptionalLong> lookUpAnd(
+      Function<RankedMember, CompletableFuture<OptionalLong>> rank) {
+    return query
+        .guard
+        .read(call, uncached::lookUp)
+        .thenCompose(
+            found -> found.map(rank).orElseGet(() -> completedFuture(OptionalLong.empty())));
+  }
+
+  private CompletableFuture<OptionalLong> scan(RankedMember member) {
+    return cache
+        .summarize(request, call, this::sortScores)
+        .thenCompose(
+            scores -> scores.isPresent() ? answer(rankIn(scores.get(), member)) : uncached.find());
+  }
+
+  private CompletableFuture<Optional<SortedScores>> sortScores(Call shared) {
+    return query
+        .scan
+        .run(
+            request.key(),
+            () -> new ScoreSorter(request.table(), query.order, cache.maxSummaryBytes()),
+            shared)
+        .thenApply(ScoreSorter::sort);
+  }
+
+  private static SortedScores.ScannedRank rankIn(SortedScores scores, RankedMember member) {
+    return scores.rankOf(member.score(), member.member().identity());
+  }
+
+  private static CompletableFuture<OptionalLong> answer(SortedScores.ScannedRank found) {
+    return completedFuture(OptionalLong.of(found.rank()));
+  }
+}
