@@ -34,15 +34,23 @@ final class Shop implements AutoCloseable {
   private static final Duration FLUSH_WAIT = Duration.ofSeconds(4);
   private static final Duration PATIENCE = Duration.ofMinutes(5);
 
-  final CqlSession session = Cassandra.shared().session();
-  private final Saltpan pan = Saltpan.builder(session).build();
+  final CqlSession session;
+  final Saltpan pan;
   private final String keyspace;
 
   /**
    * A shop in a keyspace that exists and outlives the run, or in a new one if the name is empty.
    */
   Shop(String keyspace) {
-    this.keyspace = keyspace.isEmpty() ? Cassandra.shared().createKeyspace("shop") : keyspace;
+    this(
+        Cassandra.shared().session(),
+        keyspace.isEmpty() ? Cassandra.shared().createKeyspace("shop") : keyspace);
+  }
+
+  Shop(CqlSession session, String keyspace) {
+    this.session = session;
+    this.pan = Saltpan.builder(session).build();
+    this.keyspace = keyspace;
     session.execute(
         "CREATE TABLE IF NOT EXISTS " + this.keyspace + ".loaded (name text PRIMARY KEY)");
   }
@@ -154,6 +162,9 @@ final class Shop implements AutoCloseable {
       session.execute("ALTER TABLE " + table + " WITH memtable_flush_period_in_ms = 1000");
     }
     LockSupport.parkNanos(FLUSH_WAIT.toNanos());
+    for (String table : tables) {
+      session.execute("ALTER TABLE " + table + " WITH memtable_flush_period_in_ms = 0");
+    }
   }
 
   private void loadOnce(String table, Runnable load) {

@@ -43,20 +43,30 @@ final class Turns {
   private final Map<String, Supplier<?>> contenders = new LinkedHashMap<>();
   private final Map<String, double[]> millis = new LinkedHashMap<>();
   private final Random random = new Random(1);
+  private final int rounds;
+
+  Turns() {
+    this(ROUNDS);
+  }
+
+  /** Fewer rounds suit contenders that take seconds. */
+  Turns(int rounds) {
+    this.rounds = rounds;
+  }
 
   void add(String name, Supplier<?> contender, Object expected) {
     if (!contender.get().equals(expected)) {
       throw new IllegalStateException(name + " gives another result");
     }
     contenders.put(name, contender);
-    millis.put(name, new double[ROUNDS]);
+    millis.put(name, new double[rounds]);
   }
 
   void run(Duration warmUp, Duration measurement) {
     var unused = round(warmUp);
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
       int round = i;
-      round(measurement.dividedBy(ROUNDS))
+      round(measurement.dividedBy(rounds))
           .forEach(
               (name, times) ->
                   millis.get(name)[round] =
@@ -96,8 +106,17 @@ final class Turns {
   /** One contender's time over another's, within each round. */
   Spread ratio(String name, String other) {
     return Spread.of(
-        IntStream.range(0, ROUNDS)
+        IntStream.range(0, rounds)
             .mapToDouble(i -> millis.get(name)[i] / millis.get(other)[i])
             .toArray());
+  }
+
+  /** Prints each contender's time, and that over the baseline's. */
+  void print(String baseline) {
+    for (String name : names()) {
+      System.out.printf(
+          "%n%-24s %s ms, over %s %s", name, millis(name), baseline, ratio(name, baseline));
+    }
+    System.out.println();
   }
 }
