@@ -42,14 +42,14 @@ public class RankOfBenchmark {
   @Benchmark
   public void hundredThousand() {
     try (Shop shop = new Shop("")) {
-      new Board(shop, Workload.FRESH).measure(Duration.ofSeconds(10));
+      new Board(shop, Workload.FRESH).measure();
     }
   }
 
   @Benchmark
   public void million() {
     try (Shop shop = new Shop("")) {
-      new Board(shop, Workload.FRESH_MILLION).measure(Duration.ofSeconds(5));
+      new Board(shop, Workload.FRESH_MILLION).measure();
     }
   }
 
@@ -112,18 +112,7 @@ public class RankOfBenchmark {
       return cached;
     }
 
-    void measure(Duration length) {
-      Turns top = new Turns();
-      top.add("top 100", () -> ranking.query(Shop.CATEGORY).first(100).items().size(), 100);
-      for (int at : new int[] {0, 9, 99}) {
-        top.add("rank " + ranks[at], () -> ranking.rankOf(keyAt(at)).orElseThrow(), ranks[at]);
-      }
-      for (int at : new int[] {99, members.size() / 20}) {
-        top.add("around " + ranks[at], () -> ranking.around(5, keyAt(at)).items().size(), 11);
-      }
-      top.run(length, length.dividedBy(2));
-      top.print("top 100");
-
+    void measure() {
       int last = members.size() - 1;
       Turns deep = new Turns(5);
       deep.add("scan", () -> rankByScan(scoreAt(last)), ranks[last]);
@@ -140,9 +129,23 @@ public class RankOfBenchmark {
           () -> emptyCache(cached).rankOf(keyAt(last)).orElseThrow(),
           ranks[last]);
       deep.add("count", () -> ranking.query(Shop.CATEGORY).count(), (long) members.size());
-      deep.run(length.dividedBy(2), length);
+      deep.run(Duration.ofSeconds(6), Duration.ofSeconds(6));
       deep.print("scan");
       manyCallers(cached);
+      nearTheTop();
+    }
+
+    private void nearTheTop() {
+      Turns top = new Turns();
+      top.add("top 100", () -> ranking.query(Shop.CATEGORY).first(100).items().size(), 100);
+      for (int at : new int[] {0, 9, 99}) {
+        top.add("rank " + ranks[at], () -> ranking.rankOf(keyAt(at)).orElseThrow(), ranks[at]);
+      }
+      for (int at : new int[] {99, members.size() / 20}) {
+        top.add("around " + ranks[at], () -> ranking.around(5, keyAt(at)).items().size(), 11);
+      }
+      top.run(Duration.ofSeconds(20), Duration.ofSeconds(6));
+      top.print("top 100");
     }
 
     private void manyCallers(Ranking<Product> cached) {

@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.CallOptions;
 import io.saltpan.InvalidCursorException;
 import io.saltpan.Page;
@@ -75,6 +76,13 @@ class RanksTest {
     return sent.cql().matches("SELECT \"?score.*");
   }
 
+  /** Sends a request. A scan gets two pages from each bucket, as that of a large key would. */
+  private static CompletableFuture<AsyncResultSet> send(Script.Sent sent) {
+    return isScan(sent)
+        ? new Script.Sent(sent.statement().setPageSize(100), sent.server()).execute()
+        : sent.execute();
+  }
+
   /** Counts the passes through a key's scores, by the first page of one bucket. */
   private AtomicInteger countScans(CompletableFuture<Void> released) {
     AtomicInteger scans = new AtomicInteger();
@@ -103,11 +111,9 @@ class RanksTest {
     CompletableFuture<Void> done = reached.thenRunAsync(work, task -> new Thread(task).start());
     script.reply(
         sent -> {
-          if (!held.test(sent)) {
-            return sent.execute();
-          }
+          if (!held.test(sent)) { return send(sent); }
           reached.complete(null);
-          return done.thenCompose(unused -> sent.execute());
+          return done.thenCompose(unused -> send(sent));
         });
   }
 
@@ -221,9 +227,9 @@ class RanksTest {
     var later = CompletableFuture.delayedExecutor(1600, TimeUnit.MILLISECONDS);
     script.reply(
         sent ->
-            isScan(sent) ? sent.execute().thenApplyAsync(answer -> answer, later) : sent.execute());
+            isScan(sent) ? send(sent).thenApplyAsync(answer -> answer, later) : sent.execute());
 
-    // Each bucket has more members than its first page takes, so there are two steps.
+    
     assertThat(ranking.with(CallOptions.none().withDeadline(deadline)).rankOf(BOARD, 590))
         .hasValue(590);
   }

@@ -73,7 +73,12 @@ public final class RowSizes {
             .anyMatch(
                 column ->
                     structure.schema().regular().contains(column)
-                        && !FIXED_SIZE.contains(column.type()));
+                        && !hasFixedSize(column));
+  }
+
+  /** Whether all of a column's values are a few bytes long. */
+  public static boolean hasFixedSize(Column column) {
+    return FIXED_SIZE.contains(column.type());
   }
 
   /** Whether a row may be much larger than its primary key. */

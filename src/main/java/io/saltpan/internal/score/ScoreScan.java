@@ -11,6 +11,7 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.read.FetchSize;
 import io.saltpan.internal.read.RawRow;
 import io.saltpan.internal.read.RowAllowance;
+import io.saltpan.internal.read.RowSizes;
 import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
@@ -34,9 +35,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ScoreScan {
   private static final int MAX_ROWS_PER_STEP = 65_536;
+ private static final int NARROW_VALUE_BYTES = 16;
 
-  /** Clustering keys may be wide, so a scan that fetches them learns their size from a few. */
-  private static final int FIRST_ROWS_WITH_KEYS = 256;
+  /** A scan that fetches keys of no fixed size learns their size from this many. */
+ private static final int FIRST_ROWS_WITH_KEYS = 256;
 
   /** With more, each bucket's page would be so small that requests cost more than rows. */
   private static final int MAX_BUCKETS_PER_STEP = 32;
@@ -119,9 +121,8 @@ public final class ScoreScan {
     private final T tally;
     private final Call call;
     private final List<BucketPage> unread = new ArrayList<>();
-    private final RowAllowance scoreRows =
-        RowAllowance.perRequest(MAX_ROWS_PER_STEP, MAX_ROWS_PER_STEP);
-    private final RowAllowance memberRows;
+    private final RowAllowance scoreRows = allowanceFor(List.of());
+    private final RowAllowance memberRows = allowanceFor(table.structure().clustering());
 
     ScanPass(Key key, BucketRange range, T tally, Call call) {
       this.key = key;
@@ -131,11 +132,9 @@ public final class ScoreScan {
       for (int bucket : table.bucketsWith(range, key, List.of())) {
         unread.add(new BucketPage(bucket, tally.needsMembers(range, bucket), null));
       }
-      this.memberRows = RowAllowance.perRequest(FIRST_ROWS_WITH_KEYS, MAX_ROWS_PER_STEP);
-      scoreRows.recordSizes(1, RawRow.bytes(1, Long.BYTES));
-    }
+      }
 
-    private RowAllowance allowanceOf(BucketPage page) {
+private RowAllowance allowanceOf(BucketPage page) {
       return page.withMembers() ? memberRows : scoreRows;
     }
 
@@ -191,6 +190,16 @@ public final class ScoreScan {
       call.fetched(rows);
       allowance.recordSizes(rows, bytes);
     }
+  }
+
+  /** For rows of a score and these columns. */
+  private static RowAllowance allowanceFor(List<Column> columns) {
+    boolean narrow = columns.stream().allMatch(RowSizes::hasFixedSize);
+    RowAllowance allowance =
+        RowAllowance.perRequest(narrow ? MAX_ROWS_PER_STEP : FIRST_ROWS_WITH_KEYS, MAX_ROWS_PER_STEP);
+    int values = columns.size() + 1;
+    allowance.recordSizes(1, RawRow.bytes(values, (long) values * NARROW_VALUE_BYTES));
+    return allowance;
   }
 
   private static List<ByteBuffer> memberOf(Row row) {
