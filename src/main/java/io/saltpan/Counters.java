@@ -56,7 +56,7 @@ public interface Counters {
   /** A view of these counters whose calls use the given options in place of their own. */
   Counters with(CallOptions options);
 
-  /** One event of a source. It may add to any number of counters, once to each. */
+  /** One event of a source. It may add to any number of counters or members, once to each. */
   interface SourceEvent {
     /**
      * Adds an amount, unless the counter has seen this position of the source or a later one. After

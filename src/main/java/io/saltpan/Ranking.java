@@ -43,6 +43,28 @@ public interface Ranking<T> {
   CompletionStage<Void> putAllAsync(
       Iterable<? extends T> rows, Function<? super T, Instant> timestamp);
 
+  /**
+   * Adds to a member's score, which must be a whole number. The add goes on from the last put, or
+   * from zero if there is no such member, and leaves the other columns alone. As with {@link
+   * Counters}, an add that returns is counted once, and one that fails at most once.
+   *
+   * <p>A member that an add creates gets the TTL of the options or the table. Later adds keep a
+   * member's time of expiry.
+   */
+  void add(long amount, Object... primaryKey);
+
+  /** Like {@link #add}, without blocking. */
+  CompletionStage<Void> addAsync(long amount, Object... primaryKey);
+
+  /** As {@link Counters#from}. A member knows its events as repeats after a put or a delete too. */
+  Counters.SourceEvent from(String source, long position);
+
+  /**
+   * Starts a change to some columns of a member. Setting the score acts as a put does, and other
+   * columns do not disturb adds. Conditions and changes to single elements are refused.
+   */
+  Update update(Object... primaryKey);
+
   /** Reads the member with this primary key. */
   Optional<T> get(Object... primaryKey);
 

@@ -48,9 +48,10 @@ class ArchitectureTest {
       resize: catalog concurrent cql job layout merge period read request scan schema table write
       ranking: catalog concurrent cql job layout mapping merge metrics read request resize scan schema table write
       counter: catalog concurrent layout mapping merge period read request schema table write
+      score: catalog concurrent counter cql layout merge metrics ranking read request schema table write
       inspect: concurrent cql index layout merge period read request schema table
       config: concurrent layout mapping period request schema table write
-      facade: cache catalog concurrent config counter cql inspect job layout mapping merge metrics period ranking read request resize schema split table write
+      facade: cache catalog concurrent config counter cql inspect job layout mapping merge metrics period ranking read request resize schema score split table write
       """;
 
   private static final List<String> WITHOUT_IO =

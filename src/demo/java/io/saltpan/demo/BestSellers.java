@@ -2,11 +2,13 @@ package io.saltpan.demo;
 
 import io.saltpan.Page;
 import io.saltpan.Ranking;
-import io.saltpan.demo.SalesTotals.Sale;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The 100 best sellers of a category, while sales keep arriving. A count that changes cannot be a
@@ -15,6 +17,9 @@ import java.util.concurrent.ConcurrentHashMap;
 final class BestSellers {
   record Product(String category, UUID productId, int salesCount) {}
 
+  /** A sale, and its place in the stream of all sales. */
+  private record Sale(long offset, UUID productId, int quantity) {}
+
   private static final String CATEGORY = "electronics";
   private static final int DELIVERIES = 40;
   private static final int SALES_PER_DELIVERY = 50;
@@ -22,7 +27,7 @@ final class BestSellers {
   private final Stage stage;
 
   private final Ranking<Product> products;
-  private final SalesTotals<Product> totals;
+  private final AtomicLong offsets = new AtomicLong();
   private final List<UUID> catalogue = Sample.of(3_000, Sample::id);
 
   /** What was really sold, for the twin. */
@@ -44,15 +49,11 @@ final class BestSellers {
             .table("hot_products", Product.class)
             .buckets("bucket", 10)
             .openRanking("sales_count");
-
-    // A ranking takes totals. SalesTotals makes them from single sales.
-    String keyspace = stage.session.getKeyspace().orElseThrow().asCql(true);
-    totals = new SalesTotals<>(stage.session, keyspace, products, BestSellers::product);
   }
 
   void write() {
     List<Sale> soFar = catalogue.stream().map(id -> sell(id, Sample.quantity(150))).toList();
-    stage.screen.writing(soFar, totals::record);
+    stage.screen.writing(soFar, this::record);
     stage.screen.block(products.inspect(CATEGORY));
   }
 
@@ -86,14 +87,25 @@ final class BestSellers {
   private void deliverSales() {
     List<Sale> sales =
         Sample.of(SALES_PER_DELIVERY, () -> sell(Sample.favourite(catalogue), Sample.quantity(5)));
-    totals.record(sales);
+    record(sales);
     // A queue may deliver events again, and they must not count twice.
-    totals.record(sales.subList(0, 5));
+    record(sales.subList(0, 5));
+  }
+
+  private void record(List<Sale> sales) {
+    List<CompletionStage<Void>> adds = new ArrayList<>();
+    for (Sale sale : sales) {
+      adds.add(
+          products
+              .from("sales", sale.offset())
+              .addAsync(sale.quantity(), CATEGORY, sale.productId()));
+    }
+    adds.forEach(add -> add.toCompletableFuture().join());
   }
 
   private Sale sell(UUID productId, int quantity) {
     sold.merge(productId, quantity, Integer::sum);
-    return new Sale(Sample.id(), productId, quantity);
+    return new Sale(offsets.getAndIncrement(), productId, quantity);
   }
 
   /** The counts no longer change, so here the server can keep them in order. */

@@ -5,7 +5,7 @@ import io.saltpan.counter.SimulatedCluster.Safeguard;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.Add;
-import io.saltpan.internal.counter.AddCombiner;
+import io.saltpan.internal.counter.CounterAdder;
 import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.counter.SlotId;
 import io.saltpan.internal.counter.SlotStore;
@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /**
  * One process that runs the real counter code. It can be paused and killed, and its clock is off.
@@ -33,9 +32,9 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
 
   private final SimulatedCluster cluster;
   private final WriterLease lease;
-  private final AddCombiner combiner;
+  private final CounterAdder adder;
   private final Queue<Runnable> steps = new ArrayDeque<>();
-  private AddCombiner forSource;
+  private CounterAdder forSource;
   private long offset;
   private long pausedUntil;
   private boolean dead;
@@ -50,27 +49,38 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
             this,
             LEASE,
             cluster.without == Safeguard.WAIT_BEFORE_TAKEOVER ? LEASE.negated() : SKEW);
-    this.combiner = new AddCombiner(TABLE, lease, this);
-    this.forSource = combiner;
+    this.adder = new CounterAdder(TABLE, lease, this);
+    this.forSource = adder;
   }
 
   CompletableFuture<Void> add(long amount) {
     Add add =
         new Add(
-            new SlotId(COUNTER, null), amount, Slot.NO_POSITION, this, new CompletableFuture<>());
-    step(() -> combiner.submit(add));
+            new SlotId(COUNTER, null),
+            List.of(),
+            amount,
+            Slot.NO_POSITION,
+            this,
+            new CompletableFuture<>());
+    step(() -> adder.combiner().submit(add));
     return add.outcome();
   }
 
   CompletableFuture<Void> addEvent(long position, long amount) {
     Add add =
-        new Add(new SlotId(COUNTER, "clicks"), amount, position, this, new CompletableFuture<>());
-    step(() -> forSource.submit(add));
+        new Add(
+            new SlotId(COUNTER, "clicks"),
+            List.of(),
+            amount,
+            position,
+            this,
+            new CompletableFuture<>());
+    step(() -> forSource.combiner().submit(add));
     return add.outcome()
         .whenComplete(
             (unused, error) -> {
               if (error != null && cluster.without == Safeguard.FAILED_POSITIONS) {
-                forSource = new AddCombiner(TABLE, lease, this);
+                forSource = new CounterAdder(TABLE, lease, this);
               }
             });
   }
@@ -94,7 +104,7 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
   void close() {
     step(
         () -> {
-          var unused = combiner.releaseWriterId();
+          var unused = lease.release();
         });
   }
 
@@ -170,8 +180,8 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
   }
 
   @Override
-  public CompletableFuture<Void> run(Function<SlotStore, CompletableFuture<Void>> work) {
-    return work.apply(new Store(true));
+  public CompletableFuture<Void> store(List<Add> adds) {
+    return (adds.get(0).slot().source() == null ? adder : forSource).store(adds, new Store(true));
   }
 
   @Override

@@ -8,8 +8,6 @@ import io.saltpan.Job;
 import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
-import io.saltpan.demo.SalesTotals;
-import io.saltpan.demo.SalesTotals.Sale;
 import io.saltpan.testing.Db;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -79,19 +77,15 @@ class RankingsTest {
   }
 
   @Test
-  void salesIntoTotals() {
+  void increments() {
     Ranking<Product> products = open();
-    String keyspace = Db.KEYSPACE;
+    long offset = 17;
 
-    SalesTotals<Product> totals =
-        new SalesTotals<>(
-            session, keyspace, products, (id, n) -> new Product("electronics", id, n));
+    products.add(3, "electronics", kettle);
+    products.from("sales-7", offset).add(2, "electronics", kettle);
+    products.from("sales-7", offset).add(2, "electronics", kettle); // Delivered again: still 5.
 
-    Sale sale = new Sale(UUID.randomUUID(), kettle, 2);
-    totals.record(List.of(sale));
-    totals.record(List.of(sale)); // Delivered again: the total stays 2.
-
-    assertThat(products.get("electronics", kettle)).map(Product::salesCount).contains(2);
+    assertThat(products.get("electronics", kettle)).map(Product::salesCount).contains(5);
   }
 
   @Test

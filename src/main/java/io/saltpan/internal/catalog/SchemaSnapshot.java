@@ -16,11 +16,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param side the table that has the name of its ranking's side table, if there is one
  * @param ranking the ranking that {@code side} was made for
+ * @param takesAdds whether the first {@code add} to a member has created the table for adds
  */
 public record SchemaSnapshot(
     TableSchema table,
     @Nullable TableSchema side,
     Optional<RankingDefinition> ranking,
+    boolean takesAdds,
     ColumnMasks masks) {
 
   /** Reads the schema from {@code node}, or from any node if that is null. Blocks. */
@@ -31,6 +33,10 @@ public record SchemaSnapshot(
         table,
         side.orElse(null),
         side.flatMap(found -> RankingDefinition.of(table, found)),
+        side.isPresent()
+            && SchemaReader.find(session, RankingDefinition.addsTableOf(table.name()), node)
+                .flatMap(adds -> adds.findColumn(RankingDefinition.SLOTS_COLUMN))
+                .isPresent(),
         ColumnMasks.read(session, table));
   }
 

@@ -39,8 +39,9 @@ public final class SchemaWatcher implements SchemaSource {
   /** A GRANT does not change the schema version, so masks are looked at this often. */
   private static final long MASK_CHECK_NANOS = Duration.ofSeconds(1).toNanos();
 
-  /** What the driver's metadata says of the table and of its side table. */
-  private record DriverView(Optional<TableMetadata> table, Optional<TableMetadata> side) {}
+  /** What the driver's metadata says of the table and of its side tables. */
+  private record DriverView(
+      Optional<TableMetadata> table, Optional<TableMetadata> side, boolean hasAddsTable) {}
 
   private final CqlSession session;
   private final KeyStructure structure;
@@ -120,7 +121,8 @@ public final class SchemaWatcher implements SchemaSource {
     DriverView view =
         new DriverView(
             find(metadata, structure.name()),
-            find(metadata, RankingDefinition.sideTableOf(structure.name())));
+            find(metadata, RankingDefinition.sideTableOf(structure.name())),
+            find(metadata, RankingDefinition.addsTableOf(structure.name())).isPresent());
     if (!view.equals(driverView)) {
       // Metadata that has shown this table cannot fall back to an earlier one of its name.
       replaced |=

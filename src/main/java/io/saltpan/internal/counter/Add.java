@@ -2,27 +2,32 @@ package io.saltpan.internal.counter;
 
 import io.saltpan.CallOptions;
 import io.saltpan.internal.request.Call;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /**
- * One call's add. A caller that gives up fails the outcome, and an add that is still waiting is
- * then dropped.
+ * One call's add, to a counter or to a ranking's member. A caller that gives up fails the outcome,
+ * and an add that is still waiting is then dropped.
  *
+ * @param row the counter's key, or the member's primary key
  * @param position {@link Slot#NO_POSITION} unless it is from a source
  */
 public record Add(
     SlotId slot,
+    List<ByteBuffer> row,
     long amount,
     long position,
     Add.SharedCalls calls,
     CompletableFuture<Void> outcome) {
-  /** Does the work of several adds as a call of its own, which goes on if their callers give up. */
+
+  /** Stores several adds in a call of its own, which goes on if their callers give up. */
   public interface SharedCalls {
     CallOptions options();
 
-    CompletableFuture<Void> run(Function<SlotStore, CompletableFuture<Void>> work);
+    /** May fail single adds. The result is the outcome of all the others. */
+    CompletableFuture<Void> store(List<Add> adds);
   }
 
   /** Their deadlines may differ, since each caller waits only until its own. */

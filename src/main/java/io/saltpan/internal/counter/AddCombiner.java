@@ -3,8 +3,7 @@ package io.saltpan.internal.counter;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.schema.TableName;
@@ -12,50 +11,44 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /**
- * Lets one {@link SlotUpdate} run at a time for each slot of a table, and gives the next all adds
- * that have come meanwhile. So a hot counter costs an instance one request in flight, whatever its
- * rate. It keeps no totals, so its memory does not grow with the number of counters.
+ * Queues a table's adds, by counter or by ranking. It lets one update run at a time for each queue,
+ * and gives the next all adds that have come meanwhile. So a hot counter costs an instance one
+ * request in flight, whatever its rate. It keeps no totals, so its memory does not grow with the
+ * number of counters.
  */
 public final class AddCombiner {
   /** Adds that were given up are swept out of a queue each time that it has grown by this many. */
   private static final int SWEEP_EVERY = 4096;
 
-  private static final int MAX_CROWDED = 10_000;
+  /** Bounds the rows that one update reads and writes. */
+  private static final int MAX_SLOTS = 512;
 
-  final TableName table;
-  final WriterLease lease;
-  final FailedPositions failed;
+  private final TableName table;
+  private final FailedPositions failed;
+  private final Function<Add, Object> queueOf;
 
-  /**
-   * The slots whose counter was lately seen to have many rows, which an update then need not read
-   * again, and what that read showed.
-   */
-  final Cache<SlotId, CounterState.Times> crowded;
+  /** The adds that wait, for each queue that has an update running. It is also their lock. */
+  private final Map<Object, List<Add>> waiting = new HashMap<>();
 
-  /** The adds that wait, for each slot that has an update running. It is also their lock. */
-  private final Map<SlotId, List<Add>> waiting = new HashMap<>();
-
-  public AddCombiner(TableName table, WriterLease lease, Clocks clocks) {
+  /** {@code queueOf} must give all adds to one slot the same queue. */
+  public AddCombiner(TableName table, Clocks clocks, Function<Add, Object> queueOf) {
     this.table = table;
-    this.lease = lease;
     this.failed = new FailedPositions(table, clocks::nanos);
-    this.crowded =
-        Caffeine.newBuilder()
-            .maximumSize(MAX_CROWDED)
-            .ticker(clocks::nanos)
-            .expireAfterWrite(SlotUpdate.WHOLE_READ_VALID)
-            .executor(Runnable::run)
-            .build();
+    this.queueOf = queueOf;
   }
 
   public void submit(Add add) {
+    Object id = queueOf.apply(add);
     synchronized (waiting) {
-      List<Add> queue = waiting.get(add.slot());
+      List<Add> queue = waiting.get(id);
       if (queue != null) {
         queue.add(add);
         if (queue.size() % SWEEP_EVERY == 0) {
@@ -63,39 +56,72 @@ public final class AddCombiner {
         }
         return;
       }
-      waiting.put(add.slot(), new ArrayList<>(List.of(add)));
+      waiting.put(id, new ArrayList<>(List.of(add)));
     }
-    var unused = Futures.repeat(() -> updateOnce(add.slot()));
+    var unused = Futures.repeat(() -> updateOnce(id));
   }
 
-  /** Takes note of an add whose call was refused before it could be submitted. */
-  public void refused(Add add) {
+  /**
+   * Takes note of an add that has failed, or whose call was refused before it could be submitted.
+   */
+  public void noteFailure(Add add) {
     failed.add(add.slot(), add.position());
+  }
+
+  /** Fails one add of an update. */
+  public void refuse(Add add, RuntimeException problem) {
+    noteFailure(add);
+    add.outcome().completeExceptionally(problem);
+  }
+
+  /**
+   * Whether an add is to be counted by a slot that has counted up to position {@code reached}. A
+   * repeat is not, and one that would pass over a failed add is refused.
+   */
+  public boolean counts(Add add, long reached) {
+    if (add.slot().source() == null) {
+      return true;
+    } else if (add.position() <= reached) {
+      return false;
+    } else if (failed.wouldSkip(add.slot(), reached, add.position())) {
+      refuse(
+          add,
+          new SaltpanException(
+              table
+                  + ": an earlier add from this source to this counter or member has failed. Send the source's events again from there, in order."));
+      return false;
+    }
+    return true;
+  }
+
+  /** Takes note that a slot is stored with this position. */
+  public void noteStored(SlotId slot, long position) {
+    failed.forgetUpTo(slot, position);
   }
 
   private boolean dropIfGivenUp(Add add) {
     boolean givenUp = add.outcome().isDone();
     if (givenUp) {
-      failed.add(add.slot(), add.position());
+      noteFailure(add);
     }
     return givenUp;
   }
 
   /** Says whether there may be more to do. It never fails. */
-  private CompletableFuture<Boolean> updateOnce(SlotId slot) {
-    List<Add> adds = take(slot);
+  private CompletableFuture<Boolean> updateOnce(Object queue) {
+    List<Add> adds = take(queue);
     if (adds.isEmpty()) {
       return completedFuture(false);
     }
     // Under a shorter deadline, the update could fail adds that still have time.
     Add longest = Collections.max(adds, Comparator.comparing(Add::deadline));
-    return Futures.start(
-            () -> longest.calls().run(store -> new SlotUpdate(this, slot, adds, store).run()))
+    adds.sort(Comparator.comparingLong(Add::position));
+    return Futures.start(() -> longest.calls().store(adds))
         .handle(
             (unused, error) -> {
               for (Add add : adds) {
                 if (error != null) {
-                  failed.add(add.slot(), add.position());
+                  noteFailure(add);
                 }
                 Futures.settle(add.outcome(), error == null ? null : Futures.unwrap(error));
               }
@@ -103,30 +129,34 @@ public final class AddCombiner {
             });
   }
 
-  /** The next adds that can share their requests. If there are none, the slot is left idle. */
-  private List<Add> take(SlotId slot) {
+  /** The next adds that can share their requests. If there are none, the queue is left idle. */
+  private List<Add> take(Object queue) {
     List<Add> taken = new ArrayList<>();
     List<Add> left = new ArrayList<>();
+    Set<SlotId> slots = new HashSet<>();
+    // A source's adds to a slot must not overtake each other.
+    Set<SlotId> held = new HashSet<>();
     synchronized (waiting) {
-      for (Add add : requireNonNull(waiting.remove(slot))) {
+      for (Add add : requireNonNull(waiting.remove(queue))) {
         if (dropIfGivenUp(add)) {
           continue;
         }
-        // A source's adds must not overtake each other.
-        boolean joins =
-            taken.isEmpty()
-                || ((slot.source() == null || left.isEmpty())
-                    && add.canShareRequestsWith(taken.get(0)));
-        (joins ? taken : left).add(add);
+        if ((taken.isEmpty() || add.canShareRequestsWith(taken.get(0)))
+            && (slots.size() < MAX_SLOTS || slots.contains(add.slot()))
+            && !held.contains(add.slot())) {
+          taken.add(add);
+          slots.add(add.slot());
+        } else {
+          left.add(add);
+          if (add.slot().source() != null) {
+            held.add(add.slot());
+          }
+        }
       }
       if (!taken.isEmpty()) {
-        waiting.put(slot, left);
+        waiting.put(queue, left);
       }
     }
     return taken;
-  }
-
-  public CompletableFuture<?> releaseWriterId() {
-    return lease.release();
   }
 }

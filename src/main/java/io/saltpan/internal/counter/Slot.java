@@ -27,7 +27,7 @@ public record Slot(String name, long started, long total, long position, long ex
   private static final int FIELD_BYTES = Integer.BYTES + Long.BYTES;
   private static final int CELL_BYTES = 4 * FIELD_BYTES;
 
-  static String ofSource(String source) {
+  public static String ofSource(String source) {
     return SOURCE + source;
   }
 

@@ -2,11 +2,9 @@ package io.saltpan.internal.counter;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.saltpan.SaltpanException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Key;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
@@ -33,7 +31,7 @@ public final class SlotUpdate {
 
   private static final int FEW_SLOTS = 3;
 
-  private final AddCombiner combiner;
+  private final CounterAdder adder;
   private final SlotId id;
   private final List<Add> adds;
   private final SlotStore store;
@@ -43,9 +41,9 @@ public final class SlotUpdate {
    */
   private final long began;
 
-  SlotUpdate(AddCombiner combiner, SlotId id, List<Add> adds, SlotStore store) {
-    this.combiner = combiner;
-    this.id = id;
+  SlotUpdate(CounterAdder adder, List<Add> adds, SlotStore store) {
+    this.adder = adder;
+    this.id = adds.get(0).slot();
     this.adds = adds;
     this.store = store;
     this.began = store.now();
@@ -74,26 +72,17 @@ public final class SlotUpdate {
   CompletableFuture<Void> run() {
     String source = id.source();
     if (source != null) {
-      adds.sort(Comparator.comparingLong(Add::position));
+
       return update(Slot.ofSource(source), Slot::position);
     }
-    WriterLease lease = combiner.lease;
+    WriterLease lease = adder.lease;
     return store
         .await(lease.nextTurn(), "a writer id")
         .thenCompose(
             turn ->
                 update(turn.slot(), slot -> turn.timestamp())
-                    .thenCompose(unused -> store.await(lease.stillHolds(turn), "a writer id")))
-        .thenAccept(
-            holds -> {
-              if (!holds) {
-                throw new SaltpanException(
-                    combiner.table
-                        + ": this instance was paused or cut off for so long that another took its writer id.",
-                    null,
-                    true);
-              }
-            });
+                    .thenCompose(unused -> store.await(lease.turnAfter(turn), "a writer id")))
+        .thenAccept(stillHeld -> {});
   }
 
   private CompletableFuture<Void> update(String name, ToLongFunction<Slot> timestamp) {
@@ -104,7 +93,7 @@ public final class SlotUpdate {
 
   /** Reads only this slot and the reset, if a recent read of all rows makes that enough. */
   private CompletableFuture<CounterState> read(String name) {
-    CounterState.Times known = combiner.crowded.getIfPresent(id);
+    CounterState.Times known = adder.crowded.getIfPresent(id);
     if (known == null) {
       return readWhole();
     }
@@ -131,7 +120,7 @@ public final class SlotUpdate {
             rows -> {
               CounterState state = CounterState.of(rows, store.now());
               if (rows.size() > FEW_SLOTS) {
-                combiner.crowded.put(id, state.times());
+                adder.crowded.put(id, state.times());
               }
               return state;
             });
@@ -180,7 +169,7 @@ public final class SlotUpdate {
             : Futures.done();
     return reset
         .thenCompose(unused -> store.write(id.counter(), next, timestamp.applyAsLong(next)))
-        .thenRun(() -> combiner.failed.forgetUpTo(id, next.position()));
+        .thenRun(() -> adder.combiner().noteStored(id, next.position()));
   }
 
   /** The slot with the adds that count, or null if none does. */
@@ -189,21 +178,17 @@ public final class SlotUpdate {
     long position = base.position();
     boolean any = false;
     for (Add add : adds) {
-      if (id.source() != null && add.position() <= position) {
+      if (!adder.combiner().counts(add, position)) {
         continue;
       }
       long sum = total + add.amount();
-      if (id.source() != null && combiner.failed.wouldSkip(id, position, add.position())) {
-        refuse(
-            add,
-            new SaltpanException(
-                combiner.table
-                    + ": an earlier add from this source to this counter has failed. Send the source's events again from there, in order."));
-      } else if (add.amount() > 0 ? sum < total : sum > total) {
-        refuse(
-            add,
-            combiner.table.refuse(
-                "the add would overflow this writer's total, which is a bigint. Add less, or reset the counter."));
+      if (add.amount() > 0 ? sum < total : sum > total) {
+        adder
+            .combiner()
+            .refuse(
+                add,
+                adder.table.refuse(
+                    "the add would overflow this writer's total, which is a bigint. Add less, or reset the counter."));
       } else {
         total = sum;
         position = add.position();
@@ -211,10 +196,5 @@ public final class SlotUpdate {
       }
     }
     return any ? new Slot(base.name(), base.started(), total, position, base.expires()) : null;
-  }
-
-  private void refuse(Add add, RuntimeException problem) {
-    combiner.failed.add(id, add.position());
-    add.outcome().completeExceptionally(problem);
   }
 }

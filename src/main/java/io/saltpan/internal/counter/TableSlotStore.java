@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The {@link SlotStore} on Cassandra. Its writes are ordinary puts, so the cache hears of them. */
 public record TableSlotStore(CounterTable counters, Writer writer, Call call) implements SlotStore {
   /** A source's position is kept for as long as its events may be delivered again. */
-  static final Duration POSITION_KEPT = Duration.ofDays(7);
+  public static final Duration POSITION_KEPT = Duration.ofDays(7);
 
   /** Allows for clocks that differ, and for slow writes. */
   private static final long MARGIN_MILLIS = Duration.ofMinutes(10).toMillis();

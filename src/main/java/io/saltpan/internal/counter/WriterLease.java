@@ -17,7 +17,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds this instance's writer id, which names its slot in every counter of a table.
+ * Holds this instance's writer id, which names its slot in every counter or member of a table.
  *
  * <p>Ids come from a pool, lowest first, so a restart reuses a slot and does not add one. Only one
  * instance may count on an id at a time. It holds the id for a lease, counted from before its claim
@@ -53,7 +53,7 @@ public final class WriterLease {
    *
    * @param owner stands for one unbroken time of holding the id
    */
-  record Turn(String slot, UUID owner, long timestamp) {}
+  public record Turn(String slot, UUID owner, long timestamp) {}
 
   /** A claim that was stored, and when it was sent. */
   private record Held(int id, String slot, UUID owner, long until, long nanos, long micros) {}
@@ -80,7 +80,7 @@ public final class WriterLease {
   }
 
   /** A slot, and a timestamp above all that it was ever written with. */
-  CompletableFuture<Turn> nextTurn() {
+  public CompletableFuture<Turn> nextTurn() {
     return nextTurn(MAX_ERRORS);
   }
 
@@ -109,9 +109,18 @@ public final class WriterLease {
         : renewed.thenCompose(unused -> nextTurn(renewalsLeft - 1));
   }
 
-  /** Whether the id has been this instance's without a break since a turn began. */
-  CompletableFuture<Boolean> stillHolds(Turn turn) {
-    return nextTurn().thenApply(now -> now.owner().equals(turn.owner()));
+  /** Another turn, which fails unless the id has been this instance's since an earlier one. */
+  public CompletableFuture<Turn> turnAfter(Turn earlier) {
+    return nextTurn()
+        .thenApply(
+            turn -> {
+              if (!turn.owner().equals(earlier.owner())) {
+                throw new SaltpanException(
+                    table
+                        + ": this instance was paused or cut off for so long that another took its writer id.");
+              }
+              return turn;
+            });
   }
 
   /** By the wall clock too, because the monotonic one stops while a machine sleeps. */

@@ -61,7 +61,7 @@ public final class WriterTable implements WriterPool {
             .toList();
     if (local.size() != 1) {
       throw counters.refuse(
-          "counters need a session with one local data centre, and this has %d. Set basic.load-balancing-policy.local-datacenter."
+          "adds need a session with one local data centre, and this has %d. Set basic.load-balancing-policy.local-datacenter."
               .formatted(local.size()));
     }
     return local.get(0);

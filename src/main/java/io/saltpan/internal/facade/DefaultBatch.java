@@ -58,10 +58,11 @@ record DefaultBatch(DefaultSaltpan pan, List<Item> changes, CallOptions override
 
   @Override
   public Batch update(Update update) {
-    if (!(update instanceof DefaultUpdate change)) {
+    if (!(update instanceof DefaultUpdate change
+        && change.handle() instanceof BucketedTable<?> table)) {
       throw new IllegalArgumentException("a batch takes only updates from BucketedTable.update.");
     }
-    return and(new Item(own(change.handle()), change::write, change.needsSchema()));
+    return and(new Item(own(table), change::write, change.needsSchema()));
   }
 
   @Override

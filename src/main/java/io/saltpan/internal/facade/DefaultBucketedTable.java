@@ -5,7 +5,6 @@ import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Job;
 import io.saltpan.Query;
-import io.saltpan.Update;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PeriodIndexer;
 import io.saltpan.internal.metrics.Operation;
@@ -14,7 +13,6 @@ import io.saltpan.internal.resize.TableImport;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.write.Condition;
 import io.saltpan.internal.write.Write;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
 
@@ -27,11 +25,6 @@ final class DefaultBucketedTable<T> extends TableHandle<T> implements BucketedTa
   @Override
   public Query<T> query(Object... key) {
     return rowsOf(key);
-  }
-
-  @Override
-  public Update update(Object... primaryKey) {
-    return new DefaultUpdate(this, open.primaryKey(primaryKey), List.of(), false);
   }
 
   @Override

@@ -1,7 +1,5 @@
 package io.saltpan.internal.facade;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
@@ -10,8 +8,8 @@ import io.saltpan.Counters;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.config.OptionRules;
-import io.saltpan.internal.counter.Add;
 import io.saltpan.internal.counter.AddCombiner;
+import io.saltpan.internal.counter.CounterAdder;
 import io.saltpan.internal.counter.CounterState;
 import io.saltpan.internal.counter.CounterTable;
 import io.saltpan.internal.counter.Slot;
@@ -24,7 +22,6 @@ import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.request.Call;
-import io.saltpan.internal.schema.TableName;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -41,19 +38,18 @@ final class DefaultCounters implements Counters {
   private static final int MAX_KEYS = 10_000;
   private static final int MAX_KEYS_AT_ONCE = 64;
   private static final int SLOTS_PER_PAGE = 256;
-  private static final int MAX_SOURCE_CHARS = 1000;
 
   private final MappedTable<CounterTable.SlotRow> open;
   private final CounterTable counters;
-  private final AddCombiner combiner;
+  private final CounterAdder adder;
   private final CallOptions options;
   private final CallOptions forReads;
-  private final CallOptions forWrites;
+  private final AddCall.AddTarget adds;
 
   DefaultCounters(
       MappedTable<CounterTable.SlotRow> open,
       CounterTable counters,
-      AddCombiner combiner,
+      CounterAdder adder,
       CallOptions options) {
     if (options.ttl().isPresent() || options.timestamp().isPresent()) {
       throw open.table.refuse(
@@ -62,109 +58,36 @@ final class DefaultCounters implements Counters {
     ConsistencyLevel level = options.consistency().orElse(ConsistencyLevel.LOCAL_QUORUM);
     this.open = open;
     this.counters = counters;
-    this.combiner = combiner;
+    this.adder = adder;
     this.options = OptionRules.checked(options, open.table, open.engine.session());
     this.forReads = options.withConsistency(level);
-    this.forWrites = options.withConsistency(withLocalQuorum(level));
-  }
-
-  /**
-   * The next writer of a slot may read only a local quorum, which a quorum of all replicas can
-   * miss.
-   */
-  private static ConsistencyLevel withLocalQuorum(ConsistencyLevel level) {
-    return switch (level.name()) {
-      case "ALL" -> ConsistencyLevel.ALL;
-      case "EACH_QUORUM", "QUORUM" -> ConsistencyLevel.EACH_QUORUM;
-      default -> ConsistencyLevel.LOCAL_QUORUM;
-    };
+    this.adds =
+        new AddCall.AddTarget(
+            open,
+            AddCall.optionsFrom(options),
+            adder.combiner(),
+            () -> null,
+            (some, call) -> adder.store(some, storeOf(call)));
   }
 
   @Override
   public void add(long amount, Object... key) {
-    new AddCall(null, Slot.NO_POSITION, amount, key).block();
+    addCall(null, Slot.NO_POSITION, amount, key).block();
   }
 
   @Override
   public CompletionStage<Void> addAsync(long amount, Object... key) {
-    return Futures.start(() -> new AddCall(null, Slot.NO_POSITION, amount, key).async());
+    return Futures.start(() -> addCall(null, Slot.NO_POSITION, amount, key).async());
   }
 
   @Override
   public SourceEvent from(String source, long position) {
-    TableName name = open.table.name();
-    if (name.given("the source", source).isEmpty() || source.length() > MAX_SOURCE_CHARS) {
-      throw name.refuse(
-          "a source's name must have 1 to %,d characters.".formatted(MAX_SOURCE_CHARS));
-    } else if (!UTF_8.newEncoder().canEncode(source)) {
-      // It would be stored under another name, and never find its slot again.
-      throw name.refuse("a source's name has half of a surrogate pair. Use valid Unicode.");
-    } else if (position < 0) {
-      throw name.refuse("a position cannot be negative. Count a source's events from zero.");
-    }
-    return new SourceEvent() {
-      @Override
-      public void add(long amount, Object... key) {
-        new AddCall(source, position, amount, key).block();
-      }
-
-      @Override
-      public CompletionStage<Void> addAsync(long amount, Object... key) {
-        return Futures.start(() -> new AddCall(source, position, amount, key).async());
-      }
-    };
+    return AddCall.eventOf(open.table.name(), source, position, this::addCall);
   }
 
-  /** The call that hands one add to the combiner, and waits for its outcome. */
-  private final class AddCall implements Add.SharedCalls {
-    private final Add add;
-    private volatile @Nullable Call call;
-
-    AddCall(@Nullable String source, long position, long amount, Object[] key) {
-      this.add =
-          new Add(
-              new SlotId(open.key(key), source), amount, position, this, new CompletableFuture<>());
-    }
-
-    void block() {
-      try {
-        newCall(Operation.ADD, forWrites, this::submit).block();
-      } finally {
-        reportIfRefused();
-      }
-    }
-
-    CompletableFuture<Void> async() {
-      CompletableFuture<Void> result = newCall(Operation.ADD, forWrites, this::submit).async();
-      reportIfRefused();
-      return result;
-    }
-
-    private void reportIfRefused() {
-      if (call == null) {
-        combiner.refused(add);
-      }
-    }
-
-    private CompletableFuture<Void> submit(Call own) {
-      own.checkNotAborted();
-      call = own;
-      own.handedOverWrite();
-      combiner.submit(add);
-      return own.await(add.outcome(), () -> own.late("the add's acknowledgement"));
-    }
-
-    @Override
-    public CallOptions options() {
-      return forWrites;
-    }
-
-    @Override
-    public CompletableFuture<Void> run(Function<SlotStore, CompletableFuture<Void>> work) {
-      Call shared = requireNonNull(call).detached();
-      shared.begin();
-      return shared.endWith(Futures.start(() -> work.apply(storeOf(shared))));
-    }
+  private AddCall addCall(@Nullable String source, long position, long amount, Object[] key) {
+    Key counter = open.key(key);
+    return new AddCall(adds, new SlotId(counter, source), counter.values(), amount, position);
   }
 
   private SlotStore storeOf(Call call) {
@@ -183,7 +106,7 @@ final class DefaultCounters implements Counters {
 
   private UserCall<Void, Void> resetCall(Object[] key) {
     return newCall(
-        Operation.RESET, forWrites, call -> SlotUpdate.reset(open.key(key), storeOf(call)));
+        Operation.RESET, adds.options(), call -> SlotUpdate.reset(open.key(key), storeOf(call)));
   }
 
   @Override
@@ -284,7 +207,7 @@ final class DefaultCounters implements Counters {
     return new DefaultCounters(
         open,
         counters,
-        combiner,
+        adder,
         OptionRules.inherit(open.table.name().given("the options", overrides), options));
   }
 

@@ -1,9 +1,12 @@
 package io.saltpan.internal.facade;
 
 import io.saltpan.CallOptions;
+import io.saltpan.Counters;
 import io.saltpan.Job;
 import io.saltpan.Page;
 import io.saltpan.Ranking;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.layout.Key;
@@ -24,15 +27,37 @@ import org.jspecify.annotations.Nullable;
  */
 final class DefaultRanking<T> extends TableHandle<T> implements Ranking<T> {
   private final MappedRanking<T> ranking;
+  private final RankingAdds adds;
 
   DefaultRanking(MappedTable<T> open, CallOptions options, MappedRanking<T> ranking) {
     super(open, options);
     this.ranking = ranking;
+    this.adds = new RankingAdds(open, ranking, this.options);
   }
 
   @Override
   Optional<Write> write(MappedTable.MappingVersion<T> mapped, T row) {
     return super.write(mapped, row).map(ranking.ranked()::requireScore);
+  }
+
+  @Override
+  Write checkUpdate(Write update) {
+    return ranking.ranked().requireScoreIfSet(update);
+  }
+
+  @Override
+  public void add(long amount, Object... primaryKey) {
+    adds.of(null, Slot.NO_POSITION, amount, primaryKey).block();
+  }
+
+  @Override
+  public CompletionStage<Void> addAsync(long amount, Object... primaryKey) {
+    return Futures.start(() -> adds.of(null, Slot.NO_POSITION, amount, primaryKey).async());
+  }
+
+  @Override
+  public Counters.SourceEvent from(String source, long position) {
+    return AddCall.eventOf(open.table.name(), source, position, adds);
   }
 
   @Override

@@ -20,6 +20,7 @@ import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.score.ScoreRegistry;
 import io.saltpan.internal.table.TableOpener;
 import io.saltpan.internal.write.Writer;
 import java.time.Clock;
@@ -37,6 +38,7 @@ final class DefaultSaltpan implements Saltpan {
   final TableOpener opener;
   final RankingRegistry rankings;
   final CounterRegistry counters;
+  final ScoreRegistry scores;
   final InstanceSettings settings;
   private final CqlSession session;
 
@@ -58,6 +60,8 @@ final class DefaultSaltpan implements Saltpan {
     this.counters = new CounterRegistry(session);
     this.writer =
         new Writer(session.getContext().getTimestampGenerator(), rankings, cache::written);
+    this.scores =
+        new ScoreRegistry(new ScoreRegistry.AddServices(engine, writer, rankings, counters));
     this.opener =
         new TableOpener(
             engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
@@ -70,6 +74,7 @@ final class DefaultSaltpan implements Saltpan {
     engine.forget(RankingDefinition.sideTableOf(table).toString());
     rankings.forget(table);
     counters.forget(table);
+    scores.forget(table);
 
     cache.clear();
   }
@@ -108,6 +113,7 @@ final class DefaultSaltpan implements Saltpan {
 
   @Override
   public void close() {
+    scores.close();
     engine.close();
     counters.close();
     cache.clear();

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * read the schema.
  */
 record DefaultUpdate(
-    DefaultBucketedTable<?> handle,
+    TableHandle<?> handle,
     List<ByteBuffer> primaryKey,
     List<Supplier<Assignment>> assignments,
     boolean needsSchema)
@@ -121,7 +121,8 @@ record DefaultUpdate(
   /** The write, unless its row is past the retention. */
   Optional<Write> write(CallOptions options) {
     return Write.update(
-        table(), primaryKey, assignments.stream().map(Supplier::get).toList(), options);
+            table(), primaryKey, assignments.stream().map(Supplier::get).toList(), options)
+        .map(handle::checkUpdate);
   }
 
   @Override

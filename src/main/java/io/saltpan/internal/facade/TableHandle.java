@@ -5,6 +5,7 @@ import io.saltpan.HotKey;
 import io.saltpan.Inspection;
 import io.saltpan.Resize;
 import io.saltpan.Scan;
+import io.saltpan.Update;
 import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
@@ -80,6 +81,15 @@ public abstract class TableHandle<T> {
                           call)
                       .run());
         });
+  }
+
+  public Update update(Object... primaryKey) {
+    return new DefaultUpdate(this, open.primaryKey(primaryKey), List.of(), false);
+  }
+
+  /** Returns an update, unless this kind of handle refuses it. */
+  Write checkUpdate(Write update) {
+    return update;
   }
 
   public Optional<T> get(Object... primaryKey) {

@@ -114,6 +114,24 @@ public record Layout(
     return phase == Phase.RETIRING ? List.of(next) : List.of(next, old);
   }
 
+  /**
+   * The timestamp up to which {@link #write} refuses a write as too early, or else the least long.
+   */
+  public long refusedUpTo(Key key, long period, long now, long gcGrace) {
+    BucketRange old = baseRanges.at(key, period);
+    long fence = now - old.fence() < gcGrace ? old.fence() : Long.MIN_VALUE;
+    if (resize != null
+        && (resize.phase() == Phase.COPYING || resize.phase().hasSwitched())
+        && !resize.target().at(key, period).equals(old)) {
+      fence = resize.fence();
+    }
+    return ranking == null || !ranking.marksDeletesAfter(fence, now, gcGrace)
+        ? fence
+        : ranking.marksDeletesAfter(ranking.unmarkedUntil(), now, gcGrace)
+            ? Long.MIN_VALUE
+            : ranking.unmarkedUntil();
+  }
+
   /** The range that a row in {@code old} is being copied to, or {@code old} if it stays. */
   private BucketRange destination(BucketRange old, Key key, long period, long timestamp, long now)
       throws FencedException {

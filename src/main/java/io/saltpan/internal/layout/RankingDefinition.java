@@ -14,11 +14,19 @@ public record RankingDefinition(String column, boolean lowestFirst) {
   /** Follows the score column's name in that of the side table's second clustering column. */
   public static final String CEILING_SUFFIX = "_ceiling";
 
+  /** The column by which the table of a ranking's adds is told from a user's own table. */
+  public static final String SLOTS_COLUMN = "saltpan_slots";
+
   private static final String TABLE_SUFFIX = "_ranking";
 
   /** The name that a table's side table has, if there is one. It is a stored format. */
   public static TableName sideTableOf(TableName table) {
     return table.withSuffix(TABLE_SUFFIX);
+  }
+
+  /** The name of the table that holds the adds to a table's members. It is a stored format. */
+  public static TableName addsTableOf(TableName table) {
+    return table.withSuffix(TABLE_SUFFIX + "_adds");
   }
 
   /** The ranking that {@code side} serves, if it has the shape of {@code table}'s side table. */

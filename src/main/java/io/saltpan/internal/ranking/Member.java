@@ -1,6 +1,8 @@
 package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.cql.Row;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
@@ -23,6 +25,12 @@ record Member(Partition partition, List<ByteBuffer> clustering, List<ByteBuffer>
   /** The member of a row that starts with the table's clustering columns. */
   static Member of(Table table, Partition partition, Row row) {
     return of(table, partition, Partition.of(row, table.structure().clustering().size()).values());
+  }
+
+  /** A member in the partition where a layout has it read. */
+  static Member under(Layout layout, Table table, Key key, List<ByteBuffer> clustering) {
+    int bucket = table.bucketFor(layout.read(key, 0), key, clustering);
+    return of(table, new Partition(table.partition(key, 0, bucket)), clustering);
   }
 
   /** This member in another range of buckets. */

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Fetches the rows of given members, with one {@code IN} for those that share a partition. */
 final class MemberLookup {
-  private static final int MEMBERS_PER_REQUEST = 100;
+  static final int MEMBERS_PER_REQUEST = 100;
 
   private final Table main;
   private final LazyStatement select;

@@ -51,6 +51,11 @@ final class MemberStateReader {
     return lookup.find(members, call, this::state);
   }
 
+  /** The timestamps of the members' last marked deletes, whatever was written after those. */
+  CompletableFuture<Map<Member, Long>> deletes(Collection<Member> members, Call call) {
+    return lookup.find(members, call, row -> time(row, 4));
+  }
+
   private @Nullable MemberState state(Row row) {
     ByteBuffer score = row.getBytesUnsafe(first);
     return score == null

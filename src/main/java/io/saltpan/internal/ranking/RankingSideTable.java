@@ -43,11 +43,6 @@ final class RankingSideTable {
   /** How many clustering columns come before the member's. */
   private static final int PREFIX = 3;
 
-  private static final int MAX_TTL = 20 * 365 * 24 * 60 * 60;
-
-  /** A day before January 2038, where some servers' times of expiry end. */
-  private static final long LAST_EXPIRY = Integer.MAX_VALUE - 24 * 60 * 60;
-
   final Table main;
   final Table table;
   final Column score;
@@ -161,7 +156,7 @@ final class RankingSideTable {
       Member member, @Nullable MemberState before, long timestamp, boolean deleted) {
     ByteBuffer mark = deleted ? TRUE : UNSET;
     LazyStatement.WithValues state =
-        insert(member, state(member), timestamp, marks.lifeOf(0), null, null, null, mark);
+        insert(member, state(member), timestamp, marks.lifeOfDelete(), null, null, null, mark);
     return before == null
         ? List.of(state)
         : List.of(state, remove(member, before.ceiling(grid), timestamp - 1));
@@ -173,13 +168,6 @@ final class RankingSideTable {
         slot == TombstoneMarks.WHOLE_MEMBER ? statePrefix : List.of(FALSE, grid.whole(slot), TRUE);
     List<ByteBuffer> row = KeyStructure.concat(prefix, member.clustering());
     return insert(member, row, timestamp, ttl, UNSET, UNSET, UNSET, TRUE);
-  }
-
-  /** Extends a TTL. Gives zero, for no TTL, if a server might refuse the sum. */
-  static int longer(int ttl, long seconds) {
-    long now = System.currentTimeMillis() / 1000;
-    long sum = ttl + seconds;
-    return sum > MAX_TTL || (now < LAST_EXPIRY && now + sum > LAST_EXPIRY) ? 0 : (int) sum;
   }
 
   /** Deletes an entry, unless it is written after the timestamp. */

@@ -10,6 +10,7 @@ import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.write.Lifetime;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,7 +72,7 @@ record SideTableRebuild(RankingSideTable side) implements CopySink {
     Member member = Member.of(side.main, partition, row);
     MemberState before = known.get(member);
     // An entry may outlive its member, but must not expire first.
-    int ttl = row.isNull(at + 2) ? 0 : RankingSideTable.longer(row.getInt(at + 2), 1);
+    int ttl = row.isNull(at + 2) ? 0 : Lifetime.longer(row.getInt(at + 2), 1);
     return side.rank(
         member, before, MemberState.next(before, score, side.grid), row.getLong(at + 1), ttl);
   }

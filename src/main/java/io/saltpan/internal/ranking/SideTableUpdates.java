@@ -3,14 +3,17 @@ package io.saltpan.internal.ranking;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.datastax.oss.driver.api.core.DriverException;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Lifetime;
@@ -29,10 +32,12 @@ import org.jspecify.annotations.Nullable;
 /** Adds to each write of a ranked table the statements that keep its side table up to date. */
 final class SideTableUpdates {
   private final RankingSideTable side;
+  private final AddsTable adds;
   private final RecentCeilings recent = new RecentCeilings();
 
-  SideTableUpdates(RankingSideTable side) {
+  SideTableUpdates(RankingSideTable side, AddsTable adds) {
     this.side = side;
+    this.adds = adds;
   }
 
   static void refuseLists(Table table, List<Column> columns) {
@@ -60,10 +65,17 @@ final class SideTableUpdates {
       } else if (write.change() instanceof Change.Put put && put.addsToList()) {
         refuseLists(write.table(), put.columns().list());
       } else if (!write.isRange()) {
-        members.put(write, memberOf(write, layout));
+        members.put(write, Member.under(layout, side.main, write.key(), write.rows().fixed()));
       }
     }
-    return statesOf(members.values(), ordered, call)
+    CompletableFuture<Void> recorded = Futures.done();
+    if (adds.exists()) {
+      // An add reads a quorum. If that missed this write, the add would count as made before it.
+      call.defaultToLocalQuorum();
+      recorded = recordKeyDeletes(ordered, call);
+    }
+    return recorded
+        .thenCompose(unused -> statesOf(members.values(), ordered, call))
         .thenApply(
             known -> {
               List<Write> accompanied = new ArrayList<>(ordered.size());
@@ -90,11 +102,30 @@ final class SideTableUpdates {
     return side.states.current(members, call);
   }
 
-  private Member memberOf(Write write, Layout layout) {
-    Table main = side.main;
-    List<ByteBuffer> clustering = write.rows().fixed();
-    int bucket = main.bucketFor(layout.read(write.key(), 0), write.key(), clustering);
-    return Member.of(main, new Partition(main.partition(write.key(), 0, bucket)), clustering);
+  /**
+   * Tells later adds when whole keys were deleted. They can do without that, at the cost of more
+   * requests, so a role needs no right to their table.
+   */
+  private CompletableFuture<Void> recordKeyDeletes(List<Write> writes, Call call) {
+    List<Request> records = new ArrayList<>();
+    for (Write write : writes) {
+      if (write.rows().equals(Slice.ALL)) {
+        records.add(adds.putKeyDelete(write.key(), write.ownTimestamp()));
+      }
+    }
+    return records.isEmpty()
+        ? Futures.done()
+        : call.send(records)
+            .thenAccept(answers -> {})
+            .exceptionallyCompose(
+                wrapped -> {
+                  Throwable error = Futures.unwrap(wrapped);
+                  return ServerRefusal.isMissingTable(error)
+                          || (error.getCause() instanceof DriverException cause
+                              && ServerRefusal.isDenial(cause))
+                      ? Futures.done()
+                      : CompletableFuture.failedFuture(error);
+                });
   }
 
   /** The side table is sorted by score, so of range deletes only a whole key's applies to it. */

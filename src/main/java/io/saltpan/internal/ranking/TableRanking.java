@@ -2,6 +2,7 @@ package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.job.Copier;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.JobClient;
@@ -24,6 +25,8 @@ public final class TableRanking {
   final SideTableUpdates updates;
   final SideTableCompleteness completeness;
   private final StoredRanking ranking;
+  private final AddsTable adds;
+  private final ScoreLookup scores;
 
   TableRanking(
       CqlSession session,
@@ -40,7 +43,9 @@ public final class TableRanking {
         new SideTableSchema(main.structure(), score, definition.lowestFirst()).structureOf(actual);
     this.ranking = ranking;
     this.side = new RankingSideTable(main, main.sideTable(structure), score, grid);
-    this.updates = new SideTableUpdates(side);
+    this.adds = new AddsTable(main);
+    this.scores = new ScoreLookup(side, adds);
+    this.updates = new SideTableUpdates(side, adds);
     this.completeness = new SideTableCompleteness(session, side, ranking.addedAt());
   }
 
@@ -51,6 +56,18 @@ public final class TableRanking {
 
   public RankingDefinition definition() {
     return ranking.definition();
+  }
+
+  public Column score() {
+    return side.score;
+  }
+
+  public AddsTable adds() {
+    return adds;
+  }
+
+  public ScoreLookup scores() {
+    return scores;
   }
 
   boolean isFor(@Nullable StoredRanking other) {
@@ -67,6 +84,13 @@ public final class TableRanking {
               .formatted(side.score));
     }
     return write;
+  }
+
+  /** Refuses an update that clears the score. */
+  public Write requireScoreIfSet(Write write) {
+    return write.change() instanceof Change.Put put && Unset.is(put.valueOf(side.score.name()))
+        ? write
+        : requireScore(write);
   }
 
   /** Prepares a rebuild, which goes on from where the last one stopped. Blocks. */

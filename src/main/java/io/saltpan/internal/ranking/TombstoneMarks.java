@@ -8,6 +8,7 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Lifetime;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.codec.digest.MurmurHash3;
@@ -27,6 +28,12 @@ final class TombstoneMarks {
 
   /** Stands in for a slot in the mark of a whole member. It is never stored. */
   static final int WHOLE_MEMBER = -1;
+
+  /**
+   * A new member's first adds get timestamps of up to three hours ago, and must know of any delete
+   * since.
+   */
+  static final int MIN_DELETE_SECONDS = 4 * 3600;
 
   /** A float holds every whole number up to here. */
   private static final int MAX_SLOT = (1 << 24) - 1;
@@ -76,8 +83,13 @@ final class TombstoneMarks {
     return marks;
   }
 
+  /** The TTL of a deleted member's state. */
+  int lifeOfDelete() {
+    return lifeOf(Math.max(0, MIN_DELETE_SECONDS - side.main.currentSchema().gcGraceSeconds()));
+  }
+
   /** A mark lasts as long as the tombstones of cells that die after {@code ttl}. */
-  int lifeOf(int ttl) {
-    return RankingSideTable.longer(ttl, 1L + side.main.currentSchema().gcGraceSeconds());
+  private int lifeOf(int ttl) {
+    return Lifetime.longer(ttl, 1L + side.main.currentSchema().gcGraceSeconds());
   }
 }

@@ -44,9 +44,10 @@ public final class Call {
 
   private final TablePolicies policies;
   private final Operation operation;
-  private final CallOptions options;
+
   private final Executor executor;
   private final long startedAt = System.nanoTime();
+  private volatile CallOptions options;
   private volatile long deadline;
   private volatile boolean needsFullConsistency;
 
@@ -153,6 +154,16 @@ public final class Call {
     return this;
   }
 
+  /**
+   * Makes later requests at LOCAL_QUORUM, if the caller chose no level and the driver's is one
+   * replica.
+   */
+  public void defaultToLocalQuorum() {
+    if (options.consistency().isEmpty() && needsOneReplica()) {
+      options = options.withConsistency(ConsistencyLevel.LOCAL_QUORUM);
+    }
+  }
+
   boolean needsFullConsistency() {
     return needsFullConsistency;
   }
@@ -198,17 +209,23 @@ public final class Call {
     return detached;
   }
 
-  /**
-   * Does a part of this call's work at consistency level ALL, under a deadline of its own. ALL
-   * fails sooner than this call's level does, so it has the circuit breakers of jobs.
-   */
+  /** As {@link #atHigherLevel}, with consistency level ALL. */
   public <T> CompletableFuture<T> onAllReplicas(Function<Call, CompletableFuture<T>> work) {
+    return atHigherLevel(ConsistencyLevel.ALL, work);
+  }
+
+  /**
+   * Does a part of this call's work at another consistency level, under a deadline of its own. That
+   * level fails sooner than this call's does, so it has the circuit breakers of jobs.
+   */
+  public <T> CompletableFuture<T> atHigherLevel(
+      ConsistencyLevel level, Function<Call, CompletableFuture<T>> work) {
     Call part =
         new Call(
             engine,
             engine.jobPolicies(table()),
             Operation.JOB,
-            options.withConsistency(ConsistencyLevel.ALL),
+            options.withConsistency(level),
             engine.threads().workers());
     part.requiringFullConsistency().continuing();
     part.begin();

@@ -135,7 +135,10 @@ final class RoundTrip {
   }
 
   private String describe(List<Integer> buckets) {
-    if (buckets.isEmpty()) {
+    if (call.operation() == Operation.ADD || call.operation() == Operation.RESET) {
+      // Slots are in no bucket.
+      return "a request";
+    } else if (buckets.isEmpty()) {
       return switch (call.operation()) {
         case SCAN -> "the scan";
         case JOB -> "a step of the job";

@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param endsBy when the retention ends them, in epoch milliseconds, or {@code Long.MAX_VALUE}
  */
 public record Lifetime(@Nullable Integer ttl, long endsBy) {
+  private static final int MAX_TTL = 20 * 365 * 24 * 60 * 60;
+
+  /** A day before January 2038, where some servers' times of expiry end. */
+  private static final long LAST_EXPIRY = Integer.MAX_VALUE - 24 * 60 * 60;
+
   private static final Lifetime DEFAULT = new Lifetime(null, Long.MAX_VALUE);
 
   static Lifetime of(CallOptions options, long endsBy) {
@@ -58,6 +63,13 @@ public record Lifetime(@Nullable Integer ttl, long endsBy) {
 
   private int secondsLeft(Table table) {
     return seconds(Duration.ofMillis(Math.max(1, endsBy - table.timeline().now())));
+  }
+
+  /** Extends a TTL. Gives zero, for no TTL, if a server might refuse the sum. */
+  public static int longer(int ttl, long seconds) {
+    long now = System.currentTimeMillis() / 1000;
+    long sum = ttl + seconds;
+    return sum > MAX_TTL || (now < LAST_EXPIRY && now + sum > LAST_EXPIRY) ? 0 : (int) sum;
   }
 
   /** Rounds up, since a TTL of zero would never expire. */

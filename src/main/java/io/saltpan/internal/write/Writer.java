@@ -28,6 +28,9 @@ import java.util.function.Function;
  * timestamp comes from the session's generator, raised above all that this writer gave out before.
  * An operation may reserve microseconds below its timestamp, for earlier changes of the same row
  * ({@link WriteOrder}), and above it, for retries of a list ({@code Request.WriteStatements}).
+ *
+ * <p>On a ranked table the timestamp is even. The sums that {@code add} writes have odd ones, so a
+ * later add can tell a put from a sum without asking other data centres.
  */
 public final class Writer {
   private final TimestampGenerator generator;
@@ -118,6 +121,11 @@ public final class Writer {
     return call.send(WritePlanner.requests(placed, false, 0, false)).thenAccept(answers -> {});
   }
 
+  /** The present time in microseconds, later than the timestamps of all writes made so far. */
+  public long now(Call call) {
+    return timestamp(call, 0, false);
+  }
+
   /** The caller's timestamp, or else a new one with {@code lead} microseconds reserved below it. */
   private long timestamp(Call call, int lead, boolean lists) {
     Optional<Instant> given = call.options().timestamp();
@@ -140,13 +148,18 @@ public final class Writer {
     }
     WriteOrder order = writes.size() == 1 ? null : WriteOrder.of(writes);
     boolean lists = false;
+    boolean ranked = false;
     for (Write write : writes) {
       lists |= write.change().addsToList();
+      ranked |= write.table().layout().ranking() != null;
     }
-    long timestamp =
+    int lead = order == null ? 0 : order.lead();
+    boolean even = ranked && channel.call().options().timestamp().isEmpty();
+    long latest =
         reserved != Write.NO_TIMESTAMP
             ? reserved
-            : timestamp(channel.call(), order == null ? 0 : order.lead(), lists);
+            : timestamp(channel.call(), even ? lead + 1 : lead, lists);
+    long timestamp = even ? latest & ~1L : latest;
     List<Write> ordered = order == null ? writes : order.writes(timestamp);
     WriteOperation operation =
         new WriteOperation(

@@ -1,0 +1,154 @@
+package io.saltpan.bench;
+
+import io.saltpan.Ranking;
+import io.saltpan.bench.Shop.Product;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
+import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Warmup;
+
+/**
+ * Sales as adds to a ranking, beside puts of totals, and what they do to the cost of its top 100.
+ */
+@State(Scope.Benchmark)
+@BenchmarkMode(Mode.SingleShotTime)
+@OutputTimeUnit(TimeUnit.SECONDS)
+@Fork(1)
+@Warmup(iterations = 0)
+@Measurement(iterations = 1)
+public class RankingAddBenchmark {
+  private static final int PRODUCTS = 100_000;
+  private static final int OUTSTANDING = 256;
+  private static final int SALES = 1_000_000;
+
+  /**
+   * Adds are checked in the background two seconds later. Turns are longer, so that adds pay for
+   * most of that.
+   */
+  private static final int SALES_PER_TURN = Integer.getInteger("sales", 32_768);
+
+  private final IntSupplier zipf = Workload.zipf(PRODUCTS, new Random(1));
+  private final List<Product> products =
+      IntStream.range(0, PRODUCTS).mapToObj(member -> Shop.product(member, 0)).toList();
+
+  @Benchmark
+  public void rates() {
+    try (Shop shop = new Shop("")) {
+      Ranking<Product> totals = shop.ranking(shop.table("totals"));
+      Ranking<Product> sales = shop.ranking(shop.table("sales"));
+      totals.putAll(products);
+      sales.putAll(products);
+      int[] sold = new int[PRODUCTS];
+      AtomicLong offset = new AtomicLong();
+      IntFunction<CompletionStage<?>> add =
+          member -> sales.addAsync(1, Shop.CATEGORY, products.get(member).productId());
+
+      Turns turns = new Turns();
+      turns.add(
+          "puts",
+          () ->
+              sell(
+                  SALES_PER_TURN,
+                  zipf,
+                  member -> totals.putAsync(withSales(member, ++sold[member]))),
+          true);
+      turns.add("adds", () -> sell(SALES_PER_TURN, zipf, add), true);
+      turns.add(
+          "adds from a source",
+          () ->
+              sell(
+                  SALES_PER_TURN,
+                  zipf,
+                  member ->
+                      sales
+                          .from("sales", offset.incrementAndGet())
+                          .addAsync(1, Shop.CATEGORY, products.get(member).productId())),
+          true);
+      turns.add("adds to one product", () -> sell(SALES_PER_TURN, () -> 0, add), true);
+      turns.run(Duration.ofSeconds(20), Duration.ZERO);
+      for (String name : turns.names()) {
+        System.out.printf(
+            "%n%-20s %,8.0f a second, over puts %s",
+            name, 1000 * SALES_PER_TURN / turns.millis(name).median(), turns.ratio("puts", name));
+      }
+      System.out.println();
+    }
+  }
+
+  /** The fresh table has the same scores, each put once. */
+  @Benchmark
+  public void topAfterSales() {
+    try (Shop shop = new Shop("")) {
+      String used = shop.table("used");
+      String fresh = shop.table("fresh");
+      Ranking<Product> sales = shop.ranking(used);
+      Ranking<Product> loaded = shop.ranking(fresh);
+      sales.putAll(products);
+      int[] sold = new int[PRODUCTS];
+      long start = System.nanoTime();
+      boolean unused =
+          sell(
+              SALES,
+              zipf,
+              member -> {
+                sold[member]++;
+                return sales.addAsync(1, Shop.CATEGORY, products.get(member).productId());
+              });
+      System.out.printf("%n%,.0f adds a second", SALES * 1e9 / (System.nanoTime() - start));
+      loaded.putAll(
+          IntStream.range(0, PRODUCTS)
+              .mapToObj(member -> withSales(member, sold[member]))
+              .toList());
+      if (!sales
+          .query(Shop.CATEGORY)
+          .first(PRODUCTS)
+          .items()
+          .equals(loaded.query(Shop.CATEGORY).first(PRODUCTS).items())) {
+        throw new IllegalStateException("the scores are not the sums of the sales");
+      }
+      compareTops("as written", sales, loaded);
+      shop.flush(used, used + "_ranking", fresh, fresh + "_ranking");
+      compareTops("from disk", sales, loaded);
+    }
+  }
+
+  private static void compareTops(String state, Ranking<Product> sales, Ranking<Product> fresh) {
+    List<Product> expected = fresh.query(Shop.CATEGORY).first(100).items();
+    Turns turns = new Turns();
+    turns.add("sales", () -> sales.query(Shop.CATEGORY).first(100).items(), expected);
+    turns.add("fresh", () -> fresh.query(Shop.CATEGORY).first(100).items(), expected);
+    turns.run(Duration.ofSeconds(8), Duration.ofSeconds(8));
+    System.out.printf(
+        "%nThe top 100 %s: %s ms, over a fresh table's %s%n",
+        state, turns.millis("sales"), turns.ratio("sales", "fresh"));
+  }
+
+  private Product withSales(int member, int count) {
+    return new Product(Shop.CATEGORY, products.get(member).productId(), count);
+  }
+
+  private static boolean sell(
+      int count, IntSupplier members, IntFunction<CompletionStage<?>> write) {
+    Outstanding writes = new Outstanding(OUTSTANDING);
+    for (int i = 0; i < count; i++) {
+      int member = members.getAsInt();
+      writes.start(() -> write.apply(member));
+    }
+    writes.finish();
+    return true;
+  }
+}

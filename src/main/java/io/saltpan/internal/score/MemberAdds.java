@@ -1,0 +1,176 @@
+package io.saltpan.internal.score;
+
+import static java.util.Objects.requireNonNull;
+
+import io.saltpan.internal.counter.Add;
+import io.saltpan.internal.counter.Slot;
+import io.saltpan.internal.counter.SlotId;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One member's part in a {@link ScoreUpdate}: it decides what is written for the member at each
+ * step.
+ */
+final class MemberAdds {
+  /**
+   * A tombstone that Saltpan has no record of can hide a sum. The sum is then written again, each
+   * time as of a later moment: this many microseconds before the update began.
+   */
+  private static final long[] RETRY_AGES = {60_000_000, 1_000_000, 0};
+
+  final MemberId member;
+  final List<Add> adds = new ArrayList<>(1);
+  private final ScoreRules rules;
+  private final long began;
+  private final Map<SlotId, ScoreSlot> sources = new HashMap<>(0);
+  private @Nullable ScoreSlot own;
+  private long neededUntil;
+  private int retries;
+
+  MemberAdds(MemberId member, ScoreRules rules, long began) {
+    this.member = member;
+    this.rules = rules;
+    this.began = began;
+  }
+
+  /**
+   * Works out the slots with the adds in them, and says whether there is anything to write. A
+   * repeat changes no total, but its first delivery may have ended before the sum was written.
+   */
+  boolean begin(MemberView view, String writer, ToIntFunction<Add> ttl) {
+    Generation standing = view.standing(began);
+    MemberSlots slots = view.slots();
+    Function<String, @Nullable ScoreSlot> live =
+        name -> standing == null ? null : slots.findLive(name);
+    BigInteger score = standing == null ? view.base() : slots.sum();
+    if (standing == null && !rules.fits(score)) {
+      adds.forEach(rules::refuseOverflow);
+      return false;
+    }
+    Generation generation = standing;
+    long distance = standing == null ? 0 : slots.distanceFromOrigin();
+    Map<SlotId, ScoreSlot> changed = new HashMap<>();
+    for (Add add : adds) {
+      String source = add.slot().source();
+      String name = source == null ? writer : Slot.ofSource(source);
+      ScoreSlot counted =
+          changed.containsKey(add.slot()) ? changed.get(add.slot()) : live.apply(name);
+      ScoreSlot any = counted == null ? slots.find(name) : counted;
+      if (!rules.combiner().counts(add, any == null ? Slot.NO_POSITION : any.position())) {
+        continue;
+      }
+      BigInteger amount = BigInteger.valueOf(add.amount());
+      BigInteger total = amount.add(BigInteger.valueOf(counted == null ? 0 : counted.total()));
+      if (!rules.fits(score.add(amount)) || total.bitLength() >= Long.SIZE) {
+        rules.refuseOverflow(add);
+        continue;
+      }
+      score = score.add(amount);
+      generation = generation == null ? view.next(began, ttl.applyAsInt(add)) : generation;
+      changed.put(
+          add.slot(), new ScoreSlot(name, generation, 0, total.longValue(), add.position()));
+    }
+    if (generation == null || (changed.isEmpty() && !rules.fits(score))) {
+      return false;
+    }
+    Generation current = writable(generation, distance, view.score());
+    ScoreSlot before = live.apply(writer);
+    ScoreSlot added = changed.remove(member.slotOf(null));
+    long total = added != null ? added.total() : before != null ? before.total() : 0;
+    own =
+        new ScoreSlot(
+            writer, current, before == null ? 1 : before.writes() + 1, total, Slot.NO_POSITION);
+    changed.forEach((id, slot) -> sources.put(id, slot.in(current)));
+    neededUntil = Math.max(current.expires(), slots.lastExpiry());
+    return true;
+  }
+
+  /**
+   * The generation with sums that a resize accepts, and that are at most nine hours old: the server
+   * cannot purge a partition's tombstones while it gets writes that are older than they are. They
+   * stay older than those of any generation that begins meanwhile.
+   */
+  private Generation writable(Generation generation, long distance, StoredScore score) {
+    long timestamp = generation.origin() + distance;
+    long least =
+        timestamp < began - 3 * MemberView.START_AGE ? began - 2 * MemberView.START_AGE : timestamp;
+    return generation.startingAt(Math.max(least, score.refusedUpTo() + 1) - distance);
+  }
+
+  /** Adds the writes of the slots that have changed. A source's position is its timestamp. */
+  void addSlotWrites(long timestamp, List<ScoreStore.SlotWrite> writes) {
+    writes.add(new ScoreStore.SlotWrite(member, own(), timestamp, neededUntil));
+    for (ScoreSlot slot : sources.values()) {
+      writes.add(new ScoreStore.SlotWrite(member, slot, slot.position(), neededUntil));
+    }
+  }
+
+  void slotsStored() {
+    sources.forEach((id, slot) -> rules.combiner().noteStored(id, slot.position()));
+    sources.clear();
+  }
+
+  /** What follows for a member from what was just read. */
+  enum Next {
+    /** The adds have succeeded, unless they were refused. */
+    DONE,
+    /** Write the own slot, which has changed, and go on as after its first write. */
+    WRITE_SLOT,
+    /** Write the sum. */
+    WRITE_SUM,
+    /** Write the own slot, which now says that the generation is shown. */
+    FINISH
+  }
+
+  /** Takes the slots as they were read after the own one was written. */
+  Next afterSlots(MemberSlots slots, long now) {
+    Generation generation = slots.generation();
+    if (generation == null || slots.findLive(own().name()) == null || generation.hasExpired(now)) {
+      // The generation ended while the adds were being made, so they count as made before its end.
+      return Next.DONE;
+    } else if (!rules.fits(slots.sum())) {
+      adds.forEach(rules::failOverflow);
+      return Next.DONE;
+    } else if (generation.origin() > own().generation().origin()) {
+      // The write that has the later origin may fail and be replaced, and no sum may be left above
+      // the timestamp that the slots give.
+      own = own().in(generation);
+      return Next.WRITE_SLOT;
+    }
+    return Next.WRITE_SUM;
+  }
+
+  /** Takes a view from after the sum was written, or after a resize refused it. */
+  Next afterSum(MemberView view, boolean written) {
+    Generation generation = view.standing(began);
+    if (generation == null || view.slots().findLive(own().name()) == null) {
+      return Next.DONE;
+    }
+    long distance = view.slots().distanceFromOrigin();
+    if (!written) {
+      own = own().in(writable(generation, distance, view.score()));
+      return Next.WRITE_SLOT;
+    }
+    while (!generation.shown() && retries < RETRY_AGES.length) {
+      Generation later = generation.startingAt(began - RETRY_AGES[retries++] - distance);
+      if (later.origin() > own().generation().origin()) {
+        own = own().in(later);
+        return Next.WRITE_SLOT;
+      }
+    }
+    // If the sum is hidden still, the delete is later than the adds.
+    own = own().in(generation.asShown());
+    return Next.FINISH;
+  }
+
+  private ScoreSlot own() {
+    return requireNonNull(own);
+  }
+}

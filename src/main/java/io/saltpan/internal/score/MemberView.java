@@ -1,0 +1,168 @@
+package io.saltpan.internal.score;
+
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.counter.Slot;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares a member's score with its slots, to tell whether their generation still stands.
+ *
+ * <p>Puts and deletes know nothing of slots, so they show only in the score: as a timestamp that no
+ * sum has had, or as a score that has gone. The score and the slots are read at the same time, and
+ * reach other data centres separately, so a sum can also look like that. Where it could, the side
+ * that may be behind is read again from all data centres.
+ *
+ * @param confirmed the side that was read from all data centres after the other, if any
+ */
+record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Part confirmed) {
+  /**
+   * How old the timestamps of a generation from zero are. A put that is on its way must beat them,
+   * even if it is delivered as a hint, and the server keeps hints for this long.
+   */
+  static final long START_AGE = TimeUnit.HOURS.toMicros(3);
+
+  /** Room for the sums of an ended generation that are still on their way: one for each writer. */
+  private static final long MARGIN = 128;
+
+  /** One of the two things that are read. */
+  enum Part {
+    SCORE,
+    SLOTS
+  }
+
+  /** The part that has to be read again before the generation can be called ended, if any. */
+  @Nullable Part doubt(long now) {
+    Generation generation = slots.generation();
+    Part doubt = null;
+    if (score.value() == null) {
+      doubt =
+          generation != null && generation.shown() && !wasDeleted() && !generation.hasExpired(now)
+              ? Part.SCORE
+              : null;
+    } else if (wasPut()) {
+      // Sums are odd. An even timestamp below theirs is a put that one of them may have replaced.
+      doubt = isOdd() ? Part.SLOTS : score.timestamp() < slots.timestamp() ? Part.SCORE : null;
+    }
+    return doubt == confirmed ? null : doubt;
+  }
+
+  private boolean isOdd() {
+    return (score.timestamp() & 1) == 1;
+  }
+
+  private boolean wasPut() {
+    Generation generation = slots.generation();
+    return score.value() != null
+        && (generation == null
+            || score.timestamp() > (isOdd() ? slots.timestamp() : generation.born()));
+  }
+
+  private boolean wasDeleted() {
+    return score.value() == null && score.timestamp() >= slots.timestamp();
+  }
+
+  /** The slots' generation, or null if it has ended. There must be no {@link #doubt}. */
+  @Nullable Generation standing(long now) {
+    Generation generation = slots.generation();
+    if (generation == null || generation.hasExpired(now) || wasPut() || wasDeleted()) {
+      return null;
+    } else if (score.value() == null) {
+      return generation.shown() ? null : generation;
+    }
+    // An older score belongs to the generation before, and was read just before that ended.
+    return score.timestamp() > generation.joined() ? generation.asShown() : generation;
+  }
+
+  /** The score that a new generation starts from. */
+  BigInteger base() {
+    return score.value() != null && wasPut() ? score.value() : BigInteger.ZERO;
+  }
+
+  /**
+   * The generation that follows one that has ended. Its {@link #base} must fit a long.
+   *
+   * @param ttl the seconds that a member lives which begins now, or zero for ever
+   */
+  Generation next(long now, int ttl) {
+    long afterSums = slots.timestamp() + MARGIN;
+    if (wasPut()) {
+      return new Generation(
+          score.timestamp(),
+          Generation.BY_PUT,
+          base().longValue(),
+          score.expires(),
+          Math.max(score.timestamp(), afterSums) | 1,
+          true);
+    }
+    long deletedAt = score.value() == null ? score.timestamp() : Long.MIN_VALUE;
+    long born = Math.max(deletedAt, slots.afterAllGenerations());
+    long origin = Math.max(Math.max(born, afterSums), now - START_AGE) | 1;
+    // The server counts a TTL from the start of the second.
+    long expires = ttl == 0 ? Slot.NEVER : 1000 * (now / 1_000_000 + ttl);
+    return new Generation(born, origin, 0, expires, origin, false);
+  }
+
+  /** Whether nothing is left to write: the score is the slots' sum, or they no longer count. */
+  boolean isSettled(long now) {
+    return standing(now) == null
+        || (score.timestamp() == slots.timestamp() && slots.sum().equals(score.value()));
+  }
+
+  /** Reads the views of some members, in the same order, with no doubt left. */
+  static CompletableFuture<List<MemberView>> read(
+      List<MemberId> members, ScoreStore store, long now) {
+    return store
+        .readScores(members, false)
+        .thenCombine(store.readSlots(members, false), MemberView::pair)
+        .thenCompose(
+            views ->
+                Futures.repeat(() -> confirm(members, views, store, now))
+                    .thenApply(unused -> views));
+  }
+
+  private static List<MemberView> pair(List<StoredScore> scores, List<MemberSlots> slots) {
+    List<MemberView> views = new ArrayList<>(scores.size());
+    for (int i = 0; i < scores.size(); i++) {
+      views.add(new MemberView(scores.get(i), slots.get(i), null));
+    }
+    return views;
+  }
+
+  /** Replaces the views that are in doubt, and says whether there were any. */
+  private static CompletableFuture<Boolean> confirm(
+      List<MemberId> members, List<MemberView> views, ScoreStore store, long now) {
+    List<Integer> ofScore = doubting(views, Part.SCORE, now);
+    List<Integer> ofSlots = doubting(views, Part.SLOTS, now);
+    if (ofScore.isEmpty() && ofSlots.isEmpty()) {
+      return CompletableFuture.completedFuture(false);
+    }
+    return store
+        .readScores(ofScore.stream().map(members::get).toList(), true)
+        .thenCombine(
+            store.readSlots(ofSlots.stream().map(members::get).toList(), true),
+            (scores, slots) -> {
+              for (int i = 0; i < scores.size(); i++) {
+                int at = ofScore.get(i);
+                views.set(at, new MemberView(scores.get(i), views.get(at).slots(), Part.SCORE));
+              }
+              for (int i = 0; i < slots.size(); i++) {
+                int at = ofSlots.get(i);
+                views.set(at, new MemberView(views.get(at).score(), slots.get(i), Part.SLOTS));
+              }
+              return true;
+            });
+  }
+
+  private static List<Integer> doubting(List<MemberView> views, Part part, long now) {
+    return IntStream.range(0, views.size())
+        .filter(i -> views.get(i).doubt(now) == part)
+        .boxed()
+        .toList();
+  }
+}

@@ -1,0 +1,112 @@
+package io.saltpan.internal.score;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.CallOptions;
+import io.saltpan.internal.catalog.LayoutEditor;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.counter.Add;
+import io.saltpan.internal.counter.AddCombiner;
+import io.saltpan.internal.counter.CounterRegistry;
+import io.saltpan.internal.counter.WriterLease;
+import io.saltpan.internal.counter.WriterTable;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.ranking.AddsTable;
+import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.ranking.TableRanking;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Writer;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the adds to one table's members share on an instance: their queues, its writer id and the
+ * settler.
+ */
+public final class ScoreAdder {
+  final Table table;
+  final Writer writer;
+  final ScoreSettler settler;
+  private final CqlSession session;
+  private final RankingRegistry rankings;
+  private final CounterRegistry counters;
+  private final AddCombiner combiner;
+  private @Nullable CompletableFuture<Void> creating;
+
+  ScoreAdder(Table table, CallOptions options, ScoreRegistry.AddServices services) {
+    int keyColumns = table.structure().key().size();
+    this.table = table;
+    this.writer = services.writer();
+    this.session = services.engine().session();
+    this.rankings = services.rankings();
+    this.counters = services.counters();
+    this.combiner =
+        new AddCombiner(
+            table.name(), table.catalog().clocks(), add -> add.row().subList(0, keyColumns));
+    this.settler = new ScoreSettler(this, services.engine(), options);
+  }
+
+  public AddCombiner combiner() {
+    return combiner;
+  }
+
+  TableRanking ranked() {
+    return rankings.ranked(table, table.layout());
+  }
+
+  WriterLease lease() {
+    return counters.leaseOf(table);
+  }
+
+  /** The member with an encoded primary key. */
+  public MemberId member(List<ByteBuffer> primaryKey) {
+    Key key = table.key(primaryKey);
+    List<ByteBuffer> clustering = table.clustering(primaryKey);
+    return new MemberId(
+        ranked().adds().hashOf(key, clustering),
+        key,
+        KeyStructure.concat(key.values(), clustering));
+  }
+
+  /**
+   * Creates the tables that adds need, once, or gives null if that is done. It waits for the first
+   * add, since a role that only puts may have no right to create them.
+   */
+  public synchronized @Nullable CompletableFuture<Void> createTables() {
+    AddsTable adds = ranked().adds();
+    boolean ended = creating != null && creating.isDone();
+    if (creating == null || creating.isCompletedExceptionally() || (ended && !adds.exists())) {
+      creating =
+          table
+              .catalog()
+              .onBlockingThread(
+                  () -> {
+                    WriterTable.createIfMissing(session, table.name());
+                    adds.createIfMissing(session);
+                    return LayoutEditor.persist(
+                        table.name(),
+                        table.catalog().clocks(),
+                        attempt -> {
+                          Futures.await(table.catalog().schema().check());
+                          return Optional.of(adds).filter(AddsTable::exists);
+                        });
+                  })
+              .thenAccept(created -> {});
+      return creating;
+    }
+    return ended ? null : creating;
+  }
+
+  /** Stores adds that the combiner has gathered, which are all for one key. */
+  public CompletableFuture<Void> store(List<Add> adds, Call call) {
+    TableRanking ranked = ranked();
+    ScoreRules rules = new ScoreRules(table.name(), ranked.score(), combiner);
+    return new ScoreUpdate(
+            adds, table.structure().key().size(), rules, new TableScoreStore(this, ranked, call))
+        .run();
+  }
+}

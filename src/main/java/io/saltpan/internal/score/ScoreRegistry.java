@@ -1,0 +1,77 @@
+package io.saltpan.internal.score;
+
+import io.saltpan.CallOptions;
+import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.counter.CounterRegistry;
+import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.request.RequestEngine;
+import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.Writer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps one {@link ScoreAdder} for each ranked table, which all of its handles share. */
+public final class ScoreRegistry {
+  private static final Logger LOG = LoggerFactory.getLogger(ScoreRegistry.class);
+  private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
+
+  /** The parts of an instance that adds go through. */
+  public record AddServices(
+      RequestEngine engine, Writer writer, RankingRegistry rankings, CounterRegistry counters) {}
+
+  private final AddServices services;
+  private final Map<TableCatalog, ScoreAdder> open = new ConcurrentHashMap<>();
+
+  public ScoreRegistry(AddServices services) {
+    this.services = services;
+  }
+
+  /** A table's adder. Its settler starts now, with the execution profile in {@code options}. */
+  public ScoreAdder of(Table table, CallOptions options) {
+    return open.computeIfAbsent(
+        table.catalog(),
+        unused -> {
+          ScoreAdder adder = new ScoreAdder(table, options, services);
+          adder.settler.start();
+          return adder;
+        });
+  }
+
+  /** Forgets a table that was dropped. */
+  public void forget(TableName table) {
+    open.values()
+        .removeIf(
+            adder -> {
+              boolean dropped = adder.table.name().equals(table);
+              if (dropped) {
+                adder.settler.stop();
+              }
+              return dropped;
+            });
+  }
+
+  /**
+   * Settles this instance's last adds, which another would do only after a while. Blocks briefly.
+   */
+  public void close() {
+    try {
+      CompletableFuture.allOf(
+              open.values().stream()
+                  .map(adder -> adder.settler.finish())
+                  .toArray(CompletableFuture<?>[]::new))
+          .get(CLOSE_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.info("Some adds are left for other instances to check: {}", e.getMessage());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

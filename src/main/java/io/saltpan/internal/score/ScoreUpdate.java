@@ -1,0 +1,183 @@
+package io.saltpan.internal.score;
+
+import static java.util.Objects.requireNonNull;
+
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.counter.Add;
+import io.saltpan.internal.counter.WriterLease;
+import io.saltpan.internal.schema.KeyStructure;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores some adds to the members of one key, and writes the members' new scores.
+ *
+ * <p>As a counter does, a member has a <em>slot</em> for each writer and source, with the total of
+ * its adds. A score is the last put plus those totals, and is written to the user's table as an
+ * ordinary update. All members take each step together, so that they share its requests:
+ *
+ * <ol>
+ *   <li>Read the score and the slots. If the member was put, deleted or has expired since the slots
+ *       were written, begin a new {@link Generation}, in which they do not count: see {@link
+ *       MemberView}.
+ *   <li>Write the own slot and the sources' with the adds in them.
+ *   <li>Read the slots again. Of two writers that add at once, at least one sees both.
+ *   <li>Write their sum, with a timestamp that grows with every slot write that it includes. So the
+ *       most complete sum wins, in whatever order the sums arrive.
+ *   <li>For a new member, check that no tombstone hides the sum, and note in the slot that it was
+ *       shown. From then on, a missing score means a delete.
+ * </ol>
+ *
+ * <p>A sum's timestamp is not the present time. It counts up from that of the generation's put, by
+ * two microseconds for each slot write, so any later put or delete beats it without knowing of it.
+ *
+ * <p>A writer can crash after step 2, and two data centres can miss each other's slots in step 3.
+ * The {@link ScoreSettler} mends both.
+ */
+public final class ScoreUpdate {
+  private final ScoreStore store;
+  private final List<MemberAdds> members;
+
+  /** Taken before any read, so that a delete which the reads miss has a later timestamp. */
+  private final long began;
+
+  private WriterLease.@Nullable Turn first;
+
+  /** The members whose own slot is to be written, and then summed. */
+  private List<MemberAdds> unwritten = new ArrayList<>();
+
+  /** Those that need only a last write of their own slot. */
+  private final List<MemberAdds> finishing = new ArrayList<>();
+
+  /** {@code adds} have their slots from {@link MemberId#slotOf}, and are in order of position. */
+  public ScoreUpdate(List<Add> adds, int keyColumns, ScoreRules rules, ScoreStore store) {
+    long now = store.now();
+    Map<MemberId, MemberAdds> byMember = new LinkedHashMap<>();
+    for (Add add : adds) {
+      byMember
+          .computeIfAbsent(MemberId.of(add, keyColumns), id -> new MemberAdds(id, rules, now))
+          .adds
+          .add(add);
+    }
+    this.store = store;
+    this.members = List.copyOf(byMember.values());
+    this.began = now;
+  }
+
+  /** Fails the adds that it refuses. The result is the outcome of all the others. */
+  public CompletableFuture<Void> run() {
+    return store
+        .nextTurn(null)
+        .thenCompose(
+            turn -> {
+              first = turn;
+              return MemberView.read(idsOf(members), store, began)
+                  .thenCompose(views -> begin(views, turn));
+            })
+        .thenCompose(unused -> Futures.repeat(this::writeAgain));
+  }
+
+  private CompletableFuture<Void> begin(List<MemberView> views, WriterLease.Turn turn) {
+    List<MemberAdds> changed = new ArrayList<>();
+    for (int i = 0; i < views.size(); i++) {
+      if (members.get(i).begin(views.get(i), turn.slot(), store::ttlOf)) {
+        changed.add(members.get(i));
+      }
+    }
+    if (changed.isEmpty()) {
+      return Futures.done();
+    }
+    return writeSlots(changed, turn)
+        .thenCompose(unused -> store.nextTurn(turn))
+        .thenCompose(
+            next ->
+                store
+                    .markUnsettled(idsOf(changed), next)
+                    .runAfterBoth(writeSums(changed), () -> {}));
+  }
+
+  /**
+   * Checks the lease, writes the slots that have changed again, and says whether there were any.
+   */
+  private CompletableFuture<Boolean> writeAgain() {
+    List<MemberAdds> summed = unwritten;
+    List<MemberAdds> all = KeyStructure.concat(summed, finishing);
+    unwritten = new ArrayList<>();
+    finishing.clear();
+    return store
+        .nextTurn(requireNonNull(first))
+        .thenCompose(
+            turn ->
+                all.isEmpty()
+                    ? CompletableFuture.completedFuture(false)
+                    : writeSlots(all, turn)
+                        .thenCompose(unused -> writeSums(summed))
+                        .thenApply(unused -> true));
+  }
+
+  private CompletableFuture<Void> writeSlots(List<MemberAdds> some, WriterLease.Turn turn) {
+    List<ScoreStore.SlotWrite> writes = new ArrayList<>(some.size());
+    some.forEach(member -> member.addSlotWrites(turn.timestamp(), writes));
+    return store.writeSlots(writes).thenRun(() -> some.forEach(MemberAdds::slotsStored));
+  }
+
+  private CompletableFuture<Void> writeSums(List<MemberAdds> some) {
+    return store
+        .readSlots(idsOf(some), false)
+        .thenCompose(
+            all -> {
+              long now = store.now();
+              List<ScoreStore.SumWrite> sums = new ArrayList<>(some.size());
+              List<MemberAdds> summed = new ArrayList<>(some.size());
+              List<MemberAdds> unseen = new ArrayList<>();
+              for (int i = 0; i < some.size(); i++) {
+                MemberAdds member = some.get(i);
+                MemberSlots slots = all.get(i);
+                MemberAdds.Next next = member.afterSlots(slots, now);
+                queue(member, next);
+                if (next == MemberAdds.Next.WRITE_SUM) {
+                  Generation generation = requireNonNull(slots.generation());
+                  sums.add(
+                      new ScoreStore.SumWrite(
+                          member.member,
+                          slots.sum().longValue(),
+                          slots.timestamp(),
+                          generation.expires()));
+                  summed.add(member);
+                  if (!generation.shown()) {
+                    unseen.add(member);
+                  }
+                }
+              }
+              return store
+                  .writeSums(sums)
+                  .thenCompose(written -> readBack(written ? unseen : summed, written));
+            });
+  }
+
+  private CompletableFuture<Void> readBack(List<MemberAdds> some, boolean written) {
+    return MemberView.read(idsOf(some), store, began)
+        .thenAccept(
+            views -> {
+              for (int i = 0; i < views.size(); i++) {
+                queue(some.get(i), some.get(i).afterSum(views.get(i), written));
+              }
+            });
+  }
+
+  private void queue(MemberAdds member, MemberAdds.Next next) {
+    if (next == MemberAdds.Next.WRITE_SLOT) {
+      unwritten.add(member);
+    } else if (next == MemberAdds.Next.FINISH) {
+      finishing.add(member);
+    }
+  }
+
+  private static List<MemberId> idsOf(List<MemberAdds> some) {
+    return some.stream().map(each -> each.member).toList();
+  }
+}
