@@ -3,13 +3,16 @@ package io.saltpan.bench;
 import io.saltpan.Ranking;
 import io.saltpan.bench.Shop.Product;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -35,11 +38,15 @@ public class RankingAddBenchmark {
   private static final int OUTSTANDING = 256;
   private static final int SALES = 1_000_000;
 
+  private static final int ROUNDS = 3;
+
   /**
-   * Adds are checked in the background two seconds later. Turns are longer, so that adds pay for
-   * most of that.
+   * Adds are checked in the background every two seconds. A turn is timed once that has begun, and
+   * the last turn's checks have ended.
    */
-  private static final int SALES_PER_TURN = Integer.getInteger("sales", 32_768);
+  private static final Duration LEAD = Duration.ofSeconds(3);
+
+  private static final Duration TURN = Duration.ofSeconds(5);
 
   private final IntSupplier zipf = Workload.zipf(PRODUCTS, new Random(1));
   private final List<Product> products =
@@ -57,36 +64,57 @@ public class RankingAddBenchmark {
       IntFunction<CompletionStage<?>> add =
           member -> sales.addAsync(1, Shop.CATEGORY, products.get(member).productId());
 
-      Turns turns = new Turns();
-      turns.add(
+      Map<String, Supplier<CompletionStage<?>>> contenders = new LinkedHashMap<>();
+      contenders.put(
           "puts",
-          () ->
-              sell(
-                  SALES_PER_TURN,
-                  zipf,
-                  member -> totals.putAsync(withSales(member, ++sold[member]))),
-          true);
-      turns.add("adds", () -> sell(SALES_PER_TURN, zipf, add), true);
-      turns.add(
+          () -> {
+            int member = zipf.getAsInt();
+            return totals.putAsync(withSales(member, ++sold[member]));
+          });
+      contenders.put("adds", () -> add.apply(zipf.getAsInt()));
+      contenders.put(
           "adds from a source",
           () ->
-              sell(
-                  SALES_PER_TURN,
-                  zipf,
-                  member ->
-                      sales
-                          .from("sales", offset.incrementAndGet())
-                          .addAsync(1, Shop.CATEGORY, products.get(member).productId())),
-          true);
-      turns.add("adds to one product", () -> sell(SALES_PER_TURN, () -> 0, add), true);
-      turns.run(Duration.ofSeconds(20), Duration.ZERO);
-      for (String name : turns.names()) {
-        System.out.printf(
-            "%n%-20s %,8.0f a second, over puts %s",
-            name, 1000 * SALES_PER_TURN / turns.millis(name).median(), turns.ratio("puts", name));
-      }
-      System.out.println();
+              sales
+                  .from("sales", offset.incrementAndGet())
+                  .addAsync(1, Shop.CATEGORY, products.get(zipf.getAsInt()).productId()));
+      contenders.put("adds to one product", () -> add.apply(0));
+      compare(contenders);
     }
+  }
+
+  private static void compare(Map<String, Supplier<CompletionStage<?>>> contenders) {
+    Map<String, double[]> rates = new LinkedHashMap<>();
+    for (int round = -1; round < ROUNDS; round++) {
+      for (var contender : contenders.entrySet()) {
+        double unusedLead = rate(contender.getValue(), LEAD);
+        // The first round warms up, and is overwritten.
+        rates.computeIfAbsent(contender.getKey(), name -> new double[ROUNDS])[Math.max(0, round)] =
+            rate(contender.getValue(), TURN);
+      }
+    }
+    rates.forEach(
+        (name, own) ->
+            System.out.printf(
+                "%n%-20s %,8.0f a second, over puts %s",
+                name,
+                Turns.Spread.of(own).median(),
+                Turns.Spread.of(
+                    IntStream.range(0, ROUNDS)
+                        .mapToDouble(i -> own[i] / rates.get("puts")[i])
+                        .toArray())));
+    System.out.println();
+  }
+
+  private static double rate(Supplier<CompletionStage<?>> write, Duration length) {
+    Outstanding writes = new Outstanding(OUTSTANDING);
+    long start = System.nanoTime();
+    long count = 0;
+    for (; System.nanoTime() - start < length.toNanos(); count++) {
+      writes.start(write);
+    }
+    writes.finish();
+    return count * 1e9 / (System.nanoTime() - start);
   }
 
   /** The fresh table has the same scores, each put once. */
@@ -100,14 +128,13 @@ public class RankingAddBenchmark {
       sales.putAll(products);
       int[] sold = new int[PRODUCTS];
       long start = System.nanoTime();
-      boolean unused =
-          sell(
-              SALES,
-              zipf,
-              member -> {
-                sold[member]++;
-                return sales.addAsync(1, Shop.CATEGORY, products.get(member).productId());
-              });
+      Outstanding adds = new Outstanding(OUTSTANDING);
+      for (int i = 0; i < SALES; i++) {
+        int member = zipf.getAsInt();
+        sold[member]++;
+        adds.start(() -> sales.addAsync(1, Shop.CATEGORY, products.get(member).productId()));
+      }
+      adds.finish();
       System.out.printf("%n%,.0f adds a second", SALES * 1e9 / (System.nanoTime() - start));
       loaded.putAll(
           IntStream.range(0, PRODUCTS)
@@ -139,16 +166,5 @@ public class RankingAddBenchmark {
 
   private Product withSales(int member, int count) {
     return new Product(Shop.CATEGORY, products.get(member).productId(), count);
-  }
-
-  private static boolean sell(
-      int count, IntSupplier members, IntFunction<CompletionStage<?>> write) {
-    Outstanding writes = new Outstanding(OUTSTANDING);
-    for (int i = 0; i < count; i++) {
-      int member = members.getAsInt();
-      writes.start(() -> write.apply(member));
-    }
-    writes.finish();
-    return true;
   }
 }

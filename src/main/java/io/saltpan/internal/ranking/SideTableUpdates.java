@@ -20,7 +20,6 @@ import io.saltpan.internal.write.Lifetime;
 import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -75,7 +74,7 @@ final class SideTableUpdates {
       recorded = recordKeyDeletes(ordered, call);
     }
     return recorded
-        .thenCompose(unused -> statesOf(members.values(), ordered, call))
+        .thenCompose(unused -> statesOf(members, call))
         .thenApply(
             known -> {
               List<Write> accompanied = new ArrayList<>(ordered.size());
@@ -88,18 +87,34 @@ final class SideTableUpdates {
             });
   }
 
-  /** Reads the members' states. Only a single put uses the cache, since several share one read. */
+  /**
+   * The members' states: from the cache where a score keeps its ceiling, and else as they are read.
+   */
   private CompletableFuture<Map<Member, MemberState>> statesOf(
-      Collection<Member> members, List<Write> writes, Call call) {
-    ByteBuffer score = writes.size() == 1 ? side.scoreOf(writes.get(0).change()) : null;
-    if (score != null) {
-      Member member = members.iterator().next();
-      MemberState state = recent.get(member);
-      if (state != null && state.holds(score, side.grid)) {
-        return completedFuture(new HashMap<>(Map.of(member, state)));
-      }
+      Map<Write, Member> members, Call call) {
+    Map<Member, MemberState> cached = new HashMap<>();
+    List<Member> unknown = new ArrayList<>();
+    members.forEach(
+        (write, member) -> {
+          ByteBuffer score = side.scoreOf(write.change());
+          MemberState state = score == null ? null : recent.get(member);
+          if (score != null && state != null && state.holds(score, side.grid)) {
+            cached.put(member, state);
+          } else {
+            unknown.add(member);
+          }
+        });
+    if (unknown.isEmpty()) {
+      return completedFuture(cached);
     }
-    return side.states.current(members, call);
+    return side.states
+        .current(unknown, call)
+        .thenApply(
+            read -> {
+              unknown.forEach(cached::remove);
+              cached.putAll(read);
+              return cached;
+            });
   }
 
   /**

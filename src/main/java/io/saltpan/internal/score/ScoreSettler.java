@@ -11,10 +11,13 @@ import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.RequestEngine;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +37,8 @@ final class ScoreSettler {
   private static final Duration PAUSE = Duration.ofSeconds(2);
   private static final Duration MIN_PATIENCE = Duration.ofSeconds(3);
 
+  private static final int MAX_REMEMBERED = 32_768;
+
   private final ScoreAdder adder;
   private final RequestEngine engine;
   private final SettlingPass pass;
@@ -47,8 +52,14 @@ final class ScoreSettler {
 
   // Guarded by this.
   private final NavigableSet<Long> inFlight = new TreeSet<>();
+
+  /**
+   * The members that the next pass is known to check, which need no second mark until it starts.
+   */
+  private Set<MemberId> marked = new HashSet<>();
+
   private @Nullable String writer;
-  private @Nullable String listedWriter;
+  private long markedSince;
   private long lastMark = Long.MIN_VALUE;
   private long settledUpTo = Long.MIN_VALUE;
   private CompletableFuture<?> running = Futures.done();
@@ -71,35 +82,54 @@ final class ScoreSettler {
   /** Marks members whose slots have been stored. */
   CompletableFuture<Void> mark(
       List<MemberId> members, WriterLease.Turn turn, AddsTable adds, Call call) {
+    return Futures.repeat(() -> markOnce(members, turn, adds, call));
+  }
+
+  /** Says whether that took so long that it has to be done again. */
+  private CompletableFuture<Boolean> markOnce(
+      List<MemberId> members, WriterLease.Turn turn, AddsTable adds, Call call) {
     Map<ByteBuffer, List<ByteBuffer>> primaryKeys = new HashMap<>();
-    members.forEach(member -> primaryKeys.put(member.hash(), member.primaryKey()));
-    return Futures.repeat(
-        () -> {
-          long timestamp;
-          boolean listed;
-          synchronized (this) {
-            writer = turn.slot();
-            listed = turn.slot().equals(listedWriter);
-            timestamp = Math.max(Math.max(turn.timestamp(), clocks.micros()), lastMark + 1);
-            lastMark = timestamp;
-            inFlight.add(timestamp);
-          }
-          Request marks = adds.putUnsettled(turn.slot(), primaryKeys, timestamp);
-          return Futures.andFinally(
-                  Futures.start(
-                      () ->
-                          call.send(
-                              listed
-                                  ? List.of(marks)
-                                  : List.of(marks, adds.putWriter(turn.slot(), timestamp)))),
-                  (answers, error) -> {
-                    synchronized (this) {
-                      inFlight.remove(timestamp);
-                      listedWriter = error == null && !listed ? turn.slot() : listedWriter;
-                    }
-                  })
-              .thenApply(answers -> clocks.micros() - timestamp > patience);
-        });
+    List<Request> requests = new ArrayList<>(2);
+    Set<MemberId> known;
+    long timestamp;
+    synchronized (this) {
+      long now = clocks.micros();
+      if (!turn.slot().equals(writer) || now - markedSince > patience) {
+        writer = turn.slot();
+        forgetMarked();
+      }
+      known = marked;
+      members.stream()
+          .filter(member -> !known.contains(member))
+          .forEach(member -> primaryKeys.put(member.hash(), member.primaryKey()));
+      if (primaryKeys.isEmpty()) {
+        return CompletableFuture.completedFuture(false);
+      }
+      timestamp = Math.max(Math.max(turn.timestamp(), now), lastMark + 1);
+      lastMark = timestamp;
+      inFlight.add(timestamp);
+      if (known.isEmpty()) {
+        requests.add(adds.putWriter(turn.slot(), timestamp));
+      }
+    }
+    requests.add(adds.putUnsettled(turn.slot(), primaryKeys, timestamp));
+    return Futures.andFinally(
+            Futures.start(() -> call.send(requests)),
+            (answers, error) -> {
+              synchronized (this) {
+                inFlight.remove(timestamp);
+                if (error == null && known.size() < MAX_REMEMBERED) {
+                  known.addAll(members);
+                }
+              }
+            })
+        .thenApply(answers -> clocks.micros() - timestamp > patience);
+  }
+
+  /** Marks that are on their way go on to the old set, which nobody asks any more. */
+  private synchronized void forgetMarked() {
+    marked = new HashSet<>();
+    markedSince = clocks.micros();
   }
 
   void start() {
@@ -144,8 +174,7 @@ final class ScoreSettler {
       if (name == null || upTo <= settledUpTo) {
         return Futures.done();
       }
-      // The list may have been truncated.
-      listedWriter = null;
+      forgetMarked();
     }
     return pass.settle(name, upTo)
         .thenRun(
