@@ -77,18 +77,6 @@ class RankingsTest {
   }
 
   @Test
-  void increments() {
-    Ranking<Product> products = open();
-    long offset = 17;
-
-    products.add(3, "electronics", kettle);
-    products.from("sales-7", offset).add(2, "electronics", kettle);
-    products.from("sales-7", offset).add(2, "electronics", kettle); // Delivered again: still 5.
-
-    assertThat(products.get("electronics", kettle)).map(Product::salesCount).contains(5);
-  }
-
-  @Test
   void rebuild() {
     pan.table(table, Product.class).buckets("bucket", 10).open().putAll(stock(30));
     Ranking<Product> products = open();

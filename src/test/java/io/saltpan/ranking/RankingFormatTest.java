@@ -12,13 +12,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
+import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.ranking.Boards.Player;
 import io.saltpan.testing.Db;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -127,6 +132,55 @@ class RankingFormatTest {
             "false 0 false 3 null null null null 31",
             "true 1010 false 2 null 0 null 20 null",
             "true 1010 true 1 null 44 null 18 null");
+  }
+
+  @Test
+  void anAddLeavesTheseSlots() throws NoSuchAlgorithmException {
+    String table = Db.table(PLAYERS);
+    Ranking<Player> ranking = open(pan, table);
+    long put = System.currentTimeMillis() * 1000;
+    at(ranking, put).put(player(7, 40));
+    ranking.from("games", 9).add(2, BOARD, 7);
+
+    String id =
+        SchemaReader.read(SESSION, TableName.parse(table, Optional.empty())).id().toString();
+    ByteBuffer member = hash(id, BOARD, "\0\0\0\7");
+    Row row =
+        SESSION
+            .execute(
+                "SELECT saltpan_slots FROM "
+                    + table
+                    + "_ranking_adds WHERE key_hash = ? AND shard = ? AND member_hash = ?",
+                hash(id, BOARD),
+                member.get(0) & 15,
+                member)
+            .one();
+    String generation =
+        "%016x8000000000000000%016x7fffffffffffffff%016x01".formatted(put, 40, put + 1);
+    String dataCentre = SESSION.getMetadata().getNodes().values().iterator().next().getDatacenter();
+    assertThat(row.getMap(0, String.class, ByteBuffer.class))
+        .isEqualTo(
+            Map.of(
+                "source:games",
+                bytes(generation + "%016x%016x%016x".formatted(0, 2, 9)),
+                "writer:" + dataCentre + ":0",
+                bytes(generation + "%016x%016x%016x".formatted(1, 0, -1L))));
+    assertThat(rows("SELECT score, WRITETIME(score) FROM " + table))
+        .containsExactly("42 " + (put + 3));
+  }
+
+  private static ByteBuffer bytes(String hex) {
+    return ByteBuffer.wrap(HexFormat.of().parseHex(hex));
+  }
+
+  private static ByteBuffer hash(String... values) throws NoSuchAlgorithmException {
+    ByteBuffer input = ByteBuffer.allocate(200).putInt(values.length);
+    for (String value : values) {
+      input.putInt(value.length()).put(value.getBytes(UTF_8));
+    }
+    MessageDigest digest = MessageDigest.getInstance("SHA-256");
+    digest.update(input.flip());
+    return ByteBuffer.wrap(digest.digest(), 0, 16);
   }
 
   @Test

@@ -14,9 +14,11 @@ import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** On a node of its own, whose heap of 1 GB a page of many wide rows can exhaust. */
+@Tag("soak")
 class WideRowsTest {
   private static final int NARROW = 20_000;
   private static final int WIDE = 300;

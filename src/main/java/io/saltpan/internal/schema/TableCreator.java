@@ -50,6 +50,24 @@ public final class TableCreator {
     awaitOnEveryNode(session, name);
   }
 
+  /** Runs both creations. If the role may make neither, one error gives the CQL of both. */
+  public static void createBoth(Runnable first, Runnable second) {
+    try {
+      first.run();
+    } catch (SaltpanException refused) {
+      try {
+        second.run();
+      } catch (SaltpanException refusedToo) {
+        throw new SaltpanException(
+            refused.getMessage() + System.lineSeparator() + refusedToo.getMessage(),
+            refused.getCause(),
+            false);
+      }
+      throw refused;
+    }
+    second.run();
+  }
+
   static List<Node> connectedNodes(CqlSession session) {
     return session.getMetadata().getNodes().values().stream()
         .filter(node -> node.getOpenConnections() > 0 && node.getDistance() != NodeDistance.IGNORED)

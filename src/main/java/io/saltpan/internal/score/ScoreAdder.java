@@ -15,6 +15,7 @@ import io.saltpan.internal.ranking.RankingRegistry;
 import io.saltpan.internal.ranking.TableRanking;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
@@ -85,8 +86,9 @@ public final class ScoreAdder {
               .catalog()
               .onBlockingThread(
                   () -> {
-                    WriterTable.createIfMissing(session, table.name());
-                    adds.createIfMissing(session);
+                    TableCreator.createBoth(
+                        () -> adds.createIfMissing(session),
+                        () -> WriterTable.createIfMissing(session, table.name()));
                     return LayoutEditor.persist(
                         table.name(),
                         table.catalog().clocks(),
