@@ -129,7 +129,7 @@ public class RankOfBenchmark {
           () -> emptyCache(cached).rankOf(keyAt(last)).orElseThrow(),
           ranks[last]);
       deep.add("count", () -> ranking.query(Shop.CATEGORY).count(), (long) members.size());
-      deep.run(Duration.ofSeconds(6), Duration.ofSeconds(6));
+      deep.run(Duration.ofSeconds(20), Duration.ofSeconds(6));
       deep.print("scan");
       manyCallers(cached);
       nearTheTop();
@@ -144,7 +144,7 @@ public class RankOfBenchmark {
       for (int at : new int[] {99, members.size() / 20}) {
         top.add("around " + ranks[at], () -> ranking.around(5, keyAt(at)).items().size(), 11);
       }
-      top.run(Duration.ofSeconds(20), Duration.ofSeconds(6));
+      top.run(Duration.ofSeconds(15), Duration.ofSeconds(6));
       top.print("top 100");
     }
 

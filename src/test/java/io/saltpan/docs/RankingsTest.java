@@ -8,8 +8,6 @@ import io.saltpan.Job;
 import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
-import io.saltpan.demo.SalesTotals;
-import io.saltpan.demo.SalesTotals.Sale;
 import io.saltpan.testing.Db;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -76,22 +74,6 @@ class RankingsTest {
     products.putAll(totals, total -> countedAt.get(total));
 
     assertThat(products.query("electronics").first(5).items()).containsExactly(later);
-  }
-
-  @Test
-  void salesIntoTotals() {
-    Ranking<Product> products = open();
-    String keyspace = Db.KEYSPACE;
-
-    SalesTotals<Product> totals =
-        new SalesTotals<>(
-            session, keyspace, products, (id, n) -> new Product("electronics", id, n));
-
-    Sale sale = new Sale(UUID.randomUUID(), kettle, 2);
-    totals.record(List.of(sale));
-    totals.record(List.of(sale)); // Delivered again: the total stays 2.
-
-    assertThat(products.get("electronics", kettle)).map(Product::salesCount).contains(2);
   }
 
   @Test

@@ -3,11 +3,9 @@ package io.saltpan.internal.ranking;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,9 +40,7 @@ final class MemberRows {
   /** One member, unless it does not exist or has no score. */
   CompletableFuture<Optional<RankedMember>> find(
       Key key, List<ByteBuffer> clustering, Layout layout, Call call) {
-    Table main = side.main;
-    int bucket = main.bucketFor(layout.read(key, 0), key, clustering);
-    Member member = Member.of(main, new Partition(main.partition(key, 0, bucket)), clustering);
+    Member member = Member.under(layout, side.main, key, clustering);
     return lookup
         .find(List.of(member), call, row -> row)
         .thenApply(rows -> Optional.ofNullable(ranked(member, rows.get(member))));

@@ -11,7 +11,7 @@ import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.read.RowSource;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.NodeState;
-import io.saltpan.internal.score.ScoreScan;
+import io.saltpan.internal.tally.ScoreScan;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -3,21 +3,23 @@ package io.saltpan.internal.ranking;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.datastax.oss.driver.api.core.DriverException;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
+import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Lifetime;
 import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -29,10 +31,12 @@ import org.jspecify.annotations.Nullable;
 /** Adds to each write of a ranked table the statements that keep its side table up to date. */
 final class SideTableUpdates {
   private final RankingSideTable side;
+  private final AddsTable adds;
   private final RecentCeilings recent = new RecentCeilings();
 
-  SideTableUpdates(RankingSideTable side) {
+  SideTableUpdates(RankingSideTable side, AddsTable adds) {
     this.side = side;
+    this.adds = adds;
   }
 
   static void refuseLists(Table table, List<Column> columns) {
@@ -60,10 +64,17 @@ final class SideTableUpdates {
       } else if (write.change() instanceof Change.Put put && put.addsToList()) {
         refuseLists(write.table(), put.columns().list());
       } else if (!write.isRange()) {
-        members.put(write, memberOf(write, layout));
+        members.put(write, Member.under(layout, side.main, write.key(), write.rows().fixed()));
       }
     }
-    return statesOf(members.values(), ordered, call)
+    CompletableFuture<Void> recorded = Futures.done();
+    if (adds.exists()) {
+      // An add reads a quorum. If that missed this write, the add would count as made before it.
+      call.defaultToLocalQuorum();
+      recorded = recordKeyDeletes(ordered, call);
+    }
+    return recorded
+        .thenCompose(unused -> statesOf(members, call))
         .thenApply(
             known -> {
               List<Write> accompanied = new ArrayList<>(ordered.size());
@@ -76,25 +87,60 @@ final class SideTableUpdates {
             });
   }
 
-  /** Reads the members' states. Only a single put uses the cache, since several share one read. */
+  /**
+   * The members' states: from the cache where a score keeps its ceiling, and else as they are read.
+   */
   private CompletableFuture<Map<Member, MemberState>> statesOf(
-      Collection<Member> members, List<Write> writes, Call call) {
-    ByteBuffer score = writes.size() == 1 ? side.scoreOf(writes.get(0).change()) : null;
-    if (score != null) {
-      Member member = members.iterator().next();
-      MemberState state = recent.get(member);
-      if (state != null && state.holds(score, side.grid)) {
-        return completedFuture(new HashMap<>(Map.of(member, state)));
-      }
+      Map<Write, Member> members, Call call) {
+    Map<Member, MemberState> cached = new HashMap<>();
+    List<Member> unknown = new ArrayList<>();
+    members.forEach(
+        (write, member) -> {
+          ByteBuffer score = side.scoreOf(write.change());
+          MemberState state = score == null ? null : recent.get(member);
+          if (score != null && state != null && state.holds(score, side.grid)) {
+            cached.put(member, state);
+          } else {
+            unknown.add(member);
+          }
+        });
+    if (unknown.isEmpty()) {
+      return completedFuture(cached);
     }
-    return side.states.current(members, call);
+    return side.states
+        .current(unknown, call)
+        .thenApply(
+            read -> {
+              unknown.forEach(cached::remove);
+              cached.putAll(read);
+              return cached;
+            });
   }
 
-  private Member memberOf(Write write, Layout layout) {
-    Table main = side.main;
-    List<ByteBuffer> clustering = write.rows().fixed();
-    int bucket = main.bucketFor(layout.read(write.key(), 0), write.key(), clustering);
-    return Member.of(main, new Partition(main.partition(write.key(), 0, bucket)), clustering);
+  /**
+   * Tells later adds when whole keys were deleted. They can do without that, at the cost of more
+   * requests, so a role needs no right to their table.
+   */
+  private CompletableFuture<Void> recordKeyDeletes(List<Write> writes, Call call) {
+    List<Request> records = new ArrayList<>();
+    for (Write write : writes) {
+      if (write.rows().equals(Slice.ALL)) {
+        records.add(adds.putKeyDelete(write.key(), write.ownTimestamp()));
+      }
+    }
+    return records.isEmpty()
+        ? Futures.done()
+        : call.send(records)
+            .thenAccept(answers -> {})
+            .exceptionallyCompose(
+                wrapped -> {
+                  Throwable error = Futures.unwrap(wrapped);
+                  return ServerRefusal.isMissingTable(error)
+                          || (error.getCause() instanceof DriverException cause
+                              && ServerRefusal.isDenial(cause))
+                      ? Futures.done()
+                      : CompletableFuture.failedFuture(error);
+                });
   }
 
   /** The side table is sorted by score, so of range deletes only a whole key's applies to it. */

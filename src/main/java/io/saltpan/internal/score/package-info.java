@@ -1,6 +1,6 @@
 /**
- * Reads all the scores of a key from the user's table, to count or sort them. Start with {@code
- * ScoreScan}.
+ * Adds to the scores of a ranking's members, with the promise of counters. Start with {@code
+ * ScoreUpdate}, which has the design note.
  */
 @NullMarked
 package io.saltpan.internal.score;

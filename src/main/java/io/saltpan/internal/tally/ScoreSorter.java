@@ -1,4 +1,4 @@
-package io.saltpan.internal.score;
+package io.saltpan.internal.tally;
 
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.table.Table;

@@ -1,4 +1,4 @@
-package io.saltpan.internal.score;
+package io.saltpan.internal.tally;
 
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;

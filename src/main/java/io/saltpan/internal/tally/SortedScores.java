@@ -1,4 +1,4 @@
-package io.saltpan.internal.score;
+package io.saltpan.internal.tally;
 
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;

@@ -1,4 +1,4 @@
-package io.saltpan.internal.score;
+package io.saltpan.internal.tally;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -1,4 +1,4 @@
-package io.saltpan.internal.score;
+package io.saltpan.internal.tally;
 
 import static java.util.Objects.requireNonNull;
 
@@ -35,10 +35,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ScoreScan {
   private static final int MAX_ROWS_PER_STEP = 65_536;
- private static final int NARROW_VALUE_BYTES = 16;
+  private static final int NARROW_VALUE_BYTES = 16;
 
   /** A scan that fetches keys of no fixed size learns their size from this many. */
- private static final int FIRST_ROWS_WITH_KEYS = 256;
+  private static final int FIRST_ROWS_WITH_KEYS = 256;
 
   /** With more, each bucket's page would be so small that requests cost more than rows. */
   private static final int MAX_BUCKETS_PER_STEP = 32;
@@ -132,9 +132,9 @@ public final class ScoreScan {
       for (int bucket : table.bucketsWith(range, key, List.of())) {
         unread.add(new BucketPage(bucket, tally.needsMembers(range, bucket), null));
       }
-      }
+    }
 
-private RowAllowance allowanceOf(BucketPage page) {
+    private RowAllowance allowanceOf(BucketPage page) {
       return page.withMembers() ? memberRows : scoreRows;
     }
 
@@ -196,7 +196,8 @@ private RowAllowance allowanceOf(BucketPage page) {
   private static RowAllowance allowanceFor(List<Column> columns) {
     boolean narrow = columns.stream().allMatch(RowSizes::hasFixedSize);
     RowAllowance allowance =
-        RowAllowance.perRequest(narrow ? MAX_ROWS_PER_STEP : FIRST_ROWS_WITH_KEYS, MAX_ROWS_PER_STEP);
+        RowAllowance.perRequest(
+            narrow ? MAX_ROWS_PER_STEP : FIRST_ROWS_WITH_KEYS, MAX_ROWS_PER_STEP);
     int values = columns.size() + 1;
     allowance.recordSizes(1, RawRow.bytes(values, (long) values * NARROW_VALUE_BYTES));
     return allowance;
