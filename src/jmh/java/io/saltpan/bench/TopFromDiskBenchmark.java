@@ -78,7 +78,7 @@ public class TopFromDiskBenchmark {
     turns.add("exact side table", () -> exact.first(K).items(), top);
     turns.add("ranking", () -> ranking.first(K).items(), top);
     turns.add("lookups alone", () -> rowsOf(shop.session, lookups), K);
-    
+
     System.out.printf("%n%s", ranking.first(K).cost());
     turns.run(Duration.ofSeconds(30), Duration.ofSeconds(6));
     turns.print("exact side table");

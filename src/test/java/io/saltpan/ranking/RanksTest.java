@@ -76,10 +76,12 @@ class RanksTest {
     return sent.cql().matches("SELECT \"?score.*");
   }
 
-  /** Sends a request. A scan gets two pages from each bucket, as that of a large key would. */
+  /**
+   * Sends a request. A scan gets five or more pages from a bucket, as that of a large key would.
+   */
   private static CompletableFuture<AsyncResultSet> send(Script.Sent sent) {
     return isScan(sent)
-        ? new Script.Sent(sent.statement().setPageSize(100), sent.server()).execute()
+        ? new Script.Sent(sent.statement().setPageSize(30), sent.server()).execute()
         : sent.execute();
   }
 
@@ -111,7 +113,9 @@ class RanksTest {
     CompletableFuture<Void> done = reached.thenRunAsync(work, task -> new Thread(task).start());
     script.reply(
         sent -> {
-          if (!held.test(sent)) { return send(sent); }
+          if (!held.test(sent)) {
+            return send(sent);
+          }
           reached.complete(null);
           return done.thenCompose(unused -> send(sent));
         });
@@ -135,12 +139,30 @@ class RanksTest {
     assertThat(script.takeRequests()).isEqualTo(50);
     assertThat(scans.getAndSet(0)).isOne();
 
-    for (int id = 1; id <= 20; id++) {
-      cached.put(player(SIZE - id, 100_000));
-      assertThat(cached.rankOf(BOARD, 1)).hasValue(id + 1);
+    for (int write = 1; write <= 2; write++) {
+      cached.put(player(SIZE - write, 100_000));
+      for (int id = 1; id <= 12; id++) {
+        assertThat(cached.rankOf(BOARD, id)).hasValue(id + write);
+      }
     }
     assertThat(scans).as("scans for the top while the key is written").hasValue(0);
-    assertThat(cached.rankOf(BOARD, 550)).hasValue(570);
+    assertThat(cached.rankOf(BOARD, 550)).hasValue(552);
+  }
+
+  @Test
+  void manyCachedPagesOfAKeyDoNotDisplaceItsScores() {
+    load(SIZE);
+    Ranking<Player> cached = cached(instances.start(script.session()));
+    assertThat(cached.rankOf(BOARD, 590)).hasValue(590);
+    AtomicInteger scans = countScans();
+
+    IntStream.range(-1100, 0)
+        .mapToObj(id -> cached.aroundAsync(1, BOARD, id).toCompletableFuture())
+        .toList()
+        .forEach(CompletableFuture::join);
+
+    assertThat(cached.rankOf(BOARD, 591)).hasValue(591);
+    assertThat(scans).hasValue(0);
   }
 
   @Test
@@ -221,15 +243,13 @@ class RanksTest {
   @Test
   void aScanMayTakeLongerThanOneDeadline() {
     load(SIZE);
-    Duration deadline = Duration.ofSeconds(3);
+    Duration deadline = Duration.ofSeconds(5);
     Ranking<Player> ranking = cached(instances.start(script.session()));
     assertThat(ranking.rankOf(BOARD, 1)).hasValue(1);
-    var later = CompletableFuture.delayedExecutor(1600, TimeUnit.MILLISECONDS);
+    var later = CompletableFuture.delayedExecutor(1100, TimeUnit.MILLISECONDS);
     script.reply(
-        sent ->
-            isScan(sent) ? send(sent).thenApplyAsync(answer -> answer, later) : sent.execute());
+        sent -> isScan(sent) ? send(sent).thenApplyAsync(answer -> answer, later) : sent.execute());
 
-    
     assertThat(ranking.with(CallOptions.none().withDeadline(deadline)).rankOf(BOARD, 590))
         .hasValue(590);
   }

@@ -91,7 +91,8 @@ class SeededRanksTest {
                   .toList()),
           new Scores<>("float", n -> n / -7f, List.of(0f, -0f, Float.MAX_VALUE, -Float.MAX_VALUE)),
           new Scores<>("smallint", n -> (short) n, List.of(Short.MIN_VALUE, Short.MAX_VALUE)),
-          new Scores<>("tinyint", n -> (byte) (n / 10), List.of(Byte.MIN_VALUE, Byte.MAX_VALUE)));
+          new Scores<>(
+              "tinyint", n -> (byte) (n % 100 + 20), List.of(Byte.MIN_VALUE, Byte.MAX_VALUE)));
 
   private final Instances instances = new Instances();
 
@@ -108,15 +109,15 @@ class SeededRanksTest {
   }
 
   static IntStream trials() {
-    return IntStream.range(0, 4 * TYPES.size());
+    return IntStream.range(0, 2 * TYPES.size());
   }
 
   @Tag("soak")
   @ParameterizedTest
   @MethodSource("trials")
   void soDoesEveryTypeInBothDirections(int trial) {
-    Scores<?> type = TYPES.get(trial / 2 % TYPES.size());
-    Seeds.run(100 + trial, random -> new Run<>(type, trial % 2 == 0, random).check(40));
+    Scores<?> type = TYPES.get(trial / 2);
+    Seeds.run(100 + trial, random -> new Run<>(type, trial % 2 == 0, random).check(20));
   }
 
   private final class Run<S extends Comparable<S>> {

@@ -4,7 +4,7 @@ import io.saltpan.internal.write.Write;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A summary in the {@link PageCache}. Any write to its key invalidates it. */
+/** A summary in the {@link PageCache}. It does not ask which rows of its key a write changes. */
 final class CachedSummary<V> extends CacheEntry {
   private final SummaryRequest<V> request;
   private volatile @Nullable V value;
@@ -32,6 +32,6 @@ final class CachedSummary<V> extends CacheEntry {
 
   @Override
   boolean survives(Write write) {
-    return false;
+    return !request.isDroppedByWrites();
   }
 }

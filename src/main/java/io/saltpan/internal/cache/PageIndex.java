@@ -34,7 +34,12 @@ final class PageIndex {
               .computeIfAbsent(prefixOf(page), unused -> new LinkedHashSet<>());
       slot.add(page);
       if (slot.size() > MAX_PAGES_PER_SLOT) {
-        evicted.add(slot.iterator().next());
+        // A summary costs far more to make again than a page does.
+        evicted.add(
+            slot.stream()
+                .filter(CachedPage.class::isInstance)
+                .findFirst()
+                .orElse(slot.iterator().next()));
       }
     }
     return evicted;

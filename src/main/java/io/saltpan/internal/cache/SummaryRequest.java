@@ -17,4 +17,9 @@ public interface SummaryRequest<V> {
 
   /** About how much of the heap a value takes. */
   long bytes(V value);
+
+  /** False for a value that is about the key, but depends on none of its rows. */
+  default boolean isDroppedByWrites() {
+    return true;
+  }
 }

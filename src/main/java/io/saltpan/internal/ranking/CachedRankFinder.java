@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
@@ -24,7 +25,9 @@ import java.util.function.Function;
  *
  * <p>This instance's writes drop those, so on a key that it writes all the time they are never at
  * hand. Members near the top must not wait for a scan then, and are counted down as without a
- * cache. Only once several have asked with no write in between does the next one scan for all.
+ * cache. Once several have asked with no write in between, a scan is likely to pay, and the next
+ * one makes it for all. In case it does not, that happens only once in each span of {@code
+ * cacheFor}.
  */
 final class CachedRankFinder {
   private static final int COUNT_DOWNS_BEFORE_SCAN = 8;
@@ -52,6 +55,20 @@ final class CachedRankFinder {
     }
   }
 
+  /** Asks whether misses have led to a scan of a key lately. */
+  private record ScannedRequest(Table table, Key key, Duration maxAge)
+      implements SummaryRequest<AtomicBoolean> {
+    @Override
+    public long bytes(AtomicBoolean scanned) {
+      return Integer.BYTES;
+    }
+
+    @Override
+    public boolean isDroppedByWrites() {
+      return false;
+    }
+  }
+
   private final RankFinder uncached;
   private final RankingQuery query;
   private final Call call;
@@ -74,10 +91,15 @@ final class CachedRankFinder {
     if (cached != null) {
       return cached.map(this::findIn).orElseGet(uncached::find);
     }
+    return scansWhateverTheRank() ? lookUpAnd(this::scan) : uncached.countDownOr(this::scan);
+  }
+
+  /** Counts a miss, and says whether this caller is the one who scans for those near the top. */
+  private boolean scansWhateverTheRank() {
     MissesRequest misses = new MissesRequest(request.table(), request.key(), request.maxAge());
+    ScannedRequest scanned = new ScannedRequest(request.table(), request.key(), request.maxAge());
     return cache.findOrAdd(misses, AtomicInteger::new).incrementAndGet() > COUNT_DOWNS_BEFORE_SCAN
-        ? lookUpAnd(this::scan)
-        : uncached.countDownOr(this::scan);
+        && !cache.findOrAdd(scanned, AtomicBoolean::new).getAndSet(true);
   }
 
   /**

@@ -157,9 +157,9 @@ final class NearestMembers {
     private final TopK page;
     private final RowSource source;
     private int entriesRead;
-    
-/** The farthest entry whose member has been fetched. */
-private @Nullable SideTableEntry last;
+
+    /** The farthest entry whose member has been fetched. */
+    private @Nullable SideTableEntry last;
 
     EntryWalk(TopK page) {
       KeyScan scan = page.upward ? allEntries.opposite() : allEntries;
@@ -182,7 +182,8 @@ private @Nullable SideTableEntry last;
       int wanted = Math.min(MAX_BATCH, Math.max((page.size + 1) * 9 / 8 + 1, GROWTH * entriesRead));
       List<SideTableEntry> entries = new ArrayList<>();
       return Futures.repeat(() -> pull(entries, wanted))
-          .thenCompose(unused -> fetchNeeded(entries)) .thenApply(
+          .thenCompose(unused -> fetchNeeded(entries))
+          .thenApply(
               unused -> {
                 entriesRead += entries.size();
                 return entries.size() == wanted && !page.endsBy(entries.get(wanted - 1));
@@ -201,7 +202,8 @@ private @Nullable SideTableEntry last;
       List<SideTableEntry> rest = entries.subList(end, entries.size());
       return fetchSome(entries.subList(0, end))
           .thenCompose(
-              unused -> rest.isEmpty() || page.endsBy(rest.get(0)) ? Futures.done() : fetchSome(rest));
+              unused ->
+                  rest.isEmpty() || page.endsBy(rest.get(0)) ? Futures.done() : fetchSome(rest));
     }
 
     private CompletableFuture<Void> fetchSome(List<SideTableEntry> entries) {

@@ -71,9 +71,7 @@ public final class RowSizes {
     this.mayBeWide =
         selected.stream()
             .anyMatch(
-                column ->
-                    structure.schema().regular().contains(column)
-                        && !hasFixedSize(column));
+                column -> structure.schema().regular().contains(column) && !hasFixedSize(column));
   }
 
   /** Whether all of a column's values are a few bytes long. */

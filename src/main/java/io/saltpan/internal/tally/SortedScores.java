@@ -104,6 +104,6 @@ public final class SortedScores {
 
   /** The objects of a big number, and its digits. */
   static long bytes(BigDecimal number) {
-    return 112 + number.unscaledValue().bitLength() / Byte.SIZE;
+    return 112L + number.unscaledValue().bitLength() / Byte.SIZE;
   }
 }
