@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -41,7 +42,7 @@ public final class AddCombiner {
   /** {@code queueOf} must give all adds to one slot the same queue. */
   public AddCombiner(TableName table, Clocks clocks, Function<Add, Object> queueOf) {
     this.table = table;
-    this.failed = new FailedPositions(table, clocks::nanos);
+    this.failed = new FailedPositions(clocks::nanos);
     this.queueOf = queueOf;
   }
 
@@ -79,19 +80,17 @@ public final class AddCombiner {
    * repeat is not, and one that would pass over a failed add is refused.
    */
   public boolean counts(Add add, long reached) {
-    if (add.slot().source() == null) {
+    String source = add.slot().source();
+    if (source == null) {
       return true;
-    } else if (add.position() <= reached) {
-      return false;
-    } else if (failed.wouldSkip(add.slot(), reached, add.position())) {
-      refuse(
-          add,
-          new SaltpanException(
-              table
-                  + ": an earlier add from this source to this counter or member has failed. Send the source's events again from there, in order."));
+    }
+    failed.noteSent(source, add.position());
+    if (add.position() <= reached) {
       return false;
     }
-    return true;
+    Optional<String> problem = failed.problem(add.slot(), reached, add.position());
+    problem.ifPresent(why -> refuse(add, new SaltpanException(table + ": " + why)));
+    return problem.isEmpty();
   }
 
   /** Takes note that a slot is stored with this position. */

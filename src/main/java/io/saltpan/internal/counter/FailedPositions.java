@@ -1,41 +1,53 @@
 package io.saltpan.internal.counter;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import io.saltpan.internal.schema.TableName;
-import java.util.Iterator;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers the adds from sources that failed and have not been sent again. If a later position
  * were stored meanwhile, the failed one would pass for a repeat when it came, and never be counted.
  *
  * <p>An add may be sent again on another instance, which this one learns only from the slot. So
- * failures that were settled long ago pile up here, and the oldest make room for new ones. A
- * failure is also ignored once the slot that would show it settled may have expired.
+ * failures that were settled long ago pile up here. To make room, the oldest are reduced to a range
+ * of positions for their source, which then holds back its adds to all slots until it is sent
+ * again. A failure is ignored once the slot that would show it settled may have expired.
  */
 final class FailedPositions {
-  private static final Logger LOG = LoggerFactory.getLogger(FailedPositions.class);
   private static final int MAX_POSITIONS = 100_000;
-  private static final int MAX_PER_SLOT = 20_000;
+  private static final int MAX_SOURCES = 10_000;
 
-  private final TableName table;
+  /** Some of a source's positions from {@code lowest} to {@code highest} have failed. */
+  private record FailedRange(long lowest, long highest, long failedAt) {
+    FailedRange joinedWith(FailedRange other) {
+      return new FailedRange(
+          Math.min(lowest, other.lowest),
+          Math.max(highest, other.highest),
+          Math.max(failedAt, other.failedAt));
+    }
+  }
+
   private final LongSupplier nanos;
 
   /** For each slot, its positions and when they failed. The slot that failed last comes last. */
   private final Map<SlotId, NavigableMap<Long, Long>> failed = new LinkedHashMap<>();
 
+  private final Map<String, FailedRange> ranges = new HashMap<>();
   private int size;
-  private boolean warned;
 
-  FailedPositions(TableName table, LongSupplier nanos) {
-    this.table = table;
+  /** The failures of the sources for which there was no room either. It holds back all sources. */
+  private @Nullable FailedRange ofUnknownSources;
+
+  FailedPositions(LongSupplier nanos) {
     this.nanos = nanos;
   }
 
@@ -46,45 +58,69 @@ final class FailedPositions {
     NavigableMap<Long, Long> positions = requireNonNullElseGet(failed.remove(slot), TreeMap::new);
     failed.put(slot, positions);
     size += positions.put(position, nanos.getAsLong()) == null ? 1 : 0;
-    if (positions.size() > MAX_PER_SLOT) {
-      // Events are sent again in order, so the lowest positions are the ones that matter.
-      positions.pollLastEntry();
-      size--;
-    }
     if (size > MAX_POSITIONS) {
-      forgetOldestSlot();
+      reduceOldestSlot();
     }
   }
 
-  private void forgetOldestSlot() {
-    Iterator<NavigableMap<Long, Long>> oldestFirst = failed.values().iterator();
-    size -= oldestFirst.next().size();
-    oldestFirst.remove();
-    if (!warned) {
-      warned = true;
-      LOG.warn(
-          "{}: more than {} adds from sources have failed and were not sent again here, so the oldest are forgotten. Stop a source at its first failure, or its events may be lost.",
-          table,
-          MAX_POSITIONS);
+  private void reduceOldestSlot() {
+    SlotId slot = failed.keySet().iterator().next();
+    NavigableMap<Long, Long> positions = requireNonNull(failed.remove(slot));
+    size -= positions.size();
+    FailedRange range =
+        new FailedRange(
+            positions.firstKey(), positions.lastKey(), Collections.max(positions.values()));
+    String source = requireNonNull(slot.source());
+    FailedRange earlier = ranges.remove(source);
+    if (ranges.size() < MAX_SOURCES) {
+      ranges.put(source, withRecent(range, earlier));
+    } else {
+      ofUnknownSources = withRecent(range, ofUnknownSources);
+    }
+  }
+
+  private FailedRange withRecent(FailedRange range, @Nullable FailedRange earlier) {
+    return earlier != null && isRecent(earlier.failedAt()) ? range.joinedWith(earlier) : range;
+  }
+
+  private boolean isRecent(long failedAt) {
+    return nanos.getAsLong() - failedAt < TableSlotStore.POSITION_KEPT.toNanos();
+  }
+
+  /** Takes note that a source sends a position, and so goes on in order from there. */
+  synchronized void noteSent(String source, long position) {
+    FailedRange range = ranges.get(source);
+    if (range != null && (position <= range.lowest() || !isRecent(range.failedAt()))) {
+      ranges.remove(source);
     }
   }
 
   /**
-   * Whether a position would pass over a failed one, in a slot that has counted up to {@code
-   * reached}.
+   * Why a position cannot be stored in a slot that has counted up to {@code reached}, if it cannot.
    */
-  synchronized boolean wouldSkip(SlotId slot, long reached, long position) {
+  synchronized Optional<String> problem(SlotId slot, long reached, long position) {
     NavigableMap<Long, Long> positions = failed.get(slot);
-    if (positions == null) {
-      return false;
+    if (positions != null
+        && positions.subMap(reached, false, position, false).values().stream()
+            .anyMatch(this::isRecent)) {
+      return Optional.of(
+          "an earlier add from this source to this counter or member has failed. Send the source's events again from there, in order.");
     }
-    long now = nanos.getAsLong();
-    for (long failedAt : positions.subMap(reached, false, position, false).values()) {
-      if (now - failedAt < TableSlotStore.POSITION_KEPT.toNanos()) {
-        return true;
-      }
+    FailedRange range = ranges.get(slot.source());
+    if (range != null && wouldSkip(range, reached, position)) {
+      return Optional.of(
+          "too many adds have failed to remember each. Send this source's events again from position %d, in order."
+              .formatted(range.lowest()));
     }
-    return false;
+    return ofUnknownSources != null && wouldSkip(ofUnknownSources, reached, position)
+        ? Optional.of(
+            "adds from over %,d sources have failed, which is too many to remember. Restart this instance, and send each source's events again from its first failure."
+                .formatted(MAX_SOURCES))
+        : Optional.empty();
+  }
+
+  private boolean wouldSkip(FailedRange range, long reached, long position) {
+    return reached < range.highest() && position > range.lowest() && isRecent(range.failedAt());
   }
 
   /** Forgets the positions that a slot is known to have counted. */
