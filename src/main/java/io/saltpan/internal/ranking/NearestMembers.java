@@ -158,7 +158,7 @@ final class NearestMembers {
     private final RowSource source;
     private int entriesRead;
 
-    /** The farthest entry whose member has been fetched. */
+    /** The farthest entry that has been taken. */
     private @Nullable SideTableEntry last;
 
     EntryWalk(TopK page) {
@@ -182,33 +182,12 @@ final class NearestMembers {
       int wanted = Math.min(MAX_BATCH, Math.max((page.size + 1) * 9 / 8 + 1, GROWTH * entriesRead));
       List<SideTableEntry> entries = new ArrayList<>();
       return Futures.repeat(() -> pull(entries, wanted))
-          .thenCompose(unused -> fetchNeeded(entries))
+          .thenCompose(unused -> fetchMembers(entries))
           .thenApply(
               unused -> {
                 entriesRead += entries.size();
                 return entries.size() == wanted && !page.endsBy(entries.get(wanted - 1));
               });
-    }
-
-    /**
-     * An exact entry's member is where the entry is, unless that is stale. So a page of exact
-     * entries and a few spare ones nearly always suffices, and saves the server the rest.
-     */
-    private CompletableFuture<Void> fetchNeeded(List<SideTableEntry> entries) {
-      int end = 0;
-      for (int exact = 0; end < entries.size() && exact < page.size + 2 + page.size / 64; end++) {
-        exact += entries.get(end).ceiling().loose() ? 0 : 1;
-      }
-      List<SideTableEntry> rest = entries.subList(end, entries.size());
-      return fetchSome(entries.subList(0, end))
-          .thenCompose(
-              unused ->
-                  rest.isEmpty() || page.endsBy(rest.get(0)) ? Futures.done() : fetchSome(rest));
-    }
-
-    private CompletableFuture<Void> fetchSome(List<SideTableEntry> entries) {
-      last = entries.isEmpty() ? last : entries.get(entries.size() - 1);
-      return fetchMembers(entries);
     }
 
     /** Adds the next entries that lie within the page, and says whether to pull again. */
@@ -223,6 +202,7 @@ final class NearestMembers {
                     return false;
                   }
                   entries.add(entry);
+ last = entry;
                 }
                 return !rows.isEmpty() && entries.size() < wanted;
               });
