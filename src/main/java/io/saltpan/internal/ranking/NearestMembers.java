@@ -202,7 +202,7 @@ final class NearestMembers {
                     return false;
                   }
                   entries.add(entry);
- last = entry;
+                  last = entry;
                 }
                 return !rows.isEmpty() && entries.size() < wanted;
               });
