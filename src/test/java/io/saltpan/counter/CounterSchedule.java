@@ -1,8 +1,9 @@
 package io.saltpan.counter;
 
 import io.saltpan.counter.SimulatedCluster.Safeguard;
-import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.CounterState;
+import io.saltpan.testing.SimulatedNetwork;
+import io.saltpan.testing.SimulatedSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -36,6 +37,8 @@ final class CounterSchedule {
 
   int acknowledged;
 
+  private final SimulatedNetwork network;
+  private final SimulatedSource source;
   private final SimulatedCluster cluster;
   private final Random random;
   private final SimulatedWriter[] writers = new SimulatedWriter[3];
@@ -44,8 +47,10 @@ final class CounterSchedule {
   private final List<Reading> readings = new ArrayList<>();
 
   CounterSchedule(long seed, Safeguard without) {
-    this.random = new Random(seed * 0x9E37_79B9_7F4A_7C15L);
-    this.cluster = new SimulatedCluster(random, without);
+    this.network = new SimulatedNetwork(seed, 30);
+    this.random = network.random;
+    this.source = new SimulatedSource(network);
+    this.cluster = new SimulatedCluster(network, without);
     Arrays.setAll(writers, i -> new SimulatedWriter(cluster));
   }
 
@@ -60,17 +65,15 @@ final class CounterSchedule {
     sometime(random.nextInt(4), this::restart);
     sometime(random.nextInt(5) - 2, this::reset);
     sometime(10, this::read);
-    cluster.runToTheEnd();
+    network.runToTheEnd();
     sometime(4, this::read);
-    cluster.runToTheEnd();
+    network.runToTheEnd();
     acknowledged = (int) adds.stream().filter(add -> add.ended != NEVER).count();
     return readings.stream().flatMap(this::problems).findFirst();
   }
 
   private void sometime(int times, Runnable action) {
-    for (int i = 0; i < times; i++) {
-      cluster.at(cluster.now + random.nextInt(LENGTH_MICROS), action);
-    }
+    network.within(LENGTH_MICROS, times, action);
   }
 
   private SimulatedWriter anyWriter() {
@@ -78,49 +81,25 @@ final class CounterSchedule {
   }
 
   private void watch(Span span, CompletableFuture<Void> call) {
-    span.began = Math.min(span.began, cluster.now);
-    var unused = call.thenRun(() -> span.ended = Math.min(span.ended, cluster.now));
+    span.began = Math.min(span.began, network.now);
+    var unused = call.thenRun(() -> span.ended = Math.min(span.ended, network.now));
   }
 
-  /**
-   * Delivers events from at or before the first that is not acknowledged, beside any earlier
-   * consumer.
-   */
   private void consume(SimulatedWriter writer) {
-    int committed = 0;
-    while (committed < EVENTS && adds.get(PLAIN_ADDS + committed).ended != NEVER) {
-      committed++;
-    }
-    long time = cluster.now;
-    for (int position = Math.max(0, committed - random.nextInt(3)); position < EVENTS; position++) {
-      int event = position;
-      time += random.nextInt(400_000);
-      cluster.at(time, () -> deliver(writer, event, 2));
-    }
-  }
-
-  /** A failed event is sent again only after a while, and later ones are not held back for it. */
-  private void deliver(SimulatedWriter writer, int position, int retries) {
-    CompletableFuture<Void> add = writer.addEvent(position, 1L << (2 * (PLAIN_ADDS + position)));
-    watch(adds.get(PLAIN_ADDS + position), add);
-    Futures.onEnd(
-        add,
-        (unused, error) -> {
-          if (error != null && retries > 0) {
-            cluster.at(
-                cluster.now + random.nextInt(1_000_000),
-                () -> deliver(writer, position, retries - 1));
-          }
+    source.consume(
+        EVENTS,
+        400_000,
+        position -> {
+          CompletableFuture<Void> add =
+              writer.addEvent(position, 1L << (2 * (PLAIN_ADDS + position)));
+          watch(adds.get(PLAIN_ADDS + position), add);
+          return add;
         });
   }
 
   private void restart() {
     int which = random.nextInt(writers.length);
-    if (random.nextBoolean()) {
-      writers[which].kill();
-    } else {
-      writers[which].close();
-    }
+    writers[which].end();
     writers[which] = new SimulatedWriter(cluster);
   }
 
@@ -130,7 +109,7 @@ final class CounterSchedule {
   }
 
   private void read() {
-    long began = cluster.now;
+    long began = network.now;
     var unused =
         cluster
             .read(null, false)
@@ -139,8 +118,8 @@ final class CounterSchedule {
                     readings.add(
                         new Reading(
                             began,
-                            cluster.now,
-                            CounterState.of(rows, cluster.now / 1000).sum().orElseThrow())));
+                            network.now,
+                            CounterState.of(rows, network.now / 1000).sum().orElseThrow())));
   }
 
   private Stream<String> problems(Reading reading) {

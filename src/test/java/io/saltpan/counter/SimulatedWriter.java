@@ -2,7 +2,6 @@ package io.saltpan.counter;
 
 import io.saltpan.CallOptions;
 import io.saltpan.counter.SimulatedCluster.Safeguard;
-import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.Add;
 import io.saltpan.internal.counter.CounterAdder;
@@ -10,45 +9,26 @@ import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.counter.SlotId;
 import io.saltpan.internal.counter.SlotStore;
 import io.saltpan.internal.counter.SlotUpdate;
-import io.saltpan.internal.counter.WriterLease;
-import io.saltpan.internal.counter.WriterPool;
 import io.saltpan.internal.layout.Key;
-import io.saltpan.internal.schema.TableName;
-import java.time.Duration;
-import java.util.ArrayDeque;
+import io.saltpan.testing.SimulatedProcess;
 import java.util.List;
-import java.util.Queue;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * One process that runs the real counter code. It can be paused and killed, and its clock is off.
- */
-final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
-  private static final TableName TABLE = new TableName("ks", "likes");
+/** One process that runs the real counter code. */
+final class SimulatedWriter extends SimulatedProcess implements Add.SharedCalls {
   private static final Key COUNTER = new Key(List.of());
-  private static final Duration LEASE = Duration.ofSeconds(1);
-  private static final Duration SKEW = Duration.ofMillis(100);
 
   private final SimulatedCluster cluster;
-  private final WriterLease lease;
   private final CounterAdder adder;
-  private final Queue<Runnable> steps = new ArrayDeque<>();
   private CounterAdder forSource;
-  private long offset;
-  private long pausedUntil;
-  private boolean dead;
 
   SimulatedWriter(SimulatedCluster cluster) {
+    super(
+        cluster.network,
+        "dc1",
+        cluster.claims,
+        cluster.without == Safeguard.WAIT_BEFORE_TAKEOVER ? LEASE.negated() : SKEW);
     this.cluster = cluster;
-    this.offset = cluster.random.nextInt(100_000) - 50_000L;
-    this.lease =
-        new WriterLease(
-            TABLE,
-            this,
-            this,
-            LEASE,
-            cluster.without == Safeguard.WAIT_BEFORE_TAKEOVER ? LEASE.negated() : SKEW);
     this.adder = new CounterAdder(TABLE, lease, this);
     this.forSource = adder;
   }
@@ -90,40 +70,15 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
         .thenCompose(unused -> SlotUpdate.reset(COUNTER, new Store(false)));
   }
 
-  void pause(long micros) {
-    pausedUntil = Math.max(pausedUntil, cluster.now + micros);
-    cluster.at(pausedUntil, this::runSteps);
-    offset -= cluster.without == Safeguard.LEASE_CHECK_AFTER_A_PAUSE ? micros : 0;
+  @Override
+  public void pause(long micros) {
+    super.pause(micros);
+    clockOffset -= cluster.without == Safeguard.LEASE_CHECK_AFTER_A_PAUSE ? micros : 0;
   }
 
-  void kill() {
-    dead = true;
-  }
-
-  /** Closes it without waiting for its adds. */
-  void close() {
-    step(
-        () -> {
-          var unused = lease.release();
-        });
-  }
-
-  /** Steps run in the order in which they came, also after a pause. */
-  private void step(Runnable action) {
-    steps.add(action);
-    cluster.at(cluster.now, this::runSteps);
-  }
-
-  private void runSteps() {
-    while (!dead && cluster.now >= pausedUntil && !steps.isEmpty()) {
-      steps.remove().run();
-    }
-  }
-
-  private <T> CompletableFuture<T> received(CompletableFuture<T> reply) {
-    CompletableFuture<T> received = new CompletableFuture<>();
-    Futures.onEnd(reply, (value, error) -> step(() -> Futures.settle(received, value, error)));
-    return received;
+  @Override
+  protected boolean matches(Claim stored, Claim expected) {
+    return cluster.without == Safeguard.COMPARE_AND_SET || super.matches(stored, expected);
   }
 
   private final class Store implements SlotStore {
@@ -153,7 +108,7 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
       return received(cluster.write(slot, timestamp))
           .exceptionallyCompose(
               lost ->
-                  cluster.random.nextBoolean()
+                  network.random.nextBoolean()
                       ? received(cluster.write(slot, timestamp))
                       : CompletableFuture.failedFuture(lost));
     }
@@ -182,46 +137,5 @@ final class SimulatedWriter implements Clocks, WriterPool, Add.SharedCalls {
   @Override
   public CompletableFuture<Void> store(List<Add> adds) {
     return (adds.get(0).slot().source() == null ? adder : forSource).store(adds, new Store(true));
-  }
-
-  @Override
-  public String dataCentre() {
-    return "dc1";
-  }
-
-  @Override
-  public CompletableFuture<Claim> read(int id) {
-    return received(cluster.readClaim(id));
-  }
-
-  /** The promise must not depend on bids, so every one leads. */
-  @Override
-  public CompletableFuture<Boolean> bid(int id, Claim seen, UUID owner) {
-    return received(CompletableFuture.completedFuture(true));
-  }
-
-  @Override
-  public CompletableFuture<Boolean> replace(int id, Claim expected, Claim next) {
-    return received(cluster.replaceClaim(id, expected, next));
-  }
-
-  @Override
-  public long nanos() {
-    return (micros() - 1_700_000_000_000_000L) * 1000;
-  }
-
-  @Override
-  public long micros() {
-    return cluster.now + offset;
-  }
-
-  @Override
-  public void sleep(Duration time) {
-    throw new UnsupportedOperationException();
-  }
-
-  @Override
-  public void sleepUpTo(Duration most) {
-    throw new UnsupportedOperationException();
   }
 }
