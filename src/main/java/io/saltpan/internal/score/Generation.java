@@ -7,8 +7,8 @@ package io.saltpan.internal.score;
  * @param born the timestamp of that put or delete. Where none is known, it is just above the
  *     earlier generations.
  * @param joined if it began from zero, its first origin. Writers that begin one together may differ
- *     on {@code born}, so a slot counts in any generation that was born up to this. After a put it
- *     is {@link #BY_PUT}.
+ *     on {@code born}, so a slot counts in any generation from zero that was born up to this. After
+ *     a put it is {@link #BY_PUT}.
  * @param base the score that was put, or zero
  * @param expires when the score ends, in epoch milliseconds, or {@link Slot#NEVER}
  * @param origin an odd timestamp, from which those of the generation's sums count up
@@ -21,7 +21,7 @@ public record Generation(
 
   /** Whether a slot with this copy counts in another writer's generation. */
   boolean belongsTo(Generation other) {
-    return born == other.born || joined >= other.born;
+    return born == other.born || (other.joined != BY_PUT && joined >= other.born);
   }
 
   /** The same generation, whose sums count up from at least this timestamp. */
@@ -34,11 +34,13 @@ public record Generation(
   }
 
   /**
-   * With what another of its slots says: it ends at the earlier time, and either may have shown it.
+   * With what another of its slots says: either may have shown it, and it ends at the earlier time.
+   * A first add that arrives late cannot change the end of a score that was shown.
    */
   Generation mergedWith(Generation other) {
-    return new Generation(
-        born, joined, base, Math.min(expires, other.expires), origin, shown || other.shown);
+    long end =
+        shown == other.shown ? Math.min(expires, other.expires) : shown ? expires : other.expires;
+    return new Generation(born, joined, base, end, origin, shown || other.shown);
   }
 
   boolean hasExpired(long nowMicros) {

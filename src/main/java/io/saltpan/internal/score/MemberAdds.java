@@ -31,6 +31,15 @@ final class MemberAdds {
   private final long began;
   private final Map<SlotId, ScoreSlot> sources = new HashMap<>(0);
   private @Nullable ScoreSlot own;
+  private boolean sourcesStored;
+
+  /**
+   * Whether the member had no score to go on from. A tombstone may then hide the sum, so the score
+   * is read back.
+   */
+  private boolean fromNothing;
+
+  private int ttl;
   private long neededUntil;
   private int retries;
 
@@ -41,10 +50,20 @@ final class MemberAdds {
   }
 
   /**
+   * Whether events would be counted in a new generation. The slots may have been read before the
+   * score, and so miss that another consumer counted them before the put or delete.
+   */
+  boolean mayMissRepeats(MemberView view) {
+    return view.standing(began) == null
+        && (view.slots().generation() != null || view.score().timestamp() != Long.MIN_VALUE)
+        && adds.stream().anyMatch(add -> add.position() != Slot.NO_POSITION);
+  }
+
+  /**
    * Works out the slots with the adds in them, and says whether there is anything to write. A
    * repeat changes no total, but its first delivery may have ended before the sum was written.
    */
-  boolean begin(MemberView view, String writer, ToIntFunction<Add> ttl) {
+  boolean begin(MemberView view, String writer, ToIntFunction<Add> ttlOf) {
     Generation standing = view.standing(began);
     MemberSlots slots = view.slots();
     Function<String, @Nullable ScoreSlot> live =
@@ -57,6 +76,7 @@ final class MemberAdds {
     Generation generation = standing;
     long distance = standing == null ? 0 : slots.distanceFromOrigin();
     Map<SlotId, ScoreSlot> changed = new HashMap<>();
+    Map<SlotId, ScoreSlot> repeated = new HashMap<>(0);
     for (Add add : adds) {
       String source = add.slot().source();
       String name = source == null ? writer : Slot.ofSource(source);
@@ -64,6 +84,9 @@ final class MemberAdds {
           changed.containsKey(add.slot()) ? changed.get(add.slot()) : live.apply(name);
       ScoreSlot any = counted == null ? slots.find(name) : counted;
       if (!rules.combiner().counts(add, any == null ? Slot.NO_POSITION : any.position())) {
+        if (counted != null) {
+          repeated.put(add.slot(), counted);
+        }
         continue;
       }
       BigInteger amount = BigInteger.valueOf(add.amount());
@@ -73,7 +96,7 @@ final class MemberAdds {
         continue;
       }
       score = score.add(amount);
-      generation = generation == null ? view.next(began, ttl.applyAsInt(add)) : generation;
+      generation = generation == null ? view.next(began, ttlOf.applyAsInt(add)) : generation;
       changed.put(
           add.slot(), new ScoreSlot(name, generation, 0, total.longValue(), add.position()));
     }
@@ -84,10 +107,15 @@ final class MemberAdds {
     ScoreSlot before = live.apply(writer);
     ScoreSlot added = changed.remove(member.slotOf(null));
     long total = added != null ? added.total() : before != null ? before.total() : 0;
-    own =
-        new ScoreSlot(
-            writer, current, before == null ? 1 : before.writes() + 1, total, Slot.NO_POSITION);
-    changed.forEach((id, slot) -> sources.put(id, slot.in(current)));
+    long writes = (before == null ? 0 : before.writes()) + rules.failedWrites().of(member) + 1;
+    own = new ScoreSlot(writer, current, writes, total, Slot.NO_POSITION);
+    fromNothing = !current.shown();
+    if (fromNothing) {
+      ttl = ttlOf.applyAsInt(adds.get(0));
+      // If the adds have to move to another generation, so do the events that they repeat.
+      sources.putAll(repeated);
+    }
+    sources.putAll(changed);
     neededUntil = Math.max(current.expires(), slots.lastExpiry());
     return true;
   }
@@ -107,14 +135,23 @@ final class MemberAdds {
   /** Adds the writes of the slots that have changed. A source's position is its timestamp. */
   void addSlotWrites(long timestamp, List<ScoreStore.SlotWrite> writes) {
     writes.add(new ScoreStore.SlotWrite(member, own(), timestamp, neededUntil));
-    for (ScoreSlot slot : sources.values()) {
-      writes.add(new ScoreStore.SlotWrite(member, slot, slot.position(), neededUntil));
+    if (!sourcesStored) {
+      for (ScoreSlot slot : sources.values()) {
+        writes.add(
+            new ScoreStore.SlotWrite(
+                member, slot.in(own().generation()), slot.position(), neededUntil));
+      }
     }
   }
 
+  void slotsFailed() {
+    rules.failedWrites().note(member, false);
+  }
+
   void slotsStored() {
+    rules.failedWrites().note(member, true);
     sources.forEach((id, slot) -> rules.combiner().noteStored(id, slot.position()));
-    sources.clear();
+    sourcesStored = true;
   }
 
   /** What follows for a member from what was just read. */
@@ -125,6 +162,8 @@ final class MemberAdds {
     WRITE_SLOT,
     /** Write the sum. */
     WRITE_SUM,
+    /** Read the score, as after writing the sum. */
+    READ_BACK,
     /** Write the own slot, which now says that the generation is shown. */
     FINISH
   }
@@ -132,9 +171,10 @@ final class MemberAdds {
   /** Takes the slots as they were read after the own one was written. */
   Next afterSlots(MemberSlots slots, long now) {
     Generation generation = slots.generation();
-    if (generation == null || slots.findLive(own().name()) == null || generation.hasExpired(now)) {
-      // The generation ended while the adds were being made, so they count as made before its end.
-      return Next.DONE;
+    if (generation == null || generation.hasExpired(now)) {
+      return fromNothing ? Next.READ_BACK : Next.DONE;
+    } else if (slots.findLive(own().name()) == null) {
+      return mayMoveTo(generation) ? moveTo(generation) : Next.DONE;
     } else if (!rules.fits(slots.sum())) {
       adds.forEach(rules::failOverflow);
       return Next.DONE;
@@ -150,8 +190,11 @@ final class MemberAdds {
   /** Takes a view from after the sum was written, or after a resize refused it. */
   Next afterSum(MemberView view, boolean written) {
     Generation generation = view.standing(began);
-    if (generation == null || view.slots().findLive(own().name()) == null) {
-      return Next.DONE;
+    if (generation == null) {
+      Generation next = writable(view.next(began, ttl), 0, view.score());
+      return mayMoveTo(next) ? moveTo(next) : fromNothing ? finish(own().generation()) : Next.DONE;
+    } else if (view.slots().findLive(own().name()) == null) {
+      return mayMoveTo(generation) ? moveTo(generation) : Next.DONE;
     }
     long distance = view.slots().distanceFromOrigin();
     if (!written) {
@@ -166,8 +209,34 @@ final class MemberAdds {
       }
     }
     // If the sum is hidden still, the delete is later than the adds.
+    return finish(generation);
+  }
+
+  /**
+   * Also for a generation that has ended, which would pass for a new one once the score is gone.
+   */
+  private Next finish(Generation generation) {
     own = own().in(generation.asShown());
     return Next.FINISH;
+  }
+
+  /**
+   * Whether the adds' generation may have ended before they began. If not, they count as made
+   * before its end.
+   */
+  private boolean mayMoveTo(Generation next) {
+    return fromNothing && next.joined() != Generation.BY_PUT && next.born() < began;
+  }
+
+  private Next moveTo(Generation next) {
+    own = own().in(next);
+    sourcesStored = false;
+    neededUntil = Math.max(neededUntil, next.expires());
+    return Next.WRITE_SLOT;
+  }
+
+  boolean isFromNothing() {
+    return fromNothing;
   }
 
   private ScoreSlot own() {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,14 +38,13 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
   }
 
   /** The part that has to be read again before the generation can be called ended, if any. */
-  @Nullable Part doubt(long now) {
+  private @Nullable Part doubt(long now, boolean summed) {
     Generation generation = slots.generation();
     Part doubt = null;
     if (score.value() == null) {
-      doubt =
-          generation != null && generation.shown() && !wasDeleted() && !generation.hasExpired(now)
-              ? Part.SCORE
-              : null;
+      if (generation != null && !wasDeleted() && !generation.hasExpired(now)) {
+        doubt = generation.shown() ? Part.SCORE : summed ? Part.SLOTS : null;
+      }
     } else if (wasPut()) {
       // Sums are odd. An even timestamp below theirs is a put that one of them may have replaced.
       doubt = isOdd() ? Part.SLOTS : score.timestamp() < slots.timestamp() ? Part.SCORE : null;
@@ -117,12 +117,18 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
   /** Reads the views of some members, in the same order, with no doubt left. */
   static CompletableFuture<List<MemberView>> read(
       List<MemberId> members, ScoreStore store, long now) {
+    return read(members, store, now, false);
+  }
+
+  private static CompletableFuture<List<MemberView>> read(
+      List<MemberId> members, ScoreStore store, long now, boolean summed) {
     return store
         .readScores(members, false)
         .thenCombine(store.readSlots(members, false), MemberView::pair)
         .thenCompose(
             views ->
-                Futures.repeat(() -> confirm(members, views, store, now))
+                Futures.repeat(
+                        () -> confirm(members, views, store, view -> view.doubt(now, summed)))
                     .thenApply(unused -> views));
   }
 
@@ -134,11 +140,23 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
     return views;
   }
 
+  /**
+   * As {@link #read}, after the members' sums were written. If a tombstone hides one, another data
+   * centre may know that the generation was shown before that.
+   */
+  static CompletableFuture<List<MemberView>> readBack(
+      List<MemberId> members, ScoreStore store, long now) {
+    return read(members, store, now, true);
+  }
+
   /** Replaces the views that are in doubt, and says whether there were any. */
   private static CompletableFuture<Boolean> confirm(
-      List<MemberId> members, List<MemberView> views, ScoreStore store, long now) {
-    List<Integer> ofScore = doubting(views, Part.SCORE, now);
-    List<Integer> ofSlots = doubting(views, Part.SLOTS, now);
+      List<MemberId> members,
+      List<MemberView> views,
+      ScoreStore store,
+      Function<MemberView, @Nullable Part> doubt) {
+    List<Integer> ofScore = doubting(views, Part.SCORE, doubt);
+    List<Integer> ofSlots = doubting(views, Part.SLOTS, doubt);
     if (ofScore.isEmpty() && ofSlots.isEmpty()) {
       return CompletableFuture.completedFuture(false);
     }
@@ -159,9 +177,10 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
             });
   }
 
-  private static List<Integer> doubting(List<MemberView> views, Part part, long now) {
+  private static List<Integer> doubting(
+      List<MemberView> views, Part part, Function<MemberView, @Nullable Part> doubt) {
     return IntStream.range(0, views.size())
-        .filter(i -> views.get(i).doubt(now) == part)
+        .filter(i -> doubt.apply(views.get(i)) == part)
         .boxed()
         .toList();
   }

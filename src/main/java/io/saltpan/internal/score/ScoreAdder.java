@@ -36,6 +36,7 @@ public final class ScoreAdder {
   private final RankingRegistry rankings;
   private final CounterRegistry counters;
   private final AddCombiner combiner;
+  private final FailedSlotWrites failedWrites = new FailedSlotWrites();
   private @Nullable CompletableFuture<Void> creating;
 
   ScoreAdder(Table table, CallOptions options, ScoreRegistry.AddServices services) {
@@ -57,6 +58,10 @@ public final class ScoreAdder {
 
   TableRanking ranked() {
     return rankings.ranked(table, table.layout());
+  }
+
+  ScoreRules rules(TableRanking ranked) {
+    return new ScoreRules(table.name(), ranked.score(), combiner, failedWrites);
   }
 
   WriterLease lease() {
@@ -106,7 +111,7 @@ public final class ScoreAdder {
   /** Stores adds that the combiner has gathered, which are all for one key. */
   public CompletableFuture<Void> store(List<Add> adds, Call call) {
     TableRanking ranked = ranked();
-    ScoreRules rules = new ScoreRules(table.name(), ranked.score(), combiner);
+    ScoreRules rules = rules(ranked);
     return new ScoreUpdate(
             adds, table.structure().key().size(), rules, new TableScoreStore(this, ranked, call))
         .run();

@@ -13,7 +13,8 @@ import java.math.BigInteger;
  * Decides which adds to a table's scores count: not repeats, and none that leaves the column's
  * range.
  */
-public record ScoreRules(TableName table, Column score, AddCombiner combiner) {
+public record ScoreRules(
+    TableName table, Column score, AddCombiner combiner, FailedSlotWrites failedWrites) {
 
   boolean fits(BigInteger value) {
     return value.bitLength() < Long.SIZE && IntegerValues.fits(score.type(), value.longValue());

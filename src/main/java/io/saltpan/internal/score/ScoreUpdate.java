@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,15 +26,18 @@ import org.jspecify.annotations.Nullable;
  *       were written, begin a new {@link Generation}, in which they do not count: see {@link
  *       MemberView}.
  *   <li>Write the own slot and the sources' with the adds in them.
- *   <li>Read the slots again. Of two writers that add at once, at least one sees both.
+ *   <li>Read the slots again, and mark the member as unsettled. Of two writers that add at once, at
+ *       least one sees both.
  *   <li>Write their sum, with a timestamp that grows with every slot write that it includes. So the
  *       most complete sum wins, in whatever order the sums arrive.
- *   <li>For a new member, check that no tombstone hides the sum, and note in the slot that it was
- *       shown. From then on, a missing score means a delete.
+ *   <li>If the member had no score, check that no tombstone from before the adds hides the sum, and
+ *       note in the slot that it was shown. From then on, a missing score means a delete.
  * </ol>
  *
  * <p>A sum's timestamp is not the present time. It counts up from that of the generation's put, by
- * two microseconds for each slot write, so any later put or delete beats it without knowing of it.
+ * two microseconds for each slot write, so a later put or delete beats it without knowing of it.
+ * One loses only if the sums pass its timestamp before it arrives, which takes two writes of a
+ * member in close succession.
  *
  * <p>A writer can crash after step 2, and two data centres can miss each other's slots in step 3.
  * The {@link ScoreSettler} mends both.
@@ -76,9 +80,27 @@ public final class ScoreUpdate {
             turn -> {
               first = turn;
               return MemberView.read(idsOf(members), store, began)
+                  .thenCompose(this::rereadForRepeats)
                   .thenCompose(views -> begin(views, turn));
             })
         .thenCompose(unused -> Futures.repeat(this::writeAgain));
+  }
+
+  private CompletableFuture<List<MemberView>> rereadForRepeats(List<MemberView> views) {
+    List<Integer> some =
+        IntStream.range(0, views.size())
+            .filter(i -> members.get(i).mayMissRepeats(views.get(i)))
+            .boxed()
+            .toList();
+    return MemberView.read(some.stream().map(i -> members.get(i).member).toList(), store, began)
+        .thenApply(
+            again -> {
+              List<MemberView> all = new ArrayList<>(views);
+              for (int i = 0; i < some.size(); i++) {
+                all.set(some.get(i), again.get(i));
+              }
+              return all;
+            });
   }
 
   private CompletableFuture<Void> begin(List<MemberView> views, WriterLease.Turn turn) {
@@ -93,11 +115,7 @@ public final class ScoreUpdate {
     }
     return writeSlots(changed, turn)
         .thenCompose(unused -> store.nextTurn(turn))
-        .thenCompose(
-            next ->
-                store
-                    .markUnsettled(idsOf(changed), next)
-                    .runAfterBoth(writeSums(changed), () -> {}));
+        .thenCompose(next -> writeSums(changed, next));
   }
 
   /**
@@ -115,52 +133,56 @@ public final class ScoreUpdate {
                 all.isEmpty()
                     ? CompletableFuture.completedFuture(false)
                     : writeSlots(all, turn)
-                        .thenCompose(unused -> writeSums(summed))
+                        .thenCompose(unused -> writeSums(summed, turn))
                         .thenApply(unused -> true));
   }
 
   private CompletableFuture<Void> writeSlots(List<MemberAdds> some, WriterLease.Turn turn) {
     List<ScoreStore.SlotWrite> writes = new ArrayList<>(some.size());
     some.forEach(member -> member.addSlotWrites(turn.timestamp(), writes));
-    return store.writeSlots(writes).thenRun(() -> some.forEach(MemberAdds::slotsStored));
+    return Futures.andFinally(
+        store.writeSlots(writes),
+        (unused, error) ->
+            some.forEach(error == null ? MemberAdds::slotsStored : MemberAdds::slotsFailed));
   }
 
-  private CompletableFuture<Void> writeSums(List<MemberAdds> some) {
+  /** A sum may hide another data centre's, so none is written before its member is marked. */
+  private CompletableFuture<Void> writeSums(List<MemberAdds> some, WriterLease.Turn turn) {
+    if (some.isEmpty()) {
+      return Futures.done();
+    }
     return store
         .readSlots(idsOf(some), false)
+        .thenCombine(store.markUnsettled(idsOf(some), turn), (all, marked) -> all)
         .thenCompose(
             all -> {
               long now = store.now();
               List<ScoreStore.SumWrite> sums = new ArrayList<>(some.size());
-              List<MemberAdds> summed = new ArrayList<>(some.size());
-              List<MemberAdds> unseen = new ArrayList<>();
+              List<MemberAdds> open = new ArrayList<>(some.size());
               for (int i = 0; i < some.size(); i++) {
                 MemberAdds member = some.get(i);
                 MemberSlots slots = all.get(i);
                 MemberAdds.Next next = member.afterSlots(slots, now);
                 queue(member, next);
                 if (next == MemberAdds.Next.WRITE_SUM) {
-                  Generation generation = requireNonNull(slots.generation());
+                  long expires = requireNonNull(slots.generation()).expires();
                   sums.add(
                       new ScoreStore.SumWrite(
-                          member.member,
-                          slots.sum().longValue(),
-                          slots.timestamp(),
-                          generation.expires()));
-                  summed.add(member);
-                  if (!generation.shown()) {
-                    unseen.add(member);
-                  }
+                          member.member, slots.sum().longValue(), slots.timestamp(), expires));
+                }
+                if (next == MemberAdds.Next.WRITE_SUM || next == MemberAdds.Next.READ_BACK) {
+                  open.add(member);
                 }
               }
-              return store
-                  .writeSums(sums)
-                  .thenCompose(written -> readBack(written ? unseen : summed, written));
+              return store.writeSums(sums).thenCompose(written -> readBack(open, written));
             });
   }
 
-  private CompletableFuture<Void> readBack(List<MemberAdds> some, boolean written) {
-    return MemberView.read(idsOf(some), store, began)
+  /** Reads the members that had no score, or all if a resize refused some sums. */
+  private CompletableFuture<Void> readBack(List<MemberAdds> open, boolean written) {
+    List<MemberAdds> some =
+        written ? open.stream().filter(MemberAdds::isFromNothing).toList() : open;
+    return MemberView.readBack(idsOf(some), store, began)
         .thenAccept(
             views -> {
               for (int i = 0; i < views.size(); i++) {

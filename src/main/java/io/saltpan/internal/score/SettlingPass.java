@@ -112,7 +112,7 @@ final class SettlingPass implements Add.SharedCalls {
         call -> {
           TableRanking ranked = adder.ranked();
           ScoreStore store = new TableScoreStore(adder, ranked, call);
-          ScoreRules rules = new ScoreRules(adder.table.name(), ranked.score(), adder.combiner());
+          ScoreRules rules = adder.rules(ranked);
           long now = store.now();
           return MemberView.read(members, store, now)
               .thenApply(

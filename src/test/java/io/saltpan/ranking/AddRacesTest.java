@@ -1,0 +1,205 @@
+package io.saltpan.ranking;
+
+import static io.saltpan.ranking.Boards.PLAYERS;
+import static io.saltpan.testing.Db.SESSION;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.saltpan.CallOptions;
+import io.saltpan.Ranking;
+import io.saltpan.Saltpan;
+import io.saltpan.SaltpanException;
+import io.saltpan.faults.Errors;
+import io.saltpan.ranking.Boards.Player;
+import io.saltpan.testing.Db;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.Script;
+import java.time.Duration;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Holds one request of an add back while other calls are made. Each test has its own key. */
+class AddRacesTest {
+  private static final String TABLE = Db.table(PLAYERS);
+  private static final Script SLOW_SCRIPT = new Script(SESSION);
+  private static final Script OTHER_SCRIPT = new Script(SESSION);
+  private static final Instances INSTANCES = new Instances();
+  private static final Ranking<Player> SLOW = open(SLOW_SCRIPT);
+  private static final Ranking<Player> OTHER = open(OTHER_SCRIPT);
+
+  private final String board = UUID.randomUUID().toString();
+
+  /** With the usual lease, so that an instance keeps its writer id while it is held back. */
+  private static Ranking<Player> open(Script script) {
+    return Boards.open(INSTANCES.closing(Saltpan.builder(script.session()).build()), TABLE);
+  }
+
+  @AfterEach
+  void heal() {
+    SLOW_SCRIPT.heal();
+    OTHER_SCRIPT.heal();
+  }
+
+  @AfterAll
+  static void close() {
+    INSTANCES.close();
+  }
+
+  /** Runs an action before the {@code nth} write of slots is sent. The result says that it ran. */
+  private static CompletableFuture<Void> beforeSlotWrite(Script script, int nth, Runnable action) {
+    AtomicInteger seen = new AtomicInteger();
+    CompletableFuture<Void> reached = new CompletableFuture<>();
+    CompletableFuture<Void> ran = reached.thenRunAsync(action, job -> new Thread(job).start());
+    script.reply(
+        sent -> {
+          if (writesSlots(sent) && seen.incrementAndGet() == nth) {
+            reached.complete(null);
+            return ran.thenCompose(unused -> sent.execute());
+          }
+          return sent.execute();
+        });
+    return ran;
+  }
+
+  private static boolean writesSlots(Script.Sent sent) {
+    return sent.cql().contains("[?] = ?");
+  }
+
+  private static boolean readsScores(Script.Sent sent) {
+    return sent.isRead() && sent.cql().matches(".*WRITETIME.* FROM \\S*t\\d+\"? .*");
+  }
+
+  private Integer score() {
+    return OTHER.get(board, 1).map(Player::score).orElse(null);
+  }
+
+  private void put(int score) {
+    OTHER.put(new Player(board, 1, "named", score));
+  }
+
+  private void deleteByCql() {
+    SESSION.execute(
+        "DELETE FROM " + TABLE + " WHERE board = ? AND bucket IN (0, 1, 2, 3) AND id = 1", board);
+  }
+
+  @Test
+  void aFailedAddThatArrivesLateDoesNotHideTheNext() {
+    SLOW.add(1, board, 1);
+    AtomicReference<Script.Sent> late = new AtomicReference<>();
+    SLOW_SCRIPT.reply(
+        sent ->
+            writesSlots(sent) && late.compareAndSet(null, sent)
+                ? CompletableFuture.failedFuture(Errors.invalid("refused"))
+                : sent.execute());
+    assertThatThrownBy(() -> SLOW.add(1000, board, 1)).isInstanceOf(SaltpanException.class);
+
+    var raced =
+        beforeSlotWrite(
+            SLOW_SCRIPT,
+            1,
+            () -> {
+              late.get().execute().join();
+              OTHER.add(10, board, 1);
+            });
+    SLOW.add(100, board, 1);
+
+    assertThat(raced).isCompleted();
+    assertThat(score()).isIn(111, 1111);
+  }
+
+  @Test
+  void anEventThatTwoConsumersDeliverAroundAPutCountsOnce() {
+    OTHER.add(1, board, 1);
+    CompletableFuture<Void> slotsRead = new CompletableFuture<>();
+    CompletableFuture<Void> raced =
+        slotsRead.thenRunAsync(
+            () -> {
+              OTHER.from("sales", 0).add(5, board, 1);
+              put(100);
+            },
+            job -> new Thread(job).start());
+    SLOW_SCRIPT.reply(
+        sent ->
+            readsScores(sent)
+                ? raced.thenCompose(unused -> sent.execute())
+                : sent.execute()
+                    .whenComplete(
+                        (answer, error) -> {
+                          if (sent.cql().contains("member_hash IN")) {
+                            slotsRead.complete(null);
+                          }
+                        }));
+
+    SLOW.from("sales", 0).add(5, board, 1);
+
+    assertThat(score()).isEqualTo(100);
+  }
+
+  @Test
+  void aFirstAddThatAPutReplacedStaysGoneAfterADeleteByCql() {
+    var raced = beforeSlotWrite(SLOW_SCRIPT, 1, () -> put(100));
+    SLOW.add(5, board, 1);
+    assertThat(raced).isCompleted();
+
+    deleteByCql();
+    OTHER.add(1, board, 1);
+
+    assertThat(score()).isEqualTo(1);
+  }
+
+  @Test
+  void anAddAfterADeleteByCqlCountsThoughTheFirstAddEndsMeanwhile() {
+    CompletableFuture<Void> deleted = new CompletableFuture<>();
+    CompletableFuture<Void> nextHasRead = new CompletableFuture<>();
+    var unused =
+        beforeSlotWrite(
+            SLOW_SCRIPT,
+            2,
+            () -> {
+              deleteByCql();
+              deleted.complete(null);
+              nextHasRead.join();
+            });
+    var first = SLOW.addAsync(5, board, 1).toCompletableFuture();
+    CompletableFuture.anyOf(deleted, first).join();
+
+    var raced =
+        beforeSlotWrite(
+            OTHER_SCRIPT,
+            1,
+            () -> {
+              nextHasRead.complete(null);
+              first.join();
+            });
+    OTHER.add(1, board, 1);
+
+    assertThat(raced).isCompleted();
+    assertThat(score()).isIn(1, 6);
+  }
+
+  @Test
+  void aFirstAddThatArrivesAfterItsTtlDoesNotEndALaterScore() {
+    var raced =
+        beforeSlotWrite(
+            SLOW_SCRIPT,
+            1,
+            () -> {
+              OTHER
+                  .with(CallOptions.none().withTtl(Duration.ofSeconds(2)))
+                  .put(new Player(board, 2, "expires later", 0));
+              await().until(() -> OTHER.get(board, 2).isEmpty());
+              OTHER.add(10, board, 1);
+            });
+    SLOW.with(CallOptions.none().withTtl(Duration.ofSeconds(1))).add(5, board, 1);
+    OTHER.add(1, board, 1);
+
+    assertThat(raced).isCompleted();
+    assertThat(score()).isIn(11, 16);
+  }
+}
