@@ -1,0 +1,131 @@
+package io.saltpan.internal.score;
+
+import io.saltpan.internal.counter.Slot;
+import io.saltpan.internal.counter.WriterPool;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.testing.SimulatedNetwork;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** What the simulated writers of one key share. */
+final class ScoreCluster {
+  static final int MEMBERS = 2;
+
+  /** A part of the protocol that a run can do without, to show that it is needed. */
+  enum Safeguard {
+    BLOCKING_READ_REPAIR,
+    READING_SLOTS_AGAIN,
+    COUNTED_TIMESTAMPS,
+    CONFIRMING_SCORES_EVERYWHERE,
+    CONFIRMING_SLOTS_EVERYWHERE,
+    LEASE_CHECK,
+    NOTING_THAT_IT_WAS_SHOWN,
+
+    POSITIONS_AS_TIMESTAMPS,
+
+    RECORDS_OF_DELETES,
+    SETTLING,
+
+    MARKING_BEFORE_THE_SUM
+  }
+
+  /**
+   * A member that is to be checked. Each is a new object, as each stored mark has a new timestamp.
+   */
+  static final class Mark {
+    final MemberId member;
+
+    Mark(MemberId member) {
+      this.member = member;
+    }
+  }
+
+  final SimulatedNetwork network;
+  final int dataCentres;
+  final int slowPercent;
+  final Safeguard without;
+  final List<ScoreReplicas> replicas = new ArrayList<>();
+  final List<Map<Integer, WriterPool.Claim>> claims = List.of(new HashMap<>(), new HashMap<>());
+  final List<Mark> marks = new ArrayList<>();
+
+  /** A resize refuses sums with timestamps up to this. */
+  long fence = Long.MIN_VALUE;
+
+  /** The records of deletes with timestamps up to this have expired. */
+  long recordsExpiredUpTo = Long.MIN_VALUE;
+
+  /**
+   * Whether one of two rare things has happened, after which a sum can hide an add until it is
+   * settled: see {@link #noteWrite} and {@link #noteRead}.
+   */
+  boolean mayLag;
+
+  private final Map<List<Object>, ScoreWriter> authors = new HashMap<>();
+  private final Set<Generation> generations = new HashSet<>();
+  private final Map<ScoreWriter, Long> positions = new HashMap<>();
+  private final Map<ScoreSlot, Long> positionsBefore = new HashMap<>();
+
+  ScoreCluster(SimulatedNetwork network, int dataCentres, Safeguard without) {
+    this.network = network;
+    this.dataCentres = dataCentres;
+    this.slowPercent = network.random.nextInt(30);
+    this.without = without;
+    IntStream.range(0, MEMBERS)
+        .forEach(
+            i ->
+                replicas.add(
+                    new ScoreReplicas(
+                        network, dataCentres, without != Safeguard.BLOCKING_READ_REPAIR)));
+  }
+
+  static MemberId member(int index) {
+    return new MemberId(ByteBuffer.allocate(4).putInt(0, index), new Key(List.of()), List.of());
+  }
+
+  ScoreReplicas of(MemberId member) {
+    return replicas.get(member.hash().getInt(0));
+  }
+
+  /** The next holder of a writer id does not know of a failed write, so its own may tie with it. */
+  void noteWrite(MemberId member, ScoreSlot slot, ScoreWriter writer) {
+    if (slot.position() != Slot.NO_POSITION) {
+      positions.put(writer, slot.position());
+      return;
+    }
+    generations.add(slot.generation());
+    List<Object> version = List.of(member, slot.name(), slot.generation().born(), slot.writes());
+    mayLag |= authors.computeIfAbsent(version, unused -> writer) != writer;
+    if (member.equals(member(0)) && positions.containsKey(writer)) {
+      positionsBefore.put(slot, positions.get(writer));
+    }
+  }
+
+  /** A slow read can find a writer's slot, and miss the source's slot that it wrote earlier. */
+  void noteRead(List<ScoreSlot> slots) {
+    long found = slots.stream().mapToLong(ScoreSlot::position).max().orElse(Slot.NO_POSITION);
+    mayLag |= slots.stream().anyMatch(slot -> positionsBefore.getOrDefault(slot, found) > found);
+  }
+
+  /**
+   * Whether one writer raised a new generation above a tombstone while another noted it as shown. A
+   * third may then take it for deleted, though its sum is about to appear.
+   */
+  boolean shownWhileRaised() {
+    return generations.stream()
+        .filter(raised -> !raised.shown() && raised.origin() > raised.joined())
+        .anyMatch(
+            raised ->
+                generations.stream()
+                    .anyMatch(
+                        other ->
+                            other.shown()
+                                && other.joined() == raised.joined()
+                                && other.origin() < raised.origin()));
+  }
+}

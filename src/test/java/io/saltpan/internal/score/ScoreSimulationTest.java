@@ -1,0 +1,63 @@
+package io.saltpan.internal.score;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.saltpan.internal.score.ScoreCluster.Safeguard;
+import io.saltpan.testing.Seeds;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The promise of a ranking's adds, on the real code over replicas and data centres that lag. */
+class ScoreSimulationTest {
+  private static final int SCHEDULES = 3_000;
+  private static final int SOAK_SCHEDULES = 150_000;
+
+  @Test
+  void thePromiseHolds() {
+    assertHolds(SCHEDULES);
+  }
+
+  @Tag("soak")
+  @Test
+  void thePromiseHoldsOverManyMoreSchedules() {
+    assertHolds(SOAK_SCHEDULES);
+  }
+
+  private static void assertHolds(int schedules) {
+    long acknowledged = 0;
+    for (long seed = Seeds.FIRST; seed < Seeds.FIRST + schedules; seed++) {
+      ScoreSchedule schedule = new ScoreSchedule(seed, null);
+      assertThat(schedule.run()).as("seed %d, with %s", seed, schedule.features).isEmpty();
+      acknowledged += schedule.acknowledged();
+    }
+    assertThat(acknowledged / schedules)
+        .as("adds acknowledged, of about 19 in each")
+        .isBetween(10L, 17L);
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      value = Safeguard.class,
+      mode = EnumSource.Mode.EXCLUDE,
+      names = "MARKING_BEFORE_THE_SUM")
+  void itIsBrokenWithoutASafeguard(Safeguard without) {
+    assertBroken(without);
+  }
+
+  /** It takes tens of thousands of schedules to find. */
+  @Tag("soak")
+  @Test
+  void itIsBrokenIfASumIsWrittenBeforeItsMark() {
+    assertBroken(Safeguard.MARKING_BEFORE_THE_SUM);
+  }
+
+  private static void assertBroken(Safeguard without) {
+    assertThat(
+            LongStream.range(0, SOAK_SCHEDULES)
+                .anyMatch(seed -> new ScoreSchedule(seed, without).run().isPresent()))
+        .isTrue();
+  }
+}
