@@ -19,7 +19,10 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** The driver's errors, for scripted replies. */
@@ -91,5 +94,17 @@ public final class Errors {
   /** Applies a request, and loses its reply. */
   public static CompletableFuture<AsyncResultSet> lose(Script.Sent sent) {
     return sent.execute().thenCompose(answer -> CompletableFuture.failedFuture(timeout()));
+  }
+
+  /** Sends a request over a network that loses some requests and replies, and delays others. */
+  public static CompletableFuture<AsyncResultSet> unreliably(Script.Sent sent, Random random) {
+    Executor later = CompletableFuture.delayedExecutor(random.nextInt(30), TimeUnit.MILLISECONDS);
+    return switch (random.nextInt(sent.isRead() ? 100 : 20)) {
+      case 0 -> lose(sent);
+      case 1 -> CompletableFuture.failedFuture(timeout());
+      case 2, 3 ->
+          CompletableFuture.runAsync(() -> {}, later).thenCompose(unused -> sent.execute());
+      default -> sent.execute();
+    };
   }
 }

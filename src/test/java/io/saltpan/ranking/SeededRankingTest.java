@@ -16,7 +16,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
-import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
@@ -33,10 +32,8 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
@@ -136,19 +133,8 @@ class SeededRankingTest {
       IntStream.range(0, TOUCHED).forEach(id -> scores.set(id, 1000));
       for (Script script : scripts) {
         Random own = new Random(random.nextLong());
-        script.reply(sent -> send(sent, own));
+        script.reply(sent -> Errors.unreliably(sent, own));
       }
-    }
-
-    private static CompletableFuture<AsyncResultSet> send(Script.Sent sent, Random random) {
-      Executor later = CompletableFuture.delayedExecutor(random.nextInt(30), TimeUnit.MILLISECONDS);
-      return switch (random.nextInt(sent.isRead() ? 100 : 20)) {
-        case 0 -> Errors.lose(sent);
-        case 1 -> CompletableFuture.failedFuture(Errors.timeout());
-        case 2, 3 ->
-            CompletableFuture.runAsync(() -> {}, later).thenCompose(unused -> sent.execute());
-        default -> sent.execute();
-      };
     }
 
     private CompletableFuture<Void> repeat(Consumer<Random> action) {
