@@ -59,6 +59,17 @@ final class MemberAdds {
         && adds.stream().anyMatch(add -> add.position() != Slot.NO_POSITION);
   }
 
+  /** Whether one of the events was counted between two reads of the slots. */
+  boolean missedRepeats(MemberSlots earlier, MemberSlots later) {
+    return adds.stream().anyMatch(add -> !hasCounted(earlier, add) && hasCounted(later, add));
+  }
+
+  private static boolean hasCounted(MemberSlots slots, Add add) {
+    String source = add.slot().source();
+    ScoreSlot slot = source == null ? null : slots.find(Slot.ofSource(source));
+    return slot != null && slot.position() >= add.position();
+  }
+
   /**
    * Works out the slots with the adds in them, and says whether there is anything to write. A
    * repeat changes no total, but its first delivery may have ended before the sum was written.
@@ -199,6 +210,11 @@ final class MemberAdds {
     long distance = view.slots().distanceFromOrigin();
     if (!written) {
       own = own().in(writable(generation, distance, view.score()));
+      return Next.WRITE_SLOT;
+    }
+    if (!generation.shown() && generation.origin() > own().generation().origin()) {
+      // Another writer has raised it, and that sum may yet appear.
+      own = own().in(generation);
       return Next.WRITE_SLOT;
     }
     while (!generation.shown() && retries < RETRY_AGES.length) {

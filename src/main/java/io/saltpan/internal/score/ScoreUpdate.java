@@ -79,27 +79,34 @@ public final class ScoreUpdate {
         .thenCompose(
             turn -> {
               first = turn;
-              return MemberView.read(idsOf(members), store, began)
-                  .thenCompose(this::rereadForRepeats)
-                  .thenCompose(views -> begin(views, turn));
+              return readViews().thenCompose(views -> begin(views, turn));
             })
         .thenCompose(unused -> Futures.repeat(this::writeAgain));
   }
 
-  private CompletableFuture<List<MemberView>> rereadForRepeats(List<MemberView> views) {
-    List<Integer> some =
-        IntStream.range(0, views.size())
-            .filter(i -> members.get(i).mayMissRepeats(views.get(i)))
-            .boxed()
-            .toList();
-    return MemberView.read(some.stream().map(i -> members.get(i).member).toList(), store, began)
-        .thenApply(
-            again -> {
-              List<MemberView> all = new ArrayList<>(views);
-              for (int i = 0; i < some.size(); i++) {
-                all.set(some.get(i), again.get(i));
-              }
-              return all;
+  /** Reads slots once more, after their scores, and starts again if a source has moved on. */
+  private CompletableFuture<List<MemberView>> readViews() {
+    return MemberView.read(idsOf(members), store, began)
+        .thenCompose(
+            views -> {
+              List<Integer> some =
+                  IntStream.range(0, views.size())
+                      .filter(i -> members.get(i).mayMissRepeats(views.get(i)))
+                      .boxed()
+                      .toList();
+              return store
+                  .readSlots(some.stream().map(i -> members.get(i).member).toList(), false)
+                  .thenCompose(
+                      again ->
+                          IntStream.range(0, some.size())
+                                  .anyMatch(
+                                      i ->
+                                          members
+                                              .get(some.get(i))
+                                              .missedRepeats(
+                                                  views.get(some.get(i)).slots(), again.get(i)))
+                              ? readViews()
+                              : CompletableFuture.completedFuture(views));
             });
   }
 

@@ -195,6 +195,10 @@ final class MemberHistory {
     return add.began <= start.stored[add.dataCentre] + (start.unrecorded ? SKEW : 0)
         || isRedeliveredAround(add, start)
         || (shownWhileRaised && start.unrecorded && racesAnAdd(start))
+        // A backdated write that races with an add can end a generation long after it was made.
+        || starts.stream()
+            .anyMatch(
+                write -> write.backdated && write.began < add.acknowledged && racesAnAdd(write))
         // An add that went on from a put is lost with it.
         || starts.stream()
             .anyMatch(
