@@ -35,7 +35,10 @@ public interface Ranking<T> {
   /** Writes any number of members, as {@link BucketedTable#putAll} does. */
   void putAll(Iterable<? extends T> rows);
 
-  /** Writes each row with a write timestamp of its own, so their order does not matter. */
+  /**
+   * Writes each row with a write timestamp of its own, so their order does not matter. A ranking
+   * that takes {@linkplain #add adds} refuses this.
+   */
   void putAll(Iterable<? extends T> rows, Function<? super T, Instant> timestamp);
 
   /** Like {@link #putAll(Iterable)}, without blocking. */

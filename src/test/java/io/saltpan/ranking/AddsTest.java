@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
+import com.datastax.oss.driver.api.core.cql.BoundStatement;
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
@@ -36,6 +37,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an add does beside the other writes. The tests share a table, and each has its own key. */
 class AddsTest {
@@ -205,6 +208,57 @@ class AddsTest {
     assertThat(score(1)).isEqualTo(101);
   }
 
+  /**
+   * The first put is dated by hand, so that a few adds pass the timestamp of the write that is
+   * held.
+   */
+  @ParameterizedTest
+  @ValueSource(strings = {"put", "delete", "deleteAll"})
+  void aWriteThatAddsHaveOvertakenStillTakesEffect(String kind) {
+    put(1, 0);
+    int bucket = cell(1).getInt(3);
+    ONE.add(0, board, 2);
+    ONE.query("another board").deleteAll();
+    CompletableFuture<Long> timestamp = new CompletableFuture<>();
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    SCRIPT.reply(
+        sent -> {
+          if (sent.isRead() || sent.cql().contains("_adds")) {
+            return sent.execute();
+          }
+          BoundStatement write = sent.first();
+          timestamp.complete(
+              write.getLong(
+                  write
+                      .getPreparedStatement()
+                      .getVariableDefinitions()
+                      .firstIndexOf("\"[timestamp]\"")));
+          return gate.thenCompose(opened -> sent.execute());
+        });
+    CompletionStage<Void> held =
+        switch (kind) {
+          case "put" -> ONE.putAsync(new Player(board, 1, "second", 100));
+          case "delete" -> ONE.deleteAsync(board, 1);
+          default -> ONE.query(board).deleteAllAsync();
+        };
+    SESSION.execute(
+        "UPDATE "
+            + TABLE
+            + " USING TIMESTAMP ? SET score = 10 WHERE board = ? AND bucket = ? AND id = 1",
+        timestamp.join() - 2,
+        board,
+        bucket);
+    for (int i = 0; i < 10; i++) {
+      OTHER.add(1, board, 1);
+    }
+    assertThat(cell(1).getLong(1)).isGreaterThan(timestamp.join());
+
+    gate.complete(null);
+    held.toCompletableFuture().join();
+    OTHER.add(1, board, 1);
+    assertThat(score(1)).isEqualTo(kind.equals("put") ? 101 : 1);
+  }
+
   @Test
   void aMemberKeepsItsTimeOfExpiryAndThenBeginsAgain() {
     CallOptions hour = CallOptions.none().withTtl(Duration.ofHours(1));
@@ -229,11 +283,15 @@ class AddsTest {
 
   @Test
   void sumsOfAMemberThatWasPutLongAgoAreRecent() {
-    Boards.at(ONE, 1200).put(new Player(board, 1, "named", 1200));
-    ONE.add(1, board, 1);
+    String table = Db.table(PLAYERS);
+    Ranking<Player> ranking = open(INSTANCES.start(), table);
+    Boards.at(ranking, 1200).put(player(1, 1200));
+    ranking.add(1, BOARD, 1);
 
-    assertThat(score(1)).isEqualTo(1201);
-    assertThat(Boards.instant(cell(1).getLong(1)))
+    assertThat(ranking.get(BOARD, 1)).contains(player(1, 1201));
+    assertThat(
+            Boards.instant(
+                SESSION.execute("SELECT WRITETIME(score) FROM " + table).one().getLong(0)))
         .isBetween(
             Instant.now().minus(Duration.ofHours(9)), Instant.now().minus(Duration.ofHours(3)));
   }
@@ -293,6 +351,11 @@ class AddsTest {
   @Test
   void refusesWhatCannotBeAddedTo() {
     assertRefused(TABLE, () -> Boards.at(ONE, 5).add(1, board, 1), "no timestamp");
+    ONE.add(1, board, 1);
+    assertRefused(TABLE, () -> Boards.at(ONE, 5).delete(board, 1), "takes adds");
+    assertRefused(TABLE, () -> Boards.at(ONE, 5).put(player(1, 1)), "takes adds");
+    assertRefused(
+        TABLE, () -> ONE.putAll(List.of(player(1, 1)), row -> Instant.EPOCH), "takes adds");
     assertRefused(TABLE, () -> ONE.add(1, board), "primary key");
     assertRefused(TABLE, () -> ONE.from("", 1), "name");
 

@@ -77,6 +77,7 @@ final class DefaultRanking<T> extends TableHandle<T> implements Ranking<T> {
         Operation.PUT_ALL,
         call -> {
           open.table.name().given("the timestamp function", timestamp);
+          ranking.ranked().requireNoAdds();
           return withTimestamps.work().apply(call);
         });
   }

@@ -18,14 +18,18 @@ import io.saltpan.internal.mapping.RecordMapping;
 import io.saltpan.internal.ranking.RankingRegistry;
 import io.saltpan.internal.read.PageRequest;
 import io.saltpan.internal.read.RawPage;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.RequestEngine;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.score.ScoreRegistry;
 import io.saltpan.internal.table.TableOpener;
+import io.saltpan.internal.write.LateWrites;
+import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
@@ -59,13 +63,22 @@ final class DefaultSaltpan implements Saltpan {
     this.rankings = new RankingRegistry(session);
     this.counters = new CounterRegistry(session);
     this.writer =
-        new Writer(session.getContext().getTimestampGenerator(), rankings, cache::written);
+        new Writer(
+            session.getContext().getTimestampGenerator(),
+            rankings,
+            this::findOvertaken,
+            cache::written);
     this.scores =
         new ScoreRegistry(new ScoreRegistry.AddServices(engine, writer, rankings, counters));
     this.opener =
         new TableOpener(
             engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
     this.settings = settings;
+  }
+
+  /** Adds are written through the writer, so it cannot be given their registry itself. */
+  private CompletableFuture<LateWrites.Overtaken> findOvertaken(List<Write> writes, Call call) {
+    return scores.among(writes, call);
   }
 
   /** Releases everything that is kept for a table that was dropped. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
@@ -20,6 +21,7 @@ import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
@@ -114,6 +116,13 @@ public final class AddsTable {
           "adds need the name %s, which another table has. Move that table's rows elsewhere, and drop it."
               .formatted(name));
     }
+  }
+
+  /** Whether a request failed because the table was dropped, or the role has no right to it. */
+  public static boolean isOutOfReach(Throwable wrapped) {
+    Throwable error = Futures.unwrap(wrapped);
+    return ServerRefusal.isMissingTable(error)
+        || (error.getCause() instanceof DriverException cause && ServerRefusal.isDenial(cause));
   }
 
   /** What stands for a member. Primary keys that the server takes for equal have the same. */

@@ -31,18 +31,36 @@ public final class QueryDeleter {
     Table table = read.table();
     Slice slice = read.slice();
     long timestamp = writer.reserve(call);
-    CompletableFuture<Void> members = Futures.done();
-    if (table.layout().ranking() != null && !slice.equals(Slice.ALL)) {
-      ChunkReader chunks = new ChunkReader(read.scan(), Integer.MAX_VALUE);
-      Function<List<RawRow>, CompletableFuture<Boolean>> delete =
-          rows ->
-              writer
-                  .write(deletesOf(rows, read), false, timestamp, call)
-                  .thenApply(unused -> !rows.isEmpty());
-      members = Futures.repeat(() -> chunks.next(call).thenCompose(delete));
-    }
-    return members.thenCompose(
-        unused -> new DeleteAll(writer, table, read.keys(), slice, timestamp, call).run());
+    CompletableFuture<Void> members =
+        table.layout().ranking() != null && !slice.equals(Slice.ALL)
+            ? eachChunk(read, call, deletes -> writer.write(deletes, false, timestamp, call))
+            : Futures.done();
+    return members
+        .thenCompose(
+            unused -> new DeleteAll(writer, table, read.keys(), slice, timestamp, call).run())
+        .thenCompose(
+            unused ->
+                Writer.mayBeOvertaken(table, timestamp)
+                    // The rows that are left were written later, or else adds have overtaken the
+                    // delete.
+                    ? eachChunk(
+                        read,
+                        call,
+                        deletes -> writer.repeatIfOvertaken(deletes, Writer.even(timestamp), call))
+                    : Futures.done());
+  }
+
+  /** Does some work with the deletes of a query's rows, a chunk at a time. */
+  private static CompletableFuture<Void> eachChunk(
+      QuerySpec read, Call call, Function<List<Write>, CompletableFuture<Void>> work) {
+    ChunkReader chunks = new ChunkReader(read.scan(), Integer.MAX_VALUE);
+    return Futures.repeat(
+        () ->
+            chunks
+                .next(call)
+                .thenCompose(
+                    rows ->
+                        work.apply(deletesOf(rows, read)).thenApply(unused -> !rows.isEmpty())));
   }
 
   private static List<Write> deletesOf(List<RawRow> rows, QuerySpec read) {

@@ -13,6 +13,7 @@ import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
+import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -97,6 +98,12 @@ final class RankingSideTable {
   @Nullable ByteBuffer scoreOf(Change change) {
     ByteBuffer value = change instanceof Change.Put put ? put.valueOf(score.name()) : null;
     return grid.isScore(value) ? value : null;
+  }
+
+  /** Whether a write gives its members another score, or leaves them none. */
+  boolean replacesScore(Write write) {
+    return write.change().deletes()
+        || (write.change() instanceof Change.Put put && !Unset.is(put.valueOf(score.name())));
   }
 
   /** The clustering key of an entry. Under an exact ceiling, it is also the member's rank. */

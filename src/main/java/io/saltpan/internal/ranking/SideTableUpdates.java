@@ -3,17 +3,16 @@ package io.saltpan.internal.ranking;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.datastax.oss.driver.api.core.DriverException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
-import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.Lifetime;
@@ -49,6 +48,12 @@ final class SideTableUpdates {
     }
   }
 
+  static IllegalArgumentException ownTimestampRefusal(Table table) {
+    return table.refuse(
+        "its ranking takes adds, and a put or delete with a timestamp of your own could lose some. Leave the timestamp out, or stop adding and drop %s."
+            .formatted(RankingDefinition.addsTableOf(table.name())));
+  }
+
   CompletableFuture<List<Write>> addTo(List<Write> writes, Layout layout, Call call) {
     List<Write> ordered = new ArrayList<>(writes);
     ordered.sort(Comparator.comparingLong(Write::ownTimestamp));
@@ -69,6 +74,10 @@ final class SideTableUpdates {
     }
     CompletableFuture<Void> recorded = Futures.done();
     if (adds.exists()) {
+      if (call.options().timestamp().isPresent()
+          && ordered.stream().anyMatch(side::replacesScore)) {
+        throw ownTimestampRefusal(side.main);
+      }
       // An add reads a quorum. If that missed this write, the add would count as made before it.
       call.defaultToLocalQuorum();
       recorded = recordKeyDeletes(ordered, call);
@@ -133,14 +142,10 @@ final class SideTableUpdates {
         : call.send(records)
             .thenAccept(answers -> {})
             .exceptionallyCompose(
-                wrapped -> {
-                  Throwable error = Futures.unwrap(wrapped);
-                  return ServerRefusal.isMissingTable(error)
-                          || (error.getCause() instanceof DriverException cause
-                              && ServerRefusal.isDenial(cause))
-                      ? Futures.done()
-                      : CompletableFuture.failedFuture(error);
-                });
+                error ->
+                    AddsTable.isOutOfReach(error)
+                        ? Futures.done()
+                        : CompletableFuture.failedFuture(error));
   }
 
   /** The side table is sorted by score, so of range deletes only a whole key's applies to it. */

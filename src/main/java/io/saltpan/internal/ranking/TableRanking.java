@@ -2,7 +2,6 @@ package io.saltpan.internal.ranking;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.SaltpanException;
-import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.job.Copier;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.JobClient;
@@ -88,9 +87,18 @@ public final class TableRanking {
 
   /** Refuses an update that clears the score. */
   public Write requireScoreIfSet(Write write) {
-    return write.change() instanceof Change.Put put && Unset.is(put.valueOf(side.score.name()))
-        ? write
-        : requireScore(write);
+    return replacesScore(write) ? requireScore(write) : write;
+  }
+
+  public boolean replacesScore(Write write) {
+    return side.replacesScore(write);
+  }
+
+  /** Refuses a caller's own timestamps for puts, once the ranking takes adds. */
+  public void requireNoAdds() {
+    if (adds.exists()) {
+      throw SideTableUpdates.ownTimestampRefusal(side.main);
+    }
   }
 
   /** Prepares a rebuild, which goes on from where the last one stopped. Blocks. */

@@ -29,7 +29,7 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
   static final long START_AGE = TimeUnit.HOURS.toMicros(3);
 
   /** Room for the sums of an ended generation that are still on their way: one for each writer. */
-  private static final long MARGIN = 128;
+  static final long MARGIN = 128;
 
   /** One of the two things that are read. */
   enum Part {

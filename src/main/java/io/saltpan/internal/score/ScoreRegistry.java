@@ -4,22 +4,28 @@ import io.saltpan.CallOptions;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.counter.CounterRegistry;
 import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.RequestEngine;
+import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.LateWrites;
+import io.saltpan.internal.write.Write;
 import io.saltpan.internal.write.Writer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps one {@link ScoreAdder} for each ranked table, which all of its handles share. */
-public final class ScoreRegistry {
+public final class ScoreRegistry implements LateWrites {
   private static final Logger LOG = LoggerFactory.getLogger(ScoreRegistry.class);
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
 
@@ -43,6 +49,24 @@ public final class ScoreRegistry {
           adder.settler.start();
           return adder;
         });
+  }
+
+  @Override
+  public CompletableFuture<Overtaken> among(List<Write> writes, Call call) {
+    CompletableFuture<Overtaken> all =
+        CompletableFuture.completedFuture(new Overtaken(List.of(), Long.MIN_VALUE));
+    for (List<Write> ofTable :
+        writes.stream().collect(Collectors.groupingBy(Write::table)).values()) {
+      LateWriteCheck check = new LateWriteCheck(of(ofTable.get(0).table(), call.options()), call);
+      all =
+          all.thenCombine(
+              check.among(ofTable),
+              (one, other) ->
+                  new Overtaken(
+                      KeyStructure.concat(one.writes(), other.writes()),
+                      Math.max(one.beaten(), other.beaten())));
+    }
+    return all;
   }
 
   /** Forgets a table that was dropped. */

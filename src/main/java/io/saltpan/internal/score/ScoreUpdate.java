@@ -36,8 +36,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A sum's timestamp is not the present time. It counts up from that of the generation's put, by
  * two microseconds for each slot write, so a later put or delete beats it without knowing of it.
- * One loses only if the sums pass its timestamp before it arrives, which takes two writes of a
- * member in close succession.
+ * One loses only if the sums pass its timestamp before it arrives, and its writer then makes it
+ * again: see {@link LateWriteCheck}.
  *
  * <p>A writer can crash after step 2, and two data centres can miss each other's slots in step 3.
  * The {@link ScoreSettler} mends both.

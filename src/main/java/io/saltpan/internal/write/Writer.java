@@ -7,6 +7,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,14 +34,29 @@ import java.util.function.Function;
  * later add can tell a put from a sum without asking other data centres.
  */
 public final class Writer {
+  /**
+   * In this many microseconds, the adds of dozens of instances move a score's timestamp on by less
+   * than the round trip that lies between two successive writes.
+   */
+  private static final long TOO_QUICK_TO_BE_OVERTAKEN = 5_000;
+
+  /** How far above the adds that overtook it a write is made again. Later writes still beat it. */
+  private static final long HEAD_START = 1_000;
+
   private final TimestampGenerator generator;
   private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
   private final ConditionQueue conditions = new ConditionQueue();
   private final SideTable sideTables;
+  private final LateWrites lateWrites;
   private final Consumer<Write> listener;
 
   /** {@code listener} hears of each write that was sent, as it ends and before its caller. */
-  public Writer(TimestampGenerator generator, SideTable sideTables, Consumer<Write> listener) {
+  public Writer(
+      TimestampGenerator generator,
+      SideTable sideTables,
+      LateWrites lateWrites,
+      Consumer<Write> listener) {
+    this.lateWrites = lateWrites;
     this.generator = generator;
     this.sideTables = sideTables;
     this.listener = listener;
@@ -159,12 +175,52 @@ public final class Writer {
         reserved != Write.NO_TIMESTAMP
             ? reserved
             : timestamp(channel.call(), even ? lead + 1 : lead, lists);
-    long timestamp = even ? latest & ~1L : latest;
+    long timestamp = even ? even(latest) : latest;
     List<Write> ordered = order == null ? writes : order.writes(timestamp);
     WriteOperation operation =
         new WriteOperation(
             ordered, logged, timestamp, channel.call().options().timestamp().isPresent(), channel);
-    return reporting(Futures.start(operation::run), operation, ordered, copies);
+    CompletableFuture<Void> done =
+        reporting(Futures.start(operation::run), operation, ordered, copies);
+    // Sums, which have timestamps of their own, are meant to lose to later ones.
+    return even && !copies && writes.get(0).ownTimestamp() == Write.NO_TIMESTAMP
+        ? done.thenCompose(unused -> repeatIfOvertaken(ordered, timestamp, channel.call()))
+        : done;
+  }
+
+  /** The timestamp that a write to a ranked table gets in place of one that was reserved. */
+  public static long even(long timestamp) {
+    return timestamp & ~1L;
+  }
+
+  /**
+   * Whether writes to a table with this timestamp have taken so long that {@link LateWrites}
+   * applies.
+   */
+  public static boolean mayBeOvertaken(Table table, long timestamp) {
+    return table.catalog().schema().snapshot().takesAdds()
+        && table.catalog().clocks().micros() - timestamp > TOO_QUICK_TO_BE_OVERTAKEN;
+  }
+
+  /** Makes those of some acknowledged writes again that have lost to adds. */
+  public CompletableFuture<Void> repeatIfOvertaken(List<Write> writes, long timestamp, Call call) {
+    List<Write> slow = new ArrayList<>(0);
+    for (Write write : writes) {
+      if (!write.isRange() && mayBeOvertaken(write.table(), timestamp)) {
+        slow.add(write.at(write.timestampOr(timestamp)));
+      }
+    }
+    return slow.isEmpty()
+        ? Futures.done()
+        : lateWrites
+            .among(slow, call)
+            .thenCompose(
+                late ->
+                    write(
+                        late.writes(),
+                        false,
+                        Math.min(now(call), late.beaten() + HEAD_START),
+                        call));
   }
 
   /** Tells the listener and the count of hot keys of an operation's writes, if they were sent. */

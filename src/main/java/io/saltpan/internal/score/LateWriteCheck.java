@@ -1,0 +1,100 @@
+package io.saltpan.internal.score;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.saltpan.internal.ranking.AddsTable;
+import io.saltpan.internal.ranking.TableRanking;
+import io.saltpan.internal.request.Call;
+import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.write.LateWrites;
+import io.saltpan.internal.write.Write;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/**
+ * Finds the puts and deletes of one table that the sums of an earlier generation have overtaken:
+ * see {@link LateWrites}. A generation's sums count up from its own put, so they can reach the
+ * timestamp of a second write that follows it closely and is then delayed.
+ */
+record LateWriteCheck(ScoreAdder adder, Call call) {
+
+  /** A member's writes, and the timestamp of the last one that replaced its score. */
+  private record MemberWrites(MemberId member, List<Write> writes, long timestamp) {}
+
+  /**
+   * A role that only puts needs no right to the table of adds, and then goes without this check.
+   */
+  CompletableFuture<LateWrites.Overtaken> among(List<Write> writes) {
+    TableRanking ranked = adder.ranked();
+    ScoreStore store = new TableScoreStore(adder, ranked, call);
+    List<MemberWrites> all = byMember(writes, ranked);
+    return store
+        .readSlots(all.stream().map(MemberWrites::member).toList(), false)
+        .exceptionallyCompose(
+            error ->
+                AddsTable.isOutOfReach(error)
+                    ? completedFuture(Collections.nCopies(all.size(), MemberSlots.NONE))
+                    : CompletableFuture.failedFuture(error))
+        .thenCompose(
+            slots -> {
+              List<Integer> reached =
+                  IntStream.range(0, all.size())
+                      .filter(i -> hasReached(slots.get(i), all.get(i).timestamp()))
+                      .boxed()
+                      .toList();
+              return store
+                  .readScores(reached.stream().map(i -> all.get(i).member()).toList(), false)
+                  .thenApply(
+                      scores -> {
+                        List<Write> again = new ArrayList<>();
+                        long beaten = Long.MIN_VALUE;
+                        for (int i = 0; i < reached.size(); i++) {
+                          MemberWrites late = all.get(reached.get(i));
+                          if (!wasWrittenAfter(scores.get(i), late.timestamp())) {
+                            late.writes().forEach(write -> again.add(write.at(Write.NO_TIMESTAMP)));
+                            beaten = Math.max(beaten, slots.get(reached.get(i)).timestamp());
+                          }
+                        }
+                        return new LateWrites.Overtaken(again, beaten);
+                      });
+            });
+  }
+
+  private List<MemberWrites> byMember(List<Write> writes, TableRanking ranked) {
+    Map<MemberId, List<Write>> members = new LinkedHashMap<>();
+    for (Write write : writes) {
+      MemberId member =
+          adder.member(KeyStructure.concat(write.key().values(), write.rows().fixed()));
+      members.computeIfAbsent(member, unused -> new ArrayList<>(1)).add(write);
+    }
+    List<MemberWrites> all = new ArrayList<>();
+    members.forEach(
+        (member, own) ->
+            own.stream()
+                .filter(ranked::replacesScore)
+                .mapToLong(Write::ownTimestamp)
+                .max()
+                .ifPresent(timestamp -> all.add(new MemberWrites(member, own, timestamp))));
+    return all;
+  }
+
+  /**
+   * Whether an earlier generation's sums, or those still on their way, are at or above a timestamp.
+   */
+  private static boolean hasReached(MemberSlots slots, long timestamp) {
+    Generation generation = slots.generation();
+    return generation != null
+        && generation.born() < timestamp
+        && slots.timestamp() + MemberView.MARGIN >= timestamp;
+  }
+
+  /** Whether a later put or delete has replaced the score anyway. Sums have odd timestamps. */
+  private static boolean wasWrittenAfter(StoredScore score, long timestamp) {
+    return score.timestamp() > timestamp && (score.value() == null || (score.timestamp() & 1) == 0);
+  }
+}

@@ -1,0 +1,25 @@
+package io.saltpan.internal.write;
+
+import io.saltpan.internal.request.Call;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Finds the puts and deletes of a ranking's members that arrived too late to take effect. Adds move
+ * a score's timestamp on, and so can pass that of a write which is on its way.
+ */
+public interface LateWrites {
+
+  /**
+   * Some rows whose writes have to be made again.
+   *
+   * @param writes all that were made to those rows, in order, without timestamps
+   * @param beaten the greatest timestamp that their scores had
+   */
+  record Overtaken(List<Write> writes, long beaten) {}
+
+  /**
+   * Checks writes that were acknowledged. All are to tables that take adds, and have timestamps.
+   */
+  CompletableFuture<Overtaken> among(List<Write> writes, Call call);
+}
