@@ -1,5 +1,6 @@
 package io.saltpan.bench;
 
+import com.datastax.oss.driver.api.core.cql.PreparedStatement;
 import io.saltpan.Ranking;
 import io.saltpan.bench.Shop.Product;
 import java.time.Duration;
@@ -7,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -60,6 +62,11 @@ public class RankingAddBenchmark {
       totals.putAll(products);
       sales.putAll(products);
       int[] sold = new int[PRODUCTS];
+      PreparedStatement insert =
+          shop.session.prepare(
+              "INSERT INTO "
+                  + shop.table("plain")
+                  + " (category, bucket, product_id, sales_count) VALUES (?, ?, ?, ?)");
       AtomicLong offset = new AtomicLong();
       IntFunction<CompletionStage<?>> add =
           member -> sales.addAsync(1, Shop.CATEGORY, products.get(member).productId());
@@ -70,6 +77,12 @@ public class RankingAddBenchmark {
           () -> {
             int member = zipf.getAsInt();
             return totals.putAsync(withSales(member, ++sold[member]));
+          });
+      contenders.put(
+          "plain inserts",
+          () -> {
+            UUID id = products.get(zipf.getAsInt()).productId();
+            return shop.session.executeAsync(insert.bind(Shop.CATEGORY, Shop.bucket(id), id, 1));
           });
       contenders.put("adds", () -> add.apply(zipf.getAsInt()));
       contenders.put(
@@ -147,9 +160,11 @@ public class RankingAddBenchmark {
           .equals(loaded.query(Shop.CATEGORY).first(PRODUCTS).items())) {
         throw new IllegalStateException("the scores are not the sums of the sales");
       }
-      compareTops("as written", sales, loaded);
-      shop.flush(used, used + "_ranking", fresh, fresh + "_ranking");
-      compareTops("from disk", sales, loaded);
+      compareTops("with neither table flushed", sales, loaded);
+      shop.flush(fresh, fresh + "_ranking");
+      compareTops("with the fresh table flushed", sales, loaded);
+      shop.flush(used, used + "_ranking");
+      compareTops("with both flushed", sales, loaded);
     }
   }
 
@@ -158,7 +173,7 @@ public class RankingAddBenchmark {
     Turns turns = new Turns();
     turns.add("sales", () -> sales.query(Shop.CATEGORY).first(100).items(), expected);
     turns.add("fresh", () -> fresh.query(Shop.CATEGORY).first(100).items(), expected);
-    turns.run(Duration.ofSeconds(8), Duration.ofSeconds(8));
+    turns.run(Duration.ofSeconds(6), Duration.ofSeconds(4));
     System.out.printf(
         "%nThe top 100 %s: %s ms, over a fresh table's %s%n",
         state, turns.millis("sales"), turns.ratio("sales", "fresh"));
