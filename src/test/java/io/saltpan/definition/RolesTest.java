@@ -229,6 +229,23 @@ class RolesTest {
 
   @Test
   @Execution(CONCURRENT)
+  void aMemberWhoseKeyIsMaskedLaterDoesNotPassForAbsent() {
+    assumeTrue(SecuredNode.supportsMasks());
+    create(ITEMS);
+    itemsAs(admin()).openRanking("size").putAll(items("hot", 10));
+    // Without SELECT_MASKED, the server itself refuses to look up a masked key.
+    Saltpan reader =
+        instances.startAs(NODE, "SELECT ON KEYSPACE " + keyspace, "SELECT_MASKED ON " + table);
+    Ranking<Item> ranking = itemsAs(reader).openRanking("size");
+    assertThat(ranking.rankOf("hot", 5)).hasValue(5);
+
+    mask(table, "id");
+
+    assertThatThrownBy(() -> ranking.rankOf("hot", 5)).hasMessageContaining("id is masked");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void aMaskedScoreIsNotCopiedToASideTable() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);

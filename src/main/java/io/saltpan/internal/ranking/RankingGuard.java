@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.catalog.SchemaWatcher;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.read.RowSource;
@@ -19,7 +20,7 @@ import java.util.function.Function;
 
 /**
  * Runs each read of a ranking under a lease, and fails it if it could be wrong: the side table is
- * incomplete or dropped, or the score is masked.
+ * incomplete or dropped, or the score or a member's key is masked.
  */
 final class RankingGuard implements ScoreScan.ReadGuard {
   private final TableRanking ranked;
@@ -47,7 +48,7 @@ final class RankingGuard implements ScoreScan.ReadGuard {
             call.awaitShared(checking, "the schema")
                 .thenCompose(
                     node -> {
-                      refuseHiddenScore();
+                      refuseMasks();
                       return result.isPresent()
                               && completeSince >= completeness.lastTruncation(node)
                           ? completedFuture(result.get())
@@ -72,8 +73,13 @@ final class RankingGuard implements ScoreScan.ReadGuard {
                         : error));
   }
 
-  private void refuseHiddenScore() {
+  /** The lease refuses a masked key too, but only once it is known, which may be after the read. */
+  private void refuseMasks() {
     SchemaSnapshot schema = side.main.catalog().schema().snapshot();
+    Optional<String> maskedKey = SchemaWatcher.maskProblem(side.main.structure(), schema);
+    if (maskedKey.isPresent()) {
+      throw new SaltpanException(side.main.name() + ": " + maskedKey.get());
+    }
     if (schema.firstHidden(List.of(side.score)).isPresent()) {
       throw new SaltpanException(
           "%s: %s is masked for this role, so members could not be ranked. %s"
