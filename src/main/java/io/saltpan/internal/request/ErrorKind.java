@@ -44,6 +44,21 @@ public enum ErrorKind {
   /** The server's reason codes TIMEOUT and NODE_DOWN. */
   private static final Set<Integer> REPLICA_UNREACHABLE = Set.of(2, 5);
 
+  /** The server's reason code READ_TOO_MANY_TOMBSTONES. */
+  private static final int TOO_MANY_TOMBSTONES = 1;
+
+  /** Whether an error, or one of its causes, is that a read met the server's tombstone limit. */
+  public static boolean isTombstoneLimit(Throwable error) {
+    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+      if (cause instanceof ReadFailureException failure) {
+        // Before version 5, the protocol gives no reasons. Tombstones are the usual one.
+        return failure.getReasonMap().isEmpty()
+            || failure.getReasonMap().containsValue(TOO_MANY_TOMBSTONES);
+      }
+    }
+    return false;
+  }
+
   /** Whether work that failed with a driver's error, or one of Saltpan's, may succeed later. */
   public static boolean mayPass(Throwable error) {
     if (error instanceof OverloadException

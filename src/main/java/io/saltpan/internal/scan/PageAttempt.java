@@ -1,8 +1,8 @@
 package io.saltpan.internal.scan;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
-import com.datastax.oss.driver.api.core.servererrors.ReadFailureException;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import java.nio.ByteBuffer;
@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 /** Requests one page, and tells the server's tombstone limit apart from other failures. */
 final class PageAttempt {
 
-  /** The server's reason code READ_TOO_MANY_TOMBSTONES. */
-  private static final int TOO_MANY_TOMBSTONES = 1;
-
   private PageAttempt() {}
 
   /** Gives the page, or nothing if the request met the server's tombstone limit. */
@@ -26,19 +23,8 @@ final class PageAttempt {
         .thenApply(answers -> Optional.of(answers.get(0)))
         .exceptionallyCompose(
             error ->
-                isTombstoneLimit(error)
+                ErrorKind.isTombstoneLimit(error)
                     ? CompletableFuture.completedFuture(Optional.empty())
                     : CompletableFuture.failedFuture(error));
-  }
-
-  private static boolean isTombstoneLimit(Throwable error) {
-    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-      if (cause instanceof ReadFailureException failure) {
-        // Before version 5, the protocol gives no reasons. Tombstones are the usual one.
-        return failure.getReasonMap().isEmpty()
-            || failure.getReasonMap().containsValue(TOO_MANY_TOMBSTONES);
-      }
-    }
-    return false;
   }
 }

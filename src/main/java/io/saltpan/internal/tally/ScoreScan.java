@@ -14,6 +14,7 @@ import io.saltpan.internal.read.RowAllowance;
 import io.saltpan.internal.read.RowSizes;
 import io.saltpan.internal.read.SelectedColumns;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.Column;
@@ -32,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A row stays in its place when its score changes, so the scan meets each member at most once.
  * Only a resize moves rows. If one switches the key to other buckets, the scan starts again.
+ *
+ * <p>The server limits the tombstones that one page may pass, and expired or deleted members lie
+ * between the live ones. So a step that meets the limit is tried again with shorter pages.
  */
 public final class ScoreScan {
   private static final int MAX_ROWS_PER_STEP = 65_536;
@@ -42,6 +46,9 @@ public final class ScoreScan {
 
   /** With more, each bucket's page would be so small that requests cost more than rows. */
   private static final int MAX_BUCKETS_PER_STEP = 32;
+
+  /** Pages become this many times shorter at the tombstone limit. */
+  private static final int SHORTENING = 8;
 
   /** What a scan makes of the scores. */
   public interface Tally {
@@ -109,7 +116,8 @@ public final class ScoreScan {
                         }
                         return current.get(0).fetch();
                       })
-                  .thenApply(answers -> current.get(0).accept(answers));
+                  .thenApply(answers -> current.get(0).accept(answers))
+                  .exceptionally(error -> current.get(0).shortenPages(error));
             })
         .thenApply(unused -> current.get(0).tally);
   }
@@ -123,6 +131,11 @@ public final class ScoreScan {
     private final List<BucketPage> unread = new ArrayList<>();
     private final RowAllowance scoreRows = allowanceFor(List.of());
     private final RowAllowance memberRows = allowanceFor(table.structure().clustering());
+
+    private final int maxPage = FetchSize.maxPage(table.structure().schema());
+
+    /** The most rows of a page, which is less than {@link #maxPage} among many tombstones. */
+    private int pageLimit = maxPage;
 
     ScanPass(Key key, BucketRange range, T tally, Call call) {
       this.key = key;
@@ -142,12 +155,11 @@ public final class ScoreScan {
     CompletableFuture<List<AsyncResultSet>> fetch() {
       List<BucketPage> pages = unread.subList(0, Math.min(unread.size(), MAX_BUCKETS_PER_STEP));
       int withMembers = (int) pages.stream().filter(BucketPage::withMembers).count();
-      int maxPage = FetchSize.maxPage(table.structure().schema());
       List<Request> requests = new ArrayList<>();
       long bytes = tally.bytes();
       for (BucketPage page : pages) {
         int sharing = page.withMembers() ? withMembers : pages.size() - withMembers;
-        int rows = Math.max(1, Math.min(maxPage, allowanceOf(page).rows() / sharing));
+        int rows = Math.max(1, Math.min(pageLimit, allowanceOf(page).rows() / sharing));
         bytes += rows * allowanceOf(page).rowBytes();
         LazyStatement select = page.withMembers() ? scoresAndMembers : scores;
         requests.add(
@@ -174,7 +186,18 @@ public final class ScoreScan {
       }
       unread.subList(0, answers.size()).clear();
       unread.addAll(following);
+      // Slowly, since each page that is too long costs the server a read up to its limit.
+      pageLimit = Math.min(maxPage, pageLimit + pageLimit / 4 + 1);
       return !unread.isEmpty() && !tally.isFull();
+    }
+
+    /** True if a failed step can be tried again with shorter pages. Throws any other error. */
+    boolean shortenPages(Throwable error) {
+      if (pageLimit == 1 || !ErrorKind.isTombstoneLimit(error)) {
+        throw Futures.unchecked(Futures.unwrap(error));
+      }
+      pageLimit = Math.max(1, pageLimit / SHORTENING);
+      return true;
     }
 
     private void add(AsyncResultSet answer, RowAllowance allowance) {
