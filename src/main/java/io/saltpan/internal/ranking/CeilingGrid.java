@@ -9,6 +9,7 @@ import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.cql.ValueOrder;
 import io.saltpan.internal.mapping.Codecs;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.tally.ScoreOrder;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
@@ -38,6 +39,8 @@ final class CeilingGrid {
   private static final Set<DataType> FRACTIONS =
       Set.of(DataTypes.FLOAT, DataTypes.DOUBLE, DataTypes.DECIMAL);
 
+  final ScoreOrder order;
+
   private final Column column;
   private final Codecs codecs;
   private final TypeCodec<Object> codec;
@@ -45,6 +48,7 @@ final class CeilingGrid {
   private final int sign;
 
   CeilingGrid(Column column, Codecs codecs, boolean lowestFirst) {
+    this.order = new ScoreOrder(column.type(), lowestFirst);
     this.column = column;
     this.codecs = codecs;
     this.codec = codecs.codec(column);
@@ -58,7 +62,7 @@ final class CeilingGrid {
 
   /** False for what has no rank: null, unset, empty and NaN. */
   boolean isScore(@Nullable ByteBuffer value) {
-    return value != null && value.hasRemaining() && !Double.isNaN(height(value));
+    return order.isScore(value);
   }
 
   /** A score as the nearest double, and the greater the better. */

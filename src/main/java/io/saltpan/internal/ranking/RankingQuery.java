@@ -64,7 +64,7 @@ public final class RankingQuery {
       TableRanking ranked, List<Column> selected, RequestEngine engine, TablePolicies policies) {
     this.side = ranked.side;
     this.guard = new RankingGuard(ranked);
-    this.order = new ScoreOrder(side.score.type(), ranked.definition().lowestFirst());
+    this.order = side.grid.order;
     this.scan = new ScoreScan(side.main, side.score, order, guard);
     StaleEntryCleaner cleaner = new StaleEntryCleaner(side, engine, policies);
     this.members = new MemberRows(side, selected, cleaner);
