@@ -16,7 +16,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.saltpan.CallOptions;
 import io.saltpan.InvalidCursorException;
 import io.saltpan.Page;
@@ -45,6 +50,9 @@ import org.junit.jupiter.api.parallel.Execution;
 @Execution(CONCURRENT)
 class RanksTest {
   private static final int SIZE = 600;
+
+  /** For calls whose requests a test holds back. */
+  private static final CallOptions PATIENT = CallOptions.none().withDeadline(Duration.ofMinutes(2));
 
   private final Instances instances = new Instances();
   private final String table = Db.table(PLAYERS);
@@ -168,7 +176,7 @@ class RanksTest {
   @Test
   void callersShareAScanAndNoneGetsOneThatBeganBeforeItsOwnWrite() {
     load(SIZE);
-    Ranking<Player> cached = cached(instances.start(script.session()));
+    Ranking<Player> cached = cached(instances.start(script.session())).with(PATIENT);
     CompletableFuture<Void> released = new CompletableFuture<>();
     AtomicInteger scans = countScans(released);
     CompletableFuture<OptionalLong> first = cached.rankOfAsync(BOARD, 590).toCompletableFuture();
@@ -197,7 +205,98 @@ class RanksTest {
     other.put(player(0, 100_000));
 
     assertThat(cached.rankOf(BOARD, 590)).hasValue(591);
+    assertThat(scans.getAndSet(0)).isOne();
+
+    cached.put(player(-1, 100_000));
+
+    assertThat(cached.rankOf(BOARD, 590)).hasValue(592);
+    assertThat(scans).as("scans after the instance's own write").hasValue(1);
+  }
+
+  @Test
+  void callersWithOtherDeadlinesOrTtlsUseTheSameCachedScores() {
+    load(SIZE);
+    Ranking<Player> cached = cached(instances.start(script.session()));
+    AtomicInteger scans = countScans();
+
+    for (int seconds = 30; seconds < 33; seconds++) {
+      Duration left = Duration.ofSeconds(seconds);
+      CallOptions options = CallOptions.none().withDeadline(left).withTtl(left);
+      assertThat(cached.with(options).rankOf(BOARD, 590)).hasValue(590);
+    }
     assertThat(scans).hasValue(1);
+
+    CallOptions stricter = CallOptions.none().withConsistency(ConsistencyLevel.ALL);
+    assertThat(cached.with(stricter).rankOf(BOARD, 590)).hasValue(590);
+    assertThat(scans).hasValue(2);
+  }
+
+  @Test
+  void aScanGoesOnUntilAllWhoCouldUseItHaveCancelled() {
+    load(SIZE);
+    MeterRegistry meters = new SimpleMeterRegistry();
+    Ranking<Player> cached =
+        cached(instances.closing(Instances.quick(script.session()).metrics(meters).build()))
+            .with(PATIENT);
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    AtomicInteger scans = countScans(released);
+    List<CompletableFuture<OptionalLong>> ranks = new ArrayList<>();
+
+    // All three callers of the first round cancel, and only two of the second.
+    for (int round = 1; round <= 2; round++) {
+      ranks.add(cached.rankOfAsync(BOARD, 590).toCompletableFuture());
+      await().until(scans::get, Predicate.isEqual(round));
+      ranks.add(cached.rankOfAsync(BOARD, 591).toCompletableFuture());
+      ranks.add(cached.rankOfAsync(BOARD, 592).toCompletableFuture());
+      await()
+          .until(
+              () ->
+                  (int)
+                      meters.find("saltpan.reads.shared").counters().stream()
+                          .mapToDouble(Counter::count)
+                          .sum(),
+              Predicate.isEqual(round));
+      int cancelled = Math.min(5, ranks.size());
+      ranks.subList(0, cancelled).forEach(rank -> rank.cancel(false));
+      await()
+          .until(
+              () ->
+                  meters.find("saltpan.calls").tag("outcome", "cancelled").timers().stream()
+                          .mapToLong(Timer::count)
+                          .sum()
+                      == cancelled);
+    }
+    released.complete(null);
+
+    assertThat(ranks.get(5).join()).hasValue(592);
+    assertThat(scans).hasValue(2);
+  }
+
+  @Test
+  void aNewMemberIsNotTakenForACachedOneWithASimilarHash() {
+    record Entrant(String board, long id, int score) {}
+    // The first 54 bits of their Murmur3 hashes are equal.
+    long leader = 2_514_405_949_261_591L;
+    long newcomer = 5_947_013_544_921_639L;
+    String entrants =
+        Db.table(
+            "(board text, bucket int, id bigint, score int, PRIMARY KEY ((board, bucket), id))");
+    Ranking<Entrant> writer =
+        instances.start().table(entrants, Entrant.class).buckets("bucket", 4).openRanking("score");
+    Ranking<Entrant> cached =
+        instances
+            .start()
+            .table(entrants, Entrant.class)
+            .cacheFor(Duration.ofHours(1))
+            .openRanking("score");
+    writer.put(new Entrant(BOARD, leader, 1));
+    writer.putAll(
+        IntStream.rangeClosed(2, SIZE).mapToObj(id -> new Entrant(BOARD, id, -id)).toList());
+    assertThat(cached.rankOf(BOARD, (long) SIZE)).hasValue(SIZE);
+
+    writer.put(new Entrant(BOARD, newcomer, 0));
+
+    assertThat(cached.rankOf(BOARD, newcomer)).hasValue(2);
   }
 
   @Test
@@ -221,9 +320,7 @@ class RanksTest {
   @Test
   void aScanThatAResizeOvertakesStartsAgain() {
     List<Player> players = load(SIZE);
-    Ranking<Player> ranking =
-        cached(instances.start(script.session()))
-            .with(CallOptions.none().withDeadline(Duration.ofMinutes(2)));
+    Ranking<Player> ranking = cached(instances.start(script.session())).with(PATIENT);
     Iterator<Player> stream = instances.closing(ranking.query(BOARD).stream()).iterator();
     Player best = stream.next();
 

@@ -12,6 +12,7 @@ import io.saltpan.internal.read.RawPage;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.write.Write;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -27,9 +28,12 @@ import org.jspecify.annotations.Nullable;
  * flight, and it would count a page's age from when the load ended.
  */
 public final class PageCache {
+  /** Only callers with one deadline share a read, so that a short one fails no other caller. */
+  private record SummaryRead(SummaryRequest<?> request, Optional<Duration> deadline) {}
+
   private final SharedReads<PageRequest, RawPage> sharedReads;
   private final PageIndex index = new PageIndex();
-  private final SharedReads<SummaryRequest<?>, Object> sharedSummaries = new SharedReads<>();
+  private final SharedReads<SummaryRead, Object> sharedSummaries = new SharedReads<>();
   private final Cache<Object, CacheEntry> pages;
   private final long maxBytes;
 
@@ -104,7 +108,7 @@ public final class PageCache {
         ? completedFuture(hit)
         : (CompletableFuture<V>)
             sharedSummaries.readInSteps(
-                request,
+                new SummaryRead(request, call.options().deadline()),
                 call,
                 shared ->
                     (CompletableFuture<Object>) loadSummary(request, () -> read.apply(shared)));

@@ -32,7 +32,9 @@ public final class SharedReads<K, V> {
 
   /**
    * As {@link #read}, for a caller that has been admitted and for work whose steps have deadlines
-   * of their own. The caller waits for as long as those take.
+   * of their own. The caller waits for as long as those take. The work is expected to leave its
+   * result in a cache, where the next read finds it, so it also goes on for those who wait for that
+   * read.
    */
   CompletableFuture<V> readInSteps(K key, Call caller, Function<Call, CompletableFuture<V>> work) {
     // Frees the memory and the breakers' permits that the caller holds, for the shared read.
@@ -56,10 +58,10 @@ public final class SharedReads<K, V> {
     synchronized (running) {
       SharedRead current = running.get(key);
       if (current == null) {
-        shared = new SharedRead(key, caller, work);
+        shared = new SharedRead(key, caller, work, inSteps);
         leading = shared.makeCurrent();
       } else {
-        shared = current.next == null ? new SharedRead(key, caller, work) : current.next;
+        shared = current.next == null ? new SharedRead(key, caller, work, inSteps) : current.next;
         current.next = shared;
       }
       shares = !shared.waiters.isEmpty();
@@ -92,13 +94,19 @@ public final class SharedReads<K, V> {
   private final class SharedRead {
     private final K key;
     private final Call firstCaller;
+
+    /** Whether its work spares the next read its own. */
+    private final boolean servesNext;
+
     private final Function<Call, CompletableFuture<V>> work;
     private final Set<CompletableFuture<V>> waiters =
         Collections.newSetFromMap(new IdentityHashMap<>(2));
     private @Nullable Call call;
     private @Nullable SharedRead next;
 
-    SharedRead(K key, Call firstCaller, Function<Call, CompletableFuture<V>> work) {
+    SharedRead(
+        K key, Call firstCaller, Function<Call, CompletableFuture<V>> work, boolean servesNext) {
+      this.servesNext = servesNext;
       this.key = key;
       this.firstCaller = firstCaller;
       this.work = work;
@@ -151,11 +159,19 @@ public final class SharedReads<K, V> {
     void removeWaiter(CompletableFuture<V> waiter) {
       Call abandoned;
       synchronized (running) {
-        abandoned = waiters.remove(waiter) && waiters.isEmpty() ? call : null;
+        SharedRead underWay = call != null ? this : running.get(key);
+        abandoned =
+            waiters.remove(waiter) && underWay != null && !underWay.isAwaited()
+                ? underWay.call
+                : null;
       }
       if (abandoned != null) {
         abandoned.abort(CancellationException::new);
       }
+    }
+
+    private boolean isAwaited() {
+      return !waiters.isEmpty() || (servesNext && next != null && !next.waiters.isEmpty());
     }
   }
 }

@@ -1,8 +1,8 @@
 package io.saltpan.internal.ranking;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.saltpan.CallOptions;
 import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.cache.SummaryRequest;
 import io.saltpan.internal.layout.Key;
@@ -15,8 +15,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 
 /**
@@ -32,8 +31,12 @@ import java.util.function.Function;
 final class CachedRankFinder {
   private static final int COUNT_DOWNS_BEFORE_SCAN = 8;
 
-  /** Asks for a key's sorted scores, which are empty if they are too many to keep. */
-  private record ScoresRequest(RankingQuery query, Key key, CallOptions options, Duration maxAge)
+  /**
+   * Asks for a key's sorted scores, which are empty if they are too many to keep. Of a call's
+   * options, it has only those that choose the replicas, since no other can change the scores.
+   */
+  private record ScoresRequest(
+      RankingQuery query, Key key, String consistency, Optional<String> profile, Duration maxAge)
       implements SummaryRequest<Optional<SortedScores>> {
     @Override
     public Table table() {
@@ -46,26 +49,27 @@ final class CachedRankFinder {
     }
   }
 
-  /** Asks how often a key's sorted scores were missing since the last write. */
-  private record MissesRequest(Table table, Key key, Duration maxAge)
-      implements SummaryRequest<AtomicInteger> {
-    @Override
-    public long bytes(AtomicInteger misses) {
-      return Integer.BYTES;
-    }
+  /** What is counted for each key, over a span of {@code cacheFor}. */
+  private enum KeyEvent {
+    /** The sorted scores were missing. Each write sets this count back to zero. */
+    MISS,
+    /** There were enough misses to scan for a member near the top. */
+    SCAN_DUE,
+    /** A scan found too many scores to keep. */
+    TOO_LARGE
   }
 
-  /** Asks whether misses have led to a scan of a key lately. */
-  private record ScannedRequest(Table table, Key key, Duration maxAge)
-      implements SummaryRequest<AtomicBoolean> {
+  /** Asks for the count of one of a key's events. */
+  private record EventsRequest(KeyEvent event, Table table, Key key, Duration maxAge)
+      implements SummaryRequest<AtomicLong> {
     @Override
-    public long bytes(AtomicBoolean scanned) {
-      return Integer.BYTES;
+    public long bytes(AtomicLong count) {
+      return Long.BYTES;
     }
 
     @Override
     public boolean isDroppedByWrites() {
-      return false;
+      return event == KeyEvent.MISS;
     }
   }
 
@@ -80,26 +84,38 @@ final class CachedRankFinder {
     this.query = uncached.query;
     this.call = uncached.call;
     this.cache = cache;
-    this.request = new ScoresRequest(query, uncached.key, call.options(), maxAge);
+    this.request =
+        new ScoresRequest(
+            query, uncached.key, call.level(), call.options().executionProfile(), maxAge);
   }
 
-  @SuppressWarnings("NullableOptional") // Null is a miss, and empty is a key that is too large.
   CompletableFuture<OptionalLong> find() {
-    Optional<SortedScores> cached = cache.find(request);
-    boolean hit = cached != null && cached.isPresent();
-    call.meters().count(hit ? Meters.Event.CACHE_HIT : Meters.Event.CACHE_MISS, 1);
-    if (cached != null) {
-      return cached.map(this::findIn).orElseGet(uncached::find);
+    Optional<SortedScores> cached = requireNonNullElse(cache.find(request), Optional.empty());
+    call.meters().count(cached.isPresent() ? Meters.Event.CACHE_HIT : Meters.Event.CACHE_MISS, 1);
+    if (cached.isPresent()) {
+      return findIn(cached.get());
+    } else if (isTooLarge()) {
+      return uncached.find();
     }
     return scansWhateverTheRank() ? lookUpAnd(this::scan) : uncached.countDownOr(this::scan);
   }
 
   /** Counts a miss, and says whether this caller is the one who scans for those near the top. */
   private boolean scansWhateverTheRank() {
-    MissesRequest misses = new MissesRequest(request.table(), request.key(), request.maxAge());
-    ScannedRequest scanned = new ScannedRequest(request.table(), request.key(), request.maxAge());
-    return cache.findOrAdd(misses, AtomicInteger::new).incrementAndGet() > COUNT_DOWNS_BEFORE_SCAN
-        && !cache.findOrAdd(scanned, AtomicBoolean::new).getAndSet(true);
+    return count(KeyEvent.MISS) > COUNT_DOWNS_BEFORE_SCAN && count(KeyEvent.SCAN_DUE) == 1;
+  }
+
+  private boolean isTooLarge() {
+    return cache.find(eventsOf(KeyEvent.TOO_LARGE)) != null;
+  }
+
+  /** Counts an event, and gives how many there have been. */
+  private long count(KeyEvent event) {
+    return cache.findOrAdd(eventsOf(event), AtomicLong::new).incrementAndGet();
+  }
+
+  private EventsRequest eventsOf(KeyEvent event) {
+    return new EventsRequest(event, request.table(), request.key(), request.maxAge());
   }
 
   /**
@@ -136,13 +152,23 @@ final class CachedRankFinder {
   }
 
   private CompletableFuture<Optional<SortedScores>> sortScores(Call shared) {
+    // The scan that this caller has waited for may have found that out.
+    if (isTooLarge()) {
+      return completedFuture(Optional.empty());
+    }
     return query
         .scan
         .run(
             request.key(),
             () -> new ScoreSorter(request.table(), query.order, cache.maxSummaryBytes()),
             shared)
-        .thenApply(ScoreSorter::sort);
+        .thenApply(
+            sorter -> {
+              if (sorter.isFull()) {
+                var unused = count(KeyEvent.TOO_LARGE);
+              }
+              return sorter.sort();
+            });
   }
 
   private static SortedScores.ScannedRank rankIn(SortedScores scores, RankedMember member) {

@@ -1,36 +1,59 @@
 package io.saltpan.internal.tally;
 
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.IntUnaryOperator;
 import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
- * Finds a member's <em>place</em> in a scan: how many scores were better than its own. Each member
- * is one long, with its place in the low bits and a hash of its key in the rest.
+ * Finds a member's <em>place</em> in a scan: how many scores were better than its own.
  *
- * <p>Among a million members, one in 17 million lookups also finds a stranger's place. That can
- * matter only to a member whose score has changed since the scan, and by one rank.
+ * <p>Keys may be long, so it knows members by a hash of 128 bits. One half chooses a group of about
+ * four members, and the other half tells those apart. However many members there are, a lookup thus
+ * compares 64 bits about four times: at a million lookups a second, a false match would take more
+ * than 100,000 years.
  */
 final class MemberPlaces {
-  private final long[] members;
-  private final long placeMask;
+  private static final int MEMBERS_PER_GROUP = 4;
 
-  /** Takes the members' hashes. It cannot be asked until {@link #fill} has run. */
-  MemberPlaces(long[] hashes) {
-    this.members = hashes;
-    this.placeMask = 2L * Integer.highestOneBit(hashes.length | 1) - 1;
+  /** A fingerprint, a place, and a share of its group's start. */
+  static final int MEMBER_BYTES = Long.BYTES + Integer.BYTES + Integer.BYTES / MEMBERS_PER_GROUP;
+
+  /** For each group, and for the end, its first index in the two arrays below. */
+  private final int[] groupStarts;
+
+  private final long[] fingerprints;
+  private final int[] places;
+
+  /**
+   * Sorts members into their groups.
+   *
+   * @param hashes both halves of each member's {@link #hash}, one member after another
+   * @param placeOf gives a member's place, by its number in that order
+   */
+  MemberPlaces(long[] hashes, IntUnaryOperator placeOf) {
+    int members = hashes.length / 2;
+    int groups = members / MEMBERS_PER_GROUP + 1;
+    this.groupStarts = new int[groups + 1];
+    this.fingerprints = new long[members];
+    this.places = new int[members];
+    for (int member = 0; member < members; member++) {
+      groupStarts[Math.floorMod(hashes[2 * member], groups)]++;
+    }
+    // Each group is filled backward from its end, which leaves its start in the array.
+    for (int group = 1; group <= groups; group++) {
+      groupStarts[group] += groupStarts[group - 1];
+    }
+    for (int member = 0; member < members; member++) {
+      int index = --groupStarts[Math.floorMod(hashes[2 * member], groups)];
+      fingerprints[index] = hashes[2 * member + 1];
+      places[index] = placeOf.applyAsInt(member);
+    }
   }
 
-  /** Gives each member its place, by the index of its hash. */
-  void fill(IntUnaryOperator placeAt) {
-    Arrays.setAll(members, i -> (members[i] & ~placeMask) | placeAt.applyAsInt(i));
-    Arrays.sort(members);
-  }
-
-  /** The hash of a member's canonical clustering values. */
-  static long hash(List<ByteBuffer> identity) {
+  /** The two halves of the hash of a member's canonical clustering values. */
+  static long[] hash(List<ByteBuffer> identity) {
     int size = 0;
     for (ByteBuffer value : identity) {
       size += Integer.BYTES + value.remaining();
@@ -39,18 +62,22 @@ final class MemberPlaces {
     for (ByteBuffer value : identity) {
       bytes.putInt(value.remaining()).put(value.duplicate());
     }
-    return MurmurHash3.hash128x64(bytes.array())[0];
+    return MurmurHash3.hash128x64(bytes.array());
   }
 
-  /** The places of all that have a member's hash: nearly always its own, or none. */
-  int[] of(List<ByteBuffer> identity) {
-    long least = hash(identity) & ~placeMask;
-    int start = SortedScores.countLeading(members.length, i -> members[i] < least);
-    int end = SortedScores.countLeading(members.length, i -> members[i] <= (least | placeMask));
-    return Arrays.stream(members, start, end).mapToInt(one -> (int) (one & placeMask)).toArray();
+  /** A member's place, unless the scan did not see it. */
+  OptionalInt of(List<ByteBuffer> identity) {
+    long[] hash = hash(identity);
+    int group = Math.floorMod(hash[0], groupStarts.length - 1);
+    for (int index = groupStarts[group]; index < groupStarts[group + 1]; index++) {
+      if (fingerprints[index] == hash[1]) {
+        return OptionalInt.of(places[index]);
+      }
+    }
+    return OptionalInt.empty();
   }
 
   long bytes() {
-    return (long) members.length * Long.BYTES;
+    return (long) places.length * MEMBER_BYTES;
   }
 }

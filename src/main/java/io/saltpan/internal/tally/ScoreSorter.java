@@ -12,7 +12,7 @@ import java.util.stream.LongStream;
 /** Collects the scores of a {@link ScoreScan} as {@link SortedScores}, up to a size in bytes. */
 public final class ScoreSorter implements ScoreScan.Tally {
   /** What a member takes in the result if no other has its score. */
-  private static final int MEMBER_BYTES = 2 * Long.BYTES + Integer.BYTES;
+  private static final int MEMBER_BYTES = MemberPlaces.MEMBER_BYTES + Long.BYTES + Integer.BYTES;
 
   /** While it sorts, it holds the scores as they were collected, a copy and the result. */
   private static final int COPIES = 3;
@@ -44,16 +44,16 @@ public final class ScoreSorter implements ScoreScan.Tally {
 
   @Override
   public void add(ByteBuffer score, List<ByteBuffer> member) {
-    long hash = MemberPlaces.hash(table.canonical(member));
+    long[] hash = MemberPlaces.hash(table.canonical(member));
     BigDecimal number = order.hasFixedWidth() ? null : order.number(score);
     if (number == null || order.canPack(number)) {
       packed.add(number == null ? order.pack(score) : order.pack(number));
-      packedMembers.add(hash);
+      packedMembers.add(hash[0]).add(hash[1]);
       resultBytes += MEMBER_BYTES;
     } else {
       unpacked.add(number);
-      unpackedMembers.add(hash);
-      resultBytes += Long.BYTES + SortedScores.bytes(number);
+      unpackedMembers.add(hash[0]).add(hash[1]);
+      resultBytes += MemberPlaces.MEMBER_BYTES + SortedScores.bytes(number);
     }
   }
 
@@ -72,17 +72,7 @@ public final class ScoreSorter implements ScoreScan.Tally {
     if (isFull()) {
       return Optional.empty();
     }
-    long[] scores = packed.build().toArray();
-    MemberPlaces places =
-        new MemberPlaces(
-            LongStream.concat(packedMembers.build(), unpackedMembers.build()).toArray());
-    SortedScores sorted =
-        new SortedScores(order, scores.clone(), unpacked.toArray(BigDecimal[]::new), places);
-    places.fill(
-        i ->
-            i < scores.length
-                ? sorted.countBetter(scores[i])
-                : sorted.countBetter(unpacked.get(i - scores.length)));
-    return Optional.of(sorted);
+    long[] hashes = LongStream.concat(packedMembers.build(), unpackedMembers.build()).toArray();
+    return Optional.of(new SortedScores(order, packed.build().toArray(), unpacked, hashes));
   }
 }

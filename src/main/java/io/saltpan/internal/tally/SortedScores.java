@@ -11,7 +11,7 @@ import java.util.function.IntPredicate;
  *
  * <p>A caller brings a member's present score, which may be worse than the one that the scan saw.
  * The member must not count that as somebody else's, so each member has a {@link MemberPlaces
- * place} too. Together they take 8 bytes for each member, and 12 for each distinct score.
+ * place} too. Together they take 13 bytes for each member, and 12 for each distinct score.
  */
 public final class SortedScores {
   /**
@@ -32,10 +32,15 @@ public final class SortedScores {
 
   private final MemberPlaces places;
 
-  /** Takes the scores in any order, as {@link ScoreOrder} gives them, and sorts both arrays. */
-  SortedScores(ScoreOrder order, long[] packed, BigDecimal[] unpacked, MemberPlaces places) {
+  /**
+   * Takes the scores in any order, as {@link ScoreOrder} gives them.
+   *
+   * @param hashes those of the scores' members in the same order, the packed ones first
+   */
+  SortedScores(
+      ScoreOrder order, long[] packedScores, List<BigDecimal> unpackedScores, long[] hashes) {
+    long[] packed = packedScores.clone();
     Arrays.sort(packed);
-    Arrays.sort(unpacked);
     int[] before = new int[packed.length + 1];
     int count = 0;
     for (int i = 0; i < packed.length; i++) {
@@ -48,30 +53,33 @@ public final class SortedScores {
     this.order = order;
     this.distinct = Arrays.copyOf(packed, count);
     this.packedBefore = Arrays.copyOf(before, count + 1);
-    this.unpacked = unpacked;
-    this.places = places;
+    this.unpacked = unpackedScores.stream().sorted().toArray(BigDecimal[]::new);
+    this.places =
+        new MemberPlaces(
+            hashes,
+            member ->
+                member < packedScores.length
+                    ? countBetter(packedScores[member])
+                    : countBetter(unpackedScores.get(member - packedScores.length)));
   }
 
   /** The rank of a member that has this score now, given its canonical clustering values. */
   public ScannedRank rankOf(ByteBuffer score, List<ByteBuffer> identity) {
     int better =
         order.hasFixedWidth() ? countBetter(order.pack(score)) : countBetter(order.number(score));
-    int[] scanned = places.of(identity);
-    if (Arrays.stream(scanned).anyMatch(place -> place == better)) {
-      return new ScannedRank(better + 1L, true);
-    }
-    // Fewer scores beat the member's scanned one only if that is among those that beat it now.
-    boolean fell = Arrays.stream(scanned).anyMatch(place -> place < better);
-    return new ScannedRank(fell ? better : better + 1L, false);
+    int place = places.of(identity).orElse(Integer.MAX_VALUE);
+    // If the member has fallen, its own scanned score is among those that beat it now.
+    boolean fell = place < better;
+    return new ScannedRank(fell ? better : better + 1L, place == better);
   }
 
-  int countBetter(long packed) {
+  private int countBetter(long packed) {
     int found = Arrays.binarySearch(distinct, packed);
     int others = unpacked.length == 0 ? 0 : countUnpackedBetter(order.unpack(packed));
     return packedBefore[found < 0 ? -found - 1 : found] + others;
   }
 
-  int countBetter(BigDecimal number) {
+  private int countBetter(BigDecimal number) {
     int index = countLeading(distinct.length, i -> order.unpack(distinct[i]).compareTo(number) < 0);
     return packedBefore[index] + countUnpackedBetter(number);
   }
@@ -81,7 +89,7 @@ public final class SortedScores {
   }
 
   /** How many indexes pass a test, which none passes after the first that fails. */
-  static int countLeading(int size, IntPredicate test) {
+  private static int countLeading(int size, IntPredicate test) {
     int low = 0;
     int high = size;
     while (low < high) {
