@@ -286,6 +286,13 @@ class GuardrailsTest {
       String cursor = ranking.query(KEY).first(1).nextCursor().orElseThrow();
       assertSame(openRanking(b).query(KEY).after(cursor).first(5).items(), ranked.subList(1, 6));
     }
+    try (Saltpan a = newPan();
+        Saltpan b = newPan()) {
+      assertThat(openRanking(a).query(KEY).count()).isEqualTo(1200);
+      assertThat(openRanking(a).rankOf(KEY, 3)).hasValue(4);
+      assertSame(
+          openRanking(b).around(300, KEY, ranked.get(400).id()).items(), ranked.subList(100, 701));
+    }
   }
 
   @Test

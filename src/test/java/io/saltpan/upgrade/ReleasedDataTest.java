@@ -262,6 +262,9 @@ class ReleasedDataTest {
       assertThat(standings.first(2).items()).isEqualTo(ranked.subList(0, 2));
       assertThat(standings.after(cursor(table.table() + ".next")).first(100).items())
           .isEqualTo(ranked.subList(3, ranked.size()));
+      Ranking.Standings<Product> above = standings.before(cursor(table.table() + ".next"));
+      assertThat(above.first(2).items()).isEqualTo(ranked.subList(1, 3));
+      assertThat(above.count()).isEqualTo(3);
       for (Product member : members) {
         assertThat(handle.get(CATEGORY, member.id())).contains(member);
       }
