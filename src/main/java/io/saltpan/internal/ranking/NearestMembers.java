@@ -93,8 +93,8 @@ final class NearestMembers {
         : readLoose(ceilings).thenCompose(unused -> walk.run());
   }
 
-  private List<ByteBuffer> spanning(List<ByteBuffer> rank) {
-    return side.grid.spanning(RankingSideTable.ceiling(rank).value());
+  private List<ByteBuffer> spanning(List<ByteBuffer> position) {
+    return side.grid.spanning(RankingSideTable.ceiling(position).value());
   }
 
   private CompletableFuture<Void> readLoose(List<ByteBuffer> ceilings) {

@@ -8,19 +8,19 @@ import java.util.List;
 /**
  * A member that has a score, with its row in the user's table.
  *
- * @param rank the position that its entry would have under an exact ceiling
+ * @param position the clustering key that its entry would have under an exact ceiling
  */
-record RankedMember(Member member, List<ByteBuffer> rank, Row row) {
+record RankedMember(Member member, List<ByteBuffer> position, Row row) {
 
   ByteBuffer score() {
-    return RankingSideTable.ceiling(rank).value();
+    return RankingSideTable.ceiling(position).value();
   }
 
   CursorPosition gapAbove() {
-    return new CursorPosition(rank, 0, 0, /* past= */ false);
+    return new CursorPosition(position, 0, 0, /* past= */ false);
   }
 
   CursorPosition gapBelow() {
-    return new CursorPosition(rank, 0, 0, /* past= */ true);
+    return new CursorPosition(position, 0, 0, /* past= */ true);
   }
 }

@@ -58,7 +58,7 @@ public final class RankingChunks {
     ended = !page.isFull();
     List<RawRow> rows = new ArrayList<>();
     for (RankedMember member : page.page()) {
-      if (until != null && !TopK.isAbove(query.side, member.rank(), until)) {
+      if (until != null && !TopK.isAbove(query.side, member.position(), until)) {
         ended = true;
         break;
       }

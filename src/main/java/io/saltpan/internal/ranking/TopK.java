@@ -28,7 +28,7 @@ final class TopK {
 
   private final RankingSideTable side;
   private final Comparator<List<ByteBuffer>> nearestFirst;
-  private final NavigableMap<List<ByteBuffer>, RankedMember> ranks;
+  private final NavigableMap<List<ByteBuffer>, RankedMember> members;
 
   /** By clustering key alone, since a resize may show one member in two partitions. */
   private final Set<List<ByteBuffer>> identities = new HashSet<>();
@@ -42,23 +42,23 @@ final class TopK {
     this.gap = gap;
     this.upward = upward;
     this.nearestFirst = upward ? (a, b) -> side.compare(b, a) : side::compare;
-    this.ranks = new TreeMap<>(nearestFirst);
+    this.members = new TreeMap<>(nearestFirst);
   }
 
-  /** Whether a rank lies above a gap. */
-  static boolean isAbove(RankingSideTable side, List<ByteBuffer> rank, CursorPosition gap) {
-    return side.compare(rank, gap.clustering()) < (gap.past() ? 1 : 0);
+  /** Whether a position lies above a gap. */
+  static boolean isAbove(RankingSideTable side, List<ByteBuffer> position, CursorPosition gap) {
+    return side.compare(position, gap.clustering()) < (gap.past() ? 1 : 0);
   }
 
   void offer(RankedMember offered) {
-    if ((gap != null && isAbove(side, offered.rank(), gap) != upward)
+    if ((gap != null && isAbove(side, offered.position(), gap) != upward)
         || !identities.add(offered.member().identity())) {
       return;
     }
-    ranks.put(offered.rank(), offered);
+    members.put(offered.position(), offered);
     bytes += RawRow.bytes(offered.row());
-    if (ranks.size() > size + 1) {
-      RankedMember dropped = ranks.pollLastEntry().getValue();
+    if (members.size() > size + 1) {
+      RankedMember dropped = members.pollLastEntry().getValue();
       identities.remove(dropped.member().identity());
       bytes -= RawRow.bytes(dropped.row());
     }
@@ -69,7 +69,7 @@ final class TopK {
   }
 
   int count() {
-    return ranks.size();
+    return members.size();
   }
 
   /** About how much of the heap its rows take. */
@@ -79,12 +79,12 @@ final class TopK {
 
   /** Whether a member is known to lie beyond the page. */
   boolean isFull() {
-    return ranks.size() > size;
+    return members.size() > size;
   }
 
-  /** The rank of the page's farthest member. It must be full, and have a size. */
+  /** The position of the page's farthest member. It must be full, and have a size. */
   List<ByteBuffer> farthest() {
-    return ranks.lowerKey(ranks.lastKey());
+    return members.lowerKey(members.lastKey());
   }
 
   /** Whether the page is full, and ends no farther from the gap than an entry lies. */
@@ -99,7 +99,7 @@ final class TopK {
   /** The page, best first. */
   List<RankedMember> page() {
     List<RankedMember> page =
-        new ArrayList<>(ranks.values()).subList(0, Math.min(size, ranks.size()));
+        new ArrayList<>(members.values()).subList(0, Math.min(size, members.size()));
     if (upward) {
       Collections.reverse(page);
     }
