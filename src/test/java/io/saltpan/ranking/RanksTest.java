@@ -214,6 +214,23 @@ class RanksTest {
   }
 
   @Test
+  void whileScoresAreMissingOnlyTheFirstCallerFarFromTheTopTriesToCountDown() {
+    load(SIZE);
+    Ranking<Player> cached = cached(instances.start(script.session()));
+    assertThat(cached.rankOf(BOARD, 590)).hasValue(590);
+    cached.put(player(0, 100_000));
+    AtomicInteger entryReads = new AtomicInteger();
+    script.reply(
+        sent -> {
+          entryReads.addAndGet(sent.cql().contains("_ranking") ? 1 : 0);
+          return sent.execute();
+        });
+
+    assertThat(cached.rankOf(BOARD, 520)).hasValue(521);
+    assertThat(entryReads).hasValue(0);
+  }
+
+  @Test
   void callersWithOtherDeadlinesOrTtlsUseTheSameCachedScores() {
     load(SIZE);
     Ranking<Player> cached = cached(instances.start(script.session()));

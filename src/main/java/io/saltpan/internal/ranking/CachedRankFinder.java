@@ -11,12 +11,15 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.tally.ScoreSorter;
 import io.saltpan.internal.tally.SortedScores;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a rank under {@code cacheFor}: the member's present score among the key's cached {@link
@@ -73,6 +76,30 @@ final class CachedRankFinder {
     }
   }
 
+  /**
+   * Asks where counting down gives up. Without it, each caller far from the top would read hundreds
+   * of entries before it waits for a scan. If it is out of date, that costs only a scan.
+   */
+  private record CutoffRequest(RankingQuery query, Key key, Duration maxAge)
+      implements SummaryRequest<AtomicReference<@Nullable ByteBuffer>> {
+    private static final int SCORE_BYTES = 128;
+
+    @Override
+    public Table table() {
+      return query.side.main;
+    }
+
+    @Override
+    public long bytes(AtomicReference<@Nullable ByteBuffer> cutoff) {
+      return SCORE_BYTES;
+    }
+
+    @Override
+    public boolean isDroppedByWrites() {
+      return false;
+    }
+  }
+
   private final RankFinder uncached;
   private final RankingQuery query;
   private final Call call;
@@ -97,7 +124,10 @@ final class CachedRankFinder {
     } else if (isTooLarge()) {
       return uncached.find();
     }
-    return scansWhateverTheRank() ? lookUpAnd(this::scan) : uncached.countDownOr(this::scan);
+    CutoffRequest cutoff = new CutoffRequest(query, request.key(), request.maxAge());
+    return scansWhateverTheRank()
+        ? lookUpAnd(this::scan)
+        : uncached.countDownOr(this::scan, cache.findOrAdd(cutoff, AtomicReference::new));
   }
 
   /** Counts a miss, and says whether this caller is the one who scans for those near the top. */
@@ -148,7 +178,8 @@ final class CachedRankFinder {
     return cache
         .summarize(request, call, this::sortScores)
         .thenCompose(
-            scores -> scores.isPresent() ? answer(rankIn(scores.get(), member)) : uncached.find());
+            scores ->
+                scores.isPresent() ? answer(rankIn(scores.get(), member)) : uncached.scan(member));
   }
 
   private CompletableFuture<Optional<SortedScores>> sortScores(Call shared) {

@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds one member's rank: reads its score, and counts the other members that beat it.
@@ -47,7 +49,7 @@ final class RankFinder {
   }
 
   CompletableFuture<OptionalLong> find() {
-    return countDownOr(this::scan);
+    return countDownOr(this::scan, new AtomicReference<>());
   }
 
   /** The member, unless it has no rank. */
@@ -55,12 +57,18 @@ final class RankFinder {
     return query.scores.find(key, clustering, layout, call);
   }
 
-  /** The rank of a member near the top, or else what {@code further} makes of the member. */
+  /**
+   * The rank of a member near the top, or else what {@code further} makes of the member.
+   *
+   * @param cutoff the ceiling at which a count down of this key last gave up, if one did. None is
+   *     tried for a score below it.
+   */
   CompletableFuture<OptionalLong> countDownOr(
-      Function<RankedMember, CompletableFuture<OptionalLong>> further) {
+      Function<RankedMember, CompletableFuture<OptionalLong>> further,
+      AtomicReference<@Nullable ByteBuffer> cutoff) {
     return query
         .guard
-        .read(call, layout -> lookUp(layout).thenCompose(this::countDown))
+        .read(call, layout -> lookUp(layout).thenCompose(found -> countDown(found, cutoff)))
         .thenCompose(
             found ->
                 found.isEmpty() || found.get().rank().isPresent()
@@ -68,17 +76,25 @@ final class RankFinder {
                     : further.apply(found.get().member()));
   }
 
-  private CompletableFuture<Optional<CountedDown>> countDown(Optional<RankedMember> found) {
+  private CompletableFuture<Optional<CountedDown>> countDown(
+      Optional<RankedMember> found, AtomicReference<@Nullable ByteBuffer> cutoff) {
     if (found.isEmpty()) {
       return completedFuture(Optional.empty());
     }
     RankedMember own = found.get();
+    ByteBuffer gaveUpAt = cutoff.get();
+    if (gaveUpAt != null && query.order.isBetter(gaveUpAt, own.score())) {
+      return completedFuture(Optional.of(new CountedDown(own, OptionalLong.empty())));
+    }
     return entriesAbove(own.score())
         .thenCompose(
-            entries ->
-                entries.size() > MAX_ENTRIES
-                    ? completedFuture(OptionalLong.empty())
-                    : query.scores.ofEntries(entries, call).thenApply(all -> rankAmong(all, own)))
+            entries -> {
+              if (entries.size() > MAX_ENTRIES) {
+                cutoff.set(entries.get(MAX_ENTRIES).ceiling().value());
+                return completedFuture(OptionalLong.empty());
+              }
+              return query.scores.ofEntries(entries, call).thenApply(all -> rankAmong(all, own));
+            })
         .thenApply(rank -> Optional.of(new CountedDown(own, rank)));
   }
 
