@@ -147,7 +147,7 @@ class RanksInProductionTest {
             .openRankingLowestFirst("seconds");
     List<Lap> sorted =
         IntStream.range(0, 900)
-            .mapToObj(i -> new Lap("spa", "x".repeat(i), i / 2))
+            .mapToObj(i -> new Lap("spa", "x".repeat(i), i - i % 2))
             .sorted(
                 Comparator.comparing(Lap::seconds)
                     .thenComparing(Lap::driver, Comparator.reverseOrder()))

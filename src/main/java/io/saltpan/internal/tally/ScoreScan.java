@@ -23,7 +23,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -104,7 +103,7 @@ public final class ScoreScan {
     Function<Layout, ScanPass<T>> start =
         layout -> new ScanPass<>(key, layout.read(key, 0), newTally.get(), call);
     // The range is only a guess until the first step has a lease.
-    AtomicReference<ScanPass<T>> current = new AtomicReference<>(start.apply(table.layout()));
+    List<ScanPass<T>> current = new ArrayList<>(List.of(start.apply(table.layout())));
     return Futures.repeat(
             () -> {
               call.restartDeadline();
@@ -112,15 +111,15 @@ public final class ScoreScan {
                   .read(
                       call,
                       layout -> {
-                        if (!layout.read(key, 0).equals(current.get().range)) {
-                          current.set(start.apply(layout));
+                        if (!layout.read(key, 0).equals(current.get(0).range)) {
+                          current.set(0, start.apply(layout));
                         }
-                        return current.get().fetch();
+                        return current.get(0).fetch();
                       })
-                  .thenApply(answers -> current.get().accept(answers))
-                  .exceptionally(error -> current.get().shortenPages(error));
+                  .thenApply(answers -> current.get(0).accept(answers))
+                  .exceptionally(error -> current.get(0).shortenPages(error));
             })
-        .thenApply(unused -> current.get().tally);
+        .thenApply(unused -> current.get(0).tally);
   }
 
   /** One pass through one range of buckets. */
