@@ -144,14 +144,14 @@ class RankingFormatTest {
 
     String id =
         SchemaReader.read(SESSION, TableName.parse(table, Optional.empty())).id().toString();
-    ByteBuffer member = hash(id, BOARD, "\0\0\0\7");
+    ByteBuffer member = hash(id, "score", BOARD, "\0\0\0\7");
     Row row =
         SESSION
             .execute(
                 "SELECT saltpan_slots FROM "
                     + table
                     + "_ranking_adds WHERE key_hash = ? AND shard = ? AND member_hash = ?",
-                hash(id, BOARD),
+                hash(id, "score", BOARD),
                 member.get(0) & 15,
                 member)
             .one();

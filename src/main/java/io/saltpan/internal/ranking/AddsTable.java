@@ -19,6 +19,7 @@ import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.scan.PartitionRows;
+import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.ServerRefusal;
@@ -67,16 +68,18 @@ public final class AddsTable {
   private final Table main;
   private final TableName name;
   private final ByteBuffer tableId;
+  private final ByteBuffer scoreName;
   private final LazyStatement selectSlots;
   private final LazyStatement selectValues;
   private final LazyStatement putSlot;
   private final LazyStatement putValue;
   private final LazyStatement deletePartition;
 
-  AddsTable(Table main) {
+  AddsTable(Table main, Column score) {
     this.main = main;
     this.name = RankingDefinition.addsTableOf(main.name());
     this.tableId = UTF_8.encode(main.structure().schema().id().toString());
+    this.scoreName = UTF_8.encode(score.name());
     StatementCache statements = main.statements();
     String from = " FROM " + name.cql();
     String update = "UPDATE " + name.cql() + " USING TTL ? AND TIMESTAMP ? SET ";
@@ -141,12 +144,13 @@ public final class AddsTable {
 
   /**
    * Members may choose their own names, so the hash must be one whose collisions cannot be found.
-   * With the table's id in it, a table that is created anew inherits nothing.
+   * With the table's id and the score's name in it, neither a table that is created anew nor a
+   * ranking by another column inherits any adds.
    */
   private ByteBuffer hash(List<ByteBuffer> values) {
     try {
       MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      digest.update(join(KeyStructure.concat(List.of(tableId), values)));
+      digest.update(join(KeyStructure.concat(List.of(tableId, scoreName), values)));
       return ByteBuffer.wrap(Arrays.copyOf(digest.digest(), HASH_BYTES));
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("every JVM has SHA-256", e);

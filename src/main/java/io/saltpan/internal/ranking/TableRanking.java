@@ -42,7 +42,7 @@ public final class TableRanking {
         new SideTableSchema(main.structure(), score, definition.lowestFirst()).structureOf(actual);
     this.ranking = ranking;
     this.side = new RankingSideTable(main, main.sideTable(structure), score, grid);
-    this.adds = new AddsTable(main);
+    this.adds = new AddsTable(main, score);
     this.scores = new ScoreLookup(side, adds);
     this.updates = new SideTableUpdates(side, adds);
     this.completeness = new SideTableCompleteness(session, side, ranking.addedAt());
