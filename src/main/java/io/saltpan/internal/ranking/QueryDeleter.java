@@ -28,9 +28,14 @@ public final class QueryDeleter {
 
   /** Deletes the rows of a query that selects only their primary keys. */
   public static CompletableFuture<Void> run(Writer writer, QuerySpec read, Call call) {
+    long timestamp = writer.reserve(call);
+    return writer.asOneWrite(read.table(), timestamp, runAt(timestamp, writer, read, call));
+  }
+
+  private static CompletableFuture<Void> runAt(
+      long timestamp, Writer writer, QuerySpec read, Call call) {
     Table table = read.table();
     Slice slice = read.slice();
-    long timestamp = writer.reserve(call);
     CompletableFuture<Void> members =
         table.layout().ranking() != null && !slice.equals(Slice.ALL)
             ? eachChunk(read, call, deletes -> writer.write(deletes, false, timestamp, call))

@@ -6,8 +6,10 @@ import io.saltpan.internal.ranking.AddsTable;
 import io.saltpan.internal.ranking.TableRanking;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.LateWrites;
 import io.saltpan.internal.write.Write;
+import io.saltpan.internal.write.WrittenColumns;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -56,13 +58,35 @@ record LateWriteCheck(ScoreAdder adder, Call call) {
                         for (int i = 0; i < reached.size(); i++) {
                           MemberWrites late = all.get(reached.get(i));
                           if (!wasWrittenAfter(scores.get(i), late.timestamp())) {
-                            late.writes().forEach(write -> again.add(write.at(Write.NO_TIMESTAMP)));
+                            again.addAll(toRepeat(late.writes(), ranked));
                             beaten = Math.max(beaten, slots.get(reached.get(i)).timestamp());
                           }
                         }
                         return new LateWrites.Overtaken(again, beaten);
                       });
             });
+  }
+
+  /**
+   * What restores the effect of a member's writes. Sums replace only the score, and a put's other
+   * columns may have been updated since.
+   */
+  private static List<Write> toRepeat(List<Write> writes, TableRanking ranked) {
+    int last = writes.size() - 1;
+    while (!ranked.replacesScore(writes.get(last))) {
+      last--;
+    }
+    Write write = writes.get(last);
+    if (write.change() instanceof Change.Put put) {
+      Change scoreAlone =
+          new Change.Put(
+              put.rows(),
+              new WrittenColumns(write.table(), List.of(ranked.score())),
+              Collections.singletonList(put.valueOf(ranked.score().name())),
+              put.lifetime());
+      return List.of(write.with(scoreAlone).at(Write.NO_TIMESTAMP));
+    }
+    return writes.stream().skip(last).map(each -> each.at(Write.NO_TIMESTAMP)).toList();
   }
 
   private List<MemberWrites> byMember(List<Write> writes, TableRanking ranked) {

@@ -13,7 +13,7 @@ public interface LateWrites {
   /**
    * Some rows whose writes have to be made again.
    *
-   * @param writes all that were made to those rows, in order, without timestamps
+   * @param writes what is to be written again, in order, without timestamps
    * @param beaten the greatest timestamp that their scores had
    */
   record Overtaken(List<Write> writes, long beaten) {}

@@ -46,6 +46,7 @@ public final class Writer {
   private final TimestampGenerator generator;
   private final AtomicLong lastTimestamp = new AtomicLong(Long.MIN_VALUE);
   private final ConditionQueue conditions = new ConditionQueue();
+  private final WritesInFlight inFlight = new WritesInFlight();
   private final SideTable sideTables;
   private final LateWrites lateWrites;
   private final Consumer<Write> listener;
@@ -165,9 +166,11 @@ public final class Writer {
     WriteOrder order = writes.size() == 1 ? null : WriteOrder.of(writes);
     boolean lists = false;
     boolean ranked = false;
+    boolean takesAdds = false;
     for (Write write : writes) {
       lists |= write.change().addsToList();
       ranked |= write.table().layout().ranking() != null;
+      takesAdds |= takesAdds(write.table());
     }
     int lead = order == null ? 0 : order.lead();
     boolean even = ranked && channel.call().options().timestamp().isEmpty();
@@ -183,9 +186,29 @@ public final class Writer {
     CompletableFuture<Void> done =
         reporting(Futures.start(operation::run), operation, ordered, copies);
     // Sums, which have timestamps of their own, are meant to lose to later ones.
-    return even && !copies && writes.get(0).ownTimestamp() == Write.NO_TIMESTAMP
-        ? done.thenCompose(unused -> repeatIfOvertaken(ordered, timestamp, channel.call()))
-        : done;
+    if (!even || copies || writes.get(0).ownTimestamp() != Write.NO_TIMESTAMP) {
+      return done;
+    }
+    CompletableFuture<Void> checked =
+        done.thenCompose(unused -> repeatIfOvertaken(ordered, timestamp, channel.call()));
+    // A window that waits for the one before it must not be waited for in turn.
+    if (takesAdds && channel.previous().isDone()) {
+      inFlight.add(timestamp, checked);
+    }
+    return checked;
+  }
+
+  /** Takes note of work in several steps that has one reserved timestamp, and returns it. */
+  public CompletableFuture<Void> asOneWrite(
+      Table table, long reserved, CompletableFuture<Void> work) {
+    if (takesAdds(table)) {
+      inFlight.add(even(reserved), work);
+    }
+    return work;
+  }
+
+  private static boolean takesAdds(Table table) {
+    return table.catalog().schema().snapshot().takesAdds();
   }
 
   /** The timestamp that a write to a ranked table gets in place of one that was reserved. */
@@ -198,7 +221,7 @@ public final class Writer {
    * applies.
    */
   public static boolean mayBeOvertaken(Table table, long timestamp) {
-    return table.catalog().schema().snapshot().takesAdds()
+    return takesAdds(table)
         && table.catalog().clocks().micros() - timestamp > TOO_QUICK_TO_BE_OVERTAKEN;
   }
 
@@ -210,17 +233,22 @@ public final class Writer {
         slow.add(write.at(write.timestampOr(timestamp)));
       }
     }
-    return slow.isEmpty()
-        ? Futures.done()
-        : lateWrites
-            .among(slow, call)
-            .thenCompose(
-                late ->
-                    write(
-                        late.writes(),
-                        false,
-                        Math.min(now(call), late.beaten() + HEAD_START),
-                        call));
+    if (slow.isEmpty()) {
+      return Futures.done();
+    }
+    return lateWrites
+        .among(slow, call)
+        .thenCompose(
+            first -> {
+              if (first.writes().isEmpty()) {
+                return Futures.done();
+              }
+              long later = Math.min(now(call), first.beaten() + HEAD_START);
+              // The second check leaves out the members that those writes have replaced.
+              return call.awaitShared(inFlight.ended(timestamp, later), "the end of a later write")
+                  .thenCompose(unused -> lateWrites.among(slow, call))
+                  .thenCompose(second -> write(second.writes(), false, later, call));
+            });
   }
 
   /** Tells the listener and the count of hot keys of an operation's writes, if they were sent. */
