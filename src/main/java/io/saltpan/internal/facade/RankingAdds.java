@@ -5,6 +5,7 @@ import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.score.MemberId;
 import io.saltpan.internal.score.ScoreAdder;
+import io.saltpan.internal.write.Lifetime;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the calls for a ranking handle's adds, and refuses those that the ranking cannot take. */
@@ -37,6 +38,15 @@ final class RankingAdds implements AddCall.AddCalls {
     } else if (target.options().timestamp().isPresent()) {
       throw open.table.refuse(
           "an add takes no timestamp, since it goes on from the last put. Remove withTimestamp(…), and use from(…) for events that may come twice.");
+    } else if (target
+        .options()
+        .ttl()
+        .map(Lifetime::seconds)
+        .filter(Lifetime::mayBeRefused)
+        .isPresent()) {
+      // The slot would be stored with that expiry, and no later sum of the member could be.
+      throw open.table.refuse(
+          "an add takes no TTL that ends after January 2038 or lasts over 20 years, since the server may refuse it. Shorten the TTL, or make it zero for none.");
     }
     MemberId member = adder.member(open.primaryKey(primaryKey));
     // A key's adds share their requests, so one that cannot be placed must not get among them.

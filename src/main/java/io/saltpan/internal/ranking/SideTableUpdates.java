@@ -73,13 +73,12 @@ final class SideTableUpdates {
       }
     }
     CompletableFuture<Void> recorded = Futures.done();
-    if (adds.exists()) {
-      if (call.options().timestamp().isPresent()
-          && ordered.stream().anyMatch(side::replacesScore)) {
+    if (adds.exists() && ordered.stream().anyMatch(side::replacesScore)) {
+      if (call.options().timestamp().isPresent()) {
         throw ownTimestampRefusal(side.main);
       }
-      // An add reads a quorum. If that missed this write, the add would count as made before it.
-      call.defaultToLocalQuorum();
+      // An add reads a quorum. If that missed this write, the write would erase the later add.
+      call.raiseToLocalQuorum();
       recorded = recordKeyDeletes(ordered, call);
     }
     return recorded

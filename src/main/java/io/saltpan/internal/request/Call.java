@@ -154,12 +154,9 @@ public final class Call {
     return this;
   }
 
-  /**
-   * Makes later requests at LOCAL_QUORUM, if the caller chose no level and the driver's is one
-   * replica.
-   */
-  public void defaultToLocalQuorum() {
-    if (options.consistency().isEmpty() && needsOneReplica()) {
+  /** Makes later requests at LOCAL_QUORUM, if the call's level asks for one replica at most. */
+  public void raiseToLocalQuorum() {
+    if (needsOneReplica() || level().equals("ANY")) {
       options = options.withConsistency(ConsistencyLevel.LOCAL_QUORUM);
     }
   }

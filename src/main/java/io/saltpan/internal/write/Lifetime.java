@@ -67,9 +67,14 @@ public record Lifetime(@Nullable Integer ttl, long endsBy) {
 
   /** Extends a TTL. Gives zero, for no TTL, if a server might refuse the sum. */
   public static int longer(int ttl, long seconds) {
-    long now = System.currentTimeMillis() / 1000;
     long sum = ttl + seconds;
-    return sum > MAX_TTL || (now < LAST_EXPIRY && now + sum > LAST_EXPIRY) ? 0 : (int) sum;
+    return mayBeRefused(sum) ? 0 : (int) sum;
+  }
+
+  /** Whether a TTL is too long for some servers. */
+  public static boolean mayBeRefused(long ttl) {
+    long now = System.currentTimeMillis() / 1000;
+    return ttl > MAX_TTL || (now < LAST_EXPIRY && now + ttl > LAST_EXPIRY);
   }
 
   /** Rounds up, since a TTL of zero would never expire. */
