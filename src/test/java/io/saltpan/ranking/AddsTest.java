@@ -23,6 +23,7 @@ import io.saltpan.ranking.Boards.Player;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Script;
+import io.saltpan.testing.Sessions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -32,6 +33,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -226,13 +228,7 @@ class AddsTest {
           if (sent.isRead() || sent.cql().contains("_adds")) {
             return sent.execute();
           }
-          BoundStatement write = sent.first();
-          timestamp.complete(
-              write.getLong(
-                  write
-                      .getPreparedStatement()
-                      .getVariableDefinitions()
-                      .firstIndexOf("\"[timestamp]\"")));
+          timestamp.complete(timestampOf(sent));
           return gate.thenCompose(opened -> sent.execute());
         });
     CompletionStage<Void> held =
@@ -257,6 +253,67 @@ class AddsTest {
     held.toCompletableFuture().join();
     OTHER.add(1, board, 1);
     assertThat(score(1)).isEqualTo(kind.equals("put") ? 101 : 1);
+  }
+
+  private static long timestampOf(Script.Sent sent) {
+    BoundStatement write = sent.first();
+    return write.getLong(
+        write.getPreparedStatement().getVariableDefinitions().firstIndexOf("\"[timestamp]\""));
+  }
+
+  /** The instance's clock stands still, so that its two writes are microseconds apart. */
+  @ParameterizedTest
+  @ValueSource(strings = {"delete", "deleteAll", "update"})
+  void aPutThatIsMadeAgainDoesNotUndoItsInstancesNextWrite(String kind) {
+    ONE.add(0, board, 2);
+    ONE.query("another board").deleteAll();
+    put(1, 0);
+    int bucket = cell(1).getInt(3);
+    long start = System.currentTimeMillis() * 1000 + 1000;
+    AtomicLong clock = new AtomicLong(start);
+    Script script = new Script(Sessions.withTimestamps(SESSION, clock::get));
+    Ranking<Player> ranking = open(INSTANCES.start(script.session()), TABLE);
+    SESSION.execute(
+        "UPDATE "
+            + TABLE
+            + " USING TIMESTAMP ? SET score = 10 WHERE board = ? AND bucket = ? AND id = 1",
+        start - 2,
+        board,
+        bucket);
+    for (int i = 0; i < 5; i++) {
+      OTHER.add(1, board, 1);
+    }
+    CompletableFuture<Void> bothMade = new CompletableFuture<>();
+    CompletableFuture<Void> putChecked = new CompletableFuture<>();
+    script.reply(
+        sent -> {
+          if (sent.isRead()) {
+            boolean readsScore = sent.cql().contains("TTL(");
+            return sent.execute()
+                .whenComplete(
+                    (answer, error) -> {
+                      if (readsScore) {
+                        putChecked.complete(null);
+                      }
+                    });
+          }
+          return (sent.cql().startsWith("DELETE") ? putChecked : bothMade)
+              .thenCompose(opened -> sent.execute());
+        });
+
+    var put = ranking.putAsync(new Player(board, 1, "second", 100));
+    var next =
+        switch (kind) {
+          case "delete" -> ranking.deleteAsync(board, 1);
+          case "deleteAll" -> ranking.query(board).deleteAllAsync();
+          default -> ranking.update(board, 1).set("name", "third").runAsync();
+        };
+    clock.addAndGet(10_000);
+    bothMade.complete(null);
+    join(Stream.of(put, next));
+
+    assertThat(OTHER.get(board, 1).orElse(null))
+        .isEqualTo(kind.equals("update") ? new Player(board, 1, "third", 100) : null);
   }
 
   @Test
@@ -313,6 +370,36 @@ class AddsTest {
   }
 
   @Test
+  void anAddThatFailsAfterItsSlotIsStoredMayHaveBeenApplied() {
+    String table = Db.table(PLAYERS);
+    Ranking<Player> ranking = open(INSTANCES.start(SCRIPT.session()), table);
+    ranking.add(1, BOARD, 1);
+    SCRIPT.reply(
+        sent -> {
+          if (!sent.cql().contains(table.substring(table.indexOf('.') + 1) + "_ranking_adds")
+              || !sent.cql().contains("[?] = ?")) {
+            return sent.execute();
+          }
+          BoundStatement slot = sent.first();
+          return SESSION
+              .executeAsync(
+                  "UPDATE "
+                      + table
+                      + "_ranking_adds SET saltpan_slots['foreign'] = 0x00 WHERE key_hash = ? AND shard = ? AND member_hash = ?",
+                  slot.getByteBuffer("key_hash"),
+                  slot.getInt("shard"),
+                  slot.getByteBuffer("member_hash"))
+              .toCompletableFuture()
+              .thenCompose(unused -> sent.execute());
+        });
+
+    assertThatThrownBy(() -> ranking.add(1, BOARD, 1))
+        .hasMessageContaining("another client")
+        .isInstanceOfSatisfying(
+            SaltpanException.class, e -> assertThat(e.mayHaveBeenApplied()).isTrue());
+  }
+
+  @Test
   void putsUseAQuorumOnceATableTakesAdds() {
     ONE.add(1, board, 1);
     List<ConsistencyLevel> levels = new CopyOnWriteArrayList<>();
@@ -325,9 +412,21 @@ class AddsTest {
         });
 
     ONE.put(new Player(board, 2, "named", 1));
-    ONE.with(CallOptions.none().withConsistency(ConsistencyLevel.ONE))
-        .put(new Player(board, 2, "named", 1));
-    assertThat(levels).containsExactly(ConsistencyLevel.LOCAL_QUORUM, ConsistencyLevel.ONE);
+    for (ConsistencyLevel level : List.of(ConsistencyLevel.LOCAL_ONE, ConsistencyLevel.ALL)) {
+      ONE.with(CallOptions.none().withConsistency(level)).put(new Player(board, 2, "named", 1));
+    }
+    assertThat(levels)
+        .containsExactly(
+            ConsistencyLevel.LOCAL_QUORUM, ConsistencyLevel.LOCAL_QUORUM, ConsistencyLevel.ALL);
+  }
+
+  @Test
+  void anAddWithATtlThatTheServerMayRefuseLeavesItsMemberUsable() {
+    Ranking<Player> tooLong = ONE.with(CallOptions.none().withTtl(Duration.ofDays(19 * 365)));
+    assertRefused(TABLE, () -> tooLong.add(1, board, 1), "2038");
+
+    ONE.add(2, board, 1);
+    assertThat(score(1)).isEqualTo(2);
   }
 
   @Test

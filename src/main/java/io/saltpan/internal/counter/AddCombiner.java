@@ -98,6 +98,11 @@ public final class AddCombiner {
     failed.forgetUpTo(slot, position);
   }
 
+  /** Those of an update's adds that have not failed meanwhile, for a second attempt at it. */
+  public List<Add> stillAwaited(List<Add> adds) {
+    return adds.stream().filter(add -> !dropIfGivenUp(add)).toList();
+  }
+
   private boolean dropIfGivenUp(Add add) {
     boolean givenUp = add.outcome().isDone();
     if (givenUp) {

@@ -49,11 +49,7 @@ public final class ScoreLookup {
   /** The cells of the members with these primary keys, in the same order. */
   public CompletableFuture<List<ScoreCell>> find(
       List<List<ByteBuffer>> primaryKeys, Layout layout, Call call) {
-    Table main = side.main;
-    List<Member> members =
-        primaryKeys.stream()
-            .map(values -> Member.under(layout, main, main.key(values), main.clustering(values)))
-            .toList();
+    List<Member> members = membersOf(primaryKeys, layout);
     return lookup
         .find(members, call, this::cellIn)
         .thenCompose(
@@ -64,6 +60,32 @@ public final class ScoreLookup {
                     call))
         .thenApply(
             cells -> members.stream().map(member -> requireNonNull(cells.get(member))).toList());
+  }
+
+  /**
+   * The timestamps of the scores that the side table has for these members, in the same order. It
+   * is the least long for a member that has none there.
+   */
+  public CompletableFuture<List<Long>> rankedAt(
+      List<List<ByteBuffer>> primaryKeys, Layout layout, Call call) {
+    List<Member> members = membersOf(primaryKeys, layout);
+    return side.states
+        .stored(members, call)
+        .thenApply(
+            states ->
+                members.stream()
+                    .map(states::get)
+                    .map(
+                        row ->
+                            row == null || row.state() == null ? Long.MIN_VALUE : row.timestamp())
+                    .toList());
+  }
+
+  private List<Member> membersOf(List<List<ByteBuffer>> primaryKeys, Layout layout) {
+    Table main = side.main;
+    return primaryKeys.stream()
+        .map(values -> Member.under(layout, main, main.key(values), main.clustering(values)))
+        .toList();
   }
 
   private @Nullable ScoreCell cellIn(Row row) {

@@ -16,7 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One member's part in a {@link ScoreUpdate}: it decides what is written for the member at each
- * step.
+ * step, and does no I/O.
+ *
+ * <p>The usual add, to a member that has a score, needs only {@link #begin} and {@link
+ * #afterSlots}. The rest is for a member without one. Its generation may turn out to be one that
+ * had already ended, and the adds then <em>move</em> to the next. Or a tombstone may hide its sum,
+ * which is then written again with a later timestamp. {@link #afterSum} decides both.
  */
 final class MemberAdds {
   /**
@@ -29,18 +34,26 @@ final class MemberAdds {
   final List<Add> adds = new ArrayList<>(1);
   private final ScoreRules rules;
   private final long began;
+
+  /** The slots to write: those of the adds' sources, and this instance's own. */
   private final Map<SlotId, ScoreSlot> sources = new HashMap<>(0);
+
   private @Nullable ScoreSlot own;
   private boolean sourcesStored;
 
-  /**
-   * Whether the member had no score to go on from. A tombstone may then hide the sum, so the score
-   * is read back.
-   */
+  /** Whether the member had no score to go on from. */
   private boolean fromNothing;
 
+  /** Whether no slot said that the generation's score is visible, so that it is read back. */
+  private boolean unconfirmed;
+
+  /** The TTL of a generation that these adds have to begin after all, in seconds. */
   private int ttl;
+
+  /** The latest expiry of the member's generations, which the slots must outlast. */
   private long neededUntil;
+
+  /** How many of the {@link #RETRY_AGES} are used up. */
   private int retries;
 
   MemberAdds(MemberId member, ScoreRules rules, long began) {
@@ -121,6 +134,7 @@ final class MemberAdds {
     long writes = (before == null ? 0 : before.writes()) + rules.failedWrites().of(member) + 1;
     own = new ScoreSlot(writer, current, writes, total, Slot.NO_POSITION);
     fromNothing = !current.shown();
+    unconfirmed = fromNothing || (standing != null && !requireNonNull(slots.generation()).shown());
     if (fromNothing) {
       ttl = ttlOf.applyAsInt(adds.get(0));
       // If the adds have to move to another generation, so do the events that they repeat.
@@ -132,9 +146,10 @@ final class MemberAdds {
   }
 
   /**
-   * The generation with sums that a resize accepts, and that are at most nine hours old: the server
-   * cannot purge a partition's tombstones while it gets writes that are older than they are. They
-   * stay older than those of any generation that begins meanwhile.
+   * The generation, with its origin raised so that it has sums that a resize accepts, and that are
+   * at most nine hours old: the server cannot purge a partition's tombstones while it gets writes
+   * that are older than they are. They stay older than those of any generation that begins
+   * meanwhile.
    */
   private Generation writable(Generation generation, long distance, StoredScore score) {
     long timestamp = generation.origin() + distance;
@@ -185,7 +200,7 @@ final class MemberAdds {
     if (generation == null || generation.hasExpired(now)) {
       return fromNothing ? Next.READ_BACK : Next.DONE;
     } else if (slots.findLive(own().name()) == null) {
-      return mayMoveTo(generation) ? moveTo(generation) : Next.DONE;
+      return afterBeingReplacedBy(generation, now);
     } else if (!rules.fits(slots.sum())) {
       adds.forEach(rules::failOverflow);
       return Next.DONE;
@@ -198,14 +213,21 @@ final class MemberAdds {
     return Next.WRITE_SUM;
   }
 
-  /** Takes a view from after the sum was written, or after a resize refused it. */
-  Next afterSum(MemberView view, boolean written) {
+  /**
+   * Takes a view from after the sum was written, or after a resize refused it.
+   *
+   * @param rankedAt from {@link ScoreStore#readRankedAt}
+   */
+  Next afterSum(MemberView view, long rankedAt, boolean written, long now) {
     Generation generation = view.standing(began);
     if (generation == null) {
       Generation next = writable(view.next(began, ttl), 0, view.score());
-      return mayMoveTo(next) ? moveTo(next) : fromNothing ? finish(own().generation()) : Next.DONE;
+      if (mayMoveTo(next, now)) {
+        return moveTo(next);
+      }
+      return fromNothing ? finish(own().generation()) : Next.DONE;
     } else if (view.slots().findLive(own().name()) == null) {
-      return mayMoveTo(generation) ? moveTo(generation) : Next.DONE;
+      return afterBeingReplacedBy(generation, now);
     }
     long distance = view.slots().distanceFromOrigin();
     if (!written) {
@@ -217,7 +239,8 @@ final class MemberAdds {
       own = own().in(generation);
       return Next.WRITE_SLOT;
     }
-    while (!generation.shown() && retries < RETRY_AGES.length) {
+    boolean hidden = !generation.shown() || view.isHiddenInSideTable(rankedAt);
+    while (hidden && retries < RETRY_AGES.length) {
       Generation later = generation.startingAt(began - RETRY_AGES[retries++] - distance);
       if (later.origin() > own().generation().origin()) {
         own = own().in(later);
@@ -229,7 +252,8 @@ final class MemberAdds {
   }
 
   /**
-   * Also for a generation that has ended, which would pass for a new one once the score is gone.
+   * Notes in the own slot that the generation was shown. One that has ended needs the note too, or
+   * it would pass for a new one once the score is gone.
    */
   private Next finish(Generation generation) {
     own = own().in(generation.asShown());
@@ -237,11 +261,31 @@ final class MemberAdds {
   }
 
   /**
-   * Whether the adds' generation may have ended before they began. If not, they count as made
-   * before its end.
+   * Whether the adds' generation may have ended before they began, so that they belong in the next.
+   * If not, they count as made before its end. So they do if it has expired since, or events that
+   * it counted would come back in the next.
    */
-  private boolean mayMoveTo(Generation next) {
-    return fromNothing && next.joined() != Generation.BY_PUT && next.born() < began;
+  private boolean mayMoveTo(Generation next, long now) {
+    return fromNothing
+        && !own().generation().hasExpired(now)
+        && next.joined() != Generation.BY_PUT
+        && next.born() < began;
+  }
+
+  /** Another writer has begun a later generation, in which the own slot does not count. */
+  private Next afterBeingReplacedBy(Generation next, long now) {
+    if (mayMoveTo(next, now)) {
+      return moveTo(next);
+    } else if (next.shown()) {
+      return Next.DONE;
+    }
+    // The adds count as made before it, but the table may still have a score without them. So its
+    // sum is written before they return, from a slot that adds nothing.
+    own = new ScoreSlot(own().name(), next, own().writes(), 0, Slot.NO_POSITION);
+    sources.clear();
+    fromNothing = false;
+    unconfirmed = true;
+    return moveTo(next);
   }
 
   private Next moveTo(Generation next) {
@@ -251,8 +295,8 @@ final class MemberAdds {
     return Next.WRITE_SLOT;
   }
 
-  boolean isFromNothing() {
-    return fromNothing;
+  boolean needsReadBack() {
+    return unconfirmed;
   }
 
   private ScoreSlot own() {

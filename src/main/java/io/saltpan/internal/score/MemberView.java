@@ -1,5 +1,7 @@
 package io.saltpan.internal.score;
 
+import static java.util.Objects.requireNonNull;
+
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.Slot;
 import java.math.BigInteger;
@@ -37,34 +39,63 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
     SLOTS
   }
 
-  /** The part that has to be read again before the generation can be called ended, if any. */
+  /**
+   * The part that has to be read from all data centres before the generation can be called ended,
+   * if any.
+   *
+   * @param summed whether the reader has just written the sum
+   */
   private @Nullable Part doubt(long now, boolean summed) {
-    Generation generation = slots.generation();
-    Part doubt = null;
-    if (score.value() == null) {
-      if (generation != null && !wasDeleted() && !generation.hasExpired(now)) {
-        doubt = generation.shown() ? Part.SCORE : summed ? Part.SLOTS : null;
-      }
-    } else if (wasPut()) {
-      // Sums are odd. An even timestamp below theirs is a put that one of them may have replaced.
-      doubt = isOdd() ? Part.SLOTS : score.timestamp() < slots.timestamp() ? Part.SCORE : null;
-    }
-    return doubt == confirmed ? null : doubt;
+    Part behind = score.value() == null ? behindIfMissing(now, summed) : behindIfPut();
+    return behind == confirmed ? null : behind;
   }
 
-  private boolean isOdd() {
+  /** A score that is missing for no recorded reason was deleted, or has not arrived here yet. */
+  private @Nullable Part behindIfMissing(long now, boolean summed) {
+    Generation generation = slots.generation();
+    if (generation == null || wasDeleted() || generation.hasExpired(now)) {
+      return null;
+    } else if (generation.shown()) {
+      return Part.SCORE;
+    }
+    return summed ? Part.SLOTS : null;
+  }
+
+  private @Nullable Part behindIfPut() {
+    if (!wasPut()) {
+      return null;
+    } else if (mayBeASum()) {
+      // It may be the sum of slots that have not arrived here yet.
+      return Part.SLOTS;
+    }
+    // A sum with a later timestamp may have replaced this put elsewhere.
+    return score.timestamp() < slots.timestamp() ? Part.SCORE : null;
+  }
+
+  /** Sums have odd timestamps, and Saltpan's puts even ones. Other clients' puts have either. */
+  private boolean mayBeASum() {
     return (score.timestamp() & 1) == 1;
   }
 
+  /** Whether the score is neither one of the generation's sums nor the put that it began with. */
   private boolean wasPut() {
     Generation generation = slots.generation();
     return score.value() != null
         && (generation == null
-            || score.timestamp() > (isOdd() ? slots.timestamp() : generation.born()));
+            || score.timestamp() > (mayBeASum() ? slots.timestamp() : generation.born()));
   }
 
   private boolean wasDeleted() {
     return score.value() == null && score.timestamp() >= slots.timestamp();
+  }
+
+  /**
+   * Whether the side table lacks the sum, or has something later than any sum. It can keep a
+   * tombstone or a score from before the adds that the user's table has lost, to a short {@code
+   * gc_grace_seconds} or a {@code TRUNCATE}.
+   */
+  boolean isHiddenInSideTable(long rankedAt) {
+    return rankedAt == Long.MIN_VALUE || rankedAt > slots.timestamp() + MARGIN;
   }
 
   /** The slots' generation, or null if it has ended. There must be no {@link #doubt}. */
@@ -108,10 +139,15 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
     return new Generation(born, origin, 0, expires, origin, false);
   }
 
-  /** Whether nothing is left to write: the score is the slots' sum, or they no longer count. */
+  /**
+   * Whether nothing is left to write: the slots no longer count, or the score is their sum and a
+   * writer has seen it.
+   */
   boolean isSettled(long now) {
     return standing(now) == null
-        || (score.timestamp() == slots.timestamp() && slots.sum().equals(score.value()));
+        || (requireNonNull(slots.generation()).shown()
+            && score.timestamp() == slots.timestamp()
+            && slots.sum().equals(score.value()));
   }
 
   /** Reads the views of some members, in the same order, with no doubt left. */

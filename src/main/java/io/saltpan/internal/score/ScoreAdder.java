@@ -2,6 +2,7 @@ package io.saltpan.internal.score;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.CallOptions;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutEditor;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.Add;
@@ -15,6 +16,7 @@ import io.saltpan.internal.ranking.RankingRegistry;
 import io.saltpan.internal.ranking.TableRanking;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Writer;
@@ -110,10 +112,49 @@ public final class ScoreAdder {
 
   /** Stores adds that the combiner has gathered, which are all for one key. */
   public CompletableFuture<Void> store(List<Add> adds, Call call) {
+    return update(adds, call)
+        .exceptionallyCompose(
+            error ->
+                !call.mayHaveWritten() && ServerRefusal.isMissingTable(Futures.unwrap(error))
+                    ? createTablesAgain(call)
+                        .thenCompose(unused -> update(combiner.stillAwaited(adds), call))
+                    : CompletableFuture.failedFuture(error))
+        .exceptionallyCompose(
+            error -> CompletableFuture.failedFuture(withOutcomeOf(call, Futures.unwrap(error))));
+  }
+
+  private CompletableFuture<Void> update(List<Add> adds, Call call) {
     TableRanking ranked = ranked();
-    ScoreRules rules = rules(ranked);
-    return new ScoreUpdate(
-            adds, table.structure().key().size(), rules, new TableScoreStore(this, ranked, call))
-        .run();
+    ScoreStore store = new TableScoreStore(this, ranked, call);
+    return new ScoreUpdate(adds, table.structure().key().size(), rules(ranked), store).run();
+  }
+
+  /** After a table turned out to be missing. If that is the user's own, nothing is created. */
+  private CompletableFuture<Void> createTablesAgain(Call call) {
+    return call.awaitShared(table.catalog().schema().check(), "the schema")
+        .thenCompose(
+            unused -> {
+              if (table.catalog().schema().problem() != null) {
+                return Futures.done();
+              }
+              CompletableFuture<Void> created;
+              synchronized (this) {
+                if (creating != null && creating.isDone()) {
+                  creating = null;
+                }
+                created = createTables();
+              }
+              return created == null ? Futures.done() : call.awaitWithoutDeadline(created);
+            });
+  }
+
+  /** Once a slot may be stored its adds may count, whatever the step that failed says of itself. */
+  private static Throwable withOutcomeOf(Call call, Throwable error) {
+    boolean saysUnapplied =
+        error instanceof IllegalArgumentException
+            || (error instanceof SaltpanException failure && !failure.mayHaveBeenApplied());
+    return saysUnapplied && call.mayHaveWritten()
+        ? new SaltpanException(String.valueOf(error.getMessage()), error.getCause(), true)
+        : error;
   }
 }

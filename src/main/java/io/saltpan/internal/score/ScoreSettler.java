@@ -2,6 +2,7 @@ package io.saltpan.internal.score;
 
 import io.saltpan.CallOptions;
 import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.catalog.SchemaSource;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.WriterLease;
 import io.saltpan.internal.layout.LayoutSettings;
@@ -171,7 +172,7 @@ final class ScoreSettler {
     synchronized (this) {
       name = writer;
       upTo = inFlight.isEmpty() ? lastMark : inFlight.first() - 1;
-      if (name == null || upTo <= settledUpTo) {
+      if (name == null || upTo <= settledUpTo || !hasTables()) {
         return Futures.done();
       }
       forgetMarked();
@@ -187,11 +188,17 @@ final class ScoreSettler {
 
   private CompletableFuture<Void> sweepIfDue() {
     long now = clocks.micros();
-    if (now < nextSweep || !adder.table.catalog().schema().snapshot().takesAdds()) {
+    if (now < nextSweep || !hasTables()) {
       return Futures.done();
     }
     nextSweep = now + patience;
     return pass.settleAllWriters(now - abandonedAfter);
+  }
+
+  /** Nothing can be settled before the first add, or after one of the tables was dropped. */
+  private boolean hasTables() {
+    SchemaSource schema = adder.table.catalog().schema();
+    return schema.problem() == null && schema.snapshot().takesAdds();
   }
 
   /** A role that only reads cannot settle, and leaves that to the instances that add. */

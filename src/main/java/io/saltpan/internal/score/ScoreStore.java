@@ -27,6 +27,9 @@ public interface ScoreStore {
 
   CompletableFuture<List<MemberSlots>> readSlots(List<MemberId> members, boolean everywhere);
 
+  /** The timestamp of each member's score in the side table, or the least long if it has none. */
+  CompletableFuture<List<Long>> readRankedAt(List<MemberId> members);
+
   /** A replica gets all of one member's slots, or none. */
   CompletableFuture<Void> writeSlots(List<SlotWrite> slots);
 

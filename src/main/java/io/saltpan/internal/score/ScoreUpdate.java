@@ -30,8 +30,9 @@ import org.jspecify.annotations.Nullable;
  *       least one sees both.
  *   <li>Write their sum, with a timestamp that grows with every slot write that it includes. So the
  *       most complete sum wins, in whatever order the sums arrive.
- *   <li>If the member had no score, check that no tombstone from before the adds hides the sum, and
- *       note in the slot that it was shown. From then on, a missing score means a delete.
+ *   <li>If the member had no score, check that nothing from before the adds hides the sum, in the
+ *       user's table or the side table, and note in the slot that it was shown. From then on, a
+ *       missing score means a delete.
  * </ol>
  *
  * <p>A sum's timestamp is not the present time. It counts up from that of the generation's put, by
@@ -188,12 +189,15 @@ public final class ScoreUpdate {
   /** Reads the members that had no score, or all if a resize refused some sums. */
   private CompletableFuture<Void> readBack(List<MemberAdds> open, boolean written) {
     List<MemberAdds> some =
-        written ? open.stream().filter(MemberAdds::isFromNothing).toList() : open;
+        written ? open.stream().filter(MemberAdds::needsReadBack).toList() : open;
     return MemberView.readBack(idsOf(some), store, began)
-        .thenAccept(
-            views -> {
+        .thenAcceptBoth(
+            store.readRankedAt(idsOf(some)),
+            (views, rankedAt) -> {
+              long now = store.now();
               for (int i = 0; i < views.size(); i++) {
-                queue(some.get(i), some.get(i).afterSum(views.get(i), written));
+                queue(
+                    some.get(i), some.get(i).afterSum(views.get(i), rankedAt.get(i), written, now));
               }
             });
   }

@@ -35,6 +35,9 @@ final class SettlingPass implements Add.SharedCalls {
    */
   private static final String SOURCE = "";
 
+  /** How many members get their sums at once. Each may have a key, and so a call, of its own. */
+  private static final int SUMS_AT_ONCE = 32;
+
   private final ScoreAdder adder;
   private final RequestEngine engine;
   private final CallOptions options;
@@ -132,6 +135,15 @@ final class SettlingPass implements Add.SharedCalls {
    * and hold up no user's. They mark their members again, which the next pass finds settled.
    */
   private CompletableFuture<Void> sumAgain(List<MemberId> members) {
+    CompletableFuture<Void> done = Futures.done();
+    for (int start = 0; start < members.size(); start += SUMS_AT_ONCE) {
+      List<MemberId> some = members.subList(start, Math.min(members.size(), start + SUMS_AT_ONCE));
+      done = done.thenCompose(unused -> sumTogether(some));
+    }
+    return done;
+  }
+
+  private CompletableFuture<Void> sumTogether(List<MemberId> members) {
     List<CompletableFuture<Void>> outcomes = new ArrayList<>();
     for (MemberId member : members) {
       Add add =
@@ -171,6 +183,9 @@ final class SettlingPass implements Add.SharedCalls {
               engine
                   .begin(policies, Operation.JOB, own, engine.threads().workers())
                   .requiringFullConsistency();
+          // The adds were admitted. A full bulkhead must not keep them from settling, and settling
+          // must not take the permits of users' calls.
+          call.continuing();
           return engine.deliver(call, Futures.start(() -> work.apply(call)), Function.identity());
         });
   }

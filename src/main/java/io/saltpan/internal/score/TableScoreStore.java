@@ -136,6 +136,15 @@ record TableScoreStore(ScoreAdder adder, TableRanking ranked, Call call) impleme
                     .toList());
   }
 
+  @Override
+  public CompletableFuture<List<Long>> readRankedAt(List<MemberId> members) {
+    List<List<ByteBuffer>> primaryKeys = members.stream().map(MemberId::primaryKey).toList();
+    return members.isEmpty()
+        ? completedFuture(List.of())
+        : RowSource.underLease(
+            table(), call, layout -> ranked.scores().rankedAt(primaryKeys, layout, call));
+  }
+
   private Partition partitionOf(MemberId member) {
     return ranked.adds().partitionOf(member.key(), member.hash());
   }
@@ -241,17 +250,10 @@ record TableScoreStore(ScoreAdder adder, TableRanking ranked, Call call) impleme
                   && sums.stream()
                       .noneMatch(
                           sum -> sum.timestamp() <= refusedUpTo(sum.member(), table().layout()))) {
-                throw asApplied(Futures.unwrap(error));
+                throw Futures.unchecked(Futures.unwrap(error));
               }
               return error == null;
             });
-  }
-
-  /** The slots are written by now, and a refusal would say that nothing was. */
-  private static RuntimeException asApplied(Throwable error) {
-    return error instanceof IllegalArgumentException
-        ? new SaltpanException(String.valueOf(error.getMessage()), error.getCause(), true)
-        : Futures.unchecked(error);
   }
 
   @Override

@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The promise of a ranking's adds, on the real code over replicas and data centres that lag. */
 class ScoreSimulationTest {
@@ -18,6 +19,16 @@ class ScoreSimulationTest {
   @Test
   void thePromiseHolds() {
     assertHolds(SCHEDULES);
+  }
+
+  /**
+   * In the first, a stalled first add outlasts its member's TTL. In the second, an add is replaced
+   * by a generation that has no sum yet.
+   */
+  @ParameterizedTest
+  @ValueSource(longs = {18_311, 109_611})
+  void thePromiseHoldsInRareSchedules(long seed) {
+    assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
   }
 
   @Tag("soak")

@@ -143,6 +143,22 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
               readScore(member, everywhere && !lacks(Safeguard.CONFIRMING_SCORES_EVERYWHERE)));
     }
 
+    /** No tombstone is purged here, so the side table would have what the score's place has. */
+    @Override
+    public CompletableFuture<List<Long>> readRankedAt(List<MemberId> members) {
+      return each(
+          members,
+          member ->
+              read(member, Place.SCORE, false)
+                  .thenApply(
+                      cells -> {
+                        Cell cell = cells.get("");
+                        return cell == null || cell.scoreAt(network.now) == null
+                            ? Long.MIN_VALUE
+                            : cell.timestamp();
+                      }));
+    }
+
     private CompletableFuture<StoredScore> readScore(MemberId member, boolean everywhere) {
       long fence = cluster.fence;
       return read(member, Place.SCORE, everywhere)
