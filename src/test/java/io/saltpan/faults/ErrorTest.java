@@ -93,7 +93,7 @@ class ErrorTest {
         catchThrowableOfType(RequestFailedException.class, () -> rig.top().first(10));
 
     assertThat(failure.buckets()).containsExactly(0, 1, 2, 3);
-    assertThat(failure).hasCause(permanent);
+    assertThat(failure).hasCause(permanent).hasMessageContaining("tombstone_failure_threshold");
   }
 
   static Stream<Arguments> attemptsOfAWrite() {

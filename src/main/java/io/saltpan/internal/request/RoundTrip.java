@@ -69,6 +69,9 @@ final class RoundTrip {
         "%s: %s failed with %s after %d attempt(s)."
                 .formatted(
                     call.table(), describe(buckets), error.getClass().getSimpleName(), attempts)
+            + (ErrorKind.isTombstoneLimit(error)
+                ? " It met more deleted or expired rows than the server's tombstone_failure_threshold. Read a narrower range, or wait until they are compacted away."
+                : "")
             + Guardrail.explain(error)
             + ServerRefusal.explainMissingGrant(error);
     SaltpanException failure =

@@ -55,13 +55,18 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
     return row == null ? Map.of() : requireNonNull(row.getMap(0, String.class, String.class));
   }
 
-  /** An ALTER may come between the requests, or may not have reached the node that prepares. */
+  /**
+   * A CREATE, ALTER or DROP may come between the requests, or may not have reached the node that
+   * prepares.
+   */
   private Optional<TableSchema> read(boolean refuseUnsupported) {
     for (int attempt = 1; ; attempt++) {
       try {
         return readOnce(refuseUnsupported);
       } catch (InvalidQueryException e) {
-        if (attempt == PREPARE_ATTEMPTS || !ServerRefusal.says(e, "Undefined column name")) {
+        if (attempt == PREPARE_ATTEMPTS
+            || !(ServerRefusal.says(e, "Undefined column name")
+                || ServerRefusal.isMissingTable(e))) {
           throw e;
         }
         LockSupport.parkNanos(ALTER_PAUSE.multipliedBy(attempt - 1).toNanos());

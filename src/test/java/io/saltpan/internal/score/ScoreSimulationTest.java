@@ -58,11 +58,10 @@ class ScoreSimulationTest {
     assertBroken(without);
   }
 
-  /** It takes tens of thousands of schedules to find. */
-  @Tag("soak")
+  /** Only about one schedule in 100,000 shows it. */
   @Test
   void itIsBrokenIfASumIsWrittenBeforeItsMark() {
-    assertBroken(Safeguard.MARKING_BEFORE_THE_SUM);
+    assertThat(new ScoreSchedule(118_459, Safeguard.MARKING_BEFORE_THE_SUM).run()).isPresent();
   }
 
   private static void assertBroken(Safeguard without) {
