@@ -13,7 +13,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.saltpan.BucketedTable;
 import io.saltpan.Ranking;
@@ -28,11 +27,13 @@ import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Roles with few rights, and columns that are masked for them. */
+/**
+ * Roles with few rights, and columns that are masked for them. The tests run one at a time, since
+ * the node lets writes time out when all of them change its schema at once.
+ */
 class RolesTest {
   private static final SecuredNode NODE = SecuredNode.shared();
 
@@ -72,7 +73,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aRoleThatMayNotWidenTheBoundsCannotWriteOutsideThem() {
     create(Daily.COLUMNS);
     BucketedTable<Log> admin = daily(admin(), table).open();
@@ -87,7 +87,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aRoleThatMayNotReadTheDefinitionIsRefusedWithTheGrant() {
     create(ITEMS);
     itemsAs(admin()).open();
@@ -100,7 +99,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aRoleThatOnlyReadsOpensTablesAndRankingsAndCannotStartAResize() {
     create(ITEMS);
     Ranking<Item> own = itemsAs(admin()).openRanking("size");
@@ -119,7 +117,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aRoleThatMayNotCreateTablesIsGivenTheCql() {
     create(ITEMS);
     TableBuilder<Item> builder =
@@ -138,7 +135,6 @@ class RolesTest {
   }
 
   @ParameterizedTest
-  @Execution(CONCURRENT)
   @ValueSource(strings = {"name", "shelf"})
   void aResizeCopyOrScanThatMasksWouldMisleadIsRefused(String column) {
     assumeTrue(SecuredNode.supportsMasks());
@@ -169,7 +165,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aMaskThatIsAddedDuringTheCopyUndoesTheResize() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
@@ -189,7 +184,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aMaskedClusteringColumnStopsTheRolesThatSeeItMasked() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
@@ -209,7 +203,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aScoreThatIsMaskedLaterGivesNoRanksOrCounts() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
@@ -228,7 +221,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aMemberWhoseKeyIsMaskedLaterDoesNotPassForAbsent() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
@@ -245,7 +237,6 @@ class RolesTest {
   }
 
   @Test
-  @Execution(CONCURRENT)
   void aMaskedScoreIsNotCopiedToASideTable() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
