@@ -67,15 +67,30 @@ public interface BucketedTable<T> {
   /** As {@link Query#inspect}, for up to a million rows of a key. */
   Inspection inspect(Object... key);
 
-  /** The ten keys that this instance has lately written most, hottest first. */
+  /**
+   * The ten keys that have lately been written most, hottest first, and then any others of the ten
+   * that have been read most. It covers this instance, and all that use {@link
+   * TableBuilder#autoResize}. If any has done so, it blocks for one request.
+   */
   List<HotKey> hotKeys();
+
+  /**
+   * Keeps all instances from beginning an automatic resize. One that is under way goes on. Blocks.
+   */
+  void pauseAutoResize();
+
+  /** Undoes {@link #pauseAutoResize}. Blocks. */
+  void resumeAutoResize();
 
   /**
    * Describes a change to {@code buckets} buckets, 1 to 1,024, for the keys that it is then given.
    */
   Resize resize(int buckets);
 
-  /** Describes a change of all keys to the counts that this table was opened with. */
+  /**
+   * Describes a change of all keys to the counts that this table was opened with. A key keeps a
+   * higher count that it has from {@link TableBuilder#autoResize}.
+   */
   Resize resizeAsConfigured();
 
   /** The resize that is under way or was left unfinished, on any instance. Blocks. */

@@ -126,6 +126,12 @@ public interface Ranking<T> {
   /** As {@link BucketedTable#hotKeys}. */
   List<HotKey> hotKeys();
 
+  /** As {@link BucketedTable#pauseAutoResize}. */
+  void pauseAutoResize();
+
+  /** As {@link BucketedTable#resumeAutoResize}. */
+  void resumeAutoResize();
+
   /** As {@link BucketedTable#resize}. Old write timestamps stay accepted. */
   Resize resize(int buckets);
 

@@ -14,7 +14,12 @@ import java.util.function.Consumer;
  */
 public interface Resize extends Job {
 
-  /** Changes one key. */
+  /**
+   * Changes one key. Call it again for each further key, and all change in one move.
+   *
+   * <p>A key that gets the count of all others, and under whose own rule no row lies, loses that
+   * rule.
+   */
   Resize forKey(Object... key);
 
   /** Changes every key, also those that have a count of their own. */
@@ -22,6 +27,12 @@ public interface Resize extends Job {
 
   /** Changes the period that holds this time and all later ones. By default, the time is now. */
   Resize from(Instant time);
+
+  /**
+   * Changes only periods that no row can be in yet: those that begin after {@code maxAhead} and
+   * about six leases. It copies nothing, and restricts no write.
+   */
+  Resize fromNextPeriod();
 
   /** Changes past periods too. */
   Resize allPeriods();

@@ -92,6 +92,22 @@ public interface TableBuilder<T> {
    */
   TableBuilder<T> oneRowPerInstant();
 
+  /**
+   * Gives hot keys more buckets by themselves, with the other settings of {@link AutoResize} at
+   * their defaults.
+   *
+   * @param writesPerBucket the writes a second that one bucket should take at most
+   */
+  TableBuilder<T> autoResize(int writesPerBucket, int maxBuckets);
+
+  /**
+   * Gives hot keys more buckets by themselves, and takes them back once a key has long been cool.
+   * The instances that ask for this share their load in the table {@code saltpan_load}, and the one
+   * that has run longest decides, by its own settings. It goes on until this {@link Saltpan} is
+   * closed.
+   */
+  TableBuilder<T> autoResize(AutoResize settings);
+
   /** Makes this handle refuse to resize. It still follows a resize by another. */
   TableBuilder<T> fixedLayout();
 

@@ -35,10 +35,11 @@ class ArchitectureTest {
       mapping: cql schema
       period: cql mapping merge schema
       layout: cql mapping merge period schema
+      load: layout
       request: concurrent cql metrics schema
-      catalog: concurrent cql layout period request schema
+      catalog: concurrent cql layout load period request schema
       index: concurrent cql layout merge period request schema
-      table: catalog concurrent cql index layout mapping merge period request schema
+      table: catalog concurrent cql index layout load mapping merge period request schema
       write: catalog concurrent cql index layout mapping merge period request schema table
       read: catalog concurrent cql index layout mapping merge metrics period request schema table
       cache: concurrent layout merge metrics period read request schema table write
@@ -47,16 +48,17 @@ class ArchitectureTest {
       split: catalog concurrent cql layout merge period read request scan schema table
       job: catalog concurrent index layout metrics period read request scan schema table
       resize: catalog concurrent cql job layout merge period read request scan schema table write
+      autoresize: catalog concurrent cql job layout load metrics period request resize schema table write
       ranking: cache catalog concurrent cql job layout mapping merge metrics read request resize scan schema table tally write
       counter: catalog concurrent layout mapping merge period read request schema table write
       score: catalog concurrent counter cql layout merge metrics ranking read request schema table write
       inspect: concurrent cql index layout merge period read request schema table
       config: concurrent layout mapping period request schema table write
-      facade: cache catalog concurrent config counter cql inspect job layout mapping merge metrics period ranking read request resize schema score split table write
+      facade: autoresize cache catalog concurrent config counter cql inspect job layout load mapping merge metrics period ranking read request resize schema score split table write
       """;
 
   private static final List<String> WITHOUT_IO =
-      List.of("concurrent", "metrics", "cql", "merge", "period", "layout");
+      List.of("concurrent", "metrics", "cql", "merge", "period", "layout", "load");
 
   // By folder, so that a package outside io.saltpan is seen too.
   private static final JavaClasses MAIN =

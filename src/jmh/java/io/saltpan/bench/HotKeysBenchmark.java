@@ -1,7 +1,7 @@
 package io.saltpan.bench;
 
-import io.saltpan.internal.catalog.HotKeyCounter;
 import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.load.HotKeyCounter;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -44,6 +44,8 @@ public class HotKeysBenchmark {
 
   @Benchmark
   public void track() {
-    tracker.written(written.get(next++ & 0xFFFF));
+    if (tracker.wantsSample()) {
+      tracker.count(written.get(next++ & 0xFFFF), next);
+    }
   }
 }

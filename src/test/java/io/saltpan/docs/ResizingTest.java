@@ -88,6 +88,7 @@ class ResizingTest {
     List<HotKey> hottest = logs.hotKeys();
 
     assertThat(inspection.rows()).isEqualTo(500);
-    assertThat(hottest).containsExactly(new HotKey(List.of("ERROR"), 1));
+    assertThat(hottest).extracting(HotKey::key).containsExactly(List.of("ERROR"));
+    assertThat(hottest.get(0).share()).isEqualTo(1);
   }
 }

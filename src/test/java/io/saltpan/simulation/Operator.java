@@ -90,7 +90,7 @@ final class Operator implements Resizer.Rows {
     if (failure == null && goal.cancel()) {
       return pending == null || !hasMove(run.layout.decided, pending);
     } else if (failure == null && pending == null) {
-      return since.stream().anyMatch(layout -> layout.baseRanges().has(goal.counts()));
+      return since.stream().anyMatch(layout -> goal.request().isMetBy(layout.baseRanges(), layout));
     } else if (failure == null) {
       BucketMap wanted = pending.resize().target().counts();
       return since.stream().anyMatch(layout -> layout.baseRanges().counts().equals(wanted));
@@ -119,6 +119,11 @@ final class Operator implements Resizer.Rows {
   @Override
   public long maxBucket() {
     return Integer.MAX_VALUE;
+  }
+
+  @Override
+  public long firstEmptyPeriod(Layout layout, Duration within) {
+    return table.bounds().lastWritablePeriod(layout, within) + 1;
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.ResizeRequest;
 import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.resize.Resizer;
 import java.util.HashSet;
@@ -96,7 +97,7 @@ final class Schedule {
     world.faulty = false;
     for (int i = 0; i < 60 && (i < 8 || layout.decided.resize() != null); i++) {
       if (i % 8 == 0 && layout.decided.resize() != null) {
-        new Operator(this, new Resizer.Goal(null, layout.decided, false)).step();
+        new Operator(this, new Resizer.Goal(null, layout.decided, false, null)).step();
       }
       world.runFor(World.LEASE);
     }
@@ -138,8 +139,12 @@ final class Schedule {
       new Operator(
               this,
               pending
-                  ? new Resizer.Goal(null, layout.decided, cancel)
-                  : new Resizer.Goal(someCounts(), null, false))
+                  ? new Resizer.Goal(null, layout.decided, cancel, null)
+                  : new Resizer.Goal(
+                      new ResizeRequest(someCounts(), ResizeRequest.Requester.HAND, true, Set.of()),
+                      null,
+                      false,
+                      null))
           .step();
     }
   }
@@ -210,9 +215,12 @@ final class Schedule {
             : new ResizeState(
                 resize.phase(),
                 unfenced(resize.target()),
-                resize.fence(),
+                BucketRange.NO_FENCE,
                 resize.firstBucket(),
-                resize.from()));
+                resize.from(),
+                resize.automatic()),
+        layout.automatic(),
+        layout.removed());
   }
 
   private static BucketMap unfenced(BucketMap rules) {

@@ -6,11 +6,13 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.data.TupleValue;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.TupleType;
+import io.saltpan.internal.layout.AutoResizeState;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.layout.RemovedRules;
 import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.period.RowBounds;
@@ -103,7 +105,8 @@ final class LayoutFormat1 {
                 rules(row, "target"),
                 row.getLong("fence"),
                 row.getInt("first_bucket"),
-                row.getLong("from_period"));
+                row.getLong("from_period"),
+                false);
     return new Layout(
         revision,
         0,
@@ -114,7 +117,9 @@ final class LayoutFormat1 {
         null,
         rules(row, "rules"),
         row.getLong("next_bucket"),
-        resize);
+        resize,
+        AutoResizeState.NONE,
+        RemovedRules.NONE);
   }
 
   private static BucketMap rules(Row row, String column) {

@@ -2,10 +2,8 @@ package io.saltpan.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.saltpan.internal.cql.RawBytes;
+import io.saltpan.internal.layout.AutoResizeState;
 import io.saltpan.internal.layout.BucketMap;
-import io.saltpan.internal.layout.BucketRange;
-import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.layout.RankingDefinition;
@@ -14,25 +12,19 @@ import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.layout.StoredIndex;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.period.RowBounds;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.stream.Collectors;
 
 /**
  * Reads and writes a layout in format 2: see docs/formats.md. All of it is text in one cell, so
  * that a replica has either the whole of a revision or none of it.
  */
 record LayoutFormat2(Map<String, String> cell) {
-  private static final HexFormat HEX = HexFormat.of();
-  private static final String OTHER_KEYS = "*";
-
   static Map<String, String> write(Layout layout) {
     LayoutFormat2 out = new LayoutFormat2(new TreeMap<>(layout.settings().bucketing()));
     LayoutSettings settings = layout.settings();
@@ -44,13 +36,20 @@ record LayoutFormat2(Map<String, String> cell) {
     out.put("adopted", settings.adopted());
     out.put("upgrading", layout.format() == Layout.Format.UPGRADING);
     out.put("next-bucket", layout.nextBucket());
-    out.put("rules", text(layout.baseRanges()));
+    out.put("rules", RuleText.of(layout.baseRanges().list()));
     if (settings.hasPeriods()) {
       out.putBounds(layout.bounds());
     }
     Optional.ofNullable(layout.ranking()).ifPresent(out::putRanking);
     Optional.ofNullable(layout.index()).ifPresent(out::putIndex);
-    Optional.ofNullable(layout.resize()).ifPresent(out::putResize);
+    Optional.ofNullable(layout.resize())
+        .ifPresent(resize -> out.putResize(resize, layout.baseRanges()));
+    if (!layout.automatic().equals(AutoResizeState.NONE)) {
+      out.putAutomatic(layout.automatic());
+    }
+    if (!layout.removed().list().isEmpty()) {
+      out.put("removed-rules", RuleText.of(layout.removed()));
+    }
     return out.cell;
   }
 
@@ -70,6 +69,7 @@ record LayoutFormat2(Map<String, String> cell) {
             Duration.ofMillis(in.number("lease-ms")),
             Duration.ofMillis(in.number("skew-ms")),
             in.flag("adopted"));
+    BucketMap ranges = BucketMap.of(RuleText.rules(in.get("rules")));
     return new Layout(
         UUID.fromString(in.get("revision")),
         in.number("sequence"),
@@ -78,9 +78,11 @@ record LayoutFormat2(Map<String, String> cell) {
         settings.hasPeriods() ? in.bounds() : StoredBounds.NONE,
         cell.containsKey("ranking-column") ? in.ranking() : null,
         cell.containsKey("index-id") ? in.index() : null,
-        rules(in.get("rules")),
+        ranges,
         in.number("next-bucket"),
-        cell.containsKey("move-phase") ? in.resize() : null);
+        cell.containsKey("move-phase") ? in.resize(ranges) : null,
+        cell.containsKey("auto-keys") ? in.automatic() : AutoResizeState.NONE,
+        RuleText.removed(cell.getOrDefault("removed-rules", "")));
   }
 
   private void putBounds(StoredBounds bounds) {
@@ -127,71 +129,44 @@ record LayoutFormat2(Map<String, String> cell) {
         StoredIndex.State.valueOf(get("index-state").toUpperCase(Locale.ROOT)));
   }
 
-  private void putResize(ResizeState resize) {
+  private void putResize(ResizeState resize, BucketMap base) {
     put("move-phase", resize.phase().label());
-    put("move-target", text(resize.target()));
+    put("move-target", RuleText.of(resize.target().changesFrom(base)));
     put("move-fence", resize.fence());
     put("move-first-bucket", resize.firstBucket());
     put("move-from-period", resize.from());
+    put("move-automatic", resize.automatic());
   }
 
-  private ResizeState resize() {
+  private ResizeState resize(BucketMap base) {
     return new ResizeState(
         ResizeState.Phase.labelled(get("move-phase")),
-        rules(get("move-target")),
+        base.withChanges(RuleText.rules(get("move-target"))),
         number("move-fence"),
         Math.toIntExact(number("move-first-bucket")),
-        number("move-from-period"));
+        number("move-from-period"),
+        flag("move-automatic"));
+  }
+
+  private void putAutomatic(AutoResizeState automatic) {
+    put("auto-watched", automatic.watched());
+    put("auto-paused", automatic.paused());
+    put("auto-keys", RuleText.of(automatic.changedAt()));
+  }
+
+  private AutoResizeState automatic() {
+    return new AutoResizeState(
+        flag("auto-watched"), flag("auto-paused"), RuleText.times(get("auto-keys")));
   }
 
   private static String text(RowBounds bounds) {
-    return spaced(bounds.keptFrom(), bounds.expiringFrom(), bounds.retention(), bounds.ahead());
-  }
-
-  private static String spaced(Object... fields) {
-    return Arrays.stream(fields).map(Object::toString).collect(Collectors.joining(" "));
+    return RuleText.spaced(
+        bounds.keptFrom(), bounds.expiringFrom(), bounds.retention(), bounds.ahead());
   }
 
   private static RowBounds rowBounds(String text) {
     long[] numbers = Arrays.stream(text.split(" ", -1)).mapToLong(Long::parseLong).toArray();
     return new RowBounds(numbers[0], numbers[1], numbers[2], numbers[3]);
-  }
-
-  private static String text(BucketMap rules) {
-    return rules.list().stream().map(LayoutFormat2::text).collect(Collectors.joining(";"));
-  }
-
-  private static String text(BucketMap.Rule rule) {
-    Key key = rule.key();
-    String values =
-        key == null
-            ? OTHER_KEYS
-            : key.values().stream()
-                .map(value -> "0x" + HEX.formatHex(RawBytes.toArray(value)))
-                .collect(Collectors.joining(","));
-    BucketRange range = rule.range();
-    return spaced(values, rule.fromPeriod(), range.first(), range.count(), range.fence());
-  }
-
-  private static BucketMap rules(String text) {
-    return BucketMap.of(Arrays.stream(text.split(";", -1)).map(LayoutFormat2::rule).toList());
-  }
-
-  private static BucketMap.Rule rule(String text) {
-    String[] fields = text.split(" ", -1);
-    Key key =
-        fields[0].equals(OTHER_KEYS)
-            ? null
-            : new Key(
-                Arrays.stream(fields[0].split(",", -1))
-                    .filter(value -> !value.isEmpty())
-                    .map(value -> ByteBuffer.wrap(HEX.parseHex(value.substring("0x".length()))))
-                    .toList());
-    return new BucketMap.Rule(
-        key,
-        Long.parseLong(fields[1]),
-        new BucketRange(
-            Integer.parseInt(fields[2]), Integer.parseInt(fields[3]), Long.parseLong(fields[4])));
   }
 
   private void put(String name, Object value) {

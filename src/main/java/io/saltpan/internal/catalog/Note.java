@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
 /**
@@ -27,6 +28,18 @@ public record Note(String name, long until) {
 
   /** The table is written in logged batches. */
   public static final Note LOGGED_BATCHES = new Note("logged-batches", 0);
+
+  /** Some caller has given a write its own timestamp, which the fence of a copy could refuse. */
+  public static final Note OWN_TIMESTAMPS = new Note("own-timestamps", 0);
+
+  /** Some write has had a condition, which is refused while its row is copied. */
+  public static final Note CONDITIONS = new Note("conditions", 0);
+
+  /** Some logged batch would be too large if it were written to two ranges. */
+  public static final Note LARGE_BATCHES = new Note("large-batches", 0);
+
+  /** Followed by a table's id: a {@code copyFrom} of that table is unfinished. */
+  public static final String COPIED = "copied:";
 
   /** Followed by milliseconds: some rows were written with that retention (zero for none). */
   public static final String RETENTION = "retention:";
@@ -52,6 +65,13 @@ public record Note(String name, long until) {
   /** A logged batch failed, and the server may still replay it. */
   public static Note failedBatch(long at) {
     return new Note("failed-batch", at);
+  }
+
+  /** Until about this time, rows were deleted in periods that no row can be in yet. */
+  public static Note deletedAhead(long at) {
+    // Rounded up, so that a run of such deletes needs only a few notes.
+    long minute = TimeUnit.MINUTES.toMicros(1);
+    return new Note("deleted-ahead", (at / minute + 1) * minute);
   }
 
   /** Of two notes with one name, the one that holds for longer. */

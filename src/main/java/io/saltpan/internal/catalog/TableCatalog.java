@@ -8,6 +8,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
 import io.saltpan.internal.layout.StoredRanking;
+import io.saltpan.internal.load.HotKeyCounter;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.schema.TableName;
@@ -38,7 +39,8 @@ public final class TableCatalog {
   private final SchemaSource schema;
   private final Executor blocking;
   private final LeaseKeeper keeper;
-  private final HotKeyCounter hotKeys = new HotKeyCounter(System::nanoTime);
+  private final HotKeyCounter writes = new HotKeyCounter(System::nanoTime);
+  private final HotKeyCounter reads = new HotKeyCounter(System::nanoTime);
 
   /** The notes that are stored or on their way, by name. There are only a few names. */
   private final Map<String, NoteWrite> noteWrites = new ConcurrentHashMap<>();
@@ -84,8 +86,12 @@ public final class TableCatalog {
     return notes;
   }
 
-  public HotKeyCounter hotKeys() {
-    return hotKeys;
+  public HotKeyCounter writes() {
+    return writes;
+  }
+
+  public HotKeyCounter reads() {
+    return reads;
   }
 
   public Clocks clocks() {

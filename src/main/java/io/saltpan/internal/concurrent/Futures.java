@@ -3,10 +3,15 @@ package io.saltpan.internal.concurrent;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.saltpan.SaltpanException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -177,5 +182,20 @@ public final class Futures {
       throw fatal;
     }
     return error instanceof RuntimeException runtime ? runtime : new CompletionException(error);
+  }
+
+  /** Waits for work that may be left unfinished, and gives the reason if some of it is. */
+  public static Optional<Throwable> awaitAtMost(
+      List<? extends CompletableFuture<?>> all, Duration time) {
+    try {
+      CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new))
+          .get(time.toMillis(), TimeUnit.MILLISECONDS);
+      return Optional.empty();
+    } catch (ExecutionException | TimeoutException e) {
+      return Optional.of(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Optional.of(e);
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.saltpan.internal.config;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.AutoResize;
 import io.saltpan.CallOptions;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
@@ -22,6 +23,7 @@ public record HandleSettings(
     @Nullable Duration cacheFor,
     boolean oneRowPerInstant,
     boolean fixedLayout,
+    @Nullable AutoResize autoResize,
     CallOptions options) {
 
   /** Refuses a table whose rows would silently overwrite each other, unless that is declared. */

@@ -1,6 +1,7 @@
 package io.saltpan.internal.config;
 
 import com.datastax.oss.driver.api.core.DefaultConsistencyLevel;
+import io.saltpan.AutoResize;
 import io.saltpan.CallOptions;
 import io.saltpan.Periods;
 import io.saltpan.internal.layout.BucketRange;
@@ -53,7 +54,8 @@ public final class TableSettings {
           "retention",
           "ttl",
           "one-row-per-instant",
-          "period-index");
+          "period-index",
+          "auto-resize");
   private static final List<String> ALL =
       Stream.of(SHARED, SALT, PERIOD, OTHER).flatMap(List::stream).toList();
 
@@ -77,7 +79,9 @@ public final class TableSettings {
     boolean fixedLayout = section.find("fixed-layout").filter(ConfigSetting::flag).isPresent();
     boolean onePerInstant =
         section.find("one-row-per-instant").filter(ConfigSetting::flag).isPresent();
-    this.handle = new HandleSettings(cacheFor, onePerInstant, fixedLayout, options());
+    AutoResize autoResize =
+        section.find("auto-resize").flatMap(ConfiguredAutoResize::read).orElse(null);
+    this.handle = new HandleSettings(cacheFor, onePerInstant, fixedLayout, autoResize, options());
   }
 
   TableSettings(ConfigSection entry, TableSchema schema) {

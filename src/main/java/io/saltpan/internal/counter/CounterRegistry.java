@@ -1,16 +1,13 @@
 package io.saltpan.internal.counter;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.LayoutSettings;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
 import java.time.Duration;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,17 +54,11 @@ public final class CounterRegistry {
 
   /** Gives up all writer ids. Blocks briefly. */
   public void close() {
-    try {
-      CompletableFuture.allOf(
-              leases.values().stream()
-                  .map(WriterLease::release)
-                  .toArray(CompletableFuture<?>[]::new))
-          .get(RELEASE_WAIT.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (ExecutionException | TimeoutException e) {
-      LOG.info(
-          "A writer id was not given up, and becomes free when its lease ends: {}", e.getMessage());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    Futures.awaitAtMost(leases.values().stream().map(WriterLease::release).toList(), RELEASE_WAIT)
+        .ifPresent(
+            e ->
+                LOG.info(
+                    "A writer id was not given up, and becomes free when its lease ends: {}",
+                    e.getMessage()));
   }
 }

@@ -155,7 +155,10 @@ final class DefaultQuery<T> implements Query<T> {
   private UserCall<Long, Long> countCall() {
     return handle.newCall(
         Operation.COUNT,
-        call -> RowCounter.count(read.selecting(open.keysOnly), open.maxEmptyPartitions, call));
+        call -> {
+          table.countRead(read.keys());
+          return RowCounter.count(read.selecting(open.keysOnly), open.maxEmptyPartitions, call);
+        });
   }
 
   @Override

@@ -2,53 +2,62 @@ package io.saltpan.internal.facade;
 
 import io.saltpan.Job;
 import io.saltpan.Resize;
-import io.saltpan.internal.catalog.Clocks;
-import io.saltpan.internal.catalog.TableCatalog;
-import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.TimeValues;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.RangesByPeriod;
-import io.saltpan.internal.ranking.RankingRegistry;
+import io.saltpan.internal.layout.ResizeRequest;
+import io.saltpan.internal.request.PublicErrors;
+import io.saltpan.internal.resize.ManualResize;
 import io.saltpan.internal.resize.ResizeWork;
 import io.saltpan.internal.resize.Resizer;
 import io.saltpan.internal.table.SaltDefinition;
 import io.saltpan.internal.table.Table;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Implements {@link Resize}: collects the keys, periods and count, and runs a {@link Resizer}.
  *
- * @param count the number of buckets, until forKey or allKeys turns it into {@code counts}
- * @param counts the bucket counts that the keys are to have
- * @param pending for {@code pendingResize()}, the layout that holds the unfinished resize
- * @param from the first period, if it is not the current one
  * @param onlyClient whether no other client computes the table's buckets
  */
-record DefaultResize(
-    TableHandle<?> handle,
-    OptionalInt count,
-    @Nullable BucketCounts counts,
-    @Nullable Layout pending,
-    OptionalLong from,
-    boolean onlyClient,
-    JobRunner runner)
+record DefaultResize(TableHandle<?> handle, Wanted wanted, boolean onlyClient, JobRunner runner)
     implements Resize {
+
+  /**
+   * The change that the caller has described so far.
+   *
+   * @param count the number of buckets that {@code forKey} and {@code allKeys} give
+   * @param counts null until the keys are chosen
+   * @param pending for {@code pendingResize()}, the layout that holds the unfinished resize
+   * @param from the first period, if it is not the current one
+   */
+  record Wanted(
+      OptionalInt count,
+      @Nullable BucketCounts counts,
+      @Nullable Layout pending,
+      OptionalLong from,
+      boolean copies) {}
 
   private DefaultResize(
       TableHandle<?> handle,
       OptionalInt count,
       @Nullable BucketCounts counts,
       @Nullable Layout pending) {
-    this(handle, count, counts, pending, OptionalLong.empty(), pending != null, handle.runner());
+    this(
+        handle,
+        new Wanted(count, counts, pending, OptionalLong.empty(), true),
+        pending != null,
+        handle.runner());
   }
 
   static Resize to(TableHandle<?> handle, int count) {
@@ -75,71 +84,88 @@ record DefaultResize(
   @Override
   public Resize forKey(Object... key) {
     Key chosen = handle.open.key(key);
-    return chosen.values().isEmpty()
-        ? allKeys()
-        : withCounts(
-            new BucketCounts(
-                Map.of(chosen, chosenCount()), OptionalInt.empty(), RangesByPeriod.ALWAYS));
+    BucketCounts earlier = wanted.counts();
+    if (chosen.values().isEmpty()) {
+      return allKeys();
+    } else if (wanted.count().isEmpty() || (earlier != null && earlier.others().isPresent())) {
+      throw hasKeys();
+    }
+    Map<Key, Integer> keys = new HashMap<>(earlier == null ? Map.of() : earlier.keys());
+    keys.put(chosen, wanted.count().getAsInt());
+    return withCounts(new BucketCounts(keys, OptionalInt.empty(), RangesByPeriod.ALWAYS));
   }
 
   @Override
   public Resize allKeys() {
-    return withCounts(
-        new BucketCounts(Map.of(), OptionalInt.of(chosenCount()), RangesByPeriod.ALWAYS));
+    if (wanted.count().isEmpty() || wanted.counts() != null) {
+      throw hasKeys();
+    }
+    return withCounts(new BucketCounts(Map.of(), wanted.count(), RangesByPeriod.ALWAYS));
   }
 
-  private int chosenCount() {
-    return count.orElseThrow(
-        () -> table().refuse("this resize has its keys already. Choose them only once."));
+  private IllegalArgumentException hasKeys() {
+    return table().refuse("this resize has its keys already. Choose them only once.");
   }
 
-  private Resize withCounts(BucketCounts wanted) {
-    return new DefaultResize(
-        handle, OptionalInt.empty(), wanted, pending, from, onlyClient, runner);
+  private Resize withCounts(BucketCounts counts) {
+    return with(new Wanted(wanted.count(), counts, null, wanted.from(), wanted.copies()));
+  }
+
+  private Resize with(Wanted other) {
+    return new DefaultResize(handle, other, onlyClient, runner);
   }
 
   @Override
   public Resize from(Instant time) {
-    if (table().structure().period().isEmpty()) {
-      throw table().refuse("it has no periods, so a resize moves all rows. Remove from(…).");
-    }
+    requirePeriods("from(…)");
     return withFirstPeriod(
-        table().timeline().periodAt(TimeValues.millis(table().name().given("the time", time))));
+        table().timeline().periodAt(TimeValues.millis(table().name().given("the time", time))),
+        true);
+  }
+
+  @Override
+  public Resize fromNextPeriod() {
+    requirePeriods("fromNextPeriod()");
+    // The resizer chooses the period, at the moment when it proposes the change.
+    return withFirstPeriod(Long.MAX_VALUE, false);
+  }
+
+  private void requirePeriods(String call) {
+    if (table().structure().period().isEmpty()) {
+      throw table().refuse("it has no periods, so a resize moves all rows. Remove " + call + ".");
+    }
   }
 
   @Override
   public Resize allPeriods() {
-    return withFirstPeriod(RangesByPeriod.ALWAYS);
+    return withFirstPeriod(RangesByPeriod.ALWAYS, true);
   }
 
-  private Resize withFirstPeriod(long period) {
-    if (pending != null) {
+  private Resize withFirstPeriod(long period, boolean copies) {
+    if (wanted.pending() != null) {
       throw table().refuse("a resize under way keeps its periods. Run it, or cancel it.");
     }
-    return new DefaultResize(
-        handle, count, counts, pending, OptionalLong.of(period), onlyClient, runner);
+    return with(new Wanted(wanted.count(), wanted.counts(), null, OptionalLong.of(period), copies));
   }
 
   @Override
   public Resize noOtherClients() {
-    return new DefaultResize(handle, count, counts, pending, from, true, runner);
+    return new DefaultResize(handle, wanted, true, runner);
   }
 
   @Override
   public Resize rowsPerSecond(int rows) {
-    return new DefaultResize(handle, count, counts, pending, from, onlyClient, runner.atRate(rows));
+    return new DefaultResize(handle, wanted, onlyClient, runner.atRate(rows));
   }
 
   @Override
   public Resize onProgress(Consumer<Job.Progress> listener) {
-    return new DefaultResize(
-        handle, count, counts, pending, from, onlyClient, runner.reportingTo(listener));
+    return new DefaultResize(handle, wanted, onlyClient, runner.reportingTo(listener));
   }
 
   @Override
   public Resize assumeNoTtls() {
-    return new DefaultResize(
-        handle, count, counts, pending, from, onlyClient, runner.assumingNoTtls());
+    return new DefaultResize(handle, wanted, onlyClient, runner.assumingNoTtls());
   }
 
   @Override
@@ -153,22 +179,26 @@ record DefaultResize(
   }
 
   private void resize(boolean cancel) {
-    Table table = table();
+    refuseImpossible(table(), cancel);
+    ResizeWork work = handle.resizeWork(runner);
+    BucketCounts counts = wanted.counts();
+    try {
+      if (counts == null) {
+        work.run(() -> work.resizer(new Resizer.Goal(null, wanted.pending(), cancel, null)));
+      } else {
+        ResizeRequest request =
+            new ResizeRequest(counts, requester(), wanted.copies(), Set.of()).from(firstPeriod());
+        work.run(() -> new ManualResize(work, request, cancel));
+      }
+    } catch (RuntimeException e) {
+      throw PublicErrors.of(e);
+    }
+  }
 
-    refuseImpossible(table, cancel);
-    BucketCounts wanted =
-        counts == null ? null : new BucketCounts(counts.keys(), counts.others(), firstPeriod());
-    RankingRegistry rankings = handle.open.pan.rankings;
-    ResizeWork rows =
-        new ResizeWork(handle.jobClient(), table, layout -> rankings.copyOf(table, layout), runner);
-    TableCatalog catalog = table.catalog();
-    Resizer.Goal goal = new Resizer.Goal(wanted, pending, cancel);
-    new DefaultJob(
-            runner, job -> new Resizer(table.name(), catalog.store(), Clocks.SYSTEM, rows, goal))
-        .run();
-    // Renew the lease, so that this instance uses the new layout at once. A failure is harmless,
-    // since the lease is renewed regularly.
-    Futures.await(catalog.renewAnew().handle((lease, error) -> true));
+  private ResizeRequest.Requester requester() {
+    return wanted.count().isPresent()
+        ? ResizeRequest.Requester.HAND
+        : ResizeRequest.Requester.CONFIGURATION;
   }
 
   private void refuseImpossible(Table table, boolean cancel) {
@@ -179,9 +209,9 @@ record DefaultResize(
           "with random buckets, rows have no home to move to. Write them to a new table.");
     } else if (handle.open.settings.fixedLayout()) {
       throw table.refuse("its layout is fixed for this handle. Open it without fixedLayout().");
-    } else if (count.isPresent()) {
+    } else if (wanted.counts() == null && wanted.count().isPresent()) {
       throw table.refuse("the resize has no keys. Add forKey(…) or allKeys().");
-    } else if (counts == null && pending == null) {
+    } else if (wanted.counts() == null && wanted.pending() == null) {
       throw table.refuse("it was opened without a count. Declare buckets(…), or call resize(n).");
     } else if (!cancel && !onlyClient && table.layout().settings().adopted()) {
       throw table.refuse(
@@ -192,6 +222,6 @@ record DefaultResize(
   private long firstPeriod() {
     return table().structure().period().isEmpty()
         ? RangesByPeriod.ALWAYS
-        : from.orElseGet(table().timeline()::currentPeriod);
+        : wanted.from().orElseGet(table().timeline()::currentPeriod);
   }
 }

@@ -8,6 +8,7 @@ import io.saltpan.CallOptions;
 import io.saltpan.CountersBuilder;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
+import io.saltpan.internal.autoresize.AutoResizeRegistry;
 import io.saltpan.internal.cache.PageCache;
 import io.saltpan.internal.cache.SharedReads;
 import io.saltpan.internal.config.ConfiguredTables;
@@ -43,6 +44,7 @@ final class DefaultSaltpan implements Saltpan {
   final RankingRegistry rankings;
   final CounterRegistry counters;
   final ScoreRegistry scores;
+  final AutoResizeRegistry autoResizes;
   final InstanceSettings settings;
   private final CqlSession session;
 
@@ -70,6 +72,7 @@ final class DefaultSaltpan implements Saltpan {
             cache::written);
     this.scores =
         new ScoreRegistry(new ScoreRegistry.AddServices(engine, writer, rankings, counters));
+    this.autoResizes = new AutoResizeRegistry(engine);
     this.opener =
         new TableOpener(
             engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);
@@ -88,6 +91,7 @@ final class DefaultSaltpan implements Saltpan {
     rankings.forget(table);
     counters.forget(table);
     scores.forget(table);
+    autoResizes.forget(table);
 
     cache.clear();
   }
@@ -126,6 +130,7 @@ final class DefaultSaltpan implements Saltpan {
 
   @Override
   public void close() {
+    autoResizes.close();
     scores.close();
     engine.close();
     counters.close();

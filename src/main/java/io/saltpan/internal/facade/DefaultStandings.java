@@ -8,6 +8,7 @@ import io.saltpan.internal.ranking.QueryDeleter;
 import io.saltpan.internal.ranking.RankingChunks;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
+import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +81,7 @@ final class DefaultStandings<T> implements Ranking.Standings<T> {
   @Override
   public Stream<T> stream() {
     MappedTable.MappingVersion<T> mapped = RowStream.currentMapping(handle, Operation.STREAM);
+    open.table.countRead(List.of(key));
     RankingChunks chunks = ranking.reader(mapped).chunks(key, cursor, before);
     return new RowStream<>(handle, Operation.STREAM, mapped.mapping(), chunks::next, row -> false)
         .stream();
@@ -97,7 +99,11 @@ final class DefaultStandings<T> implements Ranking.Standings<T> {
 
   private UserCall<Long, Long> countCall() {
     return handle.newCall(
-        Operation.COUNT, call -> ranking.reader(open.mapped()).count(key, cursor, before, call));
+        Operation.COUNT,
+        call -> {
+          open.table.countRead(List.of(key));
+          return ranking.reader(open.mapped()).count(key, cursor, before, call);
+        });
   }
 
   @Override

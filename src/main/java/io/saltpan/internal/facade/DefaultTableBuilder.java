@@ -1,13 +1,16 @@
 package io.saltpan.internal.facade;
 
+import io.saltpan.AutoResize;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Periods;
 import io.saltpan.Ranking;
 import io.saltpan.TableBuilder;
+import io.saltpan.internal.autoresize.AutoResizeRegistry;
 import io.saltpan.internal.config.HandleSettings;
 import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.config.TableSettings;
+import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.ranking.RankingOpener;
 import io.saltpan.internal.schema.TableName;
@@ -19,6 +22,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +40,7 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
   private @Nullable Duration cacheFor;
   private boolean oneRowPerInstant;
   private boolean fixedLayout;
+  private @Nullable AutoResize autoResize;
   private CallOptions options;
 
   DefaultTableBuilder(DefaultSaltpan pan, TableName name, MappedTable.MappingFactory<T> mappings) {
@@ -49,6 +54,7 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
     this.cacheFor = handle.cacheFor();
     this.oneRowPerInstant = handle.oneRowPerInstant();
     this.fixedLayout = handle.fixedLayout();
+    this.autoResize = handle.autoResize();
     this.options = handle.options();
     this.configuredOptions = handle.options();
   }
@@ -172,6 +178,21 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
   }
 
   @Override
+  public TableBuilder<T> autoResize(int writesPerBucket, int maxBuckets) {
+    try {
+      return autoResize(AutoResize.above(writesPerBucket).withMaxBuckets(maxBuckets));
+    } catch (IllegalArgumentException e) {
+      throw name.refuse(e.getMessage() + ".");
+    }
+  }
+
+  @Override
+  public TableBuilder<T> autoResize(AutoResize settings) {
+    autoResize = name.given("the settings of autoResize", settings);
+    return this;
+  }
+
+  @Override
   public TableBuilder<T> fixedLayout() {
     fixedLayout = true;
     return this;
@@ -185,7 +206,8 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
 
   @Override
   public BucketedTable<T> open() {
-    return UserCall.administer(pan.engine, name, () -> openTable(handle -> {}, table -> {}));
+    return UserCall.administer(
+        pan.engine, name, () -> watched(openTable(handle -> {}, table -> {})));
   }
 
   @Override
@@ -209,21 +231,38 @@ final class DefaultTableBuilder<T> implements TableBuilder<T> {
               openTable(
                   open -> ranking.check(open.table, open.mapped().mapping().written()),
                   ranking::createSideTable);
-          return new DefaultRanking<>(
-              handle.open,
-              handle.options,
-              new MappedRanking<>(handle.open, ranking.open(handle.open.table)));
+          return watched(
+              new DefaultRanking<>(
+                  handle.open,
+                  handle.options,
+                  new MappedRanking<>(handle.open, ranking.open(handle.open.table))));
         });
+  }
+
+  /** Starts autoResize, if it is asked for, once nothing else can make the open fail. */
+  private <H extends TableHandle<T>> H watched(H handle) {
+    if (autoResize != null) {
+      BucketCounts configured = handle.open.described.counts();
+      pan.autoResizes.start(
+          handle.resizeWork(handle.runner()),
+          autoResize,
+          configured == null ? Set.of() : configured.keys().keySet());
+    }
+    return handle;
   }
 
   private DefaultBucketedTable<T> openTable(
       Consumer<MappedTable<T>> check, Consumer<Table> beforeSeeding) {
-    HandleSettings settings = new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, options);
+    HandleSettings settings =
+        new HandleSettings(cacheFor, oneRowPerInstant, fixedLayout, autoResize, options);
     return pan.opener.open(
         name,
         definition.withKeyCounts(List.copyOf(keyCounts)),
         described -> {
           settings.refuseLoneTimestamp(described.table().structure());
+          if (settings.autoResize() != null) {
+            AutoResizeRegistry.check(described.table(), settings.autoResize(), fixedLayout);
+          }
           DefaultBucketedTable<T> handle =
               new DefaultBucketedTable<>(
                   new MappedTable<>(pan, described, mappings, settings), options);

@@ -96,12 +96,9 @@ final class MappedRanking<T> {
 
   CompletableFuture<OptionalLong> rankOf(Object[] primaryKey, Call call) {
     List<ByteBuffer> values = open.primaryKey(primaryKey);
+    Key key = open.table.key(values);
+    open.table.countRead(List.of(key));
     return reader(open.mapped())
-        .rankOf(
-            open.table.key(values),
-            open.table.clustering(values),
-            open.pan.cache,
-            open.settings.cacheFor(),
-            call);
+        .rankOf(key, open.table.clustering(values), open.pan.cache, open.settings.cacheFor(), call);
   }
 }

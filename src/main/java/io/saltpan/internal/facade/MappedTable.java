@@ -226,6 +226,7 @@ final class MappedTable<T> {
   }
 
   private CompletableFuture<RawPage> fetch(PageRequest request, Call call) {
+    table.countRead(request.read().keys());
     Duration cacheFor = settings.cacheFor();
     return cacheFor == null
         ? pan.sharedReads.read(request, call, request::fetch)

@@ -58,6 +58,7 @@ final class RowStream<T> implements Spliterator<T> {
   static <T> Stream<T> of(TableHandle<T> handle, QuerySpec read) {
     MappedTable<T> open = handle.open;
     MappedTable.MappingVersion<T> mapped = currentMapping(handle, Operation.STREAM);
+    open.table.countRead(read.keys());
     QueryChunks chunks =
         new QueryChunks(read.selecting(mapped.selection()), open.maxEmptyPartitions);
     return new RowStream<>(

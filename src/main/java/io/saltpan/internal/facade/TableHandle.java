@@ -6,13 +6,20 @@ import io.saltpan.Inspection;
 import io.saltpan.Resize;
 import io.saltpan.Scan;
 import io.saltpan.Update;
+import io.saltpan.internal.autoresize.LoadReport;
+import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.config.OptionRules;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
+import io.saltpan.internal.layout.Key;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.load.KeyRate;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.request.Call;
+import io.saltpan.internal.resize.ResizeWork;
+import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.PutAll;
 import io.saltpan.internal.write.Write;
 import java.nio.ByteBuffer;
@@ -22,6 +29,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Makes calls on an open table with one set of options. It has the methods that {@code
@@ -30,6 +39,7 @@ import java.util.function.Function;
  */
 public abstract class TableHandle<T> {
   private static final long INSPECTED_ROWS = 1_000_000;
+  private static final int HOT_KEYS = 10;
 
   final MappedTable<T> open;
   final CallOptions options;
@@ -145,13 +155,48 @@ public abstract class TableHandle<T> {
   }
 
   public List<HotKey> hotKeys() {
-    return open.table.catalog().hotKeys().hottest().stream()
-        .map(
-            hot ->
-                new HotKey(
-                    open.codecs.decodeKey(open.table.structure().key(), hot.getKey().values()),
-                    hot.getValue()))
+    LoadReport load = open.pan.autoResizes.loadOf(open.table);
+    return Stream.concat(
+            load.writes().hottest(HOT_KEYS).stream(), load.reads().hottest(HOT_KEYS).stream())
+        .distinct()
+        .map(key -> hotKey(key, load))
         .toList();
+  }
+
+  private HotKey hotKey(Key key, LoadReport load) {
+    Table table = open.table;
+    KeyRate writes = load.writes().of(key);
+    return new HotKey(
+        open.codecs.decodeKey(table.structure().key(), key.values()),
+        writes.rate() == 0 ? 0 : Math.min(1, writes.rate() / load.writes().total()),
+        writes.rate(),
+        load.reads().of(key).rate(),
+        table.layout().read(key, table.timeline().currentPeriod()).count(),
+        writes.isMostlyOneRow());
+  }
+
+  public void pauseAutoResize() {
+    setAutoResizePaused(true);
+  }
+
+  public void resumeAutoResize() {
+    setAutoResizePaused(false);
+  }
+
+  /**
+   * It needs no wait, since an automatic move is proposed by compare-and-set on the same layout.
+   */
+  private void setAutoResizePaused(boolean paused) {
+    TableCatalog catalog = open.table.catalog();
+    UnaryOperator<Layout> change =
+        latest -> {
+          if (paused && latest.format() == Layout.Format.FIRST) {
+            throw open.table.refuse(
+                "nothing resizes it by itself until upgrade() has run. Pause it after that.");
+          }
+          return latest.withAutomatic(latest.automatic().withPaused(paused));
+        };
+    administer(() -> catalog.refresh(catalog.editor().update(change)));
   }
 
   public Resize resize(int buckets) {
@@ -186,6 +231,11 @@ public abstract class TableHandle<T> {
 
   JobRunner runner() {
     return new JobRunner(open.table.name(), open.engine);
+  }
+
+  ResizeWork resizeWork(JobRunner runner) {
+    return new ResizeWork(
+        jobClient(), open.table, layout -> open.pan.rankings.copyOf(open.table, layout), runner);
   }
 
   JobClient jobClient() {

@@ -5,7 +5,6 @@ import io.saltpan.internal.layout.StoredIndex;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.UUID;
-import org.apache.commons.codec.digest.MurmurHash3;
 
 /**
  * Names a key's partition of the period index. It has only a hash of the key, so that an erased key
@@ -14,15 +13,7 @@ import org.apache.commons.codec.digest.MurmurHash3;
 public record IndexKey(UUID index, long high, long low) {
   /** The hash is a stored format: see docs/formats.md. */
   public static IndexKey of(StoredIndex index, Key key) {
-    int size = 0;
-    for (ByteBuffer value : key.values()) {
-      size += Integer.BYTES + value.remaining();
-    }
-    ByteBuffer input = ByteBuffer.allocate(size);
-    for (ByteBuffer value : key.values()) {
-      input.putInt(value.remaining()).put(value.duplicate());
-    }
-    long[] hash = MurmurHash3.hash128x64(input.array());
+    long[] hash = key.hash();
     return new IndexKey(index.id(), hash[0], hash[1]);
   }
 

@@ -21,12 +21,15 @@ public interface JobSteps {
 
   /** Runs {@code last} once the steps are done. */
   static JobSteps finishing(JobSteps steps, Runnable last) {
-    return inTurn(
-        steps,
-        () -> {
-          last.run();
-          return Optional.empty();
-        });
+    return inTurn(steps, once(last));
+  }
+
+  /** Work of one step. */
+  static JobSteps once(Runnable step) {
+    return () -> {
+      step.run();
+      return Optional.empty();
+    };
   }
 
   /** Runs one set of steps after another. The phase and rows are always those of the first. */

@@ -1,13 +1,15 @@
 package io.saltpan.internal.layout;
 
+import io.saltpan.internal.period.Timeline;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.IntFunction;
+import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,8 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
 
   /** Keeps a stored layout well within the size of one write. */
   public static final int MAX_KEYS = 50_000;
+
+  private static final int STORED_RULE_OVERHEAD = 36;
 
   public BucketMap {
     Map<Key, RangesByPeriod> differing = new HashMap<>(keys);
@@ -36,6 +40,10 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
   public record Rule(@Nullable Key key, long fromPeriod, BucketRange range) {}
 
   public static BucketMap of(List<Rule> rules) {
+    return of(rules, Map.of());
+  }
+
+  private static BucketMap of(List<Rule> rules, Map<Key, RangesByPeriod> unlisted) {
     Map<Long, BucketRange> usual = new HashMap<>();
     Map<Key, Map<Long, BucketRange>> keys = new HashMap<>();
     for (Rule rule : rules) {
@@ -43,17 +51,34 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
       (key == null ? usual : keys.computeIfAbsent(key, unused -> new HashMap<>()))
           .put(rule.fromPeriod(), rule.range());
     }
-    Map<Key, RangesByPeriod> byKey = new HashMap<>();
+    Map<Key, RangesByPeriod> byKey = new HashMap<>(unlisted);
     keys.forEach((key, ranges) -> byKey.put(key, RangesByPeriod.of(ranges)));
     return new BucketMap(RangesByPeriod.of(usual), byKey);
   }
 
   public List<Rule> list() {
+    return list(keys.keySet());
+  }
+
+  private List<Rule> list(Set<Key> listed) {
     List<Rule> rules = new ArrayList<>();
     usual.ranges().forEach((from, range) -> rules.add(new Rule(null, from, range)));
-    keys.forEach(
-        (key, own) -> own.ranges().forEach((from, range) -> rules.add(new Rule(key, from, range))));
+    listed.forEach(
+        key -> of(key).ranges().forEach((from, range) -> rules.add(new Rule(key, from, range))));
     return rules;
+  }
+
+  /** The usual rules, and those of the keys whose own rules differ in an earlier map. */
+  public List<Rule> changesFrom(BucketMap earlier) {
+    Set<Key> changed = new HashSet<>(keys.keySet());
+    changed.addAll(earlier.keys.keySet());
+    changed.removeIf(key -> Objects.equals(keys.get(key), earlier.keys.get(key)));
+    return list(changed);
+  }
+
+  /** The inverse of {@link #changesFrom}. */
+  public BucketMap withChanges(List<Rule> changes) {
+    return of(changes, keys);
   }
 
   public RangesByPeriod of(Key key) {
@@ -69,27 +94,36 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
         .flatMap(byPeriod -> byPeriod.ranges().values().stream());
   }
 
-  /** Whether every key already has the count that is wanted for it. */
-  public boolean has(BucketCounts wanted) {
-    return equals(resized(wanted, count -> new BucketRange(0, count, 0)));
+  /** Whether a key has the count of all others from some period on. */
+  public boolean endsWithUsualCount(Key key) {
+    return of(key).last().count() == usual.last().count();
   }
 
-  /** This map with a fresh range wherever the count is not the one wanted. */
-  BucketMap resized(BucketCounts wanted, IntFunction<BucketRange> fresh) {
-    Set<Key> own = new HashSet<>(keys.keySet());
-    own.addAll(wanted.keys().keySet());
-    Map<Key, RangesByPeriod> resized = new HashMap<>();
-    own.forEach(key -> resized.put(key, resized(of(key), wanted.of(key), wanted.from(), fresh)));
-    return new BucketMap(resized(usual, wanted.others(), wanted.from(), fresh), resized);
-  }
-
-  private static RangesByPeriod resized(
-      RangesByPeriod byPeriod, OptionalInt count, long from, IntFunction<BucketRange> fresh) {
-    if (count.isEmpty()) {
-      return byPeriod;
+  /** The stretches of periods in which a key's range is not the usual one, in order. */
+  public List<Timeline.PeriodRange> ownPeriods(Key key) {
+    RangesByPeriod own = of(key);
+    NavigableSet<Long> starts = new TreeSet<>(own.ranges().keySet());
+    starts.addAll(usual.ranges().keySet());
+    List<Timeline.PeriodRange> stretches = new ArrayList<>();
+    for (long start : starts) {
+      Long next = starts.higher(start);
+      if (!own.at(start).equals(usual.at(start))) {
+        stretches.add(new Timeline.PeriodRange(start, next == null ? Long.MAX_VALUE : next - 1));
+      }
     }
-    int wanted = count.getAsInt();
-    return byPeriod.changed(from, range -> range.count() == wanted ? range : fresh.apply(wanted));
+    return stretches;
+  }
+
+  /** This map without what keys' rules say of earlier periods, which must have no rows. */
+  BucketMap withoutPeriodsBefore(long period) {
+    Map<Key, RangesByPeriod> left = new HashMap<>();
+    keys.forEach(
+        (key, own) -> {
+          if (ownPeriods(key).stream().anyMatch(periods -> periods.last() >= period)) {
+            left.put(key, own.withoutPeriodsBefore(period));
+          }
+        });
+    return new BucketMap(usual, left);
   }
 
   public BucketMap map(UnaryOperator<BucketRange> change) {
@@ -102,5 +136,15 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
   /** This map with only its counts, to compare maps whatever their bucket numbers. */
   public BucketMap counts() {
     return map(range -> new BucketRange(0, range.count()));
+  }
+
+  /** About how many bytes the keys' rules take in a stored layout, where values are in hex. */
+  public long storedBytes() {
+    return keys.entrySet().stream()
+        .mapToLong(
+            own ->
+                (own.getValue().ranges().size() + 1L)
+                    * (2L * own.getKey().bytes() + STORED_RULE_OVERHEAD))
+        .sum();
   }
 }

@@ -12,6 +12,9 @@ public record BucketRange(int first, int count, long fence) {
   public static final int MAX_COUNT = 1024;
   public static final long NO_FENCE = Long.MIN_VALUE;
 
+  /** The fence of a range that began with periods which had no rows. It has always lapsed. */
+  public static final long NOTHING_COPIED = 0;
+
   public static final BucketRange UNSALTED = new BucketRange(0, 1);
 
   /** A range that the table has had from the start. */

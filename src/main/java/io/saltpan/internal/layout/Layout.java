@@ -3,12 +3,9 @@ package io.saltpan.internal.layout;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.ResizeState.Phase;
 import io.saltpan.internal.schema.TableName;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +34,9 @@ public record Layout(
     @Nullable StoredIndex index,
     BucketMap baseRanges,
     long nextBucket,
-    @Nullable ResizeState resize) {
+    @Nullable ResizeState resize,
+    AutoResizeState automatic,
+    RemovedRules removed) {
 
   /** How the layout is stored, which decides who else may be using the table. */
   public enum Format {
@@ -59,7 +58,18 @@ public record Layout(
   public static Layout seed(LayoutSettings settings, StoredBounds bounds, BucketMap ranges) {
     long next = ranges.ranges().mapToLong(BucketRange::last).max().orElseThrow() + 1;
     return new Layout(
-        UUID.randomUUID(), 0, Format.CURRENT, settings, bounds, null, null, ranges, next, null);
+        UUID.randomUUID(),
+        0,
+        Format.CURRENT,
+        settings,
+        bounds,
+        null,
+        null,
+        ranges,
+        next,
+        null,
+        AutoResizeState.NONE,
+        RemovedRules.NONE);
   }
 
   /** The bucket ranges that reads use. */
@@ -70,6 +80,11 @@ public record Layout(
   /** The one range that has all of a key's rows in a period. */
   public BucketRange read(Key key, long period) {
     return reading().at(key, period);
+  }
+
+  /** Whether a key has a rule that {@code autoResize} did not give it. */
+  public boolean isSetByHand(Key key) {
+    return baseRanges.keys().containsKey(key) && !automatic.changedAt().containsKey(key);
   }
 
   /**
@@ -103,33 +118,51 @@ public record Layout(
     if (next.equals(old)) {
       return List.of(old);
     }
-    Phase phase = requireResize().phase();
-    boolean beforeCopy = phase == Phase.PROPOSED || phase == Phase.ANNOUNCED;
-    if (beforeCopy && (marked || timestamp <= next.fence())) {
-      return List.of(old);
-    }
-    if (!marked && timestamp <= next.fence()) {
-      throw tooEarly();
+    ResizeState move = requireResize();
+    Phase phase = move.phase();
+    if (move.copies()) {
+      boolean fenced = timestamp <= move.fence();
+      // Marks cannot be replayed below the tombstones of a range that has been in use.
+      boolean replayed = marked && move.isFresh(next);
+      if ((phase == Phase.PROPOSED || phase == Phase.ANNOUNCED) && (replayed || fenced)) {
+        return List.of(old);
+      }
+      if (fenced && !replayed) {
+        throw tooEarly();
+      }
     }
     return phase == Phase.RETIRING ? List.of(next) : List.of(next, old);
   }
 
   /**
-   * The timestamp up to which {@link #write} refuses a write as too early, or else the least long.
+   * Refuses a put that the tombstones of an earlier resize could hide: see {@link RemovedRules}.
    */
+  public void checkPut(Key key, long period, long timestamp) throws FencedException {
+    if (removed.refuses(key, period, timestamp)) {
+      throw new FencedException(
+          "is from before a key's rule was removed, so the row could be lost");
+    }
+  }
+
+  /** The timestamp up to which a put is refused as too early, or else the least long. */
   public long refusedUpTo(Key key, long period, long now, long gcGrace) {
     BucketRange old = baseRanges.at(key, period);
     long fence = now - old.fence() < gcGrace ? old.fence() : Long.MIN_VALUE;
+    long evenIfMarked = removed.fenceOf(key, period);
     if (resize != null
+        && resize.copies()
         && (resize.phase() == Phase.COPYING || resize.phase().hasSwitched())
         && !resize.target().at(key, period).equals(old)) {
       fence = resize.fence();
+      evenIfMarked = resize.isFresh(resize.target().at(key, period)) ? evenIfMarked : fence;
     }
-    return ranking == null || !ranking.marksDeletesAfter(fence, now, gcGrace)
-        ? fence
-        : ranking.marksDeletesAfter(ranking.unmarkedUntil(), now, gcGrace)
-            ? Long.MIN_VALUE
-            : ranking.unmarkedUntil();
+    if (ranking != null && ranking.marksDeletesAfter(fence, now, gcGrace)) {
+      fence =
+          ranking.marksDeletesAfter(ranking.unmarkedUntil(), now, gcGrace)
+              ? Long.MIN_VALUE
+              : ranking.unmarkedUntil();
+    }
+    return Math.max(fence, evenIfMarked);
   }
 
   /** The range that a row in {@code old} is being copied to, or {@code old} if it stays. */
@@ -139,7 +172,7 @@ public record Layout(
       return old;
     }
     BucketRange next = resize.target().at(key, period);
-    if (!next.equals(old) && timestamp > now + settings.skewMicros()) {
+    if (resize.copies() && !next.equals(old) && timestamp > now + settings.skewMicros()) {
       throw new FencedException("is in the future, which a resize under way does not allow");
     }
     return next;
@@ -150,53 +183,74 @@ public record Layout(
         "is from before a resize, so the write could bring back a deleted row");
   }
 
-  /** This layout with a resize proposed, whose ranges follow all that were ever used. */
-  public Layout proposing(BucketCounts wanted, long fence) {
-    Map<Integer, BucketRange> fresh = new HashMap<>();
-    long[] next = {nextBucket};
-    Function<Integer, BucketRange> allocate =
-        count -> {
-          next[0] += count;
-          return new BucketRange((int) (next[0] - count), count, fence);
-        };
-    BucketMap target = baseRanges.resized(wanted, count -> fresh.computeIfAbsent(count, allocate));
-    ResizeState proposed =
-        new ResizeState(Phase.PROPOSED, target, fence, (int) nextBucket, wanted.from());
-    return withBuckets(baseRanges, next[0], proposed);
-  }
-
   /**
    * The same resize with a later fence, for when instances may have learnt of the first too late.
    * It gets fresh ranges, since the first ones may hold some writes and lack others.
    */
   public Layout proposingAgain(ResizeState late, long fence) {
-    long first =
-        late.target()
-            .ranges()
-            .filter(range -> range.first() >= late.firstBucket())
-            .mapToLong(BucketRange::first)
-            .min()
-            .orElseThrow();
+    long first = late.firstFreshBucket().orElse(nextBucket);
     long shift = nextBucket - first;
     UnaryOperator<BucketRange> shifted =
         range -> new BucketRange((int) (range.first() + shift), range.count(), fence);
     BucketMap target =
         late.target().map(range -> range.first() < first ? range : shifted.apply(range));
     ResizeState proposed =
-        new ResizeState(Phase.PROPOSED, target, fence, late.firstBucket(), late.from());
-    return withBuckets(baseRanges, nextBucket + shift, proposed);
+        new ResizeState(
+            Phase.PROPOSED, target, fence, late.firstBucket(), late.from(), late.automatic());
+    return withResize(proposed, nextBucket + shift);
   }
 
   public Layout in(Phase phase) {
-    return withBuckets(baseRanges, nextBucket, requireResize().in(phase));
+    return withResize(requireResize().in(phase), nextBucket);
+  }
+
+  Layout withResize(ResizeState other, long otherNextBucket) {
+    return withBuckets(baseRanges, otherNextBucket, other, automatic, removed);
   }
 
   /** This layout once its resize, retiring or cancelled, has deleted the unused ranges. */
   public Layout settled() {
-    return withBuckets(reading(), nextBucket, null);
+    ResizeState done = requireResize();
+    return withRanges(
+        reading(), done.phase().hasSwitched() ? removed.after(done, baseRanges) : removed);
   }
 
-  private Layout withBuckets(BucketMap ranges, long nextBucket, @Nullable ResizeState resize) {
+  /**
+   * This layout without the rules for periods whose rows have all expired, or the same object if
+   * there are none. It needs no wait, since an instance that lags finds those periods just as
+   * empty. Whoever opens them again does so in a later revision, and waits until all instances have
+   * that.
+   *
+   * @param now in microseconds
+   */
+  public Layout withoutPeriodsBefore(long period, long now) {
+    if (resize != null || format != Format.CURRENT) {
+      return this;
+    }
+    BucketMap left = baseRanges.withoutPeriodsBefore(period);
+    RemovedRules fences = removed.closingBefore(period, now + 3 * settings.skewMicros());
+    return left.equals(baseRanges) && fences.list().size() >= removed.list().size()
+        ? this
+        : withRanges(left, fences);
+  }
+
+  private Layout withRanges(BucketMap ranges, RemovedRules fences) {
+    return withBuckets(
+        ranges, nextBucket, null, automatic.keeping(ranges.keys()::containsKey), fences);
+  }
+
+  public Layout withAutomatic(AutoResizeState other) {
+    return other.equals(automatic)
+        ? this
+        : withBuckets(baseRanges, nextBucket, resize, other, removed);
+  }
+
+  private Layout withBuckets(
+      BucketMap ranges,
+      long nextBucket,
+      @Nullable ResizeState resize,
+      AutoResizeState automatic,
+      RemovedRules removed) {
     return new Layout(
         UUID.randomUUID(),
         nextSequence(format),
@@ -207,7 +261,9 @@ public record Layout(
         index,
         ranges,
         nextBucket,
-        resize);
+        resize,
+        automatic,
+        removed);
   }
 
   public Layout withSettings(LayoutSettings other) {
@@ -246,7 +302,9 @@ public record Layout(
         index,
         baseRanges,
         nextBucket,
-        resize);
+        resize,
+        automatic,
+        removed);
   }
 
   private long nextSequence(Format next) {
@@ -256,7 +314,18 @@ public record Layout(
   /** The same revision with another sequence number. */
   public Layout numbered(long other) {
     return new Layout(
-        revision, other, format, settings, bounds, ranking, index, baseRanges, nextBucket, resize);
+        revision,
+        other,
+        format,
+        settings,
+        bounds,
+        ranking,
+        index,
+        baseRanges,
+        nextBucket,
+        resize,
+        automatic,
+        removed);
   }
 
   public boolean isOlderThan(Layout other) {
@@ -277,14 +346,15 @@ public record Layout(
             index,
             baseRanges,
             nextBucket,
-            resize);
+            resize,
+            automatic,
+            removed);
   }
 
   /** Stops a scan of all partitions, past which a resize could move rows. */
   public void requireNoResize(TableName table) {
     if (resize != null) {
-      throw new SaltpanException(
-          table + ": a resize is under way. Run or cancel pendingResize() first.");
+      throw new SaltpanException(table + ": a resize is under way. " + resize.adviceToEnd());
     }
   }
 

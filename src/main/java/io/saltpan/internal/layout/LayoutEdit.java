@@ -76,7 +76,8 @@ public interface LayoutEdit {
     public static void refuseDuringResize(TableName table, Layout layout) {
       if (layout.resize() != null) {
         throw table.refuse(
-            "a resize is under way that would leave a ranking behind. Run or cancel pendingResize() first.");
+            "a resize is under way that would leave a ranking behind. "
+                + layout.requireResize().adviceToEnd());
       }
     }
 
@@ -137,6 +138,23 @@ public interface LayoutEdit {
     public boolean isSettled(Layout layout) {
       StoredRanking stored = layout.ranking();
       return stored == null || stored.unmarkedUntil() >= until;
+    }
+  }
+
+  /**
+   * Cancels a resize unless its reads have switched. That needs neither a wait nor all replicas:
+   * until the switch, every instance reads and writes the old range, whatever else it does.
+   */
+  record CancelResize(int firstBucket) implements LayoutEdit {
+    @Override
+    public Layout announce(Layout layout) {
+      return isSettled(layout) ? layout : layout.in(ResizeState.Phase.CANCELLED);
+    }
+
+    @Override
+    public boolean isSettled(Layout layout) {
+      ResizeState resize = layout.resize();
+      return resize == null || resize.firstBucket() != firstBucket || !resize.canBeCancelled();
     }
   }
 

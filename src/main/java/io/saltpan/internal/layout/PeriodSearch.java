@@ -8,6 +8,7 @@ import io.saltpan.internal.schema.TableName;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -218,6 +219,27 @@ public final class PeriodSearch {
 
   public long lastPeriod(Layout layout) {
     return timeline.periodAt(latest(Slice.ALL, layout));
+  }
+
+  /**
+   * The last period in which any instance can have written within some time from now. It holds only
+   * where {@link #knowsLatestRow} does, and in format 2.
+   */
+  public long lastWritablePeriod(Layout layout, Duration within) {
+    return timeline.periodAt(
+        timeline.now() + within.toMillis() + layout.bounds().searched().ahead() + slack(layout));
+  }
+
+  /** The period before which no row will be alive some time from now, if one is known. */
+  public OptionalLong firstLivePeriod(Layout layout, Duration after) {
+    return timeline.hasPeriods() && knowsOldestRow(layout)
+        ? OptionalLong.of(
+            timeline.periodAt(
+                layout
+                    .bounds()
+                    .searched()
+                    .oldestAt(timeline.now() + after.toMillis() - slack(layout))))
+        : OptionalLong.empty();
   }
 
   /** The time at which a query with no lower bound starts, or {@link RowBounds#ANY_AGE}. */

@@ -1,9 +1,12 @@
 package io.saltpan.internal.layout;
 
 import java.util.Collections;
+import java.util.IntSummaryStatistics;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
 /** A key's bucket ranges over time: each holds from its period until the next one's. */
@@ -33,6 +36,26 @@ public record RangesByPeriod(NavigableMap<Long, BucketRange> ranges) {
     return ranges.floorEntry(period).getValue();
   }
 
+  /** The range of all periods from some period on. */
+  public BucketRange last() {
+    return ranges.lastEntry().getValue();
+  }
+
+  /** The counts of a period and of all later ones. */
+  public IntSummaryStatistics countsFrom(long period) {
+    return ranges.tailMap(ranges.floorKey(period), true).values().stream()
+        .mapToInt(BucketRange::count)
+        .summaryStatistics();
+  }
+
+  /** Drops ranges that end before a period, but for the first, which costs little to keep. */
+  RangesByPeriod withoutPeriodsBefore(long period) {
+    NavigableMap<Long, BucketRange> left =
+        new TreeMap<>(ranges.tailMap(ranges.floorKey(period), true));
+    left.putIfAbsent(ALWAYS, at(ALWAYS));
+    return of(left);
+  }
+
   /** Whether a bucket is in use in any period. */
   public boolean uses(long bucket) {
     return ranges.values().stream().anyMatch(range -> range.contains(bucket));
@@ -40,9 +63,16 @@ public record RangesByPeriod(NavigableMap<Long, BucketRange> ranges) {
 
   /** These ranges, changed from a period onward. */
   RangesByPeriod changed(long from, UnaryOperator<BucketRange> change) {
+    return changedInEachPeriod(from, List.of(), (period, range) -> change.apply(range));
+  }
+
+  /** As {@link #changed}, for a change that also depends on what other ranges say of a period. */
+  RangesByPeriod changedInEachPeriod(
+      long from, List<RangesByPeriod> others, BiFunction<Long, BucketRange, BucketRange> change) {
     NavigableMap<Long, BucketRange> changed = new TreeMap<>(ranges);
     changed.put(from, at(from));
-    changed.tailMap(from, true).replaceAll((period, range) -> change.apply(range));
+    others.forEach(other -> other.ranges.keySet().forEach(start -> changed.put(start, at(start))));
+    changed.tailMap(from, true).replaceAll(change);
     return of(changed);
   }
 }

@@ -1,6 +1,8 @@
 package io.saltpan.internal.layout;
 
+import java.util.List;
 import java.util.Locale;
+import java.util.OptionalLong;
 
 /**
  * The stored state of a resize that is under way.
@@ -9,8 +11,10 @@ import java.util.Locale;
  * @param fence the fence of the new ranges: see {@link Layout}
  * @param firstBucket the lowest bucket number that it took, which also identifies it
  * @param from the first period that it changes
+ * @param automatic whether {@code autoResize} began it
  */
-public record ResizeState(Phase phase, BucketMap target, long fence, int firstBucket, long from) {
+public record ResizeState(
+    Phase phase, BucketMap target, long fence, int firstBucket, long from, boolean automatic) {
 
   /** Leases keep instances within two neighbouring phases, and any such two are compatible. */
   public enum Phase {
@@ -41,6 +45,41 @@ public record ResizeState(Phase phase, BucketMap target, long fence, int firstBu
   }
 
   ResizeState in(Phase other) {
-    return new ResizeState(other, target, fence, firstBucket, from);
+    return new ResizeState(other, target, fence, firstBucket, from, automatic);
+  }
+
+  /** Whether rows may be in its periods already. If not, it has no fence and restricts no write. */
+  public boolean copies() {
+    return fence != BucketRange.NOTHING_COPIED;
+  }
+
+  public boolean canBeCancelled() {
+    return phase != Phase.CANCELLED && !phase.hasSwitched();
+  }
+
+  /** Whether it took a range's numbers. Any other range of its target has been in use before. */
+  public boolean isFresh(BucketRange range) {
+    return range.first() >= firstBucket;
+  }
+
+  /**
+   * The lowest number of its fresh ranges. Those below it belong to proposals that came too late.
+   */
+  public OptionalLong firstFreshBucket() {
+    return target.ranges().filter(this::isFresh).mapToLong(BucketRange::first).min();
+  }
+
+  /** The keys that lose their rule because no row lies under it. */
+  public List<Key> returningKeys(BucketMap base) {
+    return !copies() || !base.usual().equals(target.usual())
+        ? List.of()
+        : base.keys().keySet().stream().filter(key -> !target.keys().containsKey(key)).toList();
+  }
+
+  /** What to tell someone whose work has to wait for it. */
+  public String adviceToEnd() {
+    return automatic
+        ? "Call pauseAutoResize(), and then run pendingResize()."
+        : "Run or cancel pendingResize() first.";
   }
 }

@@ -36,7 +36,7 @@ public sealed interface Salt {
       return NAME;
     }
 
-    int hash(List<ByteBuffer> values) {
+    public int hash(List<ByteBuffer> values) {
       ByteBuffer[] canonical = new ByteBuffer[values.size()];
       int size = 0;
       for (int i = 0; i < canonical.length; i++) {

@@ -35,6 +35,9 @@ public interface Meters {
 
     default void count(Event event, long times) {}
 
+    /** Counts a decision of {@code autoResize} on some keys. Both tags have only a few values. */
+    default void decided(String decision, String reason, int keys) {}
+
     /** Takes the meters out of their registry. Whatever is recorded afterwards is lost. */
     default void remove() {}
   }

@@ -13,6 +13,7 @@ import io.saltpan.Page;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +65,7 @@ public final class MicrometerMeters implements Meters {
     private final String table;
     private final Map<TimerKey, Timer> timers = new ConcurrentHashMap<>();
     private final Map<Event, Counter> counters = new EnumMap<>(Event.class);
+    private final Map<List<String>, Counter> decisions = new HashMap<>();
     private final Counter rowsFetched;
     private final DistributionSummary requestsPerRead;
     private boolean removed;
@@ -109,12 +111,32 @@ public final class MicrometerMeters implements Meters {
     }
 
     @Override
+    public synchronized void decided(String decision, String reason, int keys) {
+      if (!removed) {
+        decisions
+            .computeIfAbsent(
+                List.of(decision, reason),
+                unused ->
+                    registry.counter(
+                        "saltpan.autoresize.decisions",
+                        "table",
+                        table,
+                        "decision",
+                        decision,
+                        "reason",
+                        reason))
+            .increment(keys);
+      }
+    }
+
+    @Override
     public synchronized void remove() {
       removed = true;
       // By identity: another instance may since have registered these names for a new table.
       Set<Meter> own = Collections.newSetFromMap(new IdentityHashMap<>());
       own.addAll(timers.values());
       own.addAll(counters.values());
+      own.addAll(decisions.values());
       own.addAll(List.of(rowsFetched, requestsPerRead));
       registry.getMeters().stream().filter(own::contains).forEach(registry::remove);
     }

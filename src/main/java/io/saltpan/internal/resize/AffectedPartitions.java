@@ -14,6 +14,7 @@ import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -36,6 +37,10 @@ public final class AffectedPartitions {
   private final long firstPeriod;
 
   private final long lastPeriod;
+
+  /** The last period in which to delete, or the greatest long if rows may be in any. */
+  private final long lastDeleted;
+
   private final boolean listed;
 
   public AffectedPartitions(Table table, Layout layout) {
@@ -48,8 +53,15 @@ public final class AffectedPartitions {
         periods && bounds.knowsOldestRow(layout) ? bounds.firstPeriod(layout) : Long.MIN_VALUE;
     this.firstPeriod = periods ? Math.max(resize.from(), oldest) : 0;
     this.lastPeriod = periods ? bounds.lastPeriod(layout) : 0;
+    // A key may later return to its old range from a period after this one, which has to be
+    // untouched.
+    this.lastDeleted =
+        periods && bounds.knowsLatestRow(layout) && layout.format() == Layout.Format.CURRENT
+            ? bounds.lastWritablePeriod(layout, Duration.ZERO)
+            : Long.MAX_VALUE;
     this.listed =
-        layout.baseRanges().usual().equals(resize.target().usual())
+        (layout.baseRanges().usual().equals(resize.target().usual())
+                || (!resize.copies() && firstPeriod > lastDeleted))
             && (!periods
                 || (bounds.knowsLatestRow(layout)
                     && firstPeriod > lastPeriod - MAX_LISTED_PERIODS));
@@ -62,19 +74,30 @@ public final class AffectedPartitions {
 
   /** The partitions whose rows have to be copied. */
   public PartitionFeed leaving(PartitionFeed.Scanner scanner, @Nullable Partition from) {
-    return without(resize.target(), false, scanner, from);
+    return find(new Selection(resize.target(), false, Long.MAX_VALUE), scanner, from);
   }
 
   /** The partitions that are left over at the end, those of abandoned proposals included. */
   public PartitionFeed unused(PartitionFeed.Scanner scanner) {
-    return without(layout.reading(), true, scanner, null);
+    return find(new Selection(layout.reading(), true, Long.MAX_VALUE), scanner, null);
   }
 
-  /** The old partitions that {@code kept} does not use, and the resize's own if {@code withNew}. */
-  private PartitionFeed without(
-      BucketMap kept, boolean withNew, PartitionFeed.Scanner scanner, @Nullable Partition from) {
+  /** The partitions of the usual range that keys return to as they lose their rules. */
+  public PartitionFeed reused(PartitionFeed.Scanner scanner) {
+    return find(new Selection(layout.baseRanges(), true, resize.firstBucket()), scanner, null);
+  }
+
+  /**
+   * The old partitions that {@code kept} does not use, and the resize's own too if {@code withNew}.
+   *
+   * @param below only buckets with a lower number count
+   */
+  private record Selection(BucketMap kept, boolean withNew, long below) {}
+
+  private PartitionFeed find(
+      Selection selection, PartitionFeed.Scanner scanner, @Nullable Partition from) {
     if (listed) {
-      return PartitionFeed.listed(() -> list(kept, withNew), from);
+      return PartitionFeed.listed(() -> list(selection), from);
     }
     Timeline timeline = table.timeline();
     ByteBuffer least =
@@ -82,18 +105,24 @@ public final class AffectedPartitions {
             ? timeline.firstValueIn(firstPeriod)
             : null;
     return scanner.scan(
-        found -> isUnused(found.partition(), found.firstClustering(), kept, withNew), from, least);
+        found -> isSelected(found.partition(), found.firstClustering(), selection), from, least);
   }
 
-  private boolean isUnused(
-      Partition partition, @Nullable ByteBuffer first, BucketMap kept, boolean withNew) {
+  private boolean isSelected(Partition partition, @Nullable ByteBuffer first, Selection selection) {
     Key key = partition.key(table.structure());
     long bucket = partition.bucket(table.structure());
+    BucketMap kept = selection.kept();
+    boolean withNew = selection.withNew();
     boolean isNew = withNew && bucket >= resize.firstBucket() && bucket < layout.nextBucket();
     long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
+    if (bucket >= selection.below()) {
+      return false;
+    }
     if (table.isInPeriod(partition, period)) {
-      return (isNew || layout.baseRanges().at(key, period).contains(bucket))
-          && !kept.at(key, period).contains(bucket);
+      boolean isReused = withNew && resize.target().at(key, period).contains(bucket);
+      return (isNew || isReused || layout.baseRanges().at(key, period).contains(bucket))
+          && !kept.at(key, period).contains(bucket)
+          && (!withNew || period <= lastDeleted);
     }
     // A misplaced row hides the partition's period. Include it, so that the copy refuses the row.
     RangesByPeriod old = layout.baseRanges().of(key);
@@ -102,7 +131,12 @@ public final class AffectedPartitions {
   }
 
   /** Lists period by period, so that a later run, which sees more periods, keeps the order. */
-  private Stream<Partition> list(BucketMap kept, boolean withNew) {
+  private Stream<Partition> list(Selection selection) {
+    long last = selection.withNew() ? Math.min(lastPeriod, lastDeleted) : lastPeriod;
+    int[] abandoned =
+        IntStream.range(
+                resize.firstBucket(), (int) resize.firstFreshBucket().orElse(resize.firstBucket()))
+            .toArray();
     List<Key> keys =
         Stream.concat(
                 layout.baseRanges().keys().keySet().stream(),
@@ -112,7 +146,7 @@ public final class AffectedPartitions {
             .sorted(comparing(key -> key.values().toArray(ByteBuffer[]::new), Arrays::compare))
             .toList();
     long[] periods =
-        LongStream.rangeClosed(firstPeriod, lastPeriod).filter(table.timeline()::exists).toArray();
+        LongStream.rangeClosed(firstPeriod, last).filter(table.timeline()::exists).toArray();
     return LongStream.range(0, (long) periods.length * keys.size())
         .boxed()
         .flatMap(
@@ -120,12 +154,14 @@ public final class AffectedPartitions {
               long period = periods[(int) (i / keys.size())];
               Key key = keys.get((int) (i % keys.size()));
               BucketRange old = layout.baseRanges().at(key, period);
+              BucketRange next = resize.target().at(key, period);
               IntStream newBuckets =
-                  withNew && !old.equals(resize.target().at(key, period))
-                      ? IntStream.rangeClosed(resize.firstBucket(), (int) (layout.nextBucket() - 1))
+                  selection.withNew() && !old.equals(next)
+                      ? IntStream.concat(IntStream.of(abandoned), IntStream.of(next.all()))
                       : IntStream.empty();
+              BucketRange kept = selection.kept().at(key, period);
               return IntStream.concat(IntStream.of(old.all()), newBuckets)
-                  .filter(bucket -> !kept.at(key, period).contains(bucket))
+                  .filter(bucket -> !kept.contains(bucket) && bucket < selection.below())
                   .mapToObj(bucket -> new Partition(table.partition(key, period, bucket)));
             });
   }

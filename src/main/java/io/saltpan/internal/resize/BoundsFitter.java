@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Note;
 import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PartitionFeed;
@@ -58,6 +60,11 @@ public final class BoundsFitter implements JobSteps {
     } else if (current.partitions().hasNext()) {
       List<Partition> unused = current.partitions().next();
     } else {
+      if (current.began().bounds().searched().ahead()
+          > current.began().bounds().writable().ahead()) {
+        // Deletes have reached periods that the narrower bounds may count as still to come.
+        Futures.await(catalog.note(Note.deletedAhead(catalog.clocks().micros())));
+      }
       // This needs no wait, since an instance that lags only searches more periods than it must.
       catalog.editor().update(latest -> narrowed(latest, current));
       table.bounds().alsoSearch(RowBounds.EMPTY);

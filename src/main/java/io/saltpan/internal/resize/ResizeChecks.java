@@ -3,6 +3,7 @@ package io.saltpan.internal.resize;
 import static com.datastax.oss.driver.api.core.ConsistencyLevel.LOCAL_QUORUM;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.DeadlineExceededException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.LayoutTable;
@@ -11,6 +12,7 @@ import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.CopyRefusedException;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableSchema;
@@ -29,12 +31,88 @@ import org.jspecify.annotations.Nullable;
  */
 record ResizeChecks(CqlSession session, Table table, Layout layout, @Nullable SideTableCopy side) {
 
+  /** Checks a layout in which a resize is about to be proposed. */
   void beforeStart() {
-    CopySource unused = source();
+    ResizeState resize = layout.requireResize();
+    if (!resize.copies()) {
+      refuseUnknownPeriods();
+      refuseDeletesAhead(table.catalog().notes().read(LOCAL_QUORUM));
+      return;
+    }
+    if (resize.firstFreshBucket().isPresent()) {
+      CopySource unused = source();
+    } else {
+      new CopyChecks(session).requireWritable(table.currentSchema());
+    }
     Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(LOCAL_QUORUM);
+    refuseToRestrictCallers(notes);
     refuseFutureWrites(notes, Clocks.SYSTEM.micros() + layout.settings().skewMicros());
     if (hasFailedBatch(notes)) {
       refuseIfNotVisible(new UndeliveredWrites(session, Clocks.SYSTEM.micros()).check());
+    }
+  }
+
+  /** Also fails, in a way that is retried, while the server has writes to deliver. */
+  void beforeCopy(Map<String, List<ByteBuffer>> notes, UndeliveredWrites undelivered) {
+    beforeSwitch(notes);
+    if (!batchesAreDelivered(notes, undelivered)) {
+      throw new DeadlineExceededException(
+          table.name() + ": the server has hints or logged batches that it is yet to deliver.",
+          null,
+          false,
+          table.name().toString(),
+          List.of());
+    }
+  }
+
+  void beforeSwitch(Map<String, List<ByteBuffer>> notes) {
+    refuseToRestrictCallers(notes);
+    refuseFutureWrites(notes, layout.requireResize().fence());
+  }
+
+  /**
+   * A person may choose to have some calls refused for a while, but an automatic resize may not.
+   */
+  private void refuseToRestrictCallers(Map<String, List<ByteBuffer>> notes) {
+    if (!layout.requireResize().automatic()) {
+      return;
+    }
+    for (Note use : List.of(Note.OWN_TIMESTAMPS, Note.CONDITIONS, Note.LARGE_BATCHES)) {
+      if (use.untilIn(notes).isPresent()) {
+        throw new CopyRefusedException(
+            table.name(),
+            "it is written with %s, which a copy could refuse. If it no longer is, run: %s"
+                .formatted(use.name().replace('-', ' '), LayoutTable.deleteCql(table.name(), use)));
+      }
+    }
+    if (notes.keySet().stream().anyMatch(name -> name.startsWith(Note.COPIED))) {
+      throw new CopyRefusedException(
+          table.name(), "a copyFrom is unfinished, and a copy would refuse its rows.");
+    }
+  }
+
+  private void refuseUnknownPeriods() {
+    if (layout.format() != Layout.Format.CURRENT) {
+      throw new CopyRefusedException(
+          table.name(),
+          "the first version cannot follow a change that copies nothing. Run upgrade() first.");
+    } else if (!table.bounds().knowsLatestRow(layout)) {
+      throw new CopyRefusedException(
+          table.name(), "it is not known how far ahead its rows are dated. Run fitBounds() first.");
+    }
+  }
+
+  /**
+   * Such a delete has to hide a put with an earlier timestamp, but stays behind in the old range.
+   */
+  void refuseDeletesAhead(Map<String, List<ByteBuffer>> notes) {
+    long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
+    long until = Note.deletedAhead(0).untilIn(notes).orElse(Long.MIN_VALUE) + gcGrace;
+    if (until > Clocks.SYSTEM.micros()) {
+      throw new CopyRefusedException(
+          table.name(),
+          "rows were deleted in periods that are still to come, and a change that copies nothing would forget that. Leave out fromNextPeriod(), or resize after %s."
+              .formatted(Instant.ofEpochSecond(until / 1_000_000 + 1)));
     }
   }
 
@@ -68,7 +146,7 @@ record ResizeChecks(CqlSession session, Table table, Layout layout, @Nullable Si
    * A delete with a timestamp after the fence must hide later writes in the new range too, but CQL
    * cannot read its tombstone to copy it.
    */
-  void refuseFutureWrites(Map<String, List<ByteBuffer>> notes, long fence) {
+  private void refuseFutureWrites(Map<String, List<ByteBuffer>> notes, long fence) {
     long until = Note.futureWrite(table.structure().schema().id(), 0).untilIn(notes).orElse(0);
     if (until > fence) {
       throw new CopyRefusedException(
@@ -83,7 +161,8 @@ record ResizeChecks(CqlSession session, Table table, Layout layout, @Nullable Si
    * or from hints, and a read sees neither. Replayed after the copy, its changes would be lost here
    * and kept in its other tables.
    */
-  boolean batchesAreDelivered(Map<String, List<ByteBuffer>> notes, UndeliveredWrites undelivered) {
+  private boolean batchesAreDelivered(
+      Map<String, List<ByteBuffer>> notes, UndeliveredWrites undelivered) {
     // Instances of format 1 do not note their batches.
     if (layout.format() != Layout.Format.FIRST
         && Note.LOGGED_BATCHES.untilIn(notes).isEmpty()

@@ -1,7 +1,6 @@
 package io.saltpan.internal.resize;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
-import io.saltpan.DeadlineExceededException;
 import io.saltpan.RequestFailedException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
@@ -101,8 +100,7 @@ final class ResizeCopy implements JobSteps {
     if (pause.isEmpty()) {
       copyChecks.requireUnchanged(current.schema());
       CopySource unused = checks.source();
-      checks.refuseFutureWrites(
-          table.catalog().notes().read(ConsistencyLevel.ALL), layout.requireResize().fence());
+      checks.beforeSwitch(table.catalog().notes().read(ConsistencyLevel.ALL));
     }
     return pause;
   }
@@ -111,15 +109,7 @@ final class ResizeCopy implements JobSteps {
     Map<String, List<ByteBuffer>> notes = table.catalog().notes().read(ConsistencyLevel.ALL);
     CopySource source = checks.source();
     TableSchema schema = source.schema();
-    checks.refuseFutureWrites(notes, layout.requireResize().fence());
-    if (!checks.batchesAreDelivered(notes, undelivered)) {
-      throw new DeadlineExceededException(
-          table.name() + ": the server has hints or logged batches that it is yet to deliver.",
-          null,
-          false,
-          table.name().toString(),
-          List.of());
-    }
+    checks.beforeCopy(notes, undelivered);
     boolean dropped = SchemaReader.hasDroppedColumns(client.session(), table.name());
     ResizeDestination destination =
         new ResizeDestination(table, layout, side, notes.keySet(), schema, dropped, job.noTtls());

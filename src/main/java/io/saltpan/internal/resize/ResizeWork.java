@@ -1,26 +1,25 @@
 package io.saltpan.internal.resize;
 
+import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PartitionFeed;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
-import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.layout.ResizeState;
-import io.saltpan.internal.request.LazyStatement;
-import io.saltpan.internal.request.Request;
 import io.saltpan.internal.scan.CopySource;
-import io.saltpan.internal.scan.TombstoneLimitException;
-import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +33,11 @@ public record ResizeWork(
     Function<Layout, @Nullable SideTableCopy> sideTable,
     JobRunner job)
     implements Resizer.Rows {
+  /**
+   * In microseconds. The parts of a write just after the fence may have slightly lower timestamps.
+   */
+  private static final long CLEARING_MARGIN = 1000;
+
   @Override
   public long maxBucket() {
     return Math.min(
@@ -41,80 +45,107 @@ public record ResizeWork(
   }
 
   @Override
-  public void check(Layout layout) {
-    CopyChecks.upFront(
-        () ->
-            new ResizeChecks(client.session(), table, layout, sideTable.apply(layout))
-                .beforeStart());
+  public long firstEmptyPeriod(Layout layout, Duration within) {
+    return table.bounds().lastWritablePeriod(layout, within) + 1;
+  }
+
+  @Override
+  public void check(Layout proposal) {
+    CopyChecks.upFront(() -> checks(proposal).beforeStart());
+  }
+
+  private ResizeChecks checks(Layout layout) {
+    return new ResizeChecks(client.session(), table, layout, sideTable.apply(layout));
   }
 
   @Override
   public JobSteps copy(Layout layout) {
-    return new ResizeCopy(client, table, layout, sideTable.apply(layout), job);
+    ResizeState resize = layout.requireResize();
+    if (!resize.copies()) {
+      return JobSteps.once(
+          () ->
+              checks(layout)
+                  .refuseDeletesAhead(table.catalog().notes().read(ConsistencyLevel.ALL)));
+    }
+    JobSteps steps =
+        resize.firstFreshBucket().isPresent()
+            ? new ResizeCopy(client, table, layout, sideTable.apply(layout), job)
+            : awaitingLateWrites(layout);
+    List<Key> returning = resize.returningKeys(layout.baseRanges());
+    if (returning.isEmpty()) {
+      return steps;
+    }
+    // A write that failed may have left a row in the usual range, where it must not appear now.
+    JobSteps clear =
+        delete(
+            layout,
+            new AffectedPartitions(table, layout)::reused,
+            resize.fence() - CLEARING_MARGIN);
+    return JobSteps.inTurn(
+        steps, JobSteps.inTurn(new EmptyKeys(client, table).requiring(returning, layout), clear));
   }
 
+  private JobSteps awaitingLateWrites(Layout layout) {
+    UndeliveredWrites undelivered = new UndeliveredWrites(client.session(), Clocks.SYSTEM.micros());
+    return JobSteps.once(
+        () ->
+            checks(layout)
+                .beforeCopy(table.catalog().notes().read(ConsistencyLevel.ALL), undelivered));
+  }
+
+  /**
+   * The tombstones' timestamp is fixed now. If this process is paused until a key has returned to
+   * the range, they are then too old to hide any of its rows.
+   */
   @Override
   public JobSteps drop(Layout layout) {
-    AffectedPartitions affected = new AffectedPartitions(table, layout);
-    JobSteps steps =
-        new Dropper(CopySource.keysOf(table.structure(), table.statements()), affected, layout);
-    SideTableCopy side = sideTable.apply(layout);
-    if (side != null) {
-      steps = JobSteps.inTurn(steps, new Dropper(side.marks(), affected, layout));
-    }
-    return JobSteps.finishing(steps, () -> ResizeCopy.clearCheckpoints(table, layout));
+    long timestamp = Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros();
+    return JobSteps.finishing(
+        delete(layout, new AffectedPartitions(table, layout)::unused, timestamp),
+        () -> ResizeCopy.clearCheckpoints(table, layout));
   }
 
-  /** Deletes partitions, with one tombstone each. */
-  private final class Dropper implements JobSteps {
-    private final CopySource source;
-    private final PartitionFeed partitions;
-    private final Layout layout;
-    private List<Partition> page = List.of();
+  /** Deletes some partitions of the table, and the same ones of a ranking's side table. */
+  private JobSteps delete(
+      Layout layout, Function<PartitionFeed.Scanner, PartitionFeed> partitions, long timestamp) {
+    boolean cancelled = layout.requireResize().phase() == ResizeState.Phase.CANCELLED;
+    Function<CopySource, JobSteps> deleter =
+        source ->
+            new PartitionDeleter(
+                client,
+                table.structure(),
+                source,
+                partitions.apply(PartitionFeed.scanner(client, source)),
+                timestamp,
+                cancelled);
+    JobSteps steps = deleter.apply(CopySource.keysOf(table.structure(), table.statements()));
+    SideTableCopy side = sideTable.apply(layout);
+    return side == null ? steps : JobSteps.inTurn(steps, deleter.apply(side.marks()));
+  }
 
-    Dropper(CopySource source, AffectedPartitions affected, Layout layout) {
-      this.source = source;
-      this.partitions = affected.unused(PartitionFeed.scanner(client, source));
-      this.layout = layout;
-    }
-
-    @Override
-    public Optional<Duration> step() {
-      if (page.isEmpty() && partitions.hasNext()) {
-        page = nextPage();
-      }
-      KeyStructure structure = table.structure();
-      String cql =
-          "DELETE FROM " + source.schema().name().cql() + " WHERE " + structure.partitionCql();
-      LazyStatement delete = source.statements().of(cql);
-      long timestamp = Clocks.SYSTEM.micros() + 2 * layout.settings().skewMicros();
-      List<Request> deletes = new ArrayList<>();
-      for (Partition partition : page) {
-        int bucket = (int) partition.bucket(structure);
-        deletes.add(
-            new Request.WriteStatements(
-                bucket, List.of(delete.bind(partition.values())), timestamp));
-      }
-      client.call(call -> call.send(deletes));
-      page = List.of();
-      return JobSteps.goOnIf(partitions.hasNext());
-    }
-
-    /**
-     * Skips unreadable partitions of a cancelled resize: such a partition usually caused the
-     * cancellation, and is in the old range, which stays. After a switch it has to be deleted, so
-     * the error is thrown.
-     */
-    private List<Partition> nextPage() {
-      try {
-        return partitions.next();
-      } catch (TombstoneLimitException e) {
-        if (layout.requireResize().phase() != ResizeState.Phase.CANCELLED) {
-          throw e;
-        }
-        partitions.skipUnreadable();
-        return List.of();
+  /** Takes a resize to its end on this thread, and then lets this instance use the new layout. */
+  public void run(Supplier<JobSteps> steps) {
+    try {
+      job.run(steps);
+    } finally {
+      // A failure is harmless, since the lease is renewed regularly.
+      CompletableFuture<Boolean> renewed =
+          table.catalog().renewAnew().handle((lease, error) -> true);
+      if (!Thread.currentThread().isInterrupted()) {
+        Futures.await(renewed);
       }
     }
+  }
+
+  public Resizer resizer(Resizer.Goal goal) {
+    return new Resizer(table.name(), table.catalog().store(), Clocks.SYSTEM, this, goal);
+  }
+
+  /** A layout without the rules of periods that have no rows left, or the same object. */
+  public Layout withoutClosedRules(Layout layout) {
+    OptionalLong first = table.bounds().firstLivePeriod(layout, Duration.ZERO);
+    return first.isEmpty()
+        ? layout
+        : layout.withoutPeriodsBefore(first.getAsLong(), Clocks.SYSTEM.micros());
   }
 }

@@ -8,10 +8,11 @@ import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.catalog.LayoutStore;
 import io.saltpan.internal.job.CopyRefusedException;
 import io.saltpan.internal.job.JobSteps;
-import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutSettings;
+import io.saltpan.internal.layout.RemovedRules;
+import io.saltpan.internal.layout.ResizeRequest;
 import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.layout.ResizeState.Phase;
 import io.saltpan.internal.request.ErrorKind;
@@ -22,6 +23,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -36,8 +38,16 @@ import org.jspecify.annotations.Nullable;
  * <p>Instances use a layout only while their lease on it lasts. Each phase is entered by
  * compare-and-set, and is left only after it was seen on every replica and all leases on the phase
  * before have ended (PROPOSED and ANNOUNCED share one such wait, until the fence). So resizers need
- * no lock. One that was paused repeats only harmless work: copies keep their timestamps, and a
- * deleted range is never used again.
+ * no lock. One that was paused repeats only harmless work: copies keep their timestamps, and so do
+ * the tombstones of a range that it deletes.
+ *
+ * <p>A change from a period that no row can be in yet takes the same phases, with no fence and
+ * nothing to copy. It holds only if every instance knows of it before that period can be written,
+ * and is cancelled otherwise. It ends before then, unless it is held up, so no row is written
+ * twice.
+ *
+ * <p>A key under whose rule no row lies returns to the usual range in the same phases too. In place
+ * of the copy, the resize checks that the key is still empty: see {@link RemovedRules}.
  *
  * <p>Cancelling needs only the compare-and-set, so it takes effect while replicas are down. Only
  * the removal of the copies waits for them.
@@ -46,13 +56,21 @@ public final class Resizer implements JobSteps {
   private static final Duration MAX_POLL = Duration.ofSeconds(1);
   private static final Duration MIN_GRACE = Duration.ofMillis(500);
 
+  /**
+   * A change that copies nothing leaves this many times what it needs, for another to take over.
+   */
+  private static final int LEAD_FACTOR = 3;
+
   /** The work on a table's rows. */
   public interface Rows {
     /** The highest number that the bucket column can hold. */
     long maxBucket();
 
-    /** Refuses to start a resize that would change or lose data. */
-    void check(Layout layout);
+    /** The first period in which no instance can write within some time from now. */
+    long firstEmptyPeriod(Layout layout, Duration within);
+
+    /** Refuses a proposal that would change or lose data. */
+    void check(Layout proposal);
 
     /** Copies rows to their new ranges. A {@link CopyRefusedException} undoes the resize. */
     JobSteps copy(Layout layout);
@@ -64,9 +82,14 @@ public final class Resizer implements JobSteps {
   /**
    * What the caller wants.
    *
-   * @param counts the counts to resize to, or null for the resize in {@code pending}
+   * @param request the change, or null for the resize in {@code pending}
+   * @param basis the only revision of the layout to which the change may be made, or null for any
    */
-  public record Goal(@Nullable BucketCounts counts, @Nullable Layout pending, boolean cancel) {}
+  public record Goal(
+      @Nullable ResizeRequest request,
+      @Nullable Layout pending,
+      boolean cancel,
+      @Nullable UUID basis) {}
 
   /** When the present phase was first known to be on every replica. */
   private record Confirmed(long nanos, long micros) {}
@@ -169,18 +192,24 @@ public final class Resizer implements JobSteps {
     return layout.nextBucket() > own.firstBucket()
         && (resize == null
             || resize.firstBucket() != own.firstBucket()
-            || resize.target().has(requireNonNull(goal.counts())));
+            || resize.target().counts().equals(own.target().counts()));
   }
 
   private Optional<Duration> begin(Layout layout) {
     ResizeState resize = layout.resize();
-    BucketCounts counts = requireNonNull(goal.counts());
-    boolean has = layout.baseRanges().has(counts);
-    if (resize != null && !has && resize.target().has(counts)) {
+    if (goal.basis() != null && !goal.basis().equals(layout.revision())) {
+      return Optional.empty();
+    }
+    ResizeRequest request = requestUnder(layout);
+    boolean has = request.isMetBy(layout.baseRanges(), layout);
+    // A key may have been emptied since an earlier run of this resize began.
+    ResizeRequest counts = request.keepingRules();
+    ResizeRequest unmet = counts.isMetBy(layout.baseRanges(), layout) ? request : counts;
+    if (resize != null && !has && unmet.isMetBy(resize.target(), layout)) {
       followed = layout;
       return JobSteps.goOnIf(true);
     }
-    if (has && (resize == null || resize.target().has(counts))) {
+    if (has && (resize == null || request.isMetBy(resize.target(), layout))) {
       if (goal.cancel()) {
         throw tooLateToCancel();
       }
@@ -189,12 +218,19 @@ public final class Resizer implements JobSteps {
     if (goal.cancel() && (resize == null || resize.phase() == Phase.CANCELLED)) {
       return Optional.empty();
     }
-    if (resize != null) {
+    if (resize != null && resize.automatic() && !goal.cancel()) {
+      // No person knows of it, so the caller should not have to deal with it.
+      return advance(layout, resize);
+    } else if (resize != null) {
       throw new SaltpanException(
           table + ": another resize is under way. Run or cancel pendingResize() first.");
     }
-    rows.check(layout);
-    Layout proposal = layout.proposing(counts, nextFence(layout.settings()));
+    refusal = null;
+    // The checks take time, which a fence that was chosen before them would lack.
+    rows.check(request.proposeIn(layout, clocks.micros(), clocks.micros()));
+    Layout proposal =
+        request.proposeIn(
+            layout, nextFence(layout, !request.emptyKeys().isEmpty()), clocks.micros());
     Optional<String> exceededLimit = exceededLimit(proposal);
     if (exceededLimit.isPresent()) {
       throw table.refuse(exceededLimit.get());
@@ -210,6 +246,27 @@ public final class Resizer implements JobSteps {
     return JobSteps.goOnIf(true);
   }
 
+  /** The caller's request. One that copies nothing gets its first period only now. */
+  private ResizeRequest requestUnder(Layout layout) {
+    ResizeRequest request = requireNonNull(goal.request());
+    ResizeState resize = layout.resize();
+    if (request.copies()) {
+      return request;
+    }
+    return request.from(
+        resize != null && !resize.copies()
+            ? resize.from()
+            : rows.firstEmptyPeriod(
+                layout, timeToEnd(layout.settings()).multipliedBy(LEAD_FACTOR)));
+  }
+
+  /**
+   * The time that a change which copies nothing needs from its proposal until writes are single.
+   */
+  private static Duration timeToEnd(LayoutSettings settings) {
+    return settings.outlastingLease().multipliedBy(2).plus(settings.skew()).plus(MIN_GRACE);
+  }
+
   private Optional<String> exceededLimit(Layout proposal) {
     if (proposal.nextBucket() - 1 > rows.maxBucket()) {
       return Optional.of(
@@ -223,10 +280,13 @@ public final class Resizer implements JobSteps {
   }
 
   /** Allows time for a proposal to reach all replicas, and doubles it after each late proposal. */
-  private long nextFence(LayoutSettings settings) {
+  private long nextFence(Layout layout, boolean reusesRanges) {
+    LayoutSettings settings = layout.settings();
     Duration base = Collections.max(List.of(settings.lease().dividedBy(4), MIN_GRACE));
     Duration grace = base.multipliedBy(1L << Math.min(proposals++, 6));
-    return clocks.micros() + grace.toNanos() / 1000 + unawareMicros(settings);
+    // The tombstones of the last resize are dated ahead, and must not hide a write after the fence.
+    long pastTombstones = reusesRanges ? 2 * settings.skewMicros() : 0;
+    return clocks.micros() + grace.toNanos() / 1000 + unawareMicros(settings) + pastTombstones;
   }
 
   /** How long after a change is confirmed an instance unaware of it can still take timestamps. */
@@ -235,12 +295,21 @@ public final class Resizer implements JobSteps {
   }
 
   private Optional<Duration> advance(Layout layout, ResizeState resize) {
-    phase = resize.phase() == Phase.PROPOSED ? Phase.ANNOUNCED : resize.phase();
+    boolean onlyAnnounced =
+        resize.phase() == Phase.PROPOSED || (!resize.copies() && resize.canBeCancelled());
+    phase = onlyAnnounced ? Phase.ANNOUNCED : resize.phase();
+    if (!resize.copies()
+        && resize.canBeCancelled()
+        && rows.firstEmptyPeriod(layout, timeToEnd(layout.settings())) > resize.from()) {
+      refusal =
+          new CopyRefusedException(
+              table, "the change was held up until its first period was about to begin.");
+    }
     if (goal.cancel() && resize.phase().hasSwitched()) {
       throw tooLateToCancel();
     }
     boolean givesUp = goal.cancel() || refusal != null;
-    if (givesUp && resize.phase() != Phase.CANCELLED && !resize.phase().hasSwitched()) {
+    if (givesUp && resize.canBeCancelled()) {
       return enter(layout, layout.in(Phase.CANCELLED));
     }
     try {
@@ -282,10 +351,13 @@ public final class Resizer implements JobSteps {
 
   /** Announces a proposal that reached all replicas in time for its fence, or proposes anew. */
   private Optional<Duration> announce(Layout layout, ResizeState resize, Confirmed since) {
-    if (since.micros() + unawareMicros(layout.settings()) <= resize.fence()) {
+    // A change that copies nothing has just been found to be in time for its first period.
+    if (!resize.copies() || since.micros() + unawareMicros(layout.settings()) <= resize.fence()) {
       return enter(layout, layout.in(Phase.ANNOUNCED));
     }
-    Layout again = layout.proposingAgain(resize, nextFence(layout.settings()));
+    Layout again =
+        layout.proposingAgain(
+            resize, nextFence(layout, !resize.returningKeys(layout.baseRanges()).isEmpty()));
     refusal =
         exceededLimit(again).map(problem -> new CopyRefusedException(table, problem)).orElse(null);
     return refusal == null ? enter(layout, again) : JobSteps.goOnIf(true);
@@ -296,8 +368,13 @@ public final class Resizer implements JobSteps {
       if (work == null) {
         // Under format 1 the bounds are in notes, which only a read of all replicas has in full.
         Layout everywhere = store.confirm();
-        mustReread = !Objects.equals(everywhere.resize(), layout.resize());
-        work = mustReread ? null : start.apply(everywhere);
+        JobSteps prepared =
+            Objects.equals(everywhere.resize(), layout.resize()) ? start.apply(everywhere) : null;
+        // The work has chosen timestamps and periods by the clock. They are safe only if the phase
+        // had
+        // not ended by then, which it may have if this process was paused.
+        mustReread = prepared == null || !Objects.equals(store.latest().resize(), layout.resize());
+        work = mustReread ? null : prepared;
         return JobSteps.goOnIf(true);
       }
       Optional<Duration> pause = work.step();
@@ -315,7 +392,7 @@ public final class Resizer implements JobSteps {
   /** Reports on a resize that has left the layout. {@code last} is the last layout that had it. */
   private Optional<Duration> conclude(Layout layout, Layout last) {
     ResizeState resize = last.requireResize();
-    // Ranges are never used twice, so the rules from before a switch cannot come back.
+    // The rules from before a switch come back only if a later resize has undone all of it.
     boolean cancelled =
         resize.phase() == Phase.CANCELLED || layout.baseRanges().equals(last.baseRanges());
     if (goal.cancel() && !cancelled) {
@@ -360,6 +437,11 @@ public final class Resizer implements JobSteps {
   /** Rereading the layout this often stops a copy before its cancelled range is deleted. */
   private static Duration pollInterval(Layout layout) {
     return Collections.min(List.of(layout.settings().lease().dividedBy(2), MAX_POLL));
+  }
+
+  /** Whether the caller's resize is, or has been, in the stored layout. */
+  public boolean hasBegun() {
+    return followed != null;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.saltpan.internal.resize;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.internal.catalog.Note;
 import io.saltpan.internal.catalog.NoteStore;
 import io.saltpan.internal.job.Checkpoint;
 import io.saltpan.internal.job.Copier;
@@ -56,7 +57,7 @@ public record TableImport(
     Checkpoint.clearAll(
         notes, noted -> noted.startsWith("copy:" + schema.id()) && !noted.equals(name));
     Checkpoint checkpoint = new Checkpoint(notes, name);
-    TruncationCheck truncation = new TruncationCheck(notes, "copied:" + schema.id());
+    TruncationCheck truncation = new TruncationCheck(notes, Note.COPIED + schema.id());
     if (!truncation.rowIsStillIn(table, client)) {
       checkpoint.clear();
     }

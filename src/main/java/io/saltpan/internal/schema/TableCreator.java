@@ -12,9 +12,11 @@ import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.SaltpanException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 
 /** Creates Saltpan's own tables in a user's keyspace, and waits until every node has them. */
 public final class TableCreator {
@@ -42,10 +44,18 @@ public final class TableCreator {
    * @param user the table that is being opened
    */
   public static void createShared(
-      CqlSession session, TableName user, TableName name, String columns) {
+      CqlSession session, TableName user, TableName name, String columns, String... options) {
     if (!exists(session, name)) {
       UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
-      create(session, user, name, columns + " WITH ID = " + id);
+      create(
+          session,
+          user,
+          name,
+          columns
+              + " WITH "
+              + Arrays.stream(options).map(option -> option + " AND ").collect(Collectors.joining())
+              + "ID = "
+              + id);
     }
     awaitOnEveryNode(session, name);
   }

@@ -48,7 +48,7 @@ final class MovedPartitions {
     if (resize == null || resize.phase() != ResizeState.Phase.RETIRING) {
       intact.add(layout.baseRanges());
     }
-    if (resize != null) {
+    if (resize != null && resize.phase() != ResizeState.Phase.CANCELLED) {
       // A split has a new range only if reads had switched to it, which this lease may not show
       // yet.
       intact.add(resize.target());

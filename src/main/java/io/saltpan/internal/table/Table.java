@@ -20,6 +20,7 @@ import io.saltpan.internal.schema.TableSchema;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** An open table, as reads and writes see it: its shape and order, and where each row lives. */
 public final class Table {
@@ -192,12 +193,35 @@ public final class Table {
 
   /** The bucket that a row is put in. */
   public int bucketFor(BucketRange range, Key key, List<ByteBuffer> clustering) {
+    return salt.bucket(spreadValues(key, clustering), range);
+  }
+
+  /** Counts a write towards the table's hot keys. It has these leading clustering values. */
+  public void countWrite(Key key, List<ByteBuffer> leading) {
+    if (catalog.writes().wantsSample()) {
+      // A write that goes to every bucket, or to a random one, is no load on any one row.
+      int row =
+          decides(leading.size())
+              ? new Salt.Hash(salt.spread()).hash(spreadValues(key, leading))
+              : ThreadLocalRandom.current().nextInt();
+      catalog.writes().count(key, row);
+    }
+  }
+
+  /** Counts a read towards the table's hot keys. */
+  public void countRead(List<Key> keys) {
+    if (catalog.reads().wantsSample()) {
+      keys.forEach(key -> catalog.reads().count(key, 0));
+    }
+  }
+
+  private List<ByteBuffer> spreadValues(Key key, List<ByteBuffer> clustering) {
     int keySize = key.values().size();
     List<ByteBuffer> values = new ArrayList<>(spreadAt.length);
     for (int at : spreadAt) {
       values.add(at < keySize ? key.values().get(at) : clustering.get(at - keySize));
     }
-    return salt.bucket(values, range);
+    return values;
   }
 
   /** The buckets that may hold rows with these leading clustering values. */

@@ -10,7 +10,10 @@ import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Refuses a logged batch of over about 40 KiB, a margin below the server's default of 50 KiB. */
@@ -25,6 +28,16 @@ public final class BatchLimits {
   private static final int ELEMENT_OVERHEAD = 36;
 
   private BatchLimits() {}
+
+  /** Whether a batch could pass the limit while a resize writes its rows to two ranges. */
+  static boolean isOverHalf(List<PlacedWrite> batch) {
+    Set<Write> counted = Collections.newSetFromMap(new IdentityHashMap<>());
+    return batch.stream()
+            .filter(placed -> counted.add(placed.write()))
+            .mapToLong(BatchLimits::estimateBytes)
+            .sum()
+        > MAX_BYTES / 2;
+  }
 
   static void check(List<PlacedWrite> batch, List<Table> in) {
     long bytes = batch.stream().mapToLong(BatchLimits::estimateBytes).sum();

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.saltpan.internal.catalog.Note;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.cql.Unset;
+import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.table.Table;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -16,14 +18,33 @@ final class NeededNotes {
 
   private final Map<TableNote, Note> needed = new HashMap<>();
 
-  /** Adds a write's notes. {@code latestClock} is the latest time any instance's clock may show. */
-  void addFor(Write write, long timestamp, long latestClock) {
+  /** Whether a write may need any. Times are in microseconds. */
+  static boolean mayApplyTo(Write write, Layout layout, long timestamp, long now) {
+    return (timestamp > now + layout.settings().skewMicros()
+            || write.change().isBare()
+            || deletesAhead(write, layout))
+        && write.table().isResizable();
+  }
+
+  /** A range of periods is deleted only as far as rows can be, but a row may be of any date. */
+  private static boolean deletesAhead(Write write, Layout layout) {
+    return write.change().deletes()
+        && write.table().timeline().hasPeriods()
+        && !write.rows().fixed().isEmpty()
+        && write.period() > write.table().bounds().lastWritablePeriod(layout, Duration.ZERO);
+  }
+
+  void addFor(Write write, Layout layout, long timestamp, long now) {
+    long latestClock = now + layout.settings().skewMicros();
     Table table = write.table();
 
     if (timestamp > latestClock) {
       // Rounded up, so that a run of such writes needs only a few notes.
       long step = Long.highestOneBit(Math.max(1, (timestamp - latestClock) / 8));
       add(table, Note.futureWrite(table.structure().schema().id(), (timestamp / step + 1) * step));
+    }
+    if (deletesAhead(write, layout)) {
+      add(table, Note.deletedAhead(now));
     }
     if (write.change() instanceof Change.Put put && put.isBare()) {
       addForBare(table, put);

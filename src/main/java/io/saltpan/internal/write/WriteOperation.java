@@ -13,6 +13,7 @@ import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.LayoutEdit;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.layout.StoredRanking;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.table.Table;
@@ -80,6 +81,11 @@ public final class WriteOperation {
   }
 
   public CompletableFuture<Void> run() {
+    if (timestampGiven) {
+      noteEventually(Note.OWN_TIMESTAMPS);
+    } else if (writes.get(0).change().condition() != null) {
+      noteEventually(Note.CONDITIONS);
+    }
     CompletableFuture<Void> done = attemptUnderLeases();
     return logged ? done.whenComplete((unused, error) -> noteBatch(error != null)) : done;
   }
@@ -161,6 +167,10 @@ public final class WriteOperation {
   }
 
   private @Nullable LayoutEdit editFor(Write write, Layout layout) {
+    ResizeState resize = layout.resize();
+    if (resize != null && givesWay(resize, write) && layout.isMoving(write.key(), write.period())) {
+      return new LayoutEdit.CancelResize(resize.firstBucket());
+    }
     Lifetime lifetime = write.change().lifetime();
     if (lifetime != null) {
       return write.table().bounds().wideningFor(write.rows().fixed(), lifetime.endsBy(), layout);
@@ -178,6 +188,13 @@ public final class WriteOperation {
     return ranking.unmarkedUntil() >= until
         ? null
         : new LayoutEdit.AllowUnmarkedDeletes(until + UNMARKED_MARGIN);
+  }
+
+  /** An automatic resize began without knowing of such writes, and must not make them fail. */
+  private boolean givesWay(ResizeState resize, Write write) {
+    return resize.automatic()
+        && resize.canBeCancelled()
+        && (write.change().condition() != null || (timestampGiven && resize.copies()));
   }
 
   /**
@@ -233,12 +250,14 @@ public final class WriteOperation {
 
   /**
    * Whether a condition that was sent under one layout would be sent in the same way under a later
-   * one. A range is never used again, so a row that is still in its range has not left it
-   * meanwhile.
+   * one. A row that is in the same range has not left it meanwhile, unless its key's rule was
+   * removed.
    */
   private static boolean writesAlike(Write write, Layout earlier, Layout later) {
     return !later.isMoving(write.key(), write.period())
         && later.read(write.key(), write.period()).equals(earlier.read(write.key(), write.period()))
+        && later.removed().fenceOf(write.key(), write.period())
+            == earlier.removed().fenceOf(write.key(), write.period())
         && Objects.equals(later.ranking(), earlier.ranking())
         && Objects.equals(later.index(), earlier.index());
   }
@@ -295,14 +314,15 @@ public final class WriteOperation {
       for (int i = 0; i < ranges.size(); i++) {
         WritePlanner.place(write, ranges.get(i), i == 0 ? first : second);
       }
-      long latestClock = now + layout.settings().skewMicros();
-      if ((write.timestampOr(timestamp) > latestClock || write.change().isBare())
-          && write.table().isResizable()) {
+      if (NeededNotes.mayApplyTo(write, layout, write.timestampOr(timestamp), now)) {
         notes = notes == null ? new NeededNotes() : notes;
-        notes.addFor(write, write.timestampOr(timestamp), latestClock);
+        notes.addFor(write, layout, write.timestampOr(timestamp), now);
       }
     }
     if (logged) {
+      if (BatchLimits.isOverHalf(first)) {
+        noteEventually(Note.LARGE_BATCHES);
+      }
       BatchLimits.check(first, tables);
     }
     return notes == null
@@ -343,6 +363,9 @@ public final class WriteOperation {
     long gcGrace = TimeUnit.SECONDS.toMicros(table.currentSchema().gcGraceSeconds());
     long effective = write.timestampOr(timestamp);
     try {
+      if (write.change().lifetime() != null) {
+        layout.checkPut(write.key(), write.period(), effective);
+      }
       return layout.write(write.key(), write.period(), effective, now, gcGrace);
     } catch (Layout.FencedException e) {
       String problem = "the write's timestamp " + e.getMessage() + ".";
@@ -363,12 +386,18 @@ public final class WriteOperation {
 
   /** Notes a logged batch, since a resize has to wait for batches that the server replays late. */
   private void noteBatch(boolean failed) {
+    if (sent) {
+      noteEventually(Note.LOGGED_BATCHES);
+      if (failed && channel.mayHaveWritten()) {
+        noteEventually(Note.failedBatch(tables.get(0).catalog().clocks().micros()));
+      }
+    }
+  }
+
+  private void noteEventually(Note note) {
     for (Table table : tables) {
-      if (sent && table.isResizable()) {
-        table.catalog().noteEventually(Note.LOGGED_BATCHES);
-        if (failed && channel.mayHaveWritten()) {
-          table.catalog().noteEventually(Note.failedBatch(table.catalog().clocks().micros()));
-        }
+      if (table.isResizable()) {
+        table.catalog().noteEventually(note);
       }
     }
   }

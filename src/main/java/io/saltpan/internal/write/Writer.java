@@ -260,7 +260,7 @@ public final class Writer {
           for (Write write : operation.wasSent() ? writes : List.<Write>of()) {
             listener.accept(write);
             if (!copies) {
-              write.table().catalog().hotKeys().written(write.key());
+              write.table().countWrite(write.key(), write.rows().fixed());
             }
           }
         });

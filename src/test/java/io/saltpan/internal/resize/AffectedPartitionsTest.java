@@ -10,6 +10,7 @@ import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.ResizeRequest;
 import io.saltpan.internal.layout.ResizeState.Phase;
 import io.saltpan.internal.period.RowBounds;
 import io.saltpan.internal.scan.PartitionLister.Listed;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** A table of three days goes from buckets 0 and 1 to the buckets 2, 3 and 4. */
@@ -107,12 +109,16 @@ class AffectedPartitionsTest {
   }
 
   private Layout ofKey(int key, long from) {
-    return events.layout.proposing(
-        new BucketCounts(Map.of(key(key), 3), OptionalInt.empty(), from), 1);
+    return proposing(new BucketCounts(Map.of(key(key), 3), OptionalInt.empty(), from));
   }
 
   private Layout ofAllKeys(long from) {
-    return events.layout.proposing(new BucketCounts(Map.of(), OptionalInt.of(3), from), 1);
+    return proposing(new BucketCounts(Map.of(), OptionalInt.of(3), from));
+  }
+
+  private Layout proposing(BucketCounts counts) {
+    return new ResizeRequest(counts, ResizeRequest.Requester.HAND, true, Set.of())
+        .proposeIn(events.layout, 1, 1);
   }
 
   private Partition store(int key, int day, int bucket) {
