@@ -1,10 +1,13 @@
 package io.saltpan.testing;
 
 import static io.saltpan.testing.Db.SESSION;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.saltpan.Job;
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -44,6 +47,21 @@ public final class Resizing {
       int first = buckets.stream().mapToInt(Integer::intValue).min().orElse(-1);
       return first >= least && range(first, count).equals(Set.copyOf(buckets));
     };
+  }
+
+  /** The entries of a table's stored definition. */
+  public static Map<String, String> definitionOf(String table) {
+    String[] name = table.split("\\.", 2);
+    return SESSION
+        .execute(
+            "SELECT bucketing FROM " + name[0] + ".saltpan_layouts WHERE table_name = ?", name[1])
+        .one()
+        .getMap(0, String.class, String.class);
+  }
+
+  /** Whether a key of one text column is anywhere in a table's stored definition. */
+  public static boolean definitionNames(String table, String key) {
+    return definitionOf(table).toString().contains(HexFormat.of().formatHex(key.getBytes(UTF_8)));
   }
 
   public static Set<Integer> range(int first, int count) {

@@ -114,6 +114,13 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
     return stretches;
   }
 
+  /** Whether a key's own ranges are all apart from the usual ones, so that it can move to those. */
+  public boolean canReturn(Key key) {
+    return ownPeriods(key).stream()
+        .map(Timeline.PeriodRange::first)
+        .noneMatch(period -> at(key, period).overlaps(usual.at(period)));
+  }
+
   /** This map without what keys' rules say of earlier periods, which must have no rows. */
   BucketMap withoutPeriodsBefore(long period) {
     Map<Key, RangesByPeriod> left = new HashMap<>();

@@ -30,6 +30,11 @@ public record BucketRange(int first, int count, long fence) {
     return bucket >= first && bucket <= last();
   }
 
+  /** Only the ranges that a table starts with do. A resize needs its two to be apart. */
+  public boolean overlaps(BucketRange other) {
+    return first <= other.last() && other.first <= last();
+  }
+
   public int[] all() {
     return IntStream.rangeClosed(first, last()).toArray();
   }

@@ -143,7 +143,9 @@ public record ResizeRequest(
                     }
                     // No resize has deleted anything in periods that are still to come, so the key
                     // can use the usual range there. Its rule then ends with the earlier periods.
-                    return !copies && usual.at(period).count() == count
+                    return !copies
+                            && usual.at(period).count() == count
+                            && !range.overlaps(usual.at(period))
                         ? usual.at(period)
                         : resized.apply(range, count);
                   }));

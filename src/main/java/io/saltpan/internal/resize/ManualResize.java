@@ -27,6 +27,12 @@ public final class ManualResize implements JobSteps {
   private final boolean cancel;
   private @Nullable Resizer resizer;
   private boolean resized;
+  private long copied;
+
+  /**
+   * Whether a key must first leave the range that it was seeded with, and may then lose its rule.
+   */
+  private boolean needsSecondMove;
 
   public ManualResize(ResizeWork work, ResizeRequest request, boolean cancel) {
     this.work = work;
@@ -41,7 +47,13 @@ public final class ManualResize implements JobSteps {
     }
     Optional<Duration> pause = resized ? Optional.empty() : resizer.step();
     resized = pause.isEmpty();
-    if (resized && !cancel) {
+    copied = Math.max(copied, resizer.rows());
+    if (resized && needsSecondMove) {
+      resizer = work.resizer(new Resizer.Goal(withEmptyKeys(), null, false, null));
+      resized = false;
+      needsSecondMove = false;
+      return JobSteps.goOnIf(true);
+    } else if (resized && !cancel) {
       TableCatalog catalog = work.table().catalog();
       catalog
           .editor()
@@ -66,6 +78,7 @@ public final class ManualResize implements JobSteps {
             .filter(own -> own.getValue() == usual.getMin() && own.getValue() == usual.getMax())
             .map(Map.Entry::getKey)
             .toList();
+    needsSecondMove |= !cancel && !atUsualCount.stream().allMatch(layout.baseRanges()::canReturn);
     ResizeState resize = layout.resize();
     Set<Key> empty = new HashSet<>();
     if (resize != null && (cancel || !resize.automatic())) {
@@ -85,6 +98,6 @@ public final class ManualResize implements JobSteps {
 
   @Override
   public long rows() {
-    return resizer == null ? 0 : resizer.rows();
+    return copied;
   }
 }
