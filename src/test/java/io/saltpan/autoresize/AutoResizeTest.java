@@ -31,7 +31,6 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -144,12 +143,10 @@ class AutoResizeTest {
     try (Messages chat = new Messages(false)) {
       Saltpan decider = chat.instance();
       BucketedTable<Message> table = chat.table().open();
-      chat.write(chat.tableIn(decider).autoResize(UP_TO_FOUR).open(), "viral", 20);
-      soon().until(() -> "copying".equals(chat.definition().get("move-phase")));
-      chat.stop();
+      chat.tableIn(decider).autoResize(UP_TO_FOUR).open();
+      chat.write(chat.table().autoResize(UP_TO_FOUR.reportingOnly()).open(), "viral", 20);
+      chat.awaitDecision("hot");
       decider.close();
-      // The decider may have got further while it was being closed.
-      Assumptions.assumeTrue("copying".equals(chat.definition().get("move-phase")));
       assertThat(table.pendingResize()).isPresent();
 
       Message first = chat.next("viral");
@@ -161,7 +158,7 @@ class AutoResizeTest {
 
       chat.twin.insert(List.of(first));
       assertThat(chat.definition()).containsEntry("move-phase", "cancelled");
-      chat.write(chat.table().autoResize(UP_TO_FOUR).open(), "viral", 20);
+      chat.table().autoResize(UP_TO_FOUR).open();
       chat.awaitDecision("refused");
       chat.assertNothingLost(table, "viral");
       assertThat(bucketsIn(chat.twin.salted(), "channel = 'viral'")).containsExactly(0);

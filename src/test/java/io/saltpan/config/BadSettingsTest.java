@@ -68,6 +68,11 @@ class BadSettingsTest {
           buckets-for = [{key=A, bucket=2}]| The nearest is buckets.
           buckets-for = [{key=A}]          | needs buckets as well
           fixed-layout = maybe             | true or false
+          auto-resize = true               | writes-per-bucket = 2000
+          auto-resize.max-buckets = 8      | needs writes-per-bucket
+          auto-resize.writes-per-second = 9| The nearest is writes-per-bucket.
+          auto-resize { writes-per-bucket = 9, max-buckets = 1 }  | from 2 to 1,024
+          auto-resize { writes-per-bucket = 9, shrink-after = 60 }| 60 has no unit
           consistency = LOCAL_QOURUM       | The nearest is LOCAL_QUORUM.
           execution-profile = defualt      | The nearest is default.
           deadline = 2 days                | at most a day

@@ -16,12 +16,17 @@ import io.saltpan.Job;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
 import io.saltpan.testing.Db;
+import io.saltpan.testing.Resizing;
 import io.saltpan.testing.Resizing.Crash;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The examples of docs/resizing.md and docs/sizing.md. */
 class ResizingTest {
@@ -38,6 +43,7 @@ class ResizingTest {
   private final List<Job.Progress> reports = new ArrayList<>();
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void resizes() {
     logs.putAll(lines);
 
@@ -54,6 +60,7 @@ class ResizingTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void finishingAResizeThatWasInterrupted() {
     logs.putAll(lines);
     assertThatThrownBy(logs.resize(4).allKeys().onProgress(crashWhen(in("copying")))::run)
@@ -65,6 +72,40 @@ class ResizingTest {
     assertThat(logs.pendingResize()).isEmpty();
     assertThat(bucketsIn(table, "severity = 'ERROR'")).matches(aRangeOf(4, 2));
     assertThat(logs.query("ERROR").stream()).isEqualTo(lines);
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void fromTheNextPeriod() {
+    record Dated(String severity, Instant at, int seq) {}
+    String name =
+        Db.table(
+            "(severity text, day text, bucket int, at timestamp, seq int, PRIMARY KEY ((severity, day, bucket), at, seq))");
+    BucketedTable<Dated> logs =
+        pan.table(name, Dated.class)
+            .buckets("bucket", 1)
+            .timeBuckets("day", "at", Duration.ofDays(1))
+            .open();
+
+    logs.resize(64).forKey("ERROR").forKey("WARN").fromNextPeriod().run();
+
+    assertThat(List.of("ERROR", "WARN")).allMatch(key -> Resizing.definitionNames(name, key));
+    assertThat(Resizing.definitionOf(name)).containsEntry("next-bucket", "65");
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void erasingAUser() {
+    String name = Db.table(Resizing.ITEMS);
+    String address = "ann@example.org";
+    var inbox =
+        pan.table(name, Resizing.Item.class).buckets("bucket", 1).bucketsFor(8, address).open();
+    inbox.putAll(Resizing.items(address, 20));
+
+    inbox.query(address).deleteAll();
+    inbox.resize(1).forKey(address).allPeriods().run(); // 1 is the count of all other keys
+
+    assertThat(Resizing.definitionNames(name, address)).isFalse();
   }
 
   @Test

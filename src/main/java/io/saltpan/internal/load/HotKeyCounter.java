@@ -21,6 +21,10 @@ import java.util.function.LongSupplier;
  */
 public final class HotKeyCounter {
   private static final int COUNTERS = 1024;
+
+  /** How many keys are kept from one window to the next. */
+  private static final int REMEMBERED = 64;
+
   private static final int MAX_SAMPLES = 8192;
   private static final int MAX_WEIGHT = 1 << 20;
   private static final double NANOS = 1e9;
@@ -84,8 +88,12 @@ public final class HotKeyCounter {
   public synchronized KeyRates endWindow() {
     long now = nanos.getAsLong();
     long length = Math.max(1, now - windowStart);
-    KeyRates rates = new KeyRates((double) windowUses, window).times(NANOS / length);
-    earlier = fadedUses(now).limited(COUNTERS, LEAST_USES);
+    // A count within the algorithm's error says nothing, and most keys of a busy table have one.
+    KeyRates rates =
+        new KeyRates((double) windowUses, window)
+            .limited(COUNTERS, 2.0 * windowUses / COUNTERS)
+            .times(NANOS / length);
+    earlier = fadedUses(now);
     double expectedUses = windowUses * Math.min(1, (double) MAX_WINDOW_NANOS / length);
     weight =
         Integer.highestOneBit(
@@ -101,15 +109,15 @@ public final class HotKeyCounter {
   public synchronized KeyRates recent() {
     long now = nanos.getAsLong();
     double seconds = MEAN_LIFE * (1 - fading(Math.max(1, now - createdAt)));
-    return fadedUses(now).limited(COUNTERS, LEAST_USES).times(1 / seconds);
+    return fadedUses(now).times(1 / seconds);
   }
 
   private KeyRates fadedUses(long now) {
     long middle = windowStart + (lastSample - windowStart) / 2;
+    KeyRates latest = new KeyRates((double) windowUses, window).limited(REMEMBERED, 0);
     return KeyRates.sum(
-        List.of(
-            earlier.times(fading(now - windowStart)),
-            new KeyRates((double) windowUses, window).times(fading(now - middle))));
+            List.of(earlier.times(fading(now - windowStart)), latest.times(fading(now - middle))))
+        .limited(REMEMBERED, LEAST_USES);
   }
 
   private static double fading(long ageNanos) {

@@ -15,6 +15,9 @@ import java.util.Map;
 public record KeyRates(double total, Map<Key, KeyRate> keys) {
   public static final KeyRates NONE = new KeyRates(0, Map.of());
 
+  private static final Comparator<Map.Entry<Key, KeyRate>> HOTTEST_FIRST =
+      Comparator.comparingDouble(entry -> -entry.getValue().rate());
+
   public static KeyRates sum(Collection<KeyRates> parts) {
     Map<Key, KeyRate> keys = new HashMap<>();
     double total = 0;
@@ -32,7 +35,7 @@ public record KeyRates(double total, Map<Key, KeyRate> keys) {
   /** Some keys with the highest rates, highest first. */
   public List<Key> hottest(int count) {
     return keys.entrySet().stream()
-        .sorted(Comparator.comparingDouble(entry -> -entry.getValue().rate()))
+        .sorted(HOTTEST_FIRST)
         .limit(count)
         .map(Map.Entry::getKey)
         .toList();
@@ -47,9 +50,11 @@ public record KeyRates(double total, Map<Key, KeyRate> keys) {
   /** Only the hottest keys, and none whose rate is below {@code least}. */
   KeyRates limited(int count, double least) {
     Map<Key, KeyRate> fewer = new HashMap<>();
-    hottest(count).stream()
-        .filter(key -> of(key).rate() >= least)
-        .forEach(key -> fewer.put(key, of(key)));
+    keys.entrySet().stream()
+        .filter(entry -> entry.getValue().rate() >= least)
+        .sorted(HOTTEST_FIRST)
+        .limit(count)
+        .forEach(entry -> fewer.put(entry.getKey(), entry.getValue()));
     return new KeyRates(total, fewer);
   }
 }
