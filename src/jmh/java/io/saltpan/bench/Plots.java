@@ -9,6 +9,9 @@ import java.util.Map;
 
 /** Draws {@link PageBenchmark}'s medians as an SVG file. Each panel has a scale of its own. */
 final class Plots {
+  static final String OWN_COLOUR = "#0b7285";
+  static final String OTHER_COLOUR = "#adb5bd";
+
   private static final int WIDTH = 720;
   private static final int LABELS = 230;
   private static final int BARS = 400;
@@ -34,10 +37,14 @@ final class Plots {
   }
 
   void write(Path file) throws IOException {
+    write(file, height + LINE, body);
+  }
+
+  static void write(Path file, int height, CharSequence body) throws IOException {
     Files.writeString(
         file,
         "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>\n<rect width='100%%' height='100%%' fill='white'/>\n%s</svg>\n"
-            .formatted(WIDTH, height + LINE, body));
+            .formatted(WIDTH, height, body));
   }
 
   private static String bar(int y, String label, double score, double most, boolean own) {
@@ -51,7 +58,7 @@ final class Plots {
         LABELS,
         y - 12,
         length,
-        own ? "#0b7285" : "#adb5bd",
+        own ? OWN_COLOUR : OTHER_COLOUR,
         LABELS + length + 6,
         y,
         String.format(Locale.ROOT, score < 10 ? "%.2f" : score < 100 ? "%.1f" : "%,.0f", score));

@@ -1,7 +1,10 @@
 package io.saltpan.bench;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import io.saltpan.cassandra.LocalCluster;
+import java.util.Comparator;
+import java.util.List;
 
 /** The nodes that a benchmark runs on, with a session and a keyspace. */
 final class Servers implements AutoCloseable {
@@ -30,6 +33,18 @@ final class Servers implements AutoCloseable {
     cluster.changeSchema("CREATE TABLE " + name + " " + definition);
     session.refreshSchema();
     return name;
+  }
+
+  /** The writes that each node has counted for a table, which is named with its keyspace. */
+  static List<Long> writesByNode(CqlSession session, String table) {
+    SimpleStatement select =
+        SimpleStatement.newInstance(
+            "SELECT count FROM system_views.local_write_latency WHERE keyspace_name = ? AND table_name = ?",
+            (Object[]) table.split("\\.", 2));
+    return session.getMetadata().getNodes().values().stream()
+        .sorted(Comparator.comparing(node -> node.getEndPoint().toString()))
+        .map(node -> session.execute(select.setNode(node)).one().getLong(0))
+        .toList();
   }
 
   @Override

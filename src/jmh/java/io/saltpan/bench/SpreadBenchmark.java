@@ -1,13 +1,11 @@
 package io.saltpan.bench;
 
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import io.saltpan.BucketedTable;
 import io.saltpan.Inspection;
 import io.saltpan.Saltpan;
 import io.saltpan.bench.Logs.Log;
 import io.saltpan.cassandra.LocalCluster;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -57,14 +55,9 @@ public class SpreadBenchmark {
 
   private static void report(CqlSession session, String name, BucketedTable<Log> table) {
     Logs.lines(0, ROWS).forEach(table::put);
-    String cql =
-        "SELECT count FROM system_views.local_write_latency WHERE keyspace_name = 'ks' AND table_name = ?";
     List<Double> counted =
-        session.getMetadata().getNodes().values().stream()
-            .sorted(Comparator.comparing(node -> node.getEndPoint().toString()))
-            .map(
-                node -> session.execute(SimpleStatement.newInstance(cql, name).setNode(node)).one())
-            .map(row -> (double) row.getLong(0) / ROWS)
+        Servers.writesByNode(session, "ks." + name).stream()
+            .map(writes -> (double) writes / ROWS)
             .toList();
     List<Double> inspected =
         table.inspect(Logs.KEY).nodes().stream().map(Inspection.NodeShare::share).toList();
