@@ -30,6 +30,10 @@ public final class Demo {
     ViralPost.run(stage);
     BanUser.run(stage);
     LiveResize.run(stage);
+
+    ViralChannel channel = new ViralChannel(stage);
+    channel.write();
+    channel.read();
   }
 
   /** Exits with 1 if any result differed from its twin's. */

@@ -13,10 +13,9 @@ final class ProgressBar implements AutoCloseable {
   private String logged = "";
 
   void show(double fraction, String phase, String detail) {
-    int filled = (int) (WIDTH * fraction);
-    String bar = "#".repeat(filled) + ".".repeat(WIDTH - filled);
     String line =
-        String.format(Locale.ROOT, "  %-9s [%s] %3.0f%%  %s", phase, bar, 100 * fraction, detail);
+        String.format(
+            Locale.ROOT, "  %-9s [%s] %3.0f%%  %s", phase, bar(fraction), 100 * fraction, detail);
     String milestone = phase + (int) (4 * fraction);
     if (terminal) {
       System.out.printf("\r%-79s", line);
@@ -25,6 +24,11 @@ final class ProgressBar implements AutoCloseable {
       System.out.println(line);
       logged = milestone;
     }
+  }
+
+  static String bar(double fraction) {
+    int filled = (int) (WIDTH * fraction);
+    return "#".repeat(filled) + ".".repeat(WIDTH - filled);
   }
 
   @Override

@@ -33,7 +33,7 @@ final class Stage implements AutoCloseable {
     pan =
         Saltpan.builder(session)
             // A resize takes about five leases. The default of 30 seconds suits production.
-            .layoutLease(Duration.ofSeconds(1))
+            .layoutLease(Duration.ofMillis(500))
             .maxClockSkew(Duration.ofMillis(100))
             .build();
   }
@@ -69,6 +69,13 @@ final class Stage implements AutoCloseable {
     screen.say(
         "[%s] %s: %,d, where %,d are due",
         actual == expected ? "ok" : "MISMATCH", what, actual, expected);
+  }
+
+  /** Checks a statement that has no exact number. */
+  void check(String what, boolean holds) {
+    checks++;
+    mismatches += holds ? 0 : 1;
+    screen.say("[%s] %s", holds ? "ok" : "MISMATCH", what);
   }
 
   /** Sums up, and tells whether every check passed. */
