@@ -331,6 +331,30 @@ class AutoResizeTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
+  void aRankingWhoseRowsHaveTheirOwnTimestampsIsOnlyReported() {
+    String name = Db.table(Resizing.ITEMS);
+    try (Messages load = new Messages(false)) {
+      Ranking<Resizing.Item> sizes =
+          load.instance()
+              .table(name, Resizing.Item.class)
+              .buckets("bucket", 1)
+              .autoResize(UP_TO_FOUR)
+              .openRanking("size");
+      load.repeat(
+          20,
+          () -> load.next("any"),
+          row ->
+              sizes.putAllAsync(
+                  List.of(new Resizing.Item("top", row.id(), "", 1)), item -> Instant.now()));
+
+      load.awaitDecision("refused");
+
+      assertThat(Resizing.definitionOf(name)).containsEntry("next-bucket", "1");
+    }
+  }
+
+  @Test
   void aTableThatCouldNeverBeResizedIsRefusedAtOpen() {
     String narrow =
         Db.table(

@@ -5,6 +5,7 @@ import io.saltpan.Counters;
 import io.saltpan.Job;
 import io.saltpan.Page;
 import io.saltpan.Ranking;
+import io.saltpan.internal.catalog.Note;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.cql.TimeValues;
@@ -78,6 +79,9 @@ final class DefaultRanking<T> extends TableHandle<T> implements Ranking<T> {
         call -> {
           open.table.name().given("the timestamp function", timestamp);
           ranking.ranked().requireNoAdds();
+          if (open.table.isResizable()) {
+            open.table.catalog().noteEventually(Note.OWN_TIMESTAMPS);
+          }
           return withTimestamps.work().apply(call);
         });
   }
