@@ -18,6 +18,7 @@ import io.saltpan.Job;
 import io.saltpan.Query;
 import io.saltpan.RequestFailedException;
 import io.saltpan.Saltpan;
+import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.faults.Errors;
 import io.saltpan.faults.Rig;
@@ -256,9 +257,43 @@ class IndexLifecycleTest {
 
   @Test
   @Execution(CONCURRENT)
-  void aDeleteAllNoticesAtOnceThatTheIndexWasEmptied() {
+  void aReadNoticesAtOnceThatTheIndexWasEmptied() {
     Inbox.Instance app = inbox.indexed();
-    inbox.put(app.table(), ANN, IntStream.of(20, 900));
+    inbox.put(app.table(), ANN, IntStream.of(20, 25));
+    Query<Message> query =
+        app.table().with(Rig.within(Rig.PATIENCE.toMillis())).query(ANN).last(Duration.ofDays(30));
+    assertThat(query.first(9).items()).isEqualTo(inbox.expected(ANN));
+    truncateBeforeEachListing(app);
+
+    assertThat(query.first(9).items()).isEqualTo(inbox.expected(ANN));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void withoutAnAnswerAboutTheMarkerAReadGoesOnOnlyIfNoNodeWasTruncated() {
+    AtomicBoolean down = new AtomicBoolean();
+    CqlSession session =
+        Sessions.answering(
+            Db.SESSION,
+            statement ->
+                down.get()
+                        && statement instanceof SimpleStatement simple
+                        && simple.getQuery().contains("_period_index")
+                    ? CompletableFuture.failedFuture(Errors.unavailable())
+                    : null);
+    BucketedTable<Message> table = inbox.open(session, TableBuilder::periodIndex).table();
+    inbox.put(table, ANN, IntStream.of(20, 900));
+    assertThat(table.query(ANN).first(9).items()).isEqualTo(inbox.expected(ANN));
+
+    down.set(true);
+    assertThat(table.query(ANN).first(9).items()).isEqualTo(inbox.expected(ANN));
+    Db.SESSION.execute("TRUNCATE " + inbox.indexTable);
+    assertThatThrownBy(() -> table.query(ANN).first(9))
+        .isInstanceOf(SaltpanException.class)
+        .hasMessageContaining("whether the period index was emptied");
+  }
+
+  private void truncateBeforeEachListing(Inbox.Instance app) {
     app.script()
         .reply(
             sent ->
@@ -268,6 +303,14 @@ class IndexLifecycleTest {
                         .thenCompose(unused -> sent.execute())
                         .toCompletableFuture()
                     : sent.execute());
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aDeleteAllNoticesAtOnceThatTheIndexWasEmptied() {
+    Inbox.Instance app = inbox.indexed();
+    inbox.put(app.table(), ANN, IntStream.of(20, 900));
+    truncateBeforeEachListing(app);
 
     assertThatThrownBy(app.table().with(Rig.within(Rig.PATIENCE.toMillis())).query(ANN)::deleteAll)
         .hasMessageContaining("emptied or dropped");

@@ -114,6 +114,59 @@ class AddRacesTest {
   }
 
   @Test
+  void aFailedAddOfTheLastHolderOfAWriterIdDoesNotHideTheNextHoldersAdd() {
+    OTHER.add(1, board, 1);
+    Script script = new Script(SESSION);
+    AtomicReference<Script.Sent> late = new AtomicReference<>();
+    try (Saltpan pan = Saltpan.builder(script.session()).build()) {
+      Ranking<Player> lastHolder = Boards.open(pan, TABLE);
+      lastHolder.add(0, board, 1);
+      script.reply(
+          sent ->
+              writesSlots(sent) && late.compareAndSet(null, sent)
+                  ? CompletableFuture.failedFuture(Errors.invalid("refused"))
+                  : sent.execute());
+      assertThatThrownBy(() -> lastHolder.add(1000, board, 1)).isInstanceOf(SaltpanException.class);
+    }
+
+    var raced =
+        beforeSlotWrite(
+            script,
+            1,
+            () -> {
+              late.get().execute().join();
+              OTHER.add(10, board, 1);
+            });
+    open(script).add(100, board, 1);
+
+    assertThat(raced).isCompleted();
+    assertThat(score()).isEqualTo(111);
+  }
+
+  @Test
+  void anAddEndsThoughAnotherInstanceAddsBeforeEachOfItsReads() {
+    SLOW.add(1, board, 1);
+    AtomicInteger others = new AtomicInteger();
+    SLOW_SCRIPT.reply(
+        sent -> {
+          if (!sent.cql().contains("member_hash IN")) {
+            return sent.execute();
+          }
+          return OTHER
+              .addAsync(1, board, 1)
+              .thenRun(others::incrementAndGet)
+              .thenCompose(unused -> sent.execute())
+              .toCompletableFuture();
+        });
+
+    SLOW.add(1000, board, 1);
+
+    SLOW_SCRIPT.heal();
+    await().until(() -> score() == 1001 + others.get());
+    assertThat(others).hasValueGreaterThan(2);
+  }
+
+  @Test
   void anEventThatTwoConsumersDeliverAroundAPutCountsOnce() {
     OTHER.add(1, board, 1);
     CompletableFuture<Void> slotsRead = new CompletableFuture<>();
@@ -160,7 +213,7 @@ class AddRacesTest {
     var unused =
         beforeSlotWrite(
             SLOW_SCRIPT,
-            2,
+            3,
             () -> {
               deleteByCql();
               deleted.complete(null);

@@ -9,13 +9,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.ranking.Boards.Player;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.Sessions;
+import java.util.List;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -64,14 +68,38 @@ class AddsRolesTest {
     assertThat(asAdmin.get(BOARD, 1)).contains(player(1, 11));
   }
 
-  @Test
-  void aRoleWithNoRightToTheAddsStillPutsAndDeletesAKey() {
-    asAdmin.add(5, BOARD, 1);
-    String[] grants =
+  private CqlSession connectWithRightsToWriteAnd(String... more) {
+    Stream<String> toWrite =
         Stream.of(table, table + "_ranking", keyspace + ".saltpan_layouts")
-            .flatMap(name -> Stream.of("SELECT ON " + name, "MODIFY ON " + name))
-            .toArray(String[]::new);
-    Saltpan pan = instances.startAs(node, grants);
+            .flatMap(name -> Stream.of("SELECT ON " + name, "MODIFY ON " + name));
+    return instances.closing(
+        node.connect(
+            node.createRole(Stream.concat(toWrite, Stream.of(more)).toArray(String[]::new))));
+  }
+
+  /** Timestamps that are a second old make each write count as slow. */
+  @Test
+  void aSlowWriteOfARoleThatMayNotReadTheAddsFailsWithTheGrant() {
+    asAdmin.add(5, BOARD, 1);
+    CqlSession slow =
+        Sessions.withTimestamps(
+            connectWithRightsToWriteAnd(), () -> (System.currentTimeMillis() - 1000) * 1000);
+    Ranking<Player> writer = open(instances.start(slow), table);
+
+    for (ThrowingCallable write :
+        List.<ThrowingCallable>of(() -> writer.put(player(1, 7)), () -> writer.delete(BOARD, 1))) {
+      assertThatThrownBy(write)
+          .hasMessageContaining("GRANT SELECT ON " + table + "_ranking_adds")
+          .isInstanceOfSatisfying(
+              SaltpanException.class, e -> assertThat(e.mayHaveBeenApplied()).isTrue());
+    }
+  }
+
+  @Test
+  void aRoleThatOnlyReadsTheAddsStillPutsAndDeletesAKey() {
+    asAdmin.add(5, BOARD, 1);
+    Saltpan pan =
+        instances.start(connectWithRightsToWriteAnd("SELECT ON " + table + "_ranking_adds"));
 
     pan.table(table, Player.class).buckets("bucket", 4).open().query(BOARD).deleteAll();
     open(pan, table).put(player(2, 7));

@@ -158,15 +158,17 @@ class RankingFormatTest {
     String generation =
         "%016x8000000000000000%016x7fffffffffffffff%016x01".formatted(put, 40, put + 1);
     String dataCentre = SESSION.getMetadata().getNodes().values().iterator().next().getDatacenter();
-    assertThat(row.getMap(0, String.class, ByteBuffer.class))
+    Map<String, ByteBuffer> slots = row.getMap(0, String.class, ByteBuffer.class);
+    long streak = slots.get("writer:" + dataCentre + ":0").getLong(65);
+    assertThat(slots)
         .isEqualTo(
             Map.of(
                 "source:games",
-                bytes(generation + "%016x%016x%016x".formatted(0, 2, 9)),
+                bytes(generation + "%016x%016x%016x%016x".formatted(0, 2, 9, 0)),
                 "writer:" + dataCentre + ":0",
-                bytes(generation + "%016x%016x%016x".formatted(1, 0, -1L))));
+                bytes(generation + "%016x%016x%016x%016x".formatted(2, 0, -1L, streak))));
     assertThat(rows("SELECT score, WRITETIME(score) FROM " + table))
-        .containsExactly("42 " + (put + 3));
+        .containsExactly("42 " + (put + 5));
   }
 
   private static ByteBuffer bytes(String hex) {

@@ -193,7 +193,7 @@ final class Events {
 
   private static final class Unaltered implements SchemaSource {
     private static final SchemaSnapshot SNAPSHOT =
-        new SchemaSnapshot(SCHEMA, null, Optional.empty(), false, ColumnMasks.NONE);
+        new SchemaSnapshot(SCHEMA, null, Optional.empty(), 0, ColumnMasks.NONE);
 
     @Override
     public SchemaSnapshot snapshot() {

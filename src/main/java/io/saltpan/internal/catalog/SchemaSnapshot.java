@@ -16,13 +16,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param side the table that has the name of its ranking's side table, if there is one
  * @param ranking the ranking that {@code side} was made for
- * @param takesAdds whether the first {@code add} to a member has created the table for adds
+ * @param addsCreatedAt the timestamp with which the first {@code add} to a member created the table
+ *     for adds, or zero if there is none
  */
 public record SchemaSnapshot(
     TableSchema table,
     @Nullable TableSchema side,
     Optional<RankingDefinition> ranking,
-    boolean takesAdds,
+    long addsCreatedAt,
     ColumnMasks masks) {
 
   /** Reads the schema from {@code node}, or from any node if that is null. Blocks. */
@@ -34,10 +35,17 @@ public record SchemaSnapshot(
         side.orElse(null),
         side.flatMap(found -> RankingDefinition.of(table, found)),
         side.isPresent()
-            && SchemaReader.find(session, RankingDefinition.addsTableOf(table.name()), node)
-                .flatMap(adds -> adds.findColumn(RankingDefinition.SLOTS_COLUMN))
-                .isPresent(),
+            ? SchemaReader.columnCreatedAt(
+                session,
+                RankingDefinition.addsTableOf(table.name()),
+                RankingDefinition.SLOTS_COLUMN,
+                node)
+            : 0,
         ColumnMasks.read(session, table));
+  }
+
+  public boolean takesAdds() {
+    return addsCreatedAt != 0;
   }
 
   /** The first of some columns whose values this role would get masked. */

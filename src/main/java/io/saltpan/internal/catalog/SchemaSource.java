@@ -1,6 +1,7 @@
 package io.saltpan.internal.catalog;
 
 import io.saltpan.internal.schema.NodeState;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,13 @@ public interface SchemaSource {
 
   /** Brings the snapshot up to date with a node, which is asked after this call. */
   CompletableFuture<NodeState> check();
+
+  /**
+   * As {@link #check}, but it may do without if one that began within {@code age} has succeeded.
+   */
+  default CompletableFuture<?> checkIfOlderThan(Duration age) {
+    return check();
+  }
 
   /** Whether any node has the side table. One node alone may not have heard of it yet. Blocks. */
   boolean anyNodeHasSideTable();

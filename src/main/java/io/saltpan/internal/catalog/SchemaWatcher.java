@@ -43,6 +43,14 @@ public final class SchemaWatcher implements SchemaSource {
   private record DriverView(
       Optional<TableMetadata> table, Optional<TableMetadata> side, boolean hasAddsTable) {}
 
+  /** By both clocks, because the monotonic one stops while a machine sleeps. */
+  private record CheckStart(long nanos, long millis) {
+    boolean isWithin(Duration age) {
+      return System.nanoTime() - nanos < age.toNanos()
+          && System.currentTimeMillis() - millis < age.toMillis();
+    }
+  }
+
   private final CqlSession session;
   private final KeyStructure structure;
   private final Executor blocking;
@@ -53,6 +61,7 @@ public final class SchemaWatcher implements SchemaSource {
   private volatile boolean replaced;
   private volatile @Nullable Metadata comparedMetadata;
   private volatile boolean behind;
+  private volatile @Nullable CheckStart lastSuccess;
 
   // Guarded by this.
   private @Nullable DriverView driverView;
@@ -162,6 +171,12 @@ public final class SchemaWatcher implements SchemaSource {
     return shared;
   }
 
+  @Override
+  public CompletableFuture<?> checkIfOlderThan(Duration age) {
+    CheckStart last = lastSuccess;
+    return last != null && last.isWithin(age) ? Futures.done() : check();
+  }
+
   private void runNextCheck() {
     CompletableFuture<NodeState> result;
     long changesAtStart;
@@ -175,9 +190,13 @@ public final class SchemaWatcher implements SchemaSource {
       boolean unused = isBehind();
       changesAtStart = driverChanges;
     }
+    CheckStart start = new CheckStart(System.nanoTime(), System.currentTimeMillis());
     Futures.onEnd(
         checkOnNode(1),
         (state, error) -> {
+          if (error == null) {
+            lastSuccess = start;
+          }
           synchronized (this) {
             // Also after a failure: calls should not each wait for a check that keeps failing.
             behind = driverChanges != changesAtStart;

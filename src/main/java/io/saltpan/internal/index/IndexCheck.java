@@ -5,9 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.Statement;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.schema.NodeRace;
+import io.saltpan.internal.schema.NodeState;
 import io.saltpan.internal.schema.ServerRefusal;
 import java.time.Duration;
 import java.util.UUID;
@@ -16,99 +18,141 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Notices that the period index was emptied or dropped, since reads would otherwise take every key
- * for one without rows. It looks for the marker, a row that was stored before any entry. It does so
- * at most once a second, and only while the index is being read.
+ * for one without rows. It looks for the marker, a row that was stored before any entry. If that is
+ * still there after a listing was read, the listing had lost nothing.
+ *
+ * <p>One check runs at a time, and all reads that come meanwhile share the next.
  */
 final class IndexCheck {
-  private static final long VALID_NANOS = Duration.ofSeconds(1).toNanos();
-
   /**
    * After this, reads try a damaged index again, since the nodes that were asked may only have
    * lagged.
    */
   private static final long AVOIDED_NANOS = Duration.ofSeconds(5).toNanos();
 
-  private record Started(UUID index, long nanos, CompletableFuture<Void> ended) {}
+  /** How far a node's clock, which dates a TRUNCATE, is trusted to be from this one. */
+  private static final long CLOCK_MARGIN_MILLIS = Duration.ofMinutes(1).toMillis();
+
+  private record SharedCheck(UUID index, CompletableFuture<Boolean> intact) {}
+
+  private record Loss(UUID index, long nanos) {}
+
+  /** The start of a check that found the marker. */
+  private record Sighting(UUID index, long millis) {}
 
   private final IndexTable table;
-  private volatile @Nullable UUID damaged;
-  private volatile long endedAt;
-  private @Nullable Started latest;
+  private volatile @Nullable Loss lost;
+  private volatile @Nullable Sighting seen;
+
+  // Guarded by this.
+  private CompletableFuture<?> last = Futures.done();
+  private @Nullable SharedCheck waiting;
 
   IndexCheck(IndexTable table) {
     this.table = table;
   }
 
-  boolean isDamaged(UUID index) {
-    return index.equals(damaged);
-  }
-
   boolean isLatelyDamaged(UUID index) {
-    return isDamaged(index) && System.nanoTime() - endedAt < AVOIDED_NANOS;
+    Loss loss = lost;
+    return loss != null
+        && loss.index().equals(index)
+        && System.nanoTime() - loss.nanos() < AVOIDED_NANOS;
   }
 
-  /**
-   * The end of a check that began within the last second, or now if {@code anew}. It never fails.
-   * Only the first check of an index, and one made {@code anew}, is awaited when it is slow, so
-   * that reads do not depend on the replicas of one row.
-   */
-  CompletableFuture<Void> recent(UUID index, CqlSession session, boolean anew) {
-    Started check = new Started(index, System.nanoTime(), new CompletableFuture<>());
-    boolean repeats;
+  /** The result of a check that begins after this call. It fails if the cluster cannot tell. */
+  CompletableFuture<Boolean> isIntact(UUID index, CqlSession session) {
+    SharedCheck check = new SharedCheck(index, new CompletableFuture<>());
+    CompletableFuture<?> before;
     synchronized (this) {
-      Started earlier = !anew && latest != null && latest.index().equals(index) ? latest : null;
-      if (earlier != null && check.nanos() - earlier.nanos() < VALID_NANOS) {
-        return earlier.ended();
+      if (waiting != null && waiting.index().equals(index)) {
+        return waiting.intact();
       }
-      repeats = earlier != null;
-      latest = check;
+      waiting = check;
+      before = last;
+      last = check.intact();
     }
-    Runnable whenSlow = repeats ? () -> end(check) : () -> {};
-    Futures.onEnd(
-        isMissing(index, session, whenSlow),
-        (missing, error) -> {
-          // Without an answer, the last one stands.
-          if (error == null) {
-            damaged = missing ? index : null;
-          } else if (ServerRefusal.isMissingTable(error)) {
-            damaged = index;
-          }
-          end(check);
-        });
-    return check.ended();
+    Futures.onEnd(before, (unused, error) -> run(check, session));
+    return check.intact();
   }
 
-  /** Notes the time first, or a read that finds the index damaged would try it again at once. */
-  private void end(Started check) {
-    endedAt = System.nanoTime();
-    check.ended().complete(null);
+  private void run(SharedCheck check, CqlSession session) {
+    synchronized (this) {
+      waiting = check.equals(waiting) ? null : waiting;
+    }
+    Futures.onEnd(
+        hasMarker(check.index(), session),
+        (found, error) -> {
+          if (error != null && !ServerRefusal.isMissingTable(error)) {
+            check.intact().completeExceptionally(unknown(error));
+            return;
+          }
+          boolean intact = Boolean.TRUE.equals(found);
+          lost = intact ? null : new Loss(check.index(), System.nanoTime());
+          check.intact().complete(intact);
+        });
+  }
+
+  private SaltpanException unknown(Throwable error) {
+    return new SaltpanException(
+        "%s: no replica tells whether the period index was emptied (%s). Try again."
+            .formatted(table.name(), error.getMessage()),
+        error,
+        false);
   }
 
   /**
    * Asks one replica, and LOCAL_QUORUM if that is slow or a guardrail forbids it. They may only
    * have missed the row, so a quorum of all replicas is asked before it counts as lost.
    */
-  private CompletableFuture<Boolean> isMissing(UUID index, CqlSession session, Runnable whenSlow) {
+  private CompletableFuture<Boolean> hasMarker(UUID index, CqlSession session) {
     Statement<?> select = table.selectMarker(index, ConsistencyLevel.LOCAL_ONE);
-    return findsNothing(select.setTimeout(NodeRace.FIRST_TIMEOUT), session)
+    return finds(index, select.setTimeout(NodeRace.FIRST_TIMEOUT), session)
         .exceptionallyCompose(
-            error -> {
-              if (ErrorKind.mayPass(Futures.unwrap(error))) {
-                whenSlow.run();
-              }
-              return findsNothing(
-                  select.setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM), session);
-            })
+            error ->
+                (ErrorKind.mayPass(Futures.unwrap(error))
+                        ? isUntruncated(index, session)
+                        : completedFuture(false))
+                    .thenCompose(
+                        intact ->
+                            intact
+                                ? completedFuture(true)
+                                : finds(
+                                    index,
+                                    select.setConsistencyLevel(ConsistencyLevel.LOCAL_QUORUM),
+                                    session)))
         .thenCompose(
-            lacks ->
-                lacks
-                    ? findsNothing(select.setConsistencyLevel(ConsistencyLevel.QUORUM), session)
-                        .exceptionally(error -> true)
-                    : completedFuture(false));
+            found ->
+                found
+                    ? completedFuture(true)
+                    : finds(index, select.setConsistencyLevel(ConsistencyLevel.QUORUM), session)
+                        .exceptionally(error -> false));
   }
 
-  private static CompletableFuture<Boolean> findsNothing(Statement<?> select, CqlSession session) {
+  /**
+   * Whether a node knows of no TRUNCATE since the marker was last seen. A TRUNCATE reaches every
+   * node, so reads need not depend on the replicas of one row.
+   */
+  private CompletableFuture<Boolean> isUntruncated(UUID index, CqlSession session) {
+    Sighting sighting = seen;
+    if (sighting == null || !sighting.index().equals(index)) {
+      return completedFuture(false);
+    }
+    return Futures.start(() -> NodeState.readFromQuickest(session, null))
+        .thenApply(
+            node ->
+                node.truncatedAt().getOrDefault(table.tableId(), 0L)
+                    < sighting.millis() - CLOCK_MARGIN_MILLIS)
+        .exceptionally(error -> false);
+  }
+
+  private CompletableFuture<Boolean> finds(UUID index, Statement<?> select, CqlSession session) {
+    Sighting sighting = new Sighting(index, System.currentTimeMillis());
     return Futures.start(() -> session.executeAsync(select).toCompletableFuture())
-        .thenApply(answer -> answer.one() == null);
+        .thenApply(
+            answer -> {
+              boolean found = answer.one() != null;
+              seen = found ? sighting : null;
+              return found;
+            });
   }
 }

@@ -53,13 +53,13 @@ public final class IndexTable {
   private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
 
   private final TableName main;
-  private final UUID mainId;
+  private final UUID tableId;
   private final TableName name;
   private final StatementCache statements;
 
   IndexTable(TableSchema main) {
     this.main = main.name();
-    this.mainId = main.id();
+    this.tableId = UUID.nameUUIDFromBytes((main.id() + DEFINITION).getBytes(UTF_8));
     this.name = main.name().withSuffix("_period_index");
     this.statements = new StatementCache(main.id());
   }
@@ -68,12 +68,15 @@ public final class IndexTable {
     return name;
   }
 
+  /** The id that the side table is created with. Instances that start together agree on it. */
+  UUID tableId() {
+    return tableId;
+  }
+
   /** Creates the table unless it exists, and refuses one of the user's own by that name. Blocks. */
   public void createIfMissing(CqlSession session) {
     if (!TableCreator.exists(session, name)) {
-      // Instances that start together agree on the id.
-      UUID id = UUID.nameUUIDFromBytes((mainId + DEFINITION).getBytes(UTF_8));
-      TableCreator.create(session, main, name, DEFINITION + " AND ID = " + id);
+      TableCreator.create(session, main, name, DEFINITION + " AND ID = " + tableId);
     }
     TableCreator.awaitOnEveryNode(session, name);
     TableSchema actual = SchemaReader.read(session, name);
@@ -103,19 +106,11 @@ public final class IndexTable {
 
   /** Finds the marker of an index, outside any call. */
   Statement<?> selectMarker(UUID id, ConsistencyLevel level) {
-    return SimpleStatement.newInstance(markerCql(), id, EMPTY)
+    return SimpleStatement.newInstance(
+            "SELECT period FROM " + name.cql() + OF_KEY + " LIMIT 1", id, EMPTY)
         .setConsistencyLevel(level)
         .setPageSize(1)
         .setIdempotent(true);
-  }
-
-  /** Finds the marker of an index, as a part of a call. */
-  public Request selectMarker(UUID id) {
-    return select(markerCql(), List.of(IndexKey.bytesOf(id), EMPTY));
-  }
-
-  private String markerCql() {
-    return "SELECT period FROM " + name.cql() + OF_KEY + " LIMIT 1";
   }
 
   /** Whether an index has never been emptied, by the word of a quorum. Blocks. */

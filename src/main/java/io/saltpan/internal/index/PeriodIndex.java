@@ -93,15 +93,13 @@ public final class PeriodIndex {
    */
   public CompletableFuture<Optional<List<AsyncResultSet>>> send(
       StoredIndex index, List<? extends Request> requests, Call call) {
-    CompletableFuture<Void> checked = check.recent(index.id(), call.session(), false);
     return call.send(requests)
-        .thenCompose(answers -> ifIntact(index, checked, call, () -> answers))
+        .thenCompose(answers -> ifIntact(index, call, () -> answers))
         .exceptionallyCompose(
             error ->
                 ServerRefusal.isMissingTable(Futures.unwrap(error))
                     ? ifIntact(
                         index,
-                        check.recent(index.id(), call.session(), true),
                         call,
                         () -> {
                           throw Futures.unchecked(Futures.unwrap(error));
@@ -110,13 +108,10 @@ public final class PeriodIndex {
   }
 
   private CompletableFuture<Optional<List<AsyncResultSet>>> ifIntact(
-      StoredIndex index,
-      CompletableFuture<Void> checked,
-      Call call,
-      Supplier<List<AsyncResultSet>> answers) {
-    return call.awaitShared(checked, "the check of the period index")
-        .thenApply(
-            unused -> check.isDamaged(index.id()) ? Optional.empty() : Optional.of(answers.get()));
+      StoredIndex index, Call call, Supplier<List<AsyncResultSet>> answers) {
+    return call.awaitShared(
+            check.isIntact(index.id(), call.session()), "the check of the period index")
+        .thenApply(intact -> intact ? Optional.of(answers.get()) : Optional.empty());
   }
 
   /**

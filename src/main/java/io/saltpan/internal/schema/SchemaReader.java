@@ -48,6 +48,17 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
     return !new SchemaReader(session, name, null).rowsOf("dropped_columns").isEmpty();
   }
 
+  /** The timestamp with which a column came into the schema, or zero if there is no such column. */
+  public static long columnCreatedAt(
+      CqlSession session, TableName name, String column, @Nullable Node node) {
+    String cql =
+        "SELECT WRITETIME(kind) FROM system_schema.columns WHERE keyspace_name = ? AND table_name = ? AND column_name = ?";
+    List<Row> rows =
+        new SchemaReader(session, name, node).query(cql, name.keyspace(), name.table(), column);
+    // A server that gives no timestamp must not make the column look absent.
+    return rows.isEmpty() ? 0 : Math.max(1, rows.get(0).getLong(0));
+  }
+
   /** A keyspace's replication options, with its strategy under {@code class}. */
   public static Map<String, String> replication(CqlSession session, String keyspace) {
     String cql = "SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = ?";

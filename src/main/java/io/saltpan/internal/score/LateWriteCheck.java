@@ -1,11 +1,14 @@
 package io.saltpan.internal.score;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import io.saltpan.internal.ranking.AddsTable;
+import com.datastax.oss.driver.api.core.DriverException;
+import io.saltpan.SaltpanException;
+import io.saltpan.internal.concurrent.Futures;
+import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.ranking.TableRanking;
 import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.ServerRefusal;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.write.Change;
 import io.saltpan.internal.write.LateWrites;
 import io.saltpan.internal.write.Write;
@@ -28,20 +31,13 @@ record LateWriteCheck(ScoreAdder adder, Call call) {
   /** A member's writes, and the timestamp of the last one that replaced its score. */
   private record MemberWrites(MemberId member, List<Write> writes, long timestamp) {}
 
-  /**
-   * A role that only puts needs no right to the table of adds, and then goes without this check.
-   */
   CompletableFuture<LateWrites.Overtaken> among(List<Write> writes) {
     TableRanking ranked = adder.ranked();
     ScoreStore store = new TableScoreStore(adder, ranked, call);
     List<MemberWrites> all = byMember(writes, ranked);
     return store
         .readSlots(all.stream().map(MemberWrites::member).toList(), false)
-        .exceptionallyCompose(
-            error ->
-                AddsTable.isOutOfReach(error)
-                    ? completedFuture(Collections.nCopies(all.size(), MemberSlots.NONE))
-                    : CompletableFuture.failedFuture(error))
+        .exceptionally(error -> noneIfDropped(Futures.unwrap(error), all.size()))
         .thenCompose(
             slots -> {
               List<Integer> reached =
@@ -65,6 +61,22 @@ record LateWriteCheck(ScoreAdder adder, Call call) {
                         return new LateWrites.Overtaken(again, beaten);
                       });
             });
+  }
+
+  /** A table of adds that was dropped has no slots. Any other failure leaves the outcome open. */
+  private List<MemberSlots> noneIfDropped(Throwable error, int members) {
+    if (ServerRefusal.isMissingTable(error)) {
+      return Collections.nCopies(members, MemberSlots.NONE);
+    } else if (error.getCause() instanceof DriverException cause && ServerRefusal.isDenial(cause)) {
+      TableName table = adder.table.name();
+      throw new SaltpanException(
+          "%s: the write was sent, but cannot be checked against the adds that may have overtaken it: %s, and write it again."
+              .formatted(
+                  table, ServerRefusal.grant("SELECT", RankingDefinition.addsTableOf(table))),
+          cause,
+          true);
+    }
+    throw Futures.unchecked(error);
   }
 
   /**

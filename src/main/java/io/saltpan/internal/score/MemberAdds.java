@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.saltpan.internal.counter.Add;
 import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.counter.SlotId;
+import io.saltpan.internal.counter.WriterLease;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +43,17 @@ final class MemberAdds {
 
   private @Nullable ScoreSlot own;
   private boolean sourcesStored;
+
+  /** Whether a failed write may have the own slot's number of writes: see {@link #outnumber}. */
+  private boolean mayTie;
+
+  /** The versions of slots that a quorum had before the next read: those last read or written. */
+  private final Set<ScoreSlot> known = new HashSet<>();
+
+  /** The timestamp that the slots gave when they were first read after the own one was written. */
+  private long summedFrom;
+
+  private ScoreStore.@Nullable SumWrite sum;
 
   /** Whether the member had no score to go on from. */
   private boolean fromNothing;
@@ -87,7 +101,8 @@ final class MemberAdds {
    * Works out the slots with the adds in them, and says whether there is anything to write. A
    * repeat changes no total, but its first delivery may have ended before the sum was written.
    */
-  boolean begin(MemberView view, String writer, ToIntFunction<Add> ttlOf) {
+  boolean begin(MemberView view, WriterLease.Turn turn, ToIntFunction<Add> ttlOf) {
+    String writer = turn.slot();
     Generation standing = view.standing(began);
     MemberSlots slots = view.slots();
     Function<String, @Nullable ScoreSlot> live =
@@ -122,7 +137,7 @@ final class MemberAdds {
       score = score.add(amount);
       generation = generation == null ? view.next(began, ttlOf.applyAsInt(add)) : generation;
       changed.put(
-          add.slot(), new ScoreSlot(name, generation, 0, total.longValue(), add.position()));
+          add.slot(), new ScoreSlot(name, generation, 0, total.longValue(), add.position(), 0));
     }
     if (generation == null || (changed.isEmpty() && !rules.fits(score))) {
       return false;
@@ -131,8 +146,10 @@ final class MemberAdds {
     ScoreSlot before = live.apply(writer);
     ScoreSlot added = changed.remove(member.slotOf(null));
     long total = added != null ? added.total() : before != null ? before.total() : 0;
-    long writes = (before == null ? 0 : before.writes()) + rules.failedWrites().of(member) + 1;
-    own = new ScoreSlot(writer, current, writes, total, Slot.NO_POSITION);
+    long writes = (before == null ? 0 : before.writes()) + 1;
+    own = new ScoreSlot(writer, current, writes, total, Slot.NO_POSITION, rules.streak(turn));
+    mayTie = before == null || before.streak() != own.streak();
+    known.addAll(slots.all());
     fromNothing = !current.shown();
     unconfirmed = fromNothing || (standing != null && !requireNonNull(slots.generation()).shown());
     if (fromNothing) {
@@ -161,21 +178,35 @@ final class MemberAdds {
   /** Adds the writes of the slots that have changed. A source's position is its timestamp. */
   void addSlotWrites(long timestamp, List<ScoreStore.SlotWrite> writes) {
     writes.add(new ScoreStore.SlotWrite(member, own(), timestamp, neededUntil));
+    known.add(own());
     if (!sourcesStored) {
-      for (ScoreSlot slot : sources.values()) {
-        writes.add(
-            new ScoreStore.SlotWrite(
-                member, slot.in(own().generation()), slot.position(), neededUntil));
+      for (ScoreSlot source : sources.values()) {
+        ScoreSlot slot = source.in(own().generation());
+        writes.add(new ScoreStore.SlotWrite(member, slot, slot.position(), neededUntil));
+        known.add(slot);
       }
     }
   }
 
-  void slotsFailed() {
-    rules.failedWrites().note(member, false);
+  /**
+   * Says whether the own slot, which was just stored, is to be written once more under the next
+   * number.
+   *
+   * <p>A failed write, also one of the id's last holder, may have arrived and been summed just
+   * before this one replaced it. It has the same number at most, so that sum would tie with the
+   * right one and could hide it. No such write is left if the slot was from the present streak.
+   */
+  boolean outnumber() {
+    if (!mayTie) {
+      return false;
+    }
+    mayTie = false;
+    own = own().withWrites(own().writes() + 1);
+    return true;
   }
 
   void slotsStored() {
-    rules.failedWrites().note(member, true);
+    summedFrom = Long.MAX_VALUE;
     sources.forEach((id, slot) -> rules.combiner().noteStored(id, slot.position()));
     sourcesStored = true;
   }
@@ -186,7 +217,9 @@ final class MemberAdds {
     DONE,
     /** Write the own slot, which has changed, and go on as after its first write. */
     WRITE_SLOT,
-    /** Write the sum. */
+    /** Read the slots again, and the score. */
+    READ_AGAIN,
+    /** Write the {@link #sum}. */
     WRITE_SUM,
     /** Read the score, as after writing the sum. */
     READ_BACK,
@@ -194,8 +227,15 @@ final class MemberAdds {
     FINISH
   }
 
-  /** Takes the slots as they were read after the own one was written. */
-  Next afterSlots(MemberSlots slots, long now) {
+  /**
+   * Takes the slots as they were read after the own one was written.
+   *
+   * @param score as read beside them, if they were read again
+   */
+  Next afterSlots(MemberSlots slots, @Nullable StoredScore score, long now) {
+    boolean steady = known.containsAll(slots.live());
+    known.clear();
+    known.addAll(slots.all());
     Generation generation = slots.generation();
     if (generation == null || generation.hasExpired(now)) {
       return fromNothing ? Next.READ_BACK : Next.DONE;
@@ -210,7 +250,26 @@ final class MemberAdds {
       own = own().in(generation);
       return Next.WRITE_SLOT;
     }
+    summedFrom = Math.min(summedFrom, slots.timestamp());
+    if (steady) {
+      return write(slots.sum(), slots.timestamp(), generation);
+    }
+    // Others may never leave the slots alone, but then their sums soon include these adds. That sum
+    // is written again, since its own writer may not have reached the side table yet.
+    return score != null
+            && score.value() != null
+            && score.isSumBetween(summedFrom, slots.timestamp())
+        ? write(score.value(), score.timestamp(), generation)
+        : Next.READ_AGAIN;
+  }
+
+  private Next write(BigInteger value, long timestamp, Generation generation) {
+    sum = new ScoreStore.SumWrite(member, value.longValue(), timestamp, generation.expires());
     return Next.WRITE_SUM;
+  }
+
+  ScoreStore.SumWrite sum() {
+    return requireNonNull(sum);
   }
 
   /**
@@ -281,7 +340,7 @@ final class MemberAdds {
     }
     // The adds count as made before it, but the table may still have a score without them. So its
     // sum is written before they return, from a slot that adds nothing.
-    own = new ScoreSlot(own().name(), next, own().writes(), 0, Slot.NO_POSITION);
+    own = new ScoreSlot(own().name(), next, 1, 0, Slot.NO_POSITION, own().streak());
     sources.clear();
     fromNothing = false;
     unconfirmed = true;
@@ -289,7 +348,8 @@ final class MemberAdds {
   }
 
   private Next moveTo(Generation next) {
-    own = own().in(next);
+    own = own().in(next).withWrites(1);
+    mayTie = true;
     sourcesStored = false;
     neededUntil = Math.max(neededUntil, next.expires());
     return Next.WRITE_SLOT;

@@ -30,8 +30,8 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
    */
   static final long START_AGE = TimeUnit.HOURS.toMicros(3);
 
-  /** Room for the sums of an ended generation that are still on their way: one for each writer. */
-  static final long MARGIN = 128;
+  /** Room for the sums of an ended generation that are still on their way: two for each writer. */
+  static final long MARGIN = 256;
 
   /** One of the two things that are read. */
   enum Part {

@@ -4,6 +4,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.CallOptions;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutEditor;
+import io.saltpan.internal.catalog.SchemaSnapshot;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.Add;
 import io.saltpan.internal.counter.AddCombiner;
@@ -18,12 +19,15 @@ import io.saltpan.internal.request.Call;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.table.Table;
+import io.saltpan.internal.write.FirstAdds;
 import io.saltpan.internal.write.Writer;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +42,22 @@ public final class ScoreAdder {
   private final RankingRegistry rankings;
   private final CounterRegistry counters;
   private final AddCombiner combiner;
-  private final FailedSlotWrites failedWrites = new FailedSlotWrites();
+  private final AtomicLong failedWrites = new AtomicLong();
   private @Nullable CompletableFuture<Void> creating;
+
+  /**
+   * When the table of adds was created that this instance has waited for: see {@link FirstAdds}.
+   */
+  private volatile long awaitedCreation;
+
+  /** The table of adds is newer than the one that this instance has waited for. */
+  private static final class NewAddsTableException extends SaltpanException {
+    private static final long serialVersionUID = 1L;
+
+    NewAddsTableException(TableName table) {
+      super(table + ": its table of adds has just been created anew. Try again.");
+    }
+  }
 
   ScoreAdder(Table table, CallOptions options, ScoreRegistry.AddServices services) {
     int keyColumns = table.structure().key().size();
@@ -82,7 +100,8 @@ public final class ScoreAdder {
 
   /**
    * Creates the tables that adds need, once, or gives null if that is done. It waits for the first
-   * add, since a role that only puts may have no right to create them.
+   * add, since a role that only puts may have no right to create them. It ends once no instance can
+   * write without knowing of them.
    */
   public synchronized @Nullable CompletableFuture<Void> createTables() {
     AddsTable adds = ranked().adds();
@@ -96,18 +115,34 @@ public final class ScoreAdder {
                     TableCreator.createBoth(
                         () -> adds.createIfMissing(session),
                         () -> WriterTable.createIfMissing(session, table.name()));
-                    return LayoutEditor.persist(
-                        table.name(),
-                        table.catalog().clocks(),
-                        attempt -> {
-                          Futures.await(table.catalog().schema().check());
-                          return Optional.of(adds).filter(AddsTable::exists);
-                        });
+                    long createdAt =
+                        LayoutEditor.persist(
+                                table.name(),
+                                table.catalog().clocks(),
+                                attempt -> {
+                                  Futures.await(table.catalog().schema().check());
+                                  return Optional.of(table.catalog().schema().snapshot())
+                                      .filter(SchemaSnapshot::takesAdds);
+                                })
+                            .addsCreatedAt();
+                    table.catalog().clocks().sleep(FirstAdds.WAIT);
+                    return createdAt;
                   })
-              .thenAccept(created -> {});
+              .thenAccept(createdAt -> awaitedCreation = createdAt);
       return creating;
     }
     return ended ? null : creating;
+  }
+
+  /** Stops an update before its first write, if another instance has created the table anew. */
+  void requireAwaitedTable() {
+    if (table.catalog().schema().snapshot().addsCreatedAt() > awaitedCreation) {
+      throw new NewAddsTableException(table.name());
+    }
+  }
+
+  private static boolean needsTables(Throwable error) {
+    return error instanceof NewAddsTableException || ServerRefusal.isMissingTable(error);
   }
 
   /** Stores adds that the combiner has gathered, which are all for one key. */
@@ -115,7 +150,7 @@ public final class ScoreAdder {
     return update(adds, call)
         .exceptionallyCompose(
             error ->
-                !call.mayHaveWritten() && ServerRefusal.isMissingTable(Futures.unwrap(error))
+                !call.mayHaveWritten() && needsTables(Futures.unwrap(error))
                     ? createTablesAgain(call)
                         .thenCompose(unused -> update(combiner.stillAwaited(adds), call))
                     : CompletableFuture.failedFuture(error))
@@ -129,7 +164,10 @@ public final class ScoreAdder {
     return new ScoreUpdate(adds, table.structure().key().size(), rules(ranked), store).run();
   }
 
-  /** After a table turned out to be missing. If that is the user's own, nothing is created. */
+  /**
+   * After a table turned out to be missing or new. If the user's own is missing, nothing is
+   * created.
+   */
   private CompletableFuture<Void> createTablesAgain(Call call) {
     return call.awaitShared(table.catalog().schema().check(), "the schema")
         .thenCompose(

@@ -4,20 +4,31 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.counter.Add;
 import io.saltpan.internal.counter.AddCombiner;
+import io.saltpan.internal.counter.WriterLease;
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
 import java.math.BigInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Decides which adds to a table's scores count: not repeats, and none that leaves the column's
  * range.
+ *
+ * @param failedWrites counts this instance's writes of slots that have failed
  */
 public record ScoreRules(
-    TableName table, Column score, AddCombiner combiner, FailedSlotWrites failedWrites) {
+    TableName table, Column score, AddCombiner combiner, AtomicLong failedWrites) {
 
   boolean fits(BigInteger value) {
     return value.bitLength() < Long.SIZE && IntegerValues.fits(score.type(), value.longValue());
+  }
+
+  /**
+   * A number that stays the same while an instance holds its writer id and no write of it fails.
+   */
+  long streak(WriterLease.Turn turn) {
+    return turn.owner().getLeastSignificantBits() + failedWrites.get();
   }
 
   void refuseOverflow(Add add) {

@@ -1,5 +1,6 @@
 package io.saltpan.internal.score;
 
+import io.saltpan.internal.counter.Slot;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,10 +12,11 @@ import org.jspecify.annotations.Nullable;
  *     source's own is zero: instances may cut its events into different batches.
  * @param total the sum of its adds in this generation
  * @param position the last that a source has added in any generation, or {@link Slot#NO_POSITION}
+ * @param streak from {@link ScoreRules#streak}, or zero for a source
  */
 public record ScoreSlot(
-    String name, Generation generation, long writes, long total, long position) {
-  private static final int CELL_BYTES = 8 * Long.BYTES + 1;
+    String name, Generation generation, long writes, long total, long position, long streak) {
+  private static final int CELL_BYTES = 9 * Long.BYTES + 1;
 
   /** Null if Saltpan cannot have written the cell. */
   static @Nullable ScoreSlot decode(String name, ByteBuffer cell) {
@@ -25,7 +27,7 @@ public record ScoreSlot(
     Generation generation =
         new Generation(
             in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.getLong(), in.get() != 0);
-    return new ScoreSlot(name, generation, in.getLong(), in.getLong(), in.getLong());
+    return new ScoreSlot(name, generation, in.getLong(), in.getLong(), in.getLong(), in.getLong());
   }
 
   /**
@@ -42,10 +44,15 @@ public record ScoreSlot(
         .putLong(writes)
         .putLong(total)
         .putLong(position)
+        .putLong(streak)
         .flip();
   }
 
   ScoreSlot in(Generation other) {
-    return new ScoreSlot(name, other, writes, total, position);
+    return new ScoreSlot(name, other, writes, total, position, streak);
+  }
+
+  ScoreSlot withWrites(long number) {
+    return new ScoreSlot(name, generation, number, total, position, streak);
   }
 }

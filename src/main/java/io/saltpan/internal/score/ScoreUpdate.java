@@ -25,9 +25,11 @@ import org.jspecify.annotations.Nullable;
  *   <li>Read the score and the slots. If the member was put, deleted or has expired since the slots
  *       were written, begin a new {@link Generation}, in which they do not count: see {@link
  *       MemberView}.
- *   <li>Write the own slot and the sources' with the adds in them.
- *   <li>Read the slots again, and mark the member as unsettled. Of two writers that add at once, at
- *       least one sees both.
+ *   <li>Write the own slot and the sources' with the adds in them. If an earlier write of the own
+ *       slot may have failed, write it twice: see {@link MemberAdds#outnumber}.
+ *   <li>Read the slots again, and mark the member as unsettled. A read is no snapshot, since
+ *       replicas answer at different times. So repeat it until it shows nothing new: of any two
+ *       sums, one then has all that the other has.
  *   <li>Write their sum, with a timestamp that grows with every slot write that it includes. So the
  *       most complete sum wins, in whatever order the sums arrive.
  *   <li>If the member had no score, check that nothing from before the adds hides the sum, in the
@@ -44,6 +46,7 @@ import org.jspecify.annotations.Nullable;
  * The {@link ScoreSettler} mends both.
  */
 public final class ScoreUpdate {
+  private final ScoreRules rules;
   private final ScoreStore store;
   private final List<MemberAdds> members;
 
@@ -68,6 +71,7 @@ public final class ScoreUpdate {
           .adds
           .add(add);
     }
+    this.rules = rules;
     this.store = store;
     this.members = List.copyOf(byMember.values());
     this.began = now;
@@ -114,16 +118,31 @@ public final class ScoreUpdate {
   private CompletableFuture<Void> begin(List<MemberView> views, WriterLease.Turn turn) {
     List<MemberAdds> changed = new ArrayList<>();
     for (int i = 0; i < views.size(); i++) {
-      if (members.get(i).begin(views.get(i), turn.slot(), store::ttlOf)) {
+      if (members.get(i).begin(views.get(i), turn, store::ttlOf)) {
         changed.add(members.get(i));
       }
     }
     if (changed.isEmpty()) {
       return Futures.done();
     }
-    return writeSlots(changed, turn)
+    return write(changed, changed, turn);
+  }
+
+  /** Writes the slots of some members, checks the lease, and writes the sums of {@code summed}. */
+  private CompletableFuture<Void> write(
+      List<MemberAdds> some, List<MemberAdds> summed, WriterLease.Turn turn) {
+    return writeSlots(some, turn)
         .thenCompose(unused -> store.nextTurn(turn))
-        .thenCompose(next -> writeSums(changed, next));
+        .thenCompose(
+            next -> {
+              List<MemberAdds> again = new ArrayList<>();
+              for (MemberAdds member : summed) {
+                if (member.outnumber()) {
+                  again.add(member);
+                }
+              }
+              return again.isEmpty() ? writeSums(summed, next) : write(again, summed, next);
+            });
   }
 
   /**
@@ -140,9 +159,7 @@ public final class ScoreUpdate {
             turn ->
                 all.isEmpty()
                     ? CompletableFuture.completedFuture(false)
-                    : writeSlots(all, turn)
-                        .thenCompose(unused -> writeSums(summed, turn))
-                        .thenApply(unused -> true));
+                    : write(all, summed, turn).thenApply(unused -> true));
   }
 
   private CompletableFuture<Void> writeSlots(List<MemberAdds> some, WriterLease.Turn turn) {
@@ -150,8 +167,13 @@ public final class ScoreUpdate {
     some.forEach(member -> member.addSlotWrites(turn.timestamp(), writes));
     return Futures.andFinally(
         store.writeSlots(writes),
-        (unused, error) ->
-            some.forEach(error == null ? MemberAdds::slotsStored : MemberAdds::slotsFailed));
+        (unused, error) -> {
+          if (error == null) {
+            some.forEach(MemberAdds::slotsStored);
+          } else {
+            rules.failedWrites().incrementAndGet();
+          }
+        });
   }
 
   /** A sum may hide another data centre's, so none is written before its member is marked. */
@@ -159,31 +181,63 @@ public final class ScoreUpdate {
     if (some.isEmpty()) {
       return Futures.done();
     }
+    List<ScoreStore.SumWrite> sums = new ArrayList<>(some.size());
+    List<MemberAdds> open = new ArrayList<>(some.size());
+    List<MemberAdds> unsteady = new ArrayList<>(some);
     return store
         .readSlots(idsOf(some), false)
-        .thenCombine(store.markUnsettled(idsOf(some), turn), (all, marked) -> all)
-        .thenCompose(
-            all -> {
-              long now = store.now();
-              List<ScoreStore.SumWrite> sums = new ArrayList<>(some.size());
-              List<MemberAdds> open = new ArrayList<>(some.size());
-              for (int i = 0; i < some.size(); i++) {
-                MemberAdds member = some.get(i);
-                MemberSlots slots = all.get(i);
-                MemberAdds.Next next = member.afterSlots(slots, now);
-                queue(member, next);
-                if (next == MemberAdds.Next.WRITE_SUM) {
-                  long expires = requireNonNull(slots.generation()).expires();
-                  sums.add(
-                      new ScoreStore.SumWrite(
-                          member.member, slots.sum().longValue(), slots.timestamp(), expires));
-                }
-                if (next == MemberAdds.Next.WRITE_SUM || next == MemberAdds.Next.READ_BACK) {
-                  open.add(member);
-                }
-              }
-              return store.writeSums(sums).thenCompose(written -> readBack(open, written));
-            });
+        .thenAcceptBoth(
+            store.markUnsettled(idsOf(some), turn),
+            (slots, marked) -> take(unsteady, slots, List.of(), sums, open))
+        .thenCompose(unused -> Futures.repeat(() -> readAgain(unsteady, sums, open)))
+        .thenCompose(unused -> store.writeSums(sums))
+        .thenCompose(written -> readBack(open, written));
+  }
+
+  /** Reads the members whose slots were not steady, and says whether there were any. */
+  private CompletableFuture<Boolean> readAgain(
+      List<MemberAdds> unsteady, List<ScoreStore.SumWrite> sums, List<MemberAdds> open) {
+    if (unsteady.isEmpty()) {
+      return CompletableFuture.completedFuture(false);
+    }
+    List<MemberId> ids = idsOf(unsteady);
+    return store
+        .readSlots(ids, false)
+        .thenAcceptBoth(
+            store.readScores(ids, false),
+            (slots, scores) -> take(unsteady, slots, scores, sums, open))
+        .thenApply(unused -> true);
+  }
+
+  /**
+   * Gives the {@code unsteady} members what was read for them, and leaves those that still are.
+   *
+   * @param scores empty if they were not read
+   * @param open gets the members that may need to be read back
+   */
+  private void take(
+      List<MemberAdds> unsteady,
+      List<MemberSlots> slots,
+      List<StoredScore> scores,
+      List<ScoreStore.SumWrite> sums,
+      List<MemberAdds> open) {
+    long now = store.now();
+    List<MemberAdds> read = List.copyOf(unsteady);
+    unsteady.clear();
+    for (int i = 0; i < read.size(); i++) {
+      MemberAdds member = read.get(i);
+      MemberAdds.Next next =
+          member.afterSlots(slots.get(i), scores.isEmpty() ? null : scores.get(i), now);
+      switch (next) {
+        case READ_AGAIN -> unsteady.add(member);
+        case READ_BACK -> open.add(member);
+        case WRITE_SUM -> {
+          sums.add(member.sum());
+          open.add(member);
+        }
+        default -> queue(member, next);
+      }
+    }
   }
 
   /** Reads the members that had no score, or all if a resize refused some sums. */

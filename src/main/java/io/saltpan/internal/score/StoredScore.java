@@ -1,5 +1,6 @@
 package io.saltpan.internal.score;
 
+import io.saltpan.internal.counter.Slot;
 import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -12,4 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param refusedUpTo a resize refuses writes to the member with timestamps up to this
  */
 public record StoredScore(
-    @Nullable BigInteger value, long timestamp, long expires, long refusedUpTo) {}
+    @Nullable BigInteger value, long timestamp, long expires, long refusedUpTo) {
+
+  /** Whether its timestamp is odd, as those of sums are, and within an inclusive range. */
+  boolean isSumBetween(long least, long most) {
+    return (timestamp & 1) == 1 && timestamp >= least && timestamp <= most;
+  }
+}

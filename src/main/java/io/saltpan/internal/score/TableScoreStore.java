@@ -196,6 +196,9 @@ record TableScoreStore(ScoreAdder adder, TableRanking ranked, Call call) impleme
 
   @Override
   public CompletableFuture<Void> writeSlots(List<SlotWrite> slots) {
+    if (!call.mayHaveWritten()) {
+      adder.requireAwaitedTable();
+    }
     Map<Partition, List<LazyStatement.WithValues>> batches = new HashMap<>();
     for (SlotWrite write : slots) {
       Partition partition = partitionOf(write.member());

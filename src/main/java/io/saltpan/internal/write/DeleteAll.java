@@ -1,7 +1,6 @@
 package io.saltpan.internal.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
@@ -157,7 +156,6 @@ public final class DeleteAll {
     }
     return ask(stored, records)
         .thenCompose(recorded -> Futures.repeat(() -> deleteNextPage(listings, layout)))
-        .thenCompose(deleted -> requireIntact(stored))
         .exceptionallyCompose(
             error ->
                 Futures.unwrap(error) instanceof UnreadIndexException unread
@@ -189,28 +187,6 @@ public final class DeleteAll {
               return write(groups);
             })
         .thenApply(unused -> !listings.isEmpty());
-  }
-
-  /**
-   * Fails if the index was emptied before the periods were listed. Reads make do with a check that
-   * is a second old, but the rows that a delete missed would stay.
-   */
-  private CompletableFuture<Void> requireIntact(StoredIndex stored) {
-    List<Request> marker = List.of(table.periodIndex().table().selectMarker(stored.id()));
-    // Any replica that has the marker will do, so all are asked only before it counts as lost.
-    return call.send(marker)
-        .handle((answers, error) -> error == null && answers.get(0).one() != null)
-        .thenCompose(
-            found ->
-                found
-                    ? completedFuture(true)
-                    : ask(stored, marker).thenApply(answers -> answers.get(0).one() != null))
-        .thenAccept(
-            found -> {
-              if (!found) {
-                throw new UnreadIndexException(table.name(), null);
-              }
-            });
   }
 
   /** An entry that a delete missed would keep its rows for ever, so all replicas are asked. */

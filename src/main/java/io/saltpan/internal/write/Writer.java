@@ -120,7 +120,13 @@ public final class Writer {
     AtomicReference<CompletableFuture<Void>> last = new AtomicReference<>(Futures.done());
     return window -> {
       CallChannel afterLast = channel(call, requireNonNull(last.get()), false);
-      CompletableFuture<Void> written = run(window, false, Write.NO_TIMESTAMP, afterLast, false);
+      CompletableFuture<Void> written =
+          Futures.start(
+                  () -> {
+                    FirstAdds.refuseOwnTimestamps(window, false);
+                    return run(window, false, Write.NO_TIMESTAMP, afterLast, false);
+                  })
+              .thenRun(() -> FirstAdds.refuseOwnTimestamps(window, true));
       last.set(written);
       return written;
     };
@@ -166,11 +172,9 @@ public final class Writer {
     WriteOrder order = writes.size() == 1 ? null : WriteOrder.of(writes);
     boolean lists = false;
     boolean ranked = false;
-    boolean takesAdds = false;
     for (Write write : writes) {
       lists |= write.change().addsToList();
       ranked |= write.table().layout().ranking() != null;
-      takesAdds |= takesAdds(write.table());
     }
     int lead = order == null ? 0 : order.lead();
     boolean even = ranked && channel.call().options().timestamp().isEmpty();
@@ -183,8 +187,9 @@ public final class Writer {
     WriteOperation operation =
         new WriteOperation(
             ordered, logged, timestamp, channel.call().options().timestamp().isPresent(), channel);
-    CompletableFuture<Void> done =
-        reporting(Futures.start(operation::run), operation, ordered, copies);
+    CompletableFuture<Void> written =
+        copies ? Futures.start(operation::run) : FirstAdds.run(operation, ordered, channel.call());
+    CompletableFuture<Void> done = reporting(written, operation, ordered, copies);
     // Sums, which have timestamps of their own, are meant to lose to later ones.
     if (!even || copies || writes.get(0).ownTimestamp() != Write.NO_TIMESTAMP) {
       return done;
@@ -192,7 +197,7 @@ public final class Writer {
     CompletableFuture<Void> checked =
         done.thenCompose(unused -> repeatIfOvertaken(ordered, timestamp, channel.call()));
     // A window that waits for the one before it must not be waited for in turn.
-    if (takesAdds && channel.previous().isDone()) {
+    if (channel.previous().isDone()) {
       inFlight.add(timestamp, checked);
     }
     return checked;
@@ -201,14 +206,10 @@ public final class Writer {
   /** Takes note of work in several steps that has one reserved timestamp, and returns it. */
   public CompletableFuture<Void> asOneWrite(
       Table table, long reserved, CompletableFuture<Void> work) {
-    if (takesAdds(table)) {
+    if (table.layout().ranking() != null) {
       inFlight.add(even(reserved), work);
     }
     return work;
-  }
-
-  private static boolean takesAdds(Table table) {
-    return table.catalog().schema().snapshot().takesAdds();
   }
 
   /** The timestamp that a write to a ranked table gets in place of one that was reserved. */
@@ -221,7 +222,7 @@ public final class Writer {
    * applies.
    */
   public static boolean mayBeOvertaken(Table table, long timestamp) {
-    return takesAdds(table)
+    return FirstAdds.haveBegun(table)
         && table.catalog().clocks().micros() - timestamp > TOO_QUICK_TO_BE_OVERTAKEN;
   }
 

@@ -6,8 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Knows this instance's unfinished writes to tables that take adds. A write that is made again gets
- * a later timestamp, and could undo those that were made after it, so it waits for them first.
+ * Knows this instance's unfinished writes to ranked tables. A write that is made again gets a later
+ * timestamp, and could undo those that were made after it, so it waits for them first.
  */
 final class WritesInFlight {
   private record Flight(long timestamp, CompletableFuture<Void> done) {}

@@ -21,6 +21,7 @@ final class ScoreCluster {
   enum Safeguard {
     BLOCKING_READ_REPAIR,
     READING_SLOTS_AGAIN,
+    READING_UNTIL_STEADY,
     COUNTED_TIMESTAMPS,
     CONFIRMING_SCORES_EVERYWHERE,
     CONFIRMING_SLOTS_EVERYWHERE,
@@ -60,16 +61,7 @@ final class ScoreCluster {
   /** The records of deletes with timestamps up to this have expired. */
   long recordsExpiredUpTo = Long.MIN_VALUE;
 
-  /**
-   * Whether one of two rare things has happened, after which a sum can hide an add until it is
-   * settled: see {@link #noteWrite} and {@link #noteRead}.
-   */
-  boolean mayLag;
-
-  private final Map<List<Object>, ScoreWriter> authors = new HashMap<>();
   private final Set<Generation> generations = new HashSet<>();
-  private final Map<ScoreWriter, Long> positions = new HashMap<>();
-  private final Map<ScoreSlot, Long> positionsBefore = new HashMap<>();
 
   ScoreCluster(SimulatedNetwork network, int dataCentres, Safeguard without) {
     this.network = network;
@@ -92,24 +84,10 @@ final class ScoreCluster {
     return replicas.get(member.hash().getInt(0));
   }
 
-  /** The next holder of a writer id does not know of a failed write, so its own may tie with it. */
-  void noteWrite(MemberId member, ScoreSlot slot, ScoreWriter writer) {
-    if (slot.position() != Slot.NO_POSITION) {
-      positions.put(writer, slot.position());
-      return;
+  void noteWrite(ScoreSlot slot) {
+    if (slot.position() == Slot.NO_POSITION) {
+      generations.add(slot.generation());
     }
-    generations.add(slot.generation());
-    List<Object> version = List.of(member, slot.name(), slot.generation().born(), slot.writes());
-    mayLag |= authors.computeIfAbsent(version, unused -> writer) != writer;
-    if (member.equals(member(0)) && positions.containsKey(writer)) {
-      positionsBefore.put(slot, positions.get(writer));
-    }
-  }
-
-  /** A slow read can find a writer's slot, and miss the source's slot that it wrote earlier. */
-  void noteRead(List<ScoreSlot> slots) {
-    long found = slots.stream().mapToLong(ScoreSlot::position).max().orElse(Slot.NO_POSITION);
-    mayLag |= slots.stream().anyMatch(slot -> positionsBefore.getOrDefault(slot, found) > found);
   }
 
   /**

@@ -348,7 +348,7 @@ final class ScoreSchedule {
   /** Until it is settled, a sum can hide the adds of another data centre. */
   private void read(int member, int dataCentre, boolean settled) {
     long began = network.now;
-    boolean fresh = settled || (dataCentre == 0 && !addsInBoth() && !cluster.mayLag);
+    boolean fresh = settled || (dataCentre == 0 && !addsInBoth());
     var unused =
         cluster
             .replicas

@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongToIntFunction;
 import java.util.function.Supplier;
@@ -34,7 +35,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
   private final ScoreCluster cluster;
   private final LongToIntFunction ttlAt;
   private final AddCombiner combiner;
-  private final FailedSlotWrites failedWrites = new FailedSlotWrites();
+  private final AtomicLong failedWrites = new AtomicLong();
 
   /** {@code ttlAt} gives the TTL of a member that is begun at a time. */
   ScoreWriter(ScoreCluster cluster, int home, LongToIntFunction ttlAt) {
@@ -121,6 +122,9 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
     private final long began = network.now;
     private boolean wroteSlots;
 
+    /** The reads of slots between their last write and that of the sums. */
+    private int readsForSums = Integer.MIN_VALUE;
+
     Store(boolean settling) {
       this.settling = settling;
     }
@@ -194,7 +198,9 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
     @Override
     public CompletableFuture<List<MemberSlots>> readSlots(
         List<MemberId> members, boolean everywhere) {
-      boolean skipped = wroteSlots && lacks(Safeguard.READING_SLOTS_AGAIN);
+      boolean skipped =
+          (wroteSlots && lacks(Safeguard.READING_SLOTS_AGAIN))
+              || (++readsForSums > 1 && lacks(Safeguard.READING_UNTIL_STEADY));
       return each(
           members,
           member ->
@@ -211,7 +217,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
                             cells.values().stream()
                                 .map(cell -> ScoreSlot.decode(cell.name(), cell.value()))
                                 .toList();
-                        cluster.noteRead(slots);
+
                         return MemberSlots.of(slots);
                       }));
     }
@@ -219,6 +225,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
     @Override
     public CompletableFuture<Void> writeSlots(List<SlotWrite> slots) {
       wroteSlots = true;
+      readsForSums = 0;
       Map<MemberId, List<Cell>> batches = new LinkedHashMap<>();
       for (SlotWrite write : slots) {
         ScoreSlot slot = write.slot().in(stored(write.slot().generation()));
@@ -226,7 +233,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
             lacks(Safeguard.POSITIONS_AS_TIMESTAMPS) ? slots.get(0).timestamp() : write.timestamp();
         Cell cell = new Cell(Place.SLOTS, slot.name(), timestamp, slot.encode(), Slot.NEVER);
         known.get(write.member()).put(cell.name(), cell);
-        cluster.noteWrite(write.member(), slot, ScoreWriter.this);
+        cluster.noteWrite(slot);
         batches.computeIfAbsent(write.member(), unused -> new ArrayList<>()).add(cell);
       }
       return each(List.copyOf(batches.keySet()), member -> write(member, batches.get(member)))
@@ -245,6 +252,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
 
     @Override
     public CompletableFuture<Boolean> writeSums(List<SumWrite> sums) {
+      readsForSums = Integer.MIN_VALUE;
       if (sums.stream().anyMatch(sum -> sum.timestamp() <= cluster.fence)) {
         return completedFuture(false);
       }
