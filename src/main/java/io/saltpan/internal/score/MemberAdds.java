@@ -299,7 +299,8 @@ final class MemberAdds {
       return Next.WRITE_SLOT;
     }
     boolean hidden = !generation.shown() || view.isHiddenInSideTable(rankedAt);
-    while (hidden && retries < RETRY_AGES.length) {
+    // A generation that has expired would take the place of the next one if it were raised.
+    while (hidden && !generation.hasExpired(now) && retries < RETRY_AGES.length) {
       Generation later = generation.startingAt(began - RETRY_AGES[retries++] - distance);
       if (later.origin() > own().generation().origin()) {
         own = own().in(later);

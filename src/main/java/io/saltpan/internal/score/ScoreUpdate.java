@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -244,9 +245,19 @@ public final class ScoreUpdate {
   private CompletableFuture<Void> readBack(List<MemberAdds> open, boolean written) {
     List<MemberAdds> some =
         written ? open.stream().filter(MemberAdds::needsReadBack).toList() : open;
-    return MemberView.readBack(idsOf(some), store, began)
+    List<MemberId> ids = idsOf(some);
+    CompletableFuture<List<Long>> ranked = store.readRankedAt(ids);
+    return MemberView.readBack(ids, store, began)
+        // What hides a sum in the side table may be a put that came just after the score was read.
+        .thenCombine(
+            ranked,
+            (views, rankedAt) ->
+                anyHidden(views, rankedAt)
+                    ? MemberView.readBack(ids, store, began)
+                    : CompletableFuture.completedFuture(views))
+        .thenCompose(Function.identity())
         .thenAcceptBoth(
-            store.readRankedAt(idsOf(some)),
+            ranked,
             (views, rankedAt) -> {
               long now = store.now();
               for (int i = 0; i < views.size(); i++) {
@@ -254,6 +265,14 @@ public final class ScoreUpdate {
                     some.get(i), some.get(i).afterSum(views.get(i), rankedAt.get(i), written, now));
               }
             });
+  }
+
+  private static boolean anyHidden(List<MemberView> views, List<Long> rankedAt) {
+    return IntStream.range(0, views.size())
+        .anyMatch(
+            i ->
+                views.get(i).score().value() != null
+                    && views.get(i).isHiddenInSideTable(rankedAt.get(i)));
   }
 
   private void queue(MemberAdds member, MemberAdds.Next next) {
