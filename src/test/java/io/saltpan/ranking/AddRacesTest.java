@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.BoundStatement;
 import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
@@ -18,6 +20,7 @@ import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
@@ -69,6 +72,10 @@ class AddRacesTest {
 
   private static boolean writesSlots(Script.Sent sent) {
     return sent.cql().contains("[?] = ?");
+  }
+
+  private static boolean readsSlots(Script.Sent sent) {
+    return sent.cql().contains("member_hash IN");
   }
 
   private static boolean readsScores(Script.Sent sent) {
@@ -143,13 +150,67 @@ class AddRacesTest {
     assertThat(score()).isEqualTo(111);
   }
 
+  /**
+   * One replica answers before an event is stored, and the other has only its writer's next slot.
+   */
+  @Test
+  void aReadThatMissesASourcesSlotDoesNotHideItsEvent() {
+    put(1);
+    // A new instance has nothing to settle, so all reads are the add's.
+    Script script = new Script(SESSION);
+    Ranking<Player> slow = open(script);
+    AtomicInteger reads = new AtomicInteger();
+    script.reply(
+        sent ->
+            readsSlots(sent) && reads.incrementAndGet() == 2
+                ? OTHER
+                    .from("sales", 0)
+                    .addAsync(-5, board, 1)
+                    .thenCompose(unused -> readOnlyWritersSlots(sent))
+                    .toCompletableFuture()
+                : sent.execute());
+
+    slow.add(100, board, 1);
+
+    assertThat(reads).hasValueGreaterThan(1);
+    assertThat(score()).isEqualTo(96);
+  }
+
+  private static CompletionStage<AsyncResultSet> readOnlyWritersSlots(Script.Sent read) {
+    return SESSION
+        .prepareAsync(read.cql().replace("saltpan_slots", "saltpan_slots['writer:'..'writer;']"))
+        .thenCompose(
+            prepared -> {
+              BoundStatement select = prepared.bind();
+              for (int i = 0; i < select.size(); i++) {
+                select = select.setBytesUnsafe(i, read.first().getBytesUnsafe(i));
+              }
+              return SESSION.executeAsync(select);
+            });
+  }
+
+  /** The sum could hide another data centre's, and nobody would settle the member. */
+  @Test
+  void noSumIsWrittenIfTheMemberCannotBeMarkedAsUnsettled() {
+    put(10);
+    SLOW_SCRIPT.reply(
+        sent ->
+            sent.cql().contains("SET value = ?")
+                ? CompletableFuture.failedFuture(Errors.invalid("refused"))
+                : sent.execute());
+
+    assertThatThrownBy(() -> SLOW.add(1, board, 1)).isInstanceOf(SaltpanException.class);
+
+    assertThat(score()).isEqualTo(10);
+  }
+
   @Test
   void anAddEndsThoughAnotherInstanceAddsBeforeEachOfItsReads() {
     SLOW.add(1, board, 1);
     AtomicInteger others = new AtomicInteger();
     SLOW_SCRIPT.reply(
         sent -> {
-          if (!sent.cql().contains("member_hash IN")) {
+          if (!readsSlots(sent)) {
             return sent.execute();
           }
           return OTHER

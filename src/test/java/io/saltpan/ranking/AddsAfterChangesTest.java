@@ -158,7 +158,7 @@ class AddsAfterChangesTest {
     AtomicInteger slotWrites = new AtomicInteger();
     script.reply(
         sent ->
-            sent.cql().contains("[?] = ?") && slotWrites.incrementAndGet() == 2
+            sent.cql().contains("[?] = ?") && slotWrites.incrementAndGet() == 3
                 ? CompletableFuture.failedFuture(Errors.invalid("refused"))
                 : sent.execute());
     assertThatThrownBy(() -> ranking.add(5, BOARD, 1)).isInstanceOf(SaltpanException.class);

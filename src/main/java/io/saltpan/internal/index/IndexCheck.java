@@ -94,8 +94,8 @@ final class IndexCheck {
 
   private SaltpanException unknown(Throwable error) {
     return new SaltpanException(
-        "%s: no replica tells whether the period index was emptied (%s). Try again."
-            .formatted(table.name(), error.getMessage()),
+        "%s: no replica tells whether the period index was emptied (%s).%s"
+            .formatted(table.name(), error.getMessage(), ServerRefusal.explainMissingGrant(error)),
         error,
         false);
   }

@@ -199,6 +199,10 @@ final class MemberHistory {
         || starts.stream()
             .anyMatch(
                 write -> write.backdated && write.began < add.acknowledged && racesAnAdd(write))
+        // A put that arrives after its own expiry replaces earlier adds, as any late put does.
+        || (start == expiry
+            && starts.stream()
+                .anyMatch(put -> put.expires && add.began <= put.stored[add.dataCentre]))
         // An add that went on from a put is lost with it.
         || starts.stream()
             .anyMatch(

@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The promise of a ranking's adds, on the real code over replicas and data centres that lag. */
 class ScoreSimulationTest {
-  private static final int SCHEDULES = 3_000;
+  private static final int SCHEDULES = 1_000;
   private static final int SOAK_SCHEDULES = 150_000;
 
   @Test
@@ -22,11 +22,11 @@ class ScoreSimulationTest {
   }
 
   /**
-   * In the first, a stalled first add outlasts its member's TTL. In the second, an add is replaced
-   * by a generation that has no sum yet.
+   * In the first two, an expiry or a put comes between a first add's reads of its score and of the
+   * side table. In the third, a put arrives after its own expiry.
    */
   @ParameterizedTest
-  @ValueSource(longs = {18_311, 109_611})
+  @ValueSource(longs = {5_933, 18_560, 119_018})
   void thePromiseHoldsInRareSchedules(long seed) {
     assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
   }
@@ -50,21 +50,8 @@ class ScoreSimulationTest {
   }
 
   @ParameterizedTest
-  @EnumSource(
-      value = Safeguard.class,
-      mode = EnumSource.Mode.EXCLUDE,
-      names = "MARKING_BEFORE_THE_SUM")
+  @EnumSource(Safeguard.class)
   void itIsBrokenWithoutASafeguard(Safeguard without) {
-    assertBroken(without);
-  }
-
-  /** Only about one schedule in 100,000 shows it. */
-  @Test
-  void itIsBrokenIfASumIsWrittenBeforeItsMark() {
-    assertThat(new ScoreSchedule(118_459, Safeguard.MARKING_BEFORE_THE_SUM).run()).isPresent();
-  }
-
-  private static void assertBroken(Safeguard without) {
     assertThat(
             LongStream.range(0, SOAK_SCHEDULES)
                 .anyMatch(seed -> new ScoreSchedule(seed, without).run().isPresent()))

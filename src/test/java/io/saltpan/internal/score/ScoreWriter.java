@@ -122,9 +122,6 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
     private final long began = network.now;
     private boolean wroteSlots;
 
-    /** The reads of slots between their last write and that of the sums. */
-    private int readsForSums = Integer.MIN_VALUE;
-
     Store(boolean settling) {
       this.settling = settling;
     }
@@ -198,9 +195,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
     @Override
     public CompletableFuture<List<MemberSlots>> readSlots(
         List<MemberId> members, boolean everywhere) {
-      boolean skipped =
-          (wroteSlots && lacks(Safeguard.READING_SLOTS_AGAIN))
-              || (++readsForSums > 1 && lacks(Safeguard.READING_UNTIL_STEADY));
+      boolean skipped = wroteSlots && lacks(Safeguard.READING_SLOTS_AGAIN);
       return each(
           members,
           member ->
@@ -217,7 +212,6 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
                             cells.values().stream()
                                 .map(cell -> ScoreSlot.decode(cell.name(), cell.value()))
                                 .toList();
-
                         return MemberSlots.of(slots);
                       }));
     }
@@ -225,7 +219,6 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
     @Override
     public CompletableFuture<Void> writeSlots(List<SlotWrite> slots) {
       wroteSlots = true;
-      readsForSums = 0;
       Map<MemberId, List<Cell>> batches = new LinkedHashMap<>();
       for (SlotWrite write : slots) {
         ScoreSlot slot = write.slot().in(stored(write.slot().generation()));
@@ -252,7 +245,6 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
 
     @Override
     public CompletableFuture<Boolean> writeSums(List<SumWrite> sums) {
-      readsForSums = Integer.MIN_VALUE;
       if (sums.stream().anyMatch(sum -> sum.timestamp() <= cluster.fence)) {
         return completedFuture(false);
       }
@@ -271,20 +263,18 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
 
     @Override
     public CompletableFuture<Void> markUnsettled(List<MemberId> members, WriterLease.Turn turn) {
-      CompletableFuture<Void> marked =
-          request(
-              () -> {
-                CompletableFuture<Void> reply = network.reply();
-                network.send(
-                    () -> {
-                      if (!lacks(Safeguard.SETTLING)) {
-                        members.forEach(member -> cluster.marks.add(new Mark(member)));
-                      }
-                      reply.complete(null);
-                    });
-                return reply;
-              });
-      return lacks(Safeguard.MARKING_BEFORE_THE_SUM) ? Futures.done() : marked;
+      return request(
+          () -> {
+            CompletableFuture<Void> reply = network.reply();
+            network.send(
+                () -> {
+                  if (!lacks(Safeguard.SETTLING)) {
+                    members.forEach(member -> cluster.marks.add(new Mark(member)));
+                  }
+                  reply.complete(null);
+                });
+            return reply;
+          });
     }
 
     @Override

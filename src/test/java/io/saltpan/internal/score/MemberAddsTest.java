@@ -1,0 +1,80 @@
+package io.saltpan.internal.score;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import io.saltpan.internal.catalog.Clocks;
+import io.saltpan.internal.counter.Add;
+import io.saltpan.internal.counter.AddCombiner;
+import io.saltpan.internal.counter.Slot;
+import io.saltpan.internal.counter.WriterLease;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What an add does when its generation is replaced, in cases that random schedules seldom reach.
+ */
+class MemberAddsTest {
+  private static final TableName TABLE = new TableName("shop", "players");
+  private static final MemberId MEMBER = ScoreCluster.member(0);
+  private static final long BEGAN = 1_800_000_000_000_000L;
+  private static final long SECOND = 1_000_000;
+
+  /** A generation from zero that another writer has begun, and that has no sum yet. */
+  private static final Generation NEXT =
+      new Generation(BEGAN - 2, BEGAN - 1, 0, Slot.NEVER, BEGAN - 1, false);
+
+  @Test
+  void anAddThatAGenerationWithoutASumReplacesWritesThatSumBeforeItEnds() {
+    MemberAdds adds = begin(new StoredScore(BigInteger.TEN, BEGAN - SECOND, Slot.NEVER, 0));
+
+    assertThat(slotAfterBeingReplaced(adds, BEGAN).total()).isZero();
+  }
+
+  @Test
+  void aFirstAddMovesToTheNextGenerationUnlessItsOwnHasExpired() {
+    StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
+
+    assertThat(slotAfterBeingReplaced(begin(none), BEGAN).total()).isEqualTo(5);
+    assertThat(slotAfterBeingReplaced(begin(none), BEGAN + 2 * SECOND).total()).isZero();
+  }
+
+  /** An add of five, which would give a new member a TTL of one second. */
+  private static MemberAdds begin(StoredScore score) {
+    ScoreRules rules =
+        new ScoreRules(
+            TABLE,
+            new Column("score", DataTypes.BIGINT, "bigint", false),
+            new AddCombiner(TABLE, Clocks.SYSTEM, add -> "one key"),
+            new AtomicLong());
+    MemberAdds adds = new MemberAdds(MEMBER, rules, BEGAN);
+    adds.adds.add(
+        new Add(
+            MEMBER.slotOf(null), List.of(), 5, Slot.NO_POSITION, null, new CompletableFuture<>()));
+    WriterLease.Turn turn = new WriterLease.Turn("own", UUID.randomUUID(), BEGAN);
+    assertThat(adds.begin(new MemberView(score, MemberSlots.NONE, null), turn, add -> 1)).isTrue();
+    return adds;
+  }
+
+  private static ScoreSlot slotAfterBeingReplaced(MemberAdds adds, long now) {
+    ScoreSlot others = new ScoreSlot("other", NEXT, 1, 1, Slot.NO_POSITION, 0);
+    MemberSlots slots = MemberSlots.of(List.of(ownSlot(adds), others));
+
+    assertThat(adds.afterSlots(slots, null, now)).isEqualTo(MemberAdds.Next.WRITE_SLOT);
+    assertThat(ownSlot(adds).generation()).isEqualTo(NEXT);
+    return ownSlot(adds);
+  }
+
+  private static ScoreSlot ownSlot(MemberAdds adds) {
+    List<ScoreStore.SlotWrite> writes = new ArrayList<>();
+    adds.addSlotWrites(BEGAN, writes);
+    return writes.get(0).slot();
+  }
+}
