@@ -11,10 +11,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class LocalClusterTest {
   @Test
+  @Tag("soak")
   void aFrozenNodeDoesNotSurviveKillOfItsOwner() throws IOException {
     Process owner =
         new ProcessBuilder(

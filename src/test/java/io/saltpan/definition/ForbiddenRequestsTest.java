@@ -29,9 +29,11 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Guardrails that rule out what a resize or a ranking needs. */
+@Tag("soak")
 class ForbiddenRequestsTest {
 
   private static final int BURST = 24;

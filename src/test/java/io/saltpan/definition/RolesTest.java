@@ -26,6 +26,7 @@ import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -117,6 +118,7 @@ class RolesTest {
   }
 
   @Test
+  @Tag("soak")
   void aRoleThatMayNotCreateTablesIsGivenTheCql() {
     create(ITEMS);
     TableBuilder<Item> builder =
@@ -165,6 +167,7 @@ class RolesTest {
   }
 
   @Test
+  @Tag("soak")
   void aMaskThatIsAddedDuringTheCopyUndoesTheResize() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
@@ -184,6 +187,7 @@ class RolesTest {
   }
 
   @Test
+  @Tag("soak")
   void aMaskedClusteringColumnStopsTheRolesThatSeeItMasked() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);
@@ -203,6 +207,7 @@ class RolesTest {
   }
 
   @Test
+  @Tag("soak")
   void aScoreThatIsMaskedLaterGivesNoRanksOrCounts() {
     assumeTrue(SecuredNode.supportsMasks());
     create(ITEMS);

@@ -23,6 +23,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -50,10 +52,16 @@ class SeededDeploymentTest {
     }
   }
 
+  @Test
+  void everyAnswerIsTheTwinsOrAnError() {
+    Seeds.run(3, random -> new Deployment(random).run());
+  }
+
+  @Tag("soak")
   @ParameterizedTest
   @Execution(CONCURRENT)
-  @ValueSource(ints = {0, 1, 2, 3})
-  void everyAnswerIsTheTwinsOrAnError(int trial) {
+  @ValueSource(ints = {0, 1, 2})
+  void soItIsWithOtherSeeds(int trial) {
     Seeds.run(trial, random -> new Deployment(random).run());
   }
 

@@ -48,6 +48,7 @@ import org.junit.jupiter.api.TestMethodOrder;
  * three nodes, and lose more of them as they go. Node 0 always stays.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Tag("soak")
 class OneReplicaTest {
   private static final String COLUMNS =
       " (board text, bucket int, id int, name text, score int, PRIMARY KEY ((board, bucket), id))";
@@ -151,7 +152,6 @@ class OneReplicaTest {
 
   @Test
   @Order(2)
-  @Tag("soak")
   void twoFrozenReplicasOfThreeStopNoCallAndNoOpen() {
     assertServesWhileFrozen("b0", cluster.nodes().subList(1, 3));
   }
@@ -186,7 +186,6 @@ class OneReplicaTest {
 
   @Test
   @Order(4)
-  @Tag("soak")
   void aDeadAndAFrozenReplicaOfThreeStopNoCallAndNoOpenButAFirstOne() {
     kill(2);
 

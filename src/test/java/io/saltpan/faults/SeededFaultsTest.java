@@ -44,6 +44,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -56,7 +57,6 @@ import org.junit.jupiter.api.Test;
 class SeededFaultsTest {
   private static final long SEED = Long.getLong("saltpan.seed", 4);
   private static final int CLIENTS = 25;
-  private static final int STEPS = 400;
 
   /** The clients begin each round together, with an outage, so that the breakers open. */
   private static final int STEPS_PER_ROUND = 80;
@@ -71,6 +71,16 @@ class SeededFaultsTest {
 
   @Test
   void everyCallEndsEveryAnswerIsRightAndNoPermitLeaks() {
+    check(2 * STEPS_PER_ROUND);
+  }
+
+  @Tag("soak")
+  @Test
+  void soItIsOverMoreRounds() {
+    check(5 * STEPS_PER_ROUND);
+  }
+
+  private void check(int steps) {
     ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
     // With two buckets to a request, a read has both groups and several requests.
     try (Rig rig =
@@ -88,7 +98,7 @@ class SeededFaultsTest {
 
       CompletableFuture<?>[] runs =
           clients.stream()
-              .map(client -> CompletableFuture.runAsync(client::run, threads))
+              .map(client -> CompletableFuture.runAsync(() -> client.run(steps), threads))
               .toArray(CompletableFuture<?>[]::new);
       assertThat(CompletableFuture.allOf(runs))
           .as("seed " + SEED)
@@ -115,7 +125,7 @@ class SeededFaultsTest {
               "OverloadException",
               "PutAllException",
               "RequestFailedException");
-      assertThat(outcomes.get("ok").sum()).as("seed " + SEED).isGreaterThan(CLIENTS * STEPS / 2);
+      assertThat(outcomes.get("ok").sum()).as("seed " + SEED).isGreaterThan(CLIENTS * steps / 2);
     } finally {
       threads.shutdownNow();
     }
@@ -188,9 +198,9 @@ class SeededFaultsTest {
       this.seeds = new Random(seed);
     }
 
-    void run() {
+    void run(int steps) {
       try {
-        for (int step = 0; step < STEPS; step++) {
+        for (int step = 0; step < steps; step++) {
           if (step % STEPS_PER_ROUND == 0) {
             rounds.arriveAndAwaitAdvance();
           }

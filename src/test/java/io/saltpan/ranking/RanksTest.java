@@ -43,6 +43,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -335,6 +336,7 @@ class RanksTest {
   }
 
   @Test
+  @Tag("soak")
   void aScanThatAResizeOvertakesStartsAgain() {
     List<Player> players = load(SIZE);
     Ranking<Player> ranking = cached(instances.start(script.session())).with(PATIENT);
@@ -355,6 +357,7 @@ class RanksTest {
   }
 
   @Test
+  @Tag("soak")
   void aScanMayTakeLongerThanOneDeadline() {
     load(SIZE);
     Duration deadline = Duration.ofSeconds(5);

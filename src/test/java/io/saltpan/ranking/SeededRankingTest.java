@@ -39,6 +39,8 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -56,11 +58,17 @@ class SeededRankingTest {
   /** A member that is deleted at the start, and whose older puts keep coming. */
   private static final int GONE = -1;
 
+  @Test
+  void pagesAreSoundThroughoutAndExactAtTheEnd() {
+    Seeds.run(0, random -> new Run(random).check(/* rebuilds= */ true));
+  }
+
+  @Tag("soak")
   @ParameterizedTest
   @Execution(CONCURRENT)
-  @ValueSource(ints = {0, 1, 2})
-  void pagesAreSoundThroughoutAndExactAtTheEnd(int trial) {
-    Seeds.run(trial, random -> new Run(random).check(/* rebuilds= */ trial == 0));
+  @ValueSource(ints = {1, 2})
+  void theyAreWithOtherSeedsAndNoRebuild(int trial) {
+    Seeds.run(trial, random -> new Run(random).check(/* rebuilds= */ false));
   }
 
   private static final class Run {

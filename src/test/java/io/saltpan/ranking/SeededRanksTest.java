@@ -30,10 +30,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Ranks, neighbours, paging back, streams and counts equal a sort of a model. Scores tie, creep
@@ -101,9 +102,19 @@ class SeededRanksTest {
     instances.close();
   }
 
+  @Test
+  void everyReadEqualsASortOfTheModel() {
+    checkBriefly("bigint", true);
+  }
+
+  @Tag("soak")
   @ParameterizedTest
-  @CsvSource({"bigint, true", "double, false", "decimal, false"})
-  void everyReadEqualsASortOfTheModel(String type, boolean lowestFirst) {
+  @ValueSource(strings = {"double", "decimal"})
+  void soItDoesWithFractions(String type) {
+    checkBriefly(type, false);
+  }
+
+  private void checkBriefly(String type, boolean lowestFirst) {
     int trial = TYPES.stream().map(Scores::cql).toList().indexOf(type);
     Seeds.run(trial, random -> new Run<>(TYPES.get(trial), lowestFirst, random).check(4));
   }

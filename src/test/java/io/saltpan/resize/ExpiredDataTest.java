@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -86,6 +87,7 @@ class ExpiredDataTest {
 
   @Test
   @Execution(CONCURRENT)
+  @Tag("soak")
   void expiredDaysWhoseTombstonesAddUpDoNotStopAResize() {
     BucketedTable<Event> table = daily(16);
     for (int day = 1; day <= 3; day++) {
@@ -103,6 +105,7 @@ class ExpiredDataTest {
 
   @Test
   @Execution(CONCURRENT)
+  @Tag("soak")
   void oneExpiredPartitionIsPassedWithFewFailedRequests() {
     BucketedTable<Event> table = daily(1);
     table.with(SHORT_LIVED).putAll(events(1, TOO_MANY));
@@ -138,6 +141,7 @@ class ExpiredDataTest {
 
   @Test
   @Execution(CONCURRENT)
+  @Tag("soak")
   void aRankingIsRebuiltAndResizedBehindAnExpiredHead() {
     String name = Db.table(ITEMS);
     BucketedTable<Item> plain = pan.table(name, Item.class).buckets("bucket", 1).open();
@@ -162,6 +166,7 @@ class ExpiredDataTest {
 
   @Test
   @Execution(CONCURRENT)
+  @Tag("soak")
   void aRowThatNoRequestCanPassUndoesTheResize() {
     String name =
         Db.table(

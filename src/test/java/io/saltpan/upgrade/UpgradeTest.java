@@ -31,6 +31,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Tables in format 1: what is known of them, and what raises their format. */
@@ -90,6 +91,7 @@ class UpgradeTest {
   }
 
   @Test
+  @Tag("soak")
   void inFormatOneAnAddToASetIsRefusedWhileItsRowMoves() {
     Assumptions.assumeTrue(SecuredNode.supportsMasks(), "Cassandra 4.1 cannot copy sets");
     ReleasedData.restore(List.of("resized"));
@@ -226,6 +228,7 @@ class UpgradeTest {
   }
 
   @Test
+  @Tag("soak")
   void aMarkOfFormatOneDoesNotDeleteAColumnThatItsWriterDidNotKnow() {
     record Extended(String category, int id, Integer sales, String name, String extra) {}
     ReleasedData.restore(List.of("ranking"));

@@ -48,6 +48,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** On a node whose tombstone limit is tiny, and a driver without schema or token metadata. */
@@ -92,6 +93,7 @@ class ScanTest {
   }
 
   @Test
+  @Tag("soak")
   void everyTypeOfKeyIsListedAndReadThroughAnyRunOfTombstones() {
     for (int trial = 0; trial < RandomKeys.TYPES.size(); trial++) {
       int type = trial;

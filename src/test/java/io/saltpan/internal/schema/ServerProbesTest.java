@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -89,6 +90,7 @@ class ServerProbesTest {
   }
 
   @Test
+  @Tag("soak")
   void namesALevelThatWritesMayNotUse() {
     try (SecuredNode node =
             SecuredNode.start(Map.of("write_consistency_levels_disallowed", "[ALL]"));
