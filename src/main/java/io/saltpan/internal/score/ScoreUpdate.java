@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -249,13 +248,13 @@ public final class ScoreUpdate {
     CompletableFuture<List<Long>> ranked = store.readRankedAt(ids);
     return MemberView.readBack(ids, store, began)
         // What hides a sum in the side table may be a put that came just after the score was read.
-        .thenCombine(
-            ranked,
-            (views, rankedAt) ->
-                anyHidden(views, rankedAt)
-                    ? MemberView.readBack(ids, store, began)
-                    : CompletableFuture.completedFuture(views))
-        .thenCompose(Function.identity())
+        .thenCompose(
+            views ->
+                ranked.thenCompose(
+                    rankedAt ->
+                        anyHidden(views, rankedAt)
+                            ? MemberView.readBack(ids, store, began)
+                            : CompletableFuture.completedFuture(views)))
         .thenAcceptBoth(
             ranked,
             (views, rankedAt) -> {
