@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
+import com.datastax.oss.driver.api.core.cql.BoundStatement;
 import io.saltpan.CallOptions;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
@@ -18,6 +20,7 @@ import io.saltpan.testing.Script;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
@@ -71,6 +74,10 @@ class AddRacesTest {
     return sent.cql().contains("[?] = ?");
   }
 
+  private static boolean readsSlots(Script.Sent sent) {
+    return sent.cql().contains("member_hash IN");
+  }
+
   private static boolean readsScores(Script.Sent sent) {
     return sent.isRead() && sent.cql().matches(".*WRITETIME.* FROM \\S*t\\d+\"? .*");
   }
@@ -111,6 +118,113 @@ class AddRacesTest {
 
     assertThat(raced).isCompleted();
     assertThat(score()).isIn(111, 1111);
+  }
+
+  @Test
+  void aFailedAddOfTheLastHolderOfAWriterIdDoesNotHideTheNextHoldersAdd() {
+    OTHER.add(1, board, 1);
+    Script script = new Script(SESSION);
+    AtomicReference<Script.Sent> late = new AtomicReference<>();
+    try (Saltpan pan = Saltpan.builder(script.session()).build()) {
+      Ranking<Player> lastHolder = Boards.open(pan, TABLE);
+      lastHolder.add(0, board, 1);
+      script.reply(
+          sent ->
+              writesSlots(sent) && late.compareAndSet(null, sent)
+                  ? CompletableFuture.failedFuture(Errors.invalid("refused"))
+                  : sent.execute());
+      assertThatThrownBy(() -> lastHolder.add(1000, board, 1)).isInstanceOf(SaltpanException.class);
+    }
+
+    var raced =
+        beforeSlotWrite(
+            script,
+            1,
+            () -> {
+              late.get().execute().join();
+              OTHER.add(10, board, 1);
+            });
+    open(script).add(100, board, 1);
+
+    assertThat(raced).isCompleted();
+    assertThat(score()).isEqualTo(111);
+  }
+
+  /**
+   * One replica answers before an event is stored, and the other has only its writer's next slot.
+   */
+  @Test
+  void aReadThatMissesASourcesSlotDoesNotHideItsEvent() {
+    put(1);
+    // A new instance has nothing to settle, so all reads are the add's.
+    Script script = new Script(SESSION);
+    Ranking<Player> slow = open(script);
+    AtomicInteger reads = new AtomicInteger();
+    script.reply(
+        sent ->
+            readsSlots(sent) && reads.incrementAndGet() == 2
+                ? OTHER
+                    .from("sales", 0)
+                    .addAsync(-5, board, 1)
+                    .thenCompose(unused -> readOnlyWritersSlots(sent))
+                    .toCompletableFuture()
+                : sent.execute());
+
+    slow.add(100, board, 1);
+
+    assertThat(reads).hasValueGreaterThan(1);
+    assertThat(score()).isEqualTo(96);
+  }
+
+  private static CompletionStage<AsyncResultSet> readOnlyWritersSlots(Script.Sent read) {
+    return SESSION
+        .prepareAsync(read.cql().replace("saltpan_slots", "saltpan_slots['writer:'..'writer;']"))
+        .thenCompose(
+            prepared -> {
+              BoundStatement select = prepared.bind();
+              for (int i = 0; i < select.size(); i++) {
+                select = select.setBytesUnsafe(i, read.first().getBytesUnsafe(i));
+              }
+              return SESSION.executeAsync(select);
+            });
+  }
+
+  /** The sum could hide another data centre's, and nobody would settle the member. */
+  @Test
+  void noSumIsWrittenIfTheMemberCannotBeMarkedAsUnsettled() {
+    put(10);
+    SLOW_SCRIPT.reply(
+        sent ->
+            sent.cql().contains("SET value = ?")
+                ? CompletableFuture.failedFuture(Errors.invalid("refused"))
+                : sent.execute());
+
+    assertThatThrownBy(() -> SLOW.add(1, board, 1)).isInstanceOf(SaltpanException.class);
+
+    assertThat(score()).isEqualTo(10);
+  }
+
+  @Test
+  void anAddEndsThoughAnotherInstanceAddsBeforeEachOfItsReads() {
+    SLOW.add(1, board, 1);
+    AtomicInteger others = new AtomicInteger();
+    SLOW_SCRIPT.reply(
+        sent -> {
+          if (!readsSlots(sent)) {
+            return sent.execute();
+          }
+          return OTHER
+              .addAsync(1, board, 1)
+              .thenRun(others::incrementAndGet)
+              .thenCompose(unused -> sent.execute())
+              .toCompletableFuture();
+        });
+
+    SLOW.add(1000, board, 1);
+
+    SLOW_SCRIPT.heal();
+    await().until(() -> score() == 1001 + others.get());
+    assertThat(others).hasValueGreaterThan(2);
   }
 
   @Test
@@ -160,7 +274,7 @@ class AddRacesTest {
     var unused =
         beforeSlotWrite(
             SLOW_SCRIPT,
-            2,
+            3,
             () -> {
               deleteByCql();
               deleted.complete(null);
