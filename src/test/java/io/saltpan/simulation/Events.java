@@ -50,11 +50,15 @@ import java.util.stream.Stream;
  * a run crosses several. Each key has a few rows, whose dates lie before and within the run.
  */
 final class Events {
-  static final int KEYS = 2;
-  static final int ROWS = 5;
+  static final int KEYS = 3;
+
+  /** The key whose rows are soon deleted again, so that it is often empty. */
+  static final int QUIET_KEY = 2;
+
+  static final int ROWS = 6;
   static final long START_MILLIS = World.START / 1000;
 
-  private static final long[] DATES = {-19_000, -2_000, 3_000, 9_000, 17_000};
+  private static final long[] DATES = {-19_000, -2_000, 3_000, 9_000, 17_000, 25_000};
   private static final Duration PERIOD = Duration.ofSeconds(8);
   private static final TableName NAME = new TableName("ks", "events");
   private static final Column VALUE = column("value", DataTypes.INT);
@@ -133,7 +137,7 @@ final class Events {
         .withMaxAhead(Duration.ofSeconds(aheadSeconds));
   }
 
-  static Layout seed(int buckets) {
+  static Layout seed(int buckets, Map<Key, Integer> configured) {
     TableDefinition first = DEFINITIONS.get(0);
     long earliest = first.earliest().toEpochMilli();
     RowBounds bounds = RowBounds.kept(earliest, first.maxAhead().toMillis());
@@ -145,7 +149,7 @@ final class Events {
             Duration.ofMillis(World.SKEW / 1000),
             false),
         new StoredBounds(bounds, bounds, earliest, true, true, 0),
-        BucketMap.seed(new BucketRange(0, buckets), Map.of()));
+        BucketMap.seed(new BucketRange(0, buckets), configured));
   }
 
   /** Opens the table on a host, with one of the {@link #DEFINITIONS}. */

@@ -18,6 +18,10 @@ final class History {
     final boolean deletes;
     final Integer value;
     long stamp;
+
+    /** Whether it may have no effect although it is acknowledged. */
+    boolean optional;
+
     long acknowledgedAt = Long.MAX_VALUE;
 
     Attempt(int key, int id, boolean deletes, Integer value) {
@@ -76,7 +80,7 @@ final class History {
     long newestExplanation = Long.MIN_VALUE;
     for (Attempt write : sent) {
       if (write.key == key && write.id == id) {
-        if (write.acknowledgedAt < begunAt) {
+        if (write.acknowledgedAt < begunAt && !write.optional) {
           newestAcknowledged = Math.max(newestAcknowledged, write.stamp);
         }
         if (write.explains(row)) {

@@ -8,6 +8,7 @@ import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.table.Table;
@@ -19,6 +20,7 @@ import io.saltpan.internal.write.WriteOperation;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,12 +83,12 @@ final class Instance {
     int kind = world.random.nextInt(20);
     if (kind < 5) {
       read(key);
+    } else if (key == Events.QUIET_KEY) {
+      writeBriefly(id, kind);
     } else if (kind < 16) {
       put(key, id, kind < 14 ? Integer.valueOf(run.nextValue()) : null);
     } else if (kind < 19) {
-      Write delete =
-          Write.delete(table, List.of(Events.key(key).values().get(0), Events.clusteringOf(id)));
-      write(List.of(delete), List.of(new History.Attempt(key, id, true, null)), stamp());
+      delete(key, id);
     } else {
       deleteUpTo(key, id);
     }
@@ -97,6 +99,28 @@ final class Instance {
     } else if (world.faulty) {
       process.run(world.random.nextLong(World.LEASE / 2), this::work);
     }
+  }
+
+  private void writeBriefly(int id, int kind) {
+    if (kind < 10) {
+      put(Events.QUIET_KEY, id, run.nextValue());
+      process.run(world.random.nextLong(World.LEASE), () -> delete(Events.QUIET_KEY, id));
+    } else if (kind < 12) {
+      deleteUpTo(Events.QUIET_KEY, Events.ROWS - 1);
+    }
+  }
+
+  private void delete(int key, int id) {
+    Write delete =
+        Write.delete(table, List.of(Events.key(key).values().get(0), Events.clusteringOf(id)));
+    // One delete of a row that cannot exist yet rules out all changes that copy nothing.
+    if (run.deletesAhead || delete.period() <= lastWritablePeriod(run.layout.history.get(0))) {
+      write(List.of(delete), List.of(new History.Attempt(key, id, true, null)), stamp());
+    }
+  }
+
+  private long lastWritablePeriod(Layout layout) {
+    return table.bounds().lastWritablePeriod(layout, Duration.ZERO);
   }
 
   void read(int key) {
@@ -157,11 +181,11 @@ final class Instance {
 
   /**
    * It must reach every row that was there before it. One that comes later may be in a period that
-   * it skips.
+   * it skips, or in which no row could be yet.
    */
   private void deleteUpTo(int key, int lastId) {
     long begunAt = world.now;
-    long stamp = stamp();
+    Stamp stamp = stamp();
     Slice slice = new Slice(List.of(), null, new Slice.Bound(Events.clusteringOf(lastId), true));
     Futures.onEnd(
         resumed(table.catalog().lease()),
@@ -181,9 +205,11 @@ final class Instance {
           List<History.Attempt> attempts = new ArrayList<>();
           for (int id = 0; id <= lastId; id++) {
             long period = table.timeline().periodAt(Events.dateOf(id));
-            if (run.history.hasAcknowledgedPut(key, id, begunAt)
-                || deletes.stream().anyMatch(delete -> delete.period() == period)) {
-              attempts.add(new History.Attempt(key, id, true, null));
+            boolean wasThere = run.history.hasAcknowledgedPut(key, id, begunAt);
+            if (wasThere || deletes.stream().anyMatch(delete -> delete.period() == period)) {
+              History.Attempt attempt = new History.Attempt(key, id, true, null);
+              attempt.optional = !wasThere && period > lastWritablePeriod(lease.layout());
+              attempts.add(attempt);
             }
           }
           if (!deletes.isEmpty()) {
@@ -192,16 +218,22 @@ final class Instance {
         });
   }
 
-  /** Now and then, a caller gives an older timestamp of its own. */
-  private long stamp() {
-    return run.uniqueStamp(
-        process.micros() - (world.fault(0.05) ? world.random.nextLong(3 * World.LEASE) : 0));
+  /** {@code given} says whether the caller chose it. */
+  private record Stamp(long micros, boolean given) {}
+
+  /** Now and then a timestamp is old, since its call was held up or its caller chose it. */
+  private Stamp stamp() {
+    boolean old = world.fault(0.08);
+    long age = old ? world.random.nextLong((world.random.nextBoolean() ? 3 : 25) * World.LEASE) : 0;
+    return new Stamp(
+        run.uniqueStamp(process.micros() - age), old && world.now >= run.ownTimestampsFrom);
   }
 
-  private void write(List<Write> writes, List<History.Attempt> attempts, long stamp) {
-    attempts.forEach(attempt -> attempt.stamp = stamp);
-    WriteOperation operation =
-        new WriteOperation(writes, false, stamp, false, new Network(attempts));
+  private void write(List<Write> writes, List<History.Attempt> attempts, Stamp stamp) {
+    attempts.forEach(attempt -> attempt.stamp = stamp.micros());
+    Network network = new Network(attempts);
+    boolean given = stamp.given() && run.without != Without.GIVING_WAY;
+    WriteOperation operation = new WriteOperation(writes, false, stamp.micros(), given, network);
     Futures.onEnd(
         Futures.start(operation::run),
         (unused, error) -> {
@@ -209,8 +241,19 @@ final class Instance {
             attempts.forEach(attempt -> attempt.acknowledgedAt = world.now);
           } else if (!String.valueOf(error.getMessage()).contains("the write's timestamp")) {
             run.expectLoss(error);
+          } else if (stamp.given() && isInTheWay(network.leased, writes.get(0))) {
+            run.history.violations.add("an automatic resize did not give way to a write");
           }
         });
+  }
+
+  private static boolean isInTheWay(Layout layout, Write write) {
+    ResizeState resize = layout.resize();
+    return resize != null
+        && resize.automatic()
+        && resize.copies()
+        && resize.canBeCancelled()
+        && layout.isMoving(write.key(), write.period());
   }
 
   /** The process may be paused between taking a lease and using it. */
@@ -234,13 +277,21 @@ final class Instance {
     private final List<History.Attempt> attempts;
     private boolean sent;
 
+    /** The layout of the write's last lease. */
+    Layout leased;
+
     Network(List<History.Attempt> attempts) {
       this.attempts = attempts;
     }
 
     @Override
     public <T> CompletableFuture<T> await(CompletableFuture<T> shared, String what) {
-      return resumed(shared);
+      return resumed(shared)
+          .thenApply(
+              value -> {
+                leased = value instanceof Lease lease ? lease.layout() : leased;
+                return value;
+              });
     }
 
     @Override

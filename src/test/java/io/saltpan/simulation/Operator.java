@@ -2,14 +2,19 @@ package io.saltpan.simulation;
 
 import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Note;
+import io.saltpan.internal.job.CopyRefusedException;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PartitionFeed;
+import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.BucketMap;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.ResizeRequest;
 import io.saltpan.internal.layout.ResizeState;
+import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.resize.AffectedPartitions;
 import io.saltpan.internal.resize.Resizer;
 import io.saltpan.internal.scan.PartitionLister.Listed;
@@ -17,18 +22,26 @@ import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /**
  * A process that runs Saltpan's own resizer on its own choice of partitions, and may crash after
- * any step. What the resizer reports at its end is checked against what happened to the layout.
+ * any step. It takes the steps of {@code ManualResize} and {@code ResizeWork} on the simulated
+ * rows. What the resizer reports at its end is checked against what happened to the layout.
  */
 final class Operator implements Resizer.Rows {
+  private static final String REFUSED = "refused, since ";
+  private static final long CLEARING_MARGIN = 1000;
+
   private final Schedule run;
   private final World world;
   private final World.Host process;
@@ -36,16 +49,67 @@ final class Operator implements Resizer.Rows {
   private final Resizer.Goal goal;
   private final Resizer resizer;
   private final int firstRevision;
+
+  /** Whether it has worked on an automatic resize that was in its way, and not proposed since. */
+  private boolean helped;
+
   boolean finished;
 
-  Operator(Schedule run, Resizer.Goal goal) {
+  Operator(Schedule run, Resizer.Goal asked) {
     this.run = run;
     this.world = run.world;
     this.process = world.new Host();
-    this.table = run.events.open(process, 0, run.layout);
-    this.goal = goal;
+    this.table =
+        run.events.open(process, world.random.nextInt(Events.DEFINITIONS.size()), run.layout);
+    this.goal =
+        new Resizer.Goal(
+            withEmptyKeys(asked.request()), asked.pending(), asked.cancel(), asked.basis());
+    run.operators.add(process);
     this.resizer = new Resizer(table.name(), table.catalog().store(), process, this, goal);
     this.firstRevision = run.layout.history.size() - 1;
+  }
+
+  private ResizeRequest withEmptyKeys(ResizeRequest request) {
+    if (request == null
+        || !request.copies()
+        || request.counts().others().isPresent()
+        || request.counts().from() > table.timeline().currentPeriod()) {
+      return request;
+    }
+    Layout layout = run.layout.decided;
+    BucketCounts counts = request.counts();
+    IntSummaryStatistics usual = layout.baseRanges().usual().countsFrom(counts.from());
+    Set<Key> empty = new HashSet<>();
+    counts
+        .keys()
+        .forEach(
+            (key, count) -> {
+              if (count == usual.getMin()
+                  && count == usual.getMax()
+                  && layout.baseRanges().keys().containsKey(key)
+                  && isEmpty(key, layout)) {
+                empty.add(key);
+              }
+            });
+    return new ResizeRequest(counts, request.requester(), true, empty);
+  }
+
+  private boolean isEmpty(Key key, Layout layout) {
+    for (Timeline.PeriodRange own : layout.baseRanges().ownPeriods(key)) {
+      long last = Math.min(own.last(), table.bounds().lastPeriod(layout));
+      for (long period = Math.max(own.first(), table.bounds().firstPeriod(layout));
+          period <= last;
+          period++) {
+        for (int bucket : layout.read(key, period).all()) {
+          if (!run.data
+              .read(new Partition(table.partition(key, period, bucket)), replica -> true)
+              .isEmpty()) {
+            return false;
+          }
+        }
+      }
+    }
+    return true;
   }
 
   void step() {
@@ -58,7 +122,7 @@ final class Operator implements Resizer.Rows {
       }
     } catch (DriverTimeoutException e) {
       run.lostSteps++;
-    } catch (SaltpanException e) {
+    } catch (SaltpanException | IllegalArgumentException e) {
       finish(e.getMessage());
     }
     if (!finished && world.fault(0.02)) {
@@ -78,19 +142,44 @@ final class Operator implements Resizer.Rows {
     if (!isTrue(failure)) {
       run.history.violations.add(report + " wrongly: " + failure);
     }
+    if (failure != null && failure.contains("held up")) {
+      run.reports.add("held up");
+    } else if (failure == null && helped) {
+      run.reports.add("finished an automatic resize");
+    }
     Layout pending = goal.pending();
-    if (goal.cancel() && failure == null && pending != null) {
+    // Later resizes may have undone all of it, which leaves what a cancel would.
+    if (goal.cancel()
+        && failure == null
+        && pending != null
+        && since().stream()
+            .map(Layout::baseRanges)
+            .dropWhile(pending.baseRanges()::equals)
+            .noneMatch(pending.baseRanges()::equals)) {
       run.reportedCancelled.add(pending.resize().firstBucket());
     }
   }
 
+  private List<Layout> since() {
+    return run.layout.history.subList(firstRevision, run.layout.history.size());
+  }
+
+  /** Whether some ranges have the counts that were asked for, at least from some period on. */
+  private boolean hasCounts(BucketMap ranges, Layout layout) {
+    ResizeRequest request = goal.request();
+    return new ResizeRequest(request.counts(), request.requester(), true, Set.of())
+        .from(request.copies() ? request.counts().from() : Long.MAX_VALUE)
+        .isMetBy(ranges, layout);
+  }
+
   private boolean isTrue(String failure) {
-    List<Layout> since = run.layout.history.subList(firstRevision, run.layout.history.size());
+    List<Layout> since = since();
     Layout pending = goal.pending();
     if (failure == null && goal.cancel()) {
       return pending == null || !hasMove(run.layout.decided, pending);
     } else if (failure == null && pending == null) {
-      return since.stream().anyMatch(layout -> goal.request().isMetBy(layout.baseRanges(), layout));
+      return (goal.basis() != null && !resizer.hasBegun())
+          || since.stream().anyMatch(layout -> hasCounts(layout.baseRanges(), layout));
     } else if (failure == null) {
       BucketMap wanted = pending.resize().target().counts();
       return since.stream().anyMatch(layout -> layout.baseRanges().counts().equals(wanted));
@@ -99,7 +188,19 @@ final class Operator implements Resizer.Rows {
           && (pending == null
               || since.stream().anyMatch(layout -> !layout.reading().equals(pending.baseRanges())));
     } else if (failure.contains("another resize is under way")) {
-      return pending == null && since.stream().anyMatch(layout -> layout.resize() != null);
+      return pending == null
+          && since.stream()
+              .anyMatch(layout -> layout.resize() != null && !layout.resize().automatic());
+    } else if (failure.contains(REFUSED)) {
+      return !resizer.hasBegun() || failure.contains("was undone");
+    } else if (failure.contains("held up")) {
+      return since.stream()
+          .anyMatch(layout -> layout.resize() != null && !layout.resize().copies());
+    } else if (helped
+        && since.stream()
+            .noneMatch(
+                layout -> layout.resize() != null && hasCounts(layout.resize().target(), layout))) {
+      return false;
     }
     // It was cancelled, or else another resize came before this resizer saw its end.
     return failure.contains("was cancelled")
@@ -123,16 +224,67 @@ final class Operator implements Resizer.Rows {
 
   @Override
   public long firstEmptyPeriod(Layout layout, Duration within) {
-    return table.bounds().lastWritablePeriod(layout, within) + 1;
+    if (run.without == Without.HELD_UP_CHECK
+        && layout.resize() != null
+        && !layout.resize().copies()) {
+      return layout.resize().from();
+    }
+    return run.without == Without.EMPTY_PERIOD
+        ? table.timeline().currentPeriod() + 1
+        : table.bounds().lastWritablePeriod(layout, within) + 1;
   }
 
   @Override
-  public void check(Layout layout) {}
+  public void check(Layout proposal) {
+    helped = false;
+    try {
+      checkNotes(proposal);
+    } catch (CopyRefusedException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
+  }
+
+  private void checkNotes(Layout layout) {
+    ResizeState resize = layout.requireResize();
+    Note note = resize.copies() ? Note.OWN_TIMESTAMPS : Note.deletedAhead(0);
+    boolean matters = resize.copies() ? resize.automatic() : run.without != Without.DELETES_AHEAD;
+    if (matters && process.call(() -> run.layout.hasNote(note))) {
+      throw new CopyRefusedException(table.name(), REFUSED + "there is the note " + note.name());
+    }
+  }
 
   @Override
   public JobSteps copy(Layout layout) {
-    int only =
-        run.without == Schedule.Without.ALL_REPLICAS ? world.random.nextInt(Data.REPLICAS) : -1;
+    ResizeState resize = layout.requireResize();
+    JobSteps steps = JobSteps.once(() -> checkNotes(layout));
+    if (resize.copies() && resize.firstFreshBucket().isPresent()) {
+      steps =
+          JobSteps.finishing(JobSteps.inTurn(steps, copyRows(layout)), () -> checkNotes(layout));
+    }
+    List<Key> returning = resize.returningKeys(layout.baseRanges());
+    if (returning.isEmpty()) {
+      return steps;
+    }
+    if (run.without != Without.EMPTINESS_CHECK) {
+      steps = JobSteps.finishing(steps, () -> returning.forEach(key -> requireEmpty(key, layout)));
+    }
+    return run.without == Without.CLEARING
+        ? steps
+        : JobSteps.inTurn(
+            steps,
+            delete(
+                new AffectedPartitions(table, layout).reused(),
+                () -> resize.fence() - CLEARING_MARGIN));
+  }
+
+  private void requireEmpty(Key key, Layout layout) {
+    if (!process.call(() -> isEmpty(key, layout))) {
+      throw new CopyRefusedException(table.name(), REFUSED + "a key was written.");
+    }
+  }
+
+  private JobSteps copyRows(Layout layout) {
+    int only = run.without == Without.ALL_REPLICAS ? world.random.nextInt(Data.REPLICAS) : -1;
     return new Script(
         new AffectedPartitions(table, layout).leaving(this::scan, null),
         page -> {
@@ -144,7 +296,7 @@ final class Operator implements Resizer.Rows {
                           rows.put(
                               partition,
                               run.data.read(partition, replica -> only < 0 || replica == only))));
-          return () -> process.call(() -> rows.forEach((from, some) -> write(from, some, layout)));
+          return () -> send(() -> rows.forEach((from, some) -> write(from, some, layout)));
         });
   }
 
@@ -169,15 +321,37 @@ final class Operator implements Resizer.Rows {
 
   @Override
   public JobSteps drop(Layout layout) {
-    return new Script(
+    helped |= layout.requireResize().automatic() && !resizer.hasBegun();
+    if (world.fault(0.03)) {
+      // Paused before it reads its clock.
+      world.runFor(world.random.nextLong(10 * World.LEASE));
+    }
+    LongSupplier present = () -> process.micros() + 2 * World.SKEW;
+    long fixed = present.getAsLong();
+    return delete(
         new AffectedPartitions(table, layout).unused(this::scan),
-        page -> () -> process.call(() -> page.forEach(this::drop)));
+        run.without == Without.FIXED_TIMESTAMP ? present : () -> fixed);
   }
 
-  private void drop(Partition partition) {
+  private JobSteps delete(PartitionFeed partitions, LongSupplier timestamp) {
+    return new Script(
+        partitions,
+        page -> () -> send(() -> page.forEach(one -> delete(one, timestamp.getAsLong()))));
+  }
+
+  private void delete(Partition partition, long timestamp) {
     for (int replica = 0; replica < Data.REPLICAS; replica++) {
-      run.data.delete(partition, replica, id -> true, process.micros() + 2 * World.SKEW);
+      run.data.delete(partition, replica, id -> true, timestamp);
     }
+  }
+
+  /** Some writes are made only after a pause in which others have gone through whole resizes. */
+  private void send(Runnable write) {
+    if (world.fault(0.05)) {
+      world.after(world.random.nextLong(15 * World.LEASE), write);
+      throw World.LOST;
+    }
+    process.call(write);
   }
 
   private PartitionFeed scan(Predicate<Listed> wanted, Partition from, ByteBuffer least) {

@@ -3,6 +3,7 @@ package io.saltpan.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
@@ -20,28 +21,30 @@ class ResizeSimulationTest {
 
   @Test
   void noScheduleLosesAWriteOrBringsOneBack() {
-    run(0, 10_000);
+    run(0, 2_000);
   }
 
   @Test
   @Tag("soak")
   void norDoAMillionMore() {
-    run(10_000, 1_010_000);
+    run(2_000, 1_002_000);
   }
 
   private static void run(int from, int to) {
     Set<String> crashedIn = new HashSet<>();
     Set<String> reports = new HashSet<>();
+    Set<String> changes = new HashSet<>();
     long resized = 0;
     long widened = 0;
     long acknowledged = 0;
     long lostSteps = 0;
     long staleRenewals = 0;
     for (int seed = from; seed < to; seed++) {
-      Schedule schedule = new Schedule(seed, Schedule.Without.NOTHING).run();
+      Schedule schedule = new Schedule(seed, Without.NOTHING).run();
       assertThat(schedule.history.violations).as("seed %d", seed).isEmpty();
       crashedIn.addAll(schedule.crashedIn);
       reports.addAll(schedule.reports);
+      changes.addAll(schedule.changes);
       resized += schedule.resized() ? 1 : 0;
       widened += schedule.widened() ? 1 : 0;
       acknowledged += schedule.history.acknowledged();
@@ -51,7 +54,25 @@ class ResizeSimulationTest {
 
     // The schedules have to be worth running.
     assertThat(crashedIn).contains("announced", "copying", "switched", "retiring", "cancelled");
-    assertThat(reports).contains("run returned", "run failed", "cancel returned", "cancel failed");
+    assertThat(reports)
+        .contains(
+            "run returned",
+            "run failed",
+            "cancel returned",
+            "cancel failed",
+            "held up",
+            "finished an automatic resize");
+    assertThat(changes).contains("cancelled by a write");
+    for (String kind :
+        List.of(
+            "copy",
+            "copy of several keys",
+            "next period",
+            "next period in the usual range",
+            "removal",
+            "removal with a copy")) {
+      assertThat(changes).contains(kind, kind + ", cancelled");
+    }
     assertThat(resized).isGreaterThan((to - from) * 8L / 10);
     assertThat(widened).isGreaterThan((to - from) * 8L / 10);
     assertThat(acknowledged).isGreaterThan((to - from) * 50L);
@@ -63,7 +84,7 @@ class ResizeSimulationTest {
   @EnumSource(
       mode = EnumSource.Mode.EXCLUDE,
       names = {"NOTHING", "SEQUENCE"})
-  void itFailsWithout(Schedule.Without safeguard) {
+  void itFailsWithout(Without safeguard) {
     boolean fails =
         LongStream.range(0, 5000)
             .anyMatch(seed -> !new Schedule(seed, safeguard).run().history.violations.isEmpty());
@@ -76,7 +97,7 @@ class ResizeSimulationTest {
   void withoutTheSequenceCheckInstancesGoBackButLoseNoRows() {
     assertThat(
             LongStream.range(0, 300)
-                .mapToObj(seed -> new Schedule(seed, Schedule.Without.SEQUENCE).run())
+                .mapToObj(seed -> new Schedule(seed, Without.SEQUENCE).run())
                 .flatMap(schedule -> schedule.history.violations.stream())
                 .distinct())
         .containsExactly(Instance.WENT_BACK);

@@ -2,67 +2,25 @@ package io.saltpan.simulation;
 
 import io.saltpan.OverloadException;
 import io.saltpan.SaltpanException;
-import io.saltpan.internal.catalog.Lease;
-import io.saltpan.internal.layout.BucketCounts;
 import io.saltpan.internal.layout.BucketMap;
-import io.saltpan.internal.layout.BucketRange;
+import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.ResizeRequest;
 import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.resize.Resizer;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
-import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 
 /**
  * One seeded run: three instances at work, which now and then restart, while operators start,
  * resume and cancel resizes.
  */
 final class Schedule {
-  /** A safeguard to take out, to show that the oracle notices. */
-  enum Without {
-    NOTHING,
-    LEASE_CHECK,
-    FENCE,
-    /** The read of the layout from all replicas, after each change. */
-    CONFIRMATION,
-    /** The last replica of that read: a quorum of each data centre confirms. */
-    CONFIRMATION_BY_ALL,
-    /** The check that keeps an instance from going back to an older revision. */
-    SEQUENCE,
-    /** The wait between widening where reads look and writing there. */
-    WIDENING_WAIT,
-    /** The resizer's read of rows from all replicas. */
-    ALL_REPLICAS;
-
-    /** Without the check, whatever a renewal finds passes for the newest revision. */
-    Layout disguise(Layout found, Layout known) {
-      return this == SEQUENCE && found.isOlderThan(known)
-          ? found.numbered(known.sequence())
-          : found;
-    }
-
-    Lease weaken(Lease lease) {
-      return switch (this) {
-        case LEASE_CHECK -> new Weakened(lease.layout(), () -> true);
-        case FENCE -> new Weakened(unfenced(lease.layout()), lease::isValid);
-        default -> lease;
-      };
-    }
-  }
-
-  private record Weakened(Layout layout, BooleanSupplier validity) implements Lease {
-    @Override
-    public boolean isValid() {
-      return validity.getAsBoolean();
-    }
-  }
-
-  private static final long LENGTH = 20 * World.LEASE;
-  private static final long ALWAYS = Long.MIN_VALUE;
+  private static final long LENGTH = 28 * World.LEASE;
 
   final World world;
   final Without without;
@@ -73,18 +31,40 @@ final class Schedule {
   final Set<String> crashedIn = new HashSet<>();
   final Set<String> reports = new HashSet<>();
 
+  /** The kinds of change that the layout went through. */
+  final Set<String> changes = new HashSet<>();
+
+  final Set<World.Host> operators = new HashSet<>();
+
+  /** Whether rows are deleted that are dated too far ahead to exist yet. */
+  final boolean deletesAhead;
+
+  /** When callers begin to give timestamps of their own, which rules out automatic copies. */
+  final long ownTimestampsFrom;
+
   /** The first buckets of the moves whose {@code cancel} returned. */
   final Set<Integer> reportedCancelled = new HashSet<>();
 
   int lostSteps;
 
   private final Set<Long> stamps = new HashSet<>();
+  private final Requests requests;
   private int values;
 
   Schedule(long seed, Without without) {
     this.world = new World(seed);
     this.without = without;
-    this.layout = new StoredLayout(this, Events.seed(1 + world.random.nextInt(3)));
+    Requests.Mix[] mixes = Requests.Mix.values();
+    this.requests =
+        new Requests(world, without.mix == null ? mixes[(int) (seed % mixes.length)] : without.mix);
+    this.deletesAhead = world.random.nextInt(4) == 0;
+    this.ownTimestampsFrom = World.START + world.random.nextLong(LENGTH);
+    // The range of a key that is configured with a count overlaps the usual one.
+    Map<Key, Integer> configured =
+        world.random.nextInt(4) == 0
+            ? Map.of(Events.key(world.random.nextInt(Events.KEYS)), 1 + world.random.nextInt(4))
+            : Map.of();
+    this.layout = new StoredLayout(this, Events.seed(1 + world.random.nextInt(3), configured));
     world.patient = without != Without.WIDENING_WAIT;
   }
 
@@ -132,43 +112,63 @@ final class Schedule {
   /** Operators know nothing of each other, so several often drive one move. */
   private void operate() {
     if (world.faulty) {
-      world.after(world.random.nextLong(3 * World.LEASE), this::operate);
-      boolean moving = layout.decided.resize() != null;
-      boolean cancel = moving && world.random.nextInt(10) == 0;
-      boolean pending = moving && (cancel || world.random.nextInt(5) > 0);
+      // A long absence holds up a move whose operator has crashed.
+      boolean absent = requests.mix() == Requests.Mix.NEXT_PERIOD && world.fault(0.15);
+      world.after(world.random.nextLong((absent ? 25 : 3) * World.LEASE), this::operate);
+      Layout seen = layout.decided;
+      ResizeState resize = seen.resize();
+      boolean cancel = resize != null && world.random.nextInt(10) == 0;
+      boolean pending =
+          resize != null && (cancel || world.random.nextInt(resize.automatic() ? 2 : 5) > 0);
+      ResizeRequest request = pending ? null : requests.next(seen);
+      boolean automatic = !pending && request.requester() == ResizeRequest.Requester.AUTOMATIC;
       new Operator(
               this,
-              pending
-                  ? new Resizer.Goal(null, layout.decided, cancel, null)
-                  : new Resizer.Goal(
-                      new ResizeRequest(someCounts(), ResizeRequest.Requester.HAND, true, Set.of()),
-                      null,
-                      false,
-                      null))
+              new Resizer.Goal(
+                  request, pending ? seen : null, cancel, automatic ? seen.revision() : null))
           .step();
     }
   }
 
-  /** For one key or all, and for all periods or from about the present one. */
-  private BucketCounts someCounts() {
-    int count = 1 + world.random.nextInt(4);
-    long from =
-        world.random.nextBoolean() ? ALWAYS : world.now / 8_000_000 - 1 + world.random.nextInt(3);
-    return world.random.nextBoolean()
-        ? new BucketCounts(Map.of(), OptionalInt.of(count), from)
-        : new BucketCounts(
-            Map.of(Events.key(world.random.nextInt(Events.KEYS)), count),
-            OptionalInt.empty(),
-            from);
+  /** Records what kind of change a process has made to the layout. */
+  void saw(Layout before, Layout after, World.Host process) {
+    ResizeState resize = before.resize();
+    if (resize == null) {
+      return;
+    } else if (after.resize() != null) {
+      if (resize.canBeCancelled()
+          && after.resize().phase() == ResizeState.Phase.CANCELLED
+          && !operators.contains(process)) {
+        changes.add("cancelled by a write");
+      }
+      return;
+    }
+    BucketMap base = before.baseRanges();
+    BucketMap target = resize.target();
+    List<Key> moved =
+        IntStream.range(0, Events.KEYS)
+            .mapToObj(Events::key)
+            .filter(key -> !base.of(key).equals(target.of(key)))
+            .toList();
+    boolean sameUsual = base.usual().equals(target.usual());
+    String kind;
+    if (!resize.returningKeys(base).isEmpty()) {
+      kind = resize.firstFreshBucket().isPresent() ? "removal with a copy" : "removal";
+    } else if (resize.copies()) {
+      kind = sameUsual && moved.size() > 1 ? "copy of several keys" : "copy";
+    } else if (sameUsual
+        && moved.stream().anyMatch(key -> target.of(key).last().equals(base.usual().last()))) {
+      kind = "next period in the usual range";
+    } else {
+      kind = "next period";
+    }
+    changes.add(kind + (resize.phase().hasSwitched() ? "" : ", cancelled"));
   }
 
   /** Whether any resize ran to its end. */
   boolean resized() {
-    return layout
-        .decided
-        .baseRanges()
-        .ranges()
-        .anyMatch(range -> range.fence() != BucketRange.NO_FENCE);
+    return layout.history.stream()
+        .anyMatch(revision -> !revision.baseRanges().equals(layout.history.get(0).baseRanges()));
   }
 
   boolean widened() {
@@ -196,34 +196,5 @@ final class Schedule {
         && !(cause instanceof OverloadException)) {
       history.violations.add("a call failed with " + error);
     }
-  }
-
-  private static Layout unfenced(Layout layout) {
-    ResizeState resize = layout.resize();
-    return new Layout(
-        layout.revision(),
-        layout.sequence(),
-        layout.format(),
-        layout.settings(),
-        layout.bounds(),
-        null,
-        null,
-        unfenced(layout.baseRanges()),
-        layout.nextBucket(),
-        resize == null
-            ? null
-            : new ResizeState(
-                resize.phase(),
-                unfenced(resize.target()),
-                BucketRange.NO_FENCE,
-                resize.firstBucket(),
-                resize.from(),
-                resize.automatic()),
-        layout.automatic(),
-        layout.removed());
-  }
-
-  private static BucketMap unfenced(BucketMap rules) {
-    return rules.map(range -> new BucketRange(range.first(), range.count()));
   }
 }

@@ -69,9 +69,7 @@ final class StoredLayout {
 
       @Override
       public Layout confirm() {
-        return run.without == Schedule.Without.CONFIRMATION
-            ? latest()
-            : process.call(() -> readAndRepair());
+        return run.without == Without.CONFIRMATION ? latest() : process.call(() -> readAndRepair());
       }
     };
   }
@@ -103,6 +101,7 @@ final class StoredLayout {
     if (decided.resize() == null && next.resize() != null && !proposers.add(process)) {
       run.history.violations.add("one run began two resizes, and so undid a cancel");
     }
+    run.saw(decided, next, process);
     int revision = history.size();
     history.add(next);
     decided = next;
@@ -141,7 +140,7 @@ final class StoredLayout {
     for (int[] replicas : seen) {
       int[] before = replicas.clone();
       Arrays.fill(replicas, history.size() - 1);
-      if (run.without == Schedule.Without.CONFIRMATION_BY_ALL) {
+      if (run.without == Without.CONFIRMATION_BY_ALL) {
         int last =
             IntStream.range(0, REPLICAS)
                 .boxed()
@@ -151,6 +150,10 @@ final class StoredLayout {
       }
     }
     return decided;
+  }
+
+  boolean hasNote(Note note) {
+    return notes.containsKey(note.name());
   }
 
   NoteStore notesOf(World.Host process) {

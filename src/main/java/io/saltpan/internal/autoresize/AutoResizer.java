@@ -93,7 +93,11 @@ final class AutoResizer {
     }
     // Keys that heat up one after another must not keep cool ones waiting for ever.
     boolean overdue = now() - Math.min(shrinkDueAt, removalDueAt) > shrinkAfterMillis;
-    if (!(overdue && tidy(layout)) && !grow(layout) && looks > ResizePolicy.LOOKS_TO_GROW) {
+    if ((overdue && tidy(layout))
+        || policy.isWorthWaiting(layout, table.currentPeriod().orElse(0))) {
+      return;
+    }
+    if (!grow(layout) && looks > ResizePolicy.LOOKS_TO_GROW) {
       boolean unused = tidy(layout);
     }
   }

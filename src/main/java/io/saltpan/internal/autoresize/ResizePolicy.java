@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * Says which keys are due for more or fewer buckets, from successive looks at the load. It does no
@@ -25,11 +24,14 @@ import java.util.stream.Stream;
  * key flap.
  */
 final class ResizePolicy {
-  /** In how many looks a key must be over the threshold to start a move. */
-  static final int LOOKS_TO_GROW = 4;
+  /**
+   * In how many looks a key must be over the threshold to grow. A report covers one interval and
+   * may be another old, so a spike that is shorter than two intervals can show in four looks.
+   */
+  static final int LOOKS_TO_GROW = 5;
 
-  /** A move takes minutes, so it takes along the keys that are about to be due. */
-  private static final int LOOKS_TO_JOIN = 2;
+  /** A move takes minutes, so it waits this many looks for keys that are about to be due. */
+  private static final int LOOKS_TO_WAIT = 2;
 
   private static final double LOAD_AFTER_GROWING = 0.5;
   private static final double LOAD_AFTER_SHRINKING = 0.25;
@@ -72,14 +74,18 @@ final class ResizePolicy {
    * @param from the first period that can be changed
    */
   List<Decision> hotKeys(Layout layout, long from) {
-    List<Decision> due = hotKeys(layout, from, LOOKS_TO_GROW);
-    if (due.stream().noneMatch(ResizePolicy::grows)) {
-      return due;
-    }
-    return Stream.concat(
-            due.stream().filter(decision -> !grows(decision)),
-            hotKeys(layout, from, LOOKS_TO_JOIN).stream().filter(ResizePolicy::grows))
-        .toList();
+    return hotKeys(layout, from, LOOKS_TO_GROW);
+  }
+
+  /** Whether some key is about to be due for growth, and none has waited long enough for it. */
+  boolean isWorthWaiting(Layout layout, long from) {
+    return growing(layout, from, LOOKS_TO_GROW - LOOKS_TO_WAIT)
+            > growing(layout, from, LOOKS_TO_GROW)
+        && growing(layout, from, LOOKS_TO_GROW + LOOKS_TO_WAIT) == 0;
+  }
+
+  private long growing(Layout layout, long from, int looks) {
+    return hotKeys(layout, from, looks).stream().filter(ResizePolicy::grows).count();
   }
 
   static boolean grows(Decision decision) {

@@ -99,6 +99,15 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
     return of(key).last().count() == usual.last().count();
   }
 
+  /**
+   * Whether a key's rows can be written to its own range and the usual one at once. If the two
+   * shared a bucket, a read would find some rows twice.
+   */
+  public boolean isApartFromUsual(Key key) {
+    return ownPeriods(key).stream()
+        .noneMatch(periods -> at(key, periods.first()).overlaps(usual.at(periods.first())));
+  }
+
   /** The stretches of periods in which a key's range is not the usual one, in order. */
   public List<Timeline.PeriodRange> ownPeriods(Key key) {
     RangesByPeriod own = of(key);

@@ -30,6 +30,11 @@ public record BucketRange(int first, int count, long fence) {
     return bucket >= first && bucket <= last();
   }
 
+  /** Whether they differ and yet share a bucket, as the ranges that a table starts with do. */
+  boolean overlaps(BucketRange other) {
+    return !equals(other) && first <= other.last() && other.first <= last();
+  }
+
   public int[] all() {
     return IntStream.rangeClosed(first, last()).toArray();
   }

@@ -3,6 +3,7 @@ package io.saltpan.internal.layout;
 import io.saltpan.internal.period.Timeline;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -16,7 +17,8 @@ import java.util.function.IntFunction;
  *
  * @param copies false for a change from a period in which no row can be yet
  * @param emptyKeys those of the keys in {@code counts} that are to have the usual count, and under
- *     whose rule no row lies. They lose the rule.
+ *     whose rule no row lies. They lose the rule, unless their range overlaps the usual one, or the
+ *     usual count has changed since.
  */
 public record ResizeRequest(
     BucketCounts counts, Requester requester, boolean copies, Set<Key> emptyKeys) {
@@ -143,12 +145,19 @@ public record ResizeRequest(
                     }
                     // No resize has deleted anything in periods that are still to come, so the key
                     // can use the usual range there. Its rule then ends with the earlier periods.
-                    return !copies && usual.at(period).count() == count
-                        ? usual.at(period)
+                    BucketRange shared = usual.at(period);
+                    return !copies && shared.count() == count && !shared.overlaps(range)
+                        ? shared
                         : resized.apply(range, count);
                   }));
+      IntSummaryStatistics usualCounts = usual.countsFrom(counts.from());
+      if (emptyKeys.contains(key)
+          && map.isApartFromUsual(key)
+          && usualCounts.getMin() == count
+          && usualCounts.getMax() == count) {
+        keys.remove(key);
+      }
     }
-    keys.keySet().removeAll(emptyKeys);
     return new BucketMap(usual, keys);
   }
 }

@@ -53,8 +53,7 @@ public final class AffectedPartitions {
         periods && bounds.knowsOldestRow(layout) ? bounds.firstPeriod(layout) : Long.MIN_VALUE;
     this.firstPeriod = periods ? Math.max(resize.from(), oldest) : 0;
     this.lastPeriod = periods ? bounds.lastPeriod(layout) : 0;
-    // A key may later return to its old range from a period after this one, which has to be
-    // untouched.
+    // A key may later return to its old range in the periods after this, which must be untouched.
     this.lastDeleted =
         periods && bounds.knowsLatestRow(layout) && layout.format() == Layout.Format.CURRENT
             ? bounds.lastWritablePeriod(layout, Duration.ZERO)
@@ -74,25 +73,42 @@ public final class AffectedPartitions {
 
   /** The partitions whose rows have to be copied. */
   public PartitionFeed leaving(PartitionFeed.Scanner scanner, @Nullable Partition from) {
-    return find(new Selection(resize.target(), false, Long.MAX_VALUE), scanner, from);
+    return find(new Selection(resize.target(), false), scanner, from);
   }
 
   /** The partitions that are left over at the end, those of abandoned proposals included. */
   public PartitionFeed unused(PartitionFeed.Scanner scanner) {
-    return find(new Selection(layout.reading(), true, Long.MAX_VALUE), scanner, null);
+    return find(new Selection(layout.reading(), true), scanner, null);
   }
 
-  /** The partitions of the usual range that keys return to as they lose their rules. */
-  public PartitionFeed reused(PartitionFeed.Scanner scanner) {
-    return find(new Selection(layout.baseRanges(), true, resize.firstBucket()), scanner, null);
+  /**
+   * The partitions of the usual range that keys return to as they lose their rules. They are always
+   * listed, since a scan would miss one that a write is still on its way to.
+   */
+  public PartitionFeed reused() {
+    return PartitionFeed.listed(
+        () -> resize.returningKeys(layout.baseRanges()).stream().flatMap(this::reusedBy), null);
+  }
+
+  private Stream<Partition> reusedBy(Key key) {
+    long last = Math.min(lastPeriod, lastDeleted);
+    return layout.baseRanges().ownPeriods(key).stream()
+        .flatMapToLong(
+            own ->
+                LongStream.rangeClosed(
+                    Math.max(own.first(), firstPeriod), Math.min(own.last(), last)))
+        .filter(table.timeline()::exists)
+        .boxed()
+        .flatMap(
+            period ->
+                IntStream.of(resize.target().at(key, period).all())
+                    .mapToObj(bucket -> new Partition(table.partition(key, period, bucket))));
   }
 
   /**
    * The old partitions that {@code kept} does not use, and the resize's own too if {@code withNew}.
-   *
-   * @param below only buckets with a lower number count
    */
-  private record Selection(BucketMap kept, boolean withNew, long below) {}
+  private record Selection(BucketMap kept, boolean withNew) {}
 
   private PartitionFeed find(
       Selection selection, PartitionFeed.Scanner scanner, @Nullable Partition from) {
@@ -115,9 +131,7 @@ public final class AffectedPartitions {
     boolean withNew = selection.withNew();
     boolean isNew = withNew && bucket >= resize.firstBucket() && bucket < layout.nextBucket();
     long period = first == null ? 0 : table.timeline().periodOf(List.of(first));
-    if (bucket >= selection.below()) {
-      return false;
-    }
+
     if (table.isInPeriod(partition, period)) {
       boolean isReused = withNew && resize.target().at(key, period).contains(bucket);
       return (isNew || isReused || layout.baseRanges().at(key, period).contains(bucket))
@@ -161,7 +175,7 @@ public final class AffectedPartitions {
                       : IntStream.empty();
               BucketRange kept = selection.kept().at(key, period);
               return IntStream.concat(IntStream.of(old.all()), newBuckets)
-                  .filter(bucket -> !kept.contains(bucket) && bucket < selection.below())
+                  .filter(bucket -> !kept.contains(bucket))
                   .mapToObj(bucket -> new Partition(table.partition(key, period, bucket)));
             });
   }

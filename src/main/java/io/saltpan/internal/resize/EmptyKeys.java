@@ -40,7 +40,10 @@ public record EmptyKeys(JobClient client, Table table) {
     int room = RemovedRules.MAX - layout.removed().list().size();
     for (Key key : layout.format() == Layout.Format.CURRENT ? keys : List.<Key>of()) {
       int stretches = layout.baseRanges().ownPeriods(key).size();
-      if (stretches > 0 && stretches <= room && isEmpty(key, layout)) {
+      if (stretches > 0
+          && stretches <= room
+          && layout.baseRanges().isApartFromUsual(key)
+          && isEmpty(key, layout)) {
         empty.add(key);
         room -= stretches;
       }

@@ -56,7 +56,9 @@ public final class ManualResize implements JobSteps {
   private ResizeRequest withEmptyKeys() {
     BucketCounts counts = request.counts();
     // A resize from a later period leaves a rule in force until then, even one with no rows yet.
-    if (counts.others().isPresent() || counts.from() > work.table().timeline().currentPeriod()) {
+    if (!request.copies()
+        || counts.others().isPresent()
+        || counts.from() > work.table().timeline().currentPeriod()) {
       return request;
     }
     Layout layout = work.table().catalog().store().latest();

@@ -79,7 +79,7 @@ public record ResizeWork(
     JobSteps clear =
         delete(
             layout,
-            new AffectedPartitions(table, layout)::reused,
+            scanner -> new AffectedPartitions(table, layout).reused(),
             resize.fence() - CLEARING_MARGIN);
     return JobSteps.inTurn(
         steps, JobSteps.inTurn(new EmptyKeys(client, table).requiring(returning, layout), clear));

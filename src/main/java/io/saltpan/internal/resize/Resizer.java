@@ -137,8 +137,12 @@ public final class Resizer implements JobSteps {
       adopt(layout);
     }
     ResizeState resize = layout.resize();
-    if (followed == null && maybeProposed != null && wasStored(maybeProposed, layout)) {
-      followed = maybeProposed;
+    if (followed == null
+        && maybeProposed != null
+        && layout.nextBucket() > maybeProposed.requireResize().firstBucket()) {
+      // Decided only once, since a rival that has ended can no longer be told from the proposal.
+      followed = isRival(resize, maybeProposed.requireResize()) ? null : maybeProposed;
+      maybeProposed = null;
     }
     if (followed != null) {
       if (resize == null || resize.firstBucket() != followed.requireResize().firstBucket()) {
@@ -159,6 +163,10 @@ public final class Resizer implements JobSteps {
         || !Objects.equals(known.ranking(), layout.ranking())) {
       confirmed = null;
       work = null;
+    }
+    if (followed == null && known != null && known.nextBucket() != layout.nextBucket()) {
+      // It concerned an automatic resize that was in the way, and must not cancel the next one.
+      refusal = null;
     }
     known = layout;
     mustReread = false;
@@ -182,17 +190,11 @@ public final class Resizer implements JobSteps {
     return JobSteps.goOnIf(true);
   }
 
-  /**
-   * Whether a proposal's bucket numbers were taken, and not by a resize to other counts. It may
-   * have been cancelled since.
-   */
-  private boolean wasStored(Layout proposal, Layout layout) {
-    ResizeState own = proposal.requireResize();
-    ResizeState resize = layout.resize();
-    return layout.nextBucket() > own.firstBucket()
-        && (resize == null
-            || resize.firstBucket() != own.firstBucket()
-            || resize.target().counts().equals(own.target().counts()));
+  /** Whether a resize to other counts has taken a proposal's bucket numbers. */
+  private static boolean isRival(@Nullable ResizeState resize, ResizeState proposed) {
+    return resize != null
+        && resize.firstBucket() == proposed.firstBucket()
+        && !resize.target().counts().equals(proposed.target().counts());
   }
 
   private Optional<Duration> begin(Layout layout) {
@@ -371,8 +373,7 @@ public final class Resizer implements JobSteps {
         JobSteps prepared =
             Objects.equals(everywhere.resize(), layout.resize()) ? start.apply(everywhere) : null;
         // The work has chosen timestamps and periods by the clock. They are safe only if the phase
-        // had
-        // not ended by then, which it may have if this process was paused.
+        // had not ended by then, which it may have if this process was paused.
         mustReread = prepared == null || !Objects.equals(store.latest().resize(), layout.resize());
         work = mustReread ? null : prepared;
         return JobSteps.goOnIf(true);
