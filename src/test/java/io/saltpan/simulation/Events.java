@@ -47,7 +47,9 @@ import java.util.stream.Stream;
 
 /**
  * The simulated table: {@code PRIMARY KEY ((key, period, bucket), at)}, with periods so short that
- * a run crosses several. Each key has a few rows, whose dates lie before and within the run.
+ * a run crosses several. Each key has a few rows, whose dates lie before, within and after the run.
+ * The last two can be written only late in it, so they are in the periods of changes that copy
+ * nothing.
  */
 final class Events {
   static final int KEYS = 3;
@@ -55,10 +57,10 @@ final class Events {
   /** The key whose rows are soon deleted again, so that it is often empty. */
   static final int QUIET_KEY = 2;
 
-  static final int ROWS = 6;
+  static final int ROWS = 7;
   static final long START_MILLIS = World.START / 1000;
 
-  private static final long[] DATES = {-19_000, -2_000, 3_000, 9_000, 17_000, 25_000};
+  private static final long[] DATES = {-19_000, -2_000, 3_000, 9_000, 17_000, 32_000, 40_000};
   private static final Duration PERIOD = Duration.ofSeconds(8);
   private static final TableName NAME = new TableName("ks", "events");
   private static final Column VALUE = column("value", DataTypes.INT);
@@ -181,6 +183,10 @@ final class Events {
 
   static Key key(int number) {
     return new Key(List.of(IntegerValues.encode(DataTypes.INT, number)));
+  }
+
+  static long periodAt(long millis) {
+    return millis / PERIOD.toMillis();
   }
 
   static long dateOf(int id) {

@@ -32,6 +32,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * A process that runs Saltpan's own resizer on its own choice of partitions, and may crash after
@@ -209,8 +210,13 @@ final class Operator implements Resizer.Rows {
                     layout ->
                         layout.resize() != null
                             && layout.resize().phase() == ResizeState.Phase.CANCELLED)
-            || since.stream().map(Layout::baseRanges).distinct().count() > 2
-            || (pending == null && since.stream().map(Layout::baseRanges).distinct().count() > 1));
+            || changesOfRanges(since) > (pending == null ? 0 : 1));
+  }
+
+  private static long changesOfRanges(List<Layout> layouts) {
+    return IntStream.range(1, layouts.size())
+        .filter(i -> !layouts.get(i).baseRanges().equals(layouts.get(i - 1).baseRanges()))
+        .count();
   }
 
   private static boolean hasMove(Layout layout, Layout of) {

@@ -28,7 +28,7 @@ record Requests(World world, Mix mix) {
     ResizeRequest.Requester requester =
         automatic ? ResizeRequest.Requester.AUTOMATIC : ResizeRequest.Requester.HAND;
     int usual = layout.baseRanges().usual().last().count();
-    long present = world.now / 8_000_000;
+    long present = Events.periodAt(world.now / 1000);
     long from =
         automatic
             ? present

@@ -36,6 +36,7 @@ class ResizeSimulationTest {
     Set<String> changes = new HashSet<>();
     long resized = 0;
     long widened = 0;
+    long filled = 0;
     long acknowledged = 0;
     long lostSteps = 0;
     long staleRenewals = 0;
@@ -47,6 +48,7 @@ class ResizeSimulationTest {
       changes.addAll(schedule.changes);
       resized += schedule.resized() ? 1 : 0;
       widened += schedule.widened() ? 1 : 0;
+      filled += schedule.filledNextPeriod() ? 1 : 0;
       acknowledged += schedule.history.acknowledged();
       lostSteps += schedule.lostSteps;
       staleRenewals += schedule.layout.staleRenewals;
@@ -75,6 +77,7 @@ class ResizeSimulationTest {
     }
     assertThat(resized).isGreaterThan((to - from) * 8L / 10);
     assertThat(widened).isGreaterThan((to - from) * 8L / 10);
+    assertThat(filled).isGreaterThan((to - from) / 10L);
     assertThat(acknowledged).isGreaterThan((to - from) * 50L);
     assertThat(lostSteps).isGreaterThan(to - from);
     assertThat(staleRenewals).isGreaterThan((to - from) * 3L);

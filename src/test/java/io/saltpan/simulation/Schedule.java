@@ -3,6 +3,7 @@ package io.saltpan.simulation;
 import io.saltpan.OverloadException;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.layout.BucketMap;
+import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.ResizeRequest;
@@ -20,7 +21,10 @@ import java.util.stream.IntStream;
  * resume and cancel resizes.
  */
 final class Schedule {
-  private static final long LENGTH = 28 * World.LEASE;
+  private static final long LENGTH = 22 * World.LEASE;
+
+  /** A change that copies nothing is made long before its first period can be written. */
+  private static final long NEXT_PERIOD_LENGTH = 34 * World.LEASE;
 
   final World world;
   final Without without;
@@ -73,7 +77,7 @@ final class Schedule {
       new Instance(this, world.random.nextInt(Events.DEFINITIONS.size())).start();
     }
     world.after(World.LEASE, this::operate);
-    world.runFor(LENGTH);
+    world.runFor(requests.mix() == Requests.Mix.NEXT_PERIOD ? NEXT_PERIOD_LENGTH : LENGTH);
     world.faulty = false;
     for (int i = 0; i < 60 && (i < 8 || layout.decided.resize() != null); i++) {
       if (i % 8 == 0 && layout.decided.resize() != null) {
@@ -169,6 +173,21 @@ final class Schedule {
   boolean resized() {
     return layout.history.stream()
         .anyMatch(revision -> !revision.baseRanges().equals(layout.history.get(0).baseRanges()));
+  }
+
+  /** Whether a row was put in a range that a change gave its key without a copy. */
+  boolean filledNextPeriod() {
+    for (int key = 0; key < Events.KEYS; key++) {
+      for (int id = 0; id < Events.ROWS; id++) {
+        BucketRange range =
+            layout.decided.read(Events.key(key), Events.periodAt(Events.dateOf(id)));
+        if (range.fence() == BucketRange.NOTHING_COPIED
+            && history.hasAcknowledgedPut(key, id, world.now)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   boolean widened() {

@@ -98,7 +98,8 @@ final class StoredLayout {
     if (!decided.revision().equals(expected.revision())) {
       return false;
     }
-    if (decided.resize() == null && next.resize() != null && !proposers.add(process)) {
+    boolean proposes = decided.resize() == null && next.resize() != null;
+    if (proposes && !proposers.add(process)) {
       run.history.violations.add("one run began two resizes, and so undid a cancel");
     }
     run.saw(decided, next, process);
@@ -106,7 +107,10 @@ final class StoredLayout {
     history.add(next);
     decided = next;
     if (world.fault(0.04)) {
-      cutOffUntil = world.now + world.random.nextLong(4 * World.LEASE);
+      cutOffUntil = Math.max(cutOffUntil, world.now + world.random.nextLong(4 * World.LEASE));
+    } else if (proposes && !next.resize().copies() && world.fault(0.1)) {
+      // Long enough for the first period of the change to begin.
+      cutOffUntil = world.now + 25 * World.LEASE;
     }
     for (int dataCentre = 0; dataCentre < 2; dataCentre++) {
       int[] replicas = seen[dataCentre];

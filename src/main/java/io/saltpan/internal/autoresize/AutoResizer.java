@@ -44,6 +44,7 @@ final class AutoResizer {
   private final Mover mover;
   private final RuleRemover remover;
   private long looks;
+  private int looksWaited;
 
   // In epoch milliseconds.
   private long shrinkDueAt;
@@ -93,13 +94,21 @@ final class AutoResizer {
     }
     // Keys that heat up one after another must not keep cool ones waiting for ever.
     boolean overdue = now() - Math.min(shrinkDueAt, removalDueAt) > shrinkAfterMillis;
-    if ((overdue && tidy(layout))
-        || policy.isWorthWaiting(layout, table.currentPeriod().orElse(0))) {
+    if ((overdue && tidy(layout)) || waitsForMoreKeys(layout)) {
       return;
     }
     if (!grow(layout) && looks > ResizePolicy.LOOKS_TO_GROW) {
       boolean unused = tidy(layout);
     }
+  }
+
+  /** Loads that come in bursts can be about to be due for ever, so the wait has a limit. */
+  private boolean waitsForMoreKeys(Layout layout) {
+    boolean waits =
+        looksWaited < 2 * ResizePolicy.LOOKS_TO_WAIT
+            && policy.isWorthWaiting(layout, table.currentPeriod().orElse(0));
+    looksWaited = waits ? looksWaited + 1 : 0;
+    return waits;
   }
 
   /** Says whether it has started a move. */

@@ -31,7 +31,7 @@ final class ResizePolicy {
   static final int LOOKS_TO_GROW = 5;
 
   /** A move takes minutes, so it waits this many looks for keys that are about to be due. */
-  private static final int LOOKS_TO_WAIT = 2;
+  static final int LOOKS_TO_WAIT = 2;
 
   private static final double LOAD_AFTER_GROWING = 0.5;
   private static final double LOAD_AFTER_SHRINKING = 0.25;

@@ -146,7 +146,9 @@ public record ResizeRequest(
                     // No resize has deleted anything in periods that are still to come, so the key
                     // can use the usual range there. Its rule then ends with the earlier periods.
                     BucketRange shared = usual.at(period);
-                    return !copies && shared.count() == count && !shared.overlaps(range)
+                    return !copies
+                            && shared.count() == count
+                            && !shared.overlaps(layout.baseRanges().at(key, period))
                         ? shared
                         : resized.apply(range, count);
                   }));

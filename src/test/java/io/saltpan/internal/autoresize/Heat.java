@@ -56,13 +56,13 @@ record Heat(Key key, Shape shape, long start, long length, double height) {
       }
       Shape shape = Shape.values()[random.nextInt(Shape.HOVER.ordinal())];
       long length = (long) between(2 * MINUTE, 180 * MINUTE, random);
-      lasting.add(new Heat(someKey(random), shape, start, length, between(1.5, 80, random)));
+      lasting.add(new Heat(someKey(random), shape, start, length, between(1.5, 56, random)));
       if (i % 6 == 0) {
         // Often soon after it has shrunk, and sometimes days later.
         Heat earlier = lasting.get(random.nextInt(lasting.size()));
         long again = earlier.end() + (long) between(30 * MINUTE, 3 * DAY, random);
         if (again < VirtualTime.START + days * DAY) {
-          lasting.add(new Heat(earlier.key(), shape, again, length, between(1.5, 80, random)));
+          lasting.add(new Heat(earlier.key(), shape, again, length, between(1.5, 56, random)));
         }
       }
     }
@@ -72,7 +72,7 @@ record Heat(Key key, Shape shape, long start, long length, double height) {
   }
 
   /** As long as a UUID. */
-  private static Key someKey(SplittableRandom random) {
+  static Key someKey(SplittableRandom random) {
     byte[] bytes = new byte[16];
     random.nextBytes(bytes);
     return new Key(List.of(ByteBuffer.wrap(bytes)));

@@ -37,9 +37,10 @@ final class HeatRun {
   final Map<Key, List<Heat>> heatsByKey;
   final SimulatedTable table;
 
-  /** By day, the most keys with rules, and the most bytes stored at a change in each hour. */
+  /** By day, the most keys with rules. */
   final int[] keysWithRules;
 
+  /** By day, the greatest size of the layout, which is measured at most once an hour. */
   final int[] storedBytes;
 
   /** For each step of heat that outlasted its wait, the time until its writes were spread. */
@@ -62,10 +63,10 @@ final class HeatRun {
   private long measuredAt;
   private int begun;
 
-  HeatRun(long seed, int days, int perDay) {
+  HeatRun(List<Heat> heats, int days, SplittableRandom random) {
     this.days = days;
-    this.random = new SplittableRandom(seed);
-    this.heats = Heat.during(days, perDay, random);
+    this.random = random;
+    this.heats = heats;
     this.heatsByKey = heats.stream().collect(Collectors.groupingBy(Heat::key));
     this.table = new SimulatedTable(time, this::isEmpty, this::measure);
     this.keysWithRules = new int[days + (int) SimulatedTable.RETENTION.toDays() + 4];

@@ -8,9 +8,13 @@ import io.saltpan.internal.layout.Layout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -35,8 +39,30 @@ class HeatSimulationTest {
     check(30, 500);
   }
 
+  @Test
+  void keysThatHeatWithinSecondsMoveTogetherButTakeNoSpikeAlong() {
+    SplittableRandom random = new SplittableRandom(16);
+    List<Heat> heats = new ArrayList<>();
+    Set<Key> lasting = new HashSet<>();
+    for (int i = 0; i < 50; i++) {
+      long start = VirtualTime.START + MINUTE;
+      Heat step = new Heat(Heat.someKey(random), Heat.Shape.STEP, start + 150 * i, 20 * MINUTE, 5);
+      lasting.add(step.key());
+      heats.add(step);
+      heats.add(new Heat(Heat.someKey(random), Heat.Shape.SPIKE, start + 700 * i, 9_999, 100));
+    }
+    heats.sort(Comparator.comparingLong(Heat::start));
+
+    List<SimulatedTable.Move> moves = new HeatRun(heats, 1, random).run().table.moves;
+
+    assertThat(moves.get(0).request().counts().keys()).containsOnlyKeys(lasting);
+    assertThat(moves)
+        .allMatch(move -> lasting.containsAll(move.request().counts().keys().keySet()));
+  }
+
   private static void check(int days, int perDay) {
-    HeatRun run = new HeatRun(16, days, perDay).run();
+    SplittableRandom random = new SplittableRandom(16);
+    HeatRun run = new HeatRun(Heat.during(days, perDay, random), days, random).run();
     Map<Key, List<SimulatedTable.Move>> moves = new HashMap<>();
     for (SimulatedTable.Move move : run.table.moves) {
       move.request()
