@@ -69,9 +69,13 @@ final class History {
         }
         row = bucket.getOrDefault(id, row);
       }
-      if (!isExplained(key, id, begunAt, row)) {
-        violations.add("a read begun at %d found %d/%d as %s".formatted(begunAt, key, id, row));
-      }
+      checkRow(key, id, begunAt, row);
+    }
+  }
+
+  void checkRow(int key, int id, long begunAt, Data.Visible row) {
+    if (!isExplained(key, id, begunAt, row)) {
+      violations.add("a read begun at %d found %d/%d as %s".formatted(begunAt, key, id, row));
     }
   }
 

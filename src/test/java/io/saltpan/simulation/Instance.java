@@ -84,9 +84,9 @@ final class Instance {
     if (kind < 5) {
       read(key);
     } else if (key == Events.QUIET_KEY) {
-      writeBriefly(id, kind);
+      writeQuietKey(id, kind);
     } else if (kind < 16) {
-      put(key, id, kind < 14 ? Integer.valueOf(run.nextValue()) : null);
+      put(key, id, kind < 14 ? Integer.valueOf(run.nextValue()) : null, stamp());
     } else if (kind < 19) {
       delete(key, id);
     } else {
@@ -101,9 +101,32 @@ final class Instance {
     }
   }
 
+  private void writeQuietKey(int id, int kind) {
+    switch (run.requests.mix()) {
+      case PUTS_AFTER_RETURN -> {
+        if (!run.layout.decided.removed().list().isEmpty()) {
+          put(Events.QUIET_KEY, id, run.nextValue(), kind < 12 ? stampBeforeTheRun() : stamp());
+        }
+      }
+      case PUTS_AFTER_DELETE -> {
+        if (world.now > World.START + 5 * World.LEASE) {
+          put(Events.QUIET_KEY, id, run.nextValue(), stampBeforeTheRun());
+        } else if (kind < 12) {
+          delete(Events.QUIET_KEY, id);
+        }
+      }
+      default -> writeBriefly(id, kind);
+    }
+  }
+
+  private Stamp stampBeforeTheRun() {
+    return new Stamp(
+        run.uniqueStamp(World.START - World.LEASE - world.random.nextLong(World.LEASE)), true);
+  }
+
   private void writeBriefly(int id, int kind) {
     if (kind < 10) {
-      put(Events.QUIET_KEY, id, run.nextValue());
+      put(Events.QUIET_KEY, id, run.nextValue(), stamp());
       process.run(world.random.nextLong(World.LEASE), () -> delete(Events.QUIET_KEY, id));
     } else if (kind < 12) {
       deleteUpTo(Events.QUIET_KEY, Events.ROWS - 1);
@@ -164,7 +187,7 @@ final class Instance {
         .thenApply(unused -> buckets);
   }
 
-  private void put(int key, int id, Integer value) {
+  private void put(int key, int id, Integer value, Stamp stamp) {
     long date = Events.dateOf(id);
     if (date < table.timeline().earliestMillis()
         || table.bounds().declared(date).ahead() < date - table.timeline().now()) {
@@ -176,7 +199,7 @@ final class Instance {
       value == null ? null : IntegerValues.encode(DataTypes.INT, value)
     };
     Write put = Write.put(columns, row, CallOptions.none()).orElseThrow();
-    write(List.of(put), List.of(new History.Attempt(key, id, false, value)), stamp());
+    write(List.of(put), List.of(new History.Attempt(key, id, false, value)), stamp);
   }
 
   /**
@@ -239,12 +262,28 @@ final class Instance {
         (unused, error) -> {
           if (error == null) {
             attempts.forEach(attempt -> attempt.acknowledgedAt = world.now);
+            attempts.forEach(this::checkAtOnce);
           } else if (!String.valueOf(error.getMessage()).contains("the write's timestamp")) {
             run.expectLoss(error);
           } else if (stamp.given() && isInTheWay(network.leased, writes.get(0))) {
             run.history.violations.add("an automatic resize did not give way to a write");
           }
         });
+  }
+
+  /** Reads a row under the newest layout, before another write can cover up its loss. */
+  private void checkAtOnce(History.Attempt write) {
+    Key key = Events.key(write.key);
+    long period = Events.periodAt(Events.dateOf(write.id));
+    int bucket =
+        table.bucketFor(
+            run.layout.decided.read(key, period), key, List.of(Events.clusteringOf(write.id)));
+    Partition partition = new Partition(table.partition(key, period, bucket));
+    run.history.checkRow(
+        write.key,
+        write.id,
+        world.now + 1,
+        run.data.read(partition, replica -> true).get(write.id));
   }
 
   private static boolean isInTheWay(Layout layout, Write write) {

@@ -230,11 +230,6 @@ final class Operator implements Resizer.Rows {
 
   @Override
   public long firstEmptyPeriod(Layout layout, Duration within) {
-    if (run.without == Without.HELD_UP_CHECK
-        && layout.resize() != null
-        && !layout.resize().copies()) {
-      return layout.resize().from();
-    }
     return run.without == Without.EMPTY_PERIOD
         ? table.timeline().currentPeriod() + 1
         : table.bounds().lastWritablePeriod(layout, within) + 1;

@@ -19,12 +19,25 @@ record Requests(World world, Mix mix) {
     NEXT_PERIOD,
     /** The quiet key gets a rule and loses it in turn. */
     RETURNS,
-    AUTOMATIC
+    AUTOMATIC,
+    /** The quiet key is first written once it has lost a rule, often with old timestamps. */
+    PUTS_AFTER_RETURN,
+    /** Changes that copy nothing, while the quiet key gets deletes ahead and then older puts. */
+    PUTS_AFTER_DELETE;
+
+    /** The kind of request that it favours. */
+    Mix favoured(Layout layout) {
+      return switch (this) {
+        case PUTS_AFTER_RETURN -> layout.removed().list().isEmpty() ? RETURNS : NEXT_PERIOD;
+        case PUTS_AFTER_DELETE -> NEXT_PERIOD;
+        default -> this;
+      };
+    }
   }
 
   /** A request without its empty keys, which the {@link Operator} finds. */
   ResizeRequest next(Layout layout) {
-    boolean automatic = layout.resize() == null && mostlyIn(Mix.AUTOMATIC);
+    boolean automatic = layout.resize() == null && mostlyIn(Mix.AUTOMATIC, layout);
     ResizeRequest.Requester requester =
         automatic ? ResizeRequest.Requester.AUTOMATIC : ResizeRequest.Requester.HAND;
     int usual = layout.baseRanges().usual().last().count();
@@ -36,7 +49,7 @@ record Requests(World world, Mix mix) {
                 ? RangesByPeriod.ALWAYS
                 : present - 1 + world.random.nextInt(3);
     Map<Key, Integer> keys = new HashMap<>();
-    if (mostlyIn(Mix.RETURNS)) {
+    if (mostlyIn(Mix.RETURNS, layout)) {
       Key quiet = Events.key(Events.QUIET_KEY);
       keys.put(quiet, layout.baseRanges().keys().containsKey(quiet) ? usual : usual + 1);
       if (world.random.nextInt(4) == 0) {
@@ -56,11 +69,14 @@ record Requests(World world, Mix mix) {
     }
     OptionalInt others = all ? OptionalInt.of(someCount()) : OptionalInt.empty();
     return new ResizeRequest(
-        new BucketCounts(keys, others, from), requester, !mostlyIn(Mix.NEXT_PERIOD), Set.of());
+        new BucketCounts(keys, others, from),
+        requester,
+        !mostlyIn(Mix.NEXT_PERIOD, layout),
+        Set.of());
   }
 
-  private boolean mostlyIn(Mix kind) {
-    return world.random.nextInt(10) < (mix == kind ? 9 : 1);
+  private boolean mostlyIn(Mix kind, Layout layout) {
+    return world.random.nextInt(10) < (mix.favoured(layout) == kind ? 9 : 1);
   }
 
   private int someCount() {

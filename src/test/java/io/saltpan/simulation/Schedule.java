@@ -52,7 +52,7 @@ final class Schedule {
   int lostSteps;
 
   private final Set<Long> stamps = new HashSet<>();
-  private final Requests requests;
+  final Requests requests;
   private int values;
 
   Schedule(long seed, Without without) {
@@ -61,7 +61,8 @@ final class Schedule {
     Requests.Mix[] mixes = Requests.Mix.values();
     this.requests =
         new Requests(world, without.mix == null ? mixes[(int) (seed % mixes.length)] : without.mix);
-    this.deletesAhead = world.random.nextInt(4) == 0;
+    this.deletesAhead =
+        world.random.nextInt(4) == 0 || requests.mix() == Requests.Mix.PUTS_AFTER_DELETE;
     this.ownTimestampsFrom = World.START + world.random.nextLong(LENGTH);
     // The range of a key that is configured with a count overlaps the usual one.
     Map<Key, Integer> configured =
@@ -77,7 +78,10 @@ final class Schedule {
       new Instance(this, world.random.nextInt(Events.DEFINITIONS.size())).start();
     }
     world.after(World.LEASE, this::operate);
-    world.runFor(requests.mix() == Requests.Mix.NEXT_PERIOD ? NEXT_PERIOD_LENGTH : LENGTH);
+    world.runFor(
+        requests.mix().favoured(layout.decided) == Requests.Mix.NEXT_PERIOD
+            ? NEXT_PERIOD_LENGTH
+            : LENGTH);
     world.faulty = false;
     for (int i = 0; i < 60 && (i < 8 || layout.decided.resize() != null); i++) {
       if (i % 8 == 0 && layout.decided.resize() != null) {

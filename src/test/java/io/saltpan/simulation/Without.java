@@ -25,18 +25,16 @@ enum Without {
   ALL_REPLICAS(Requests.Mix.ANY),
   /** The allowance for rows that are dated ahead, in choosing a period that has none. */
   EMPTY_PERIOD(Requests.Mix.NEXT_PERIOD),
-  /** The cancelling of a change that copies nothing, once its first period is about to begin. */
-  HELD_UP_CHECK(Requests.Mix.NEXT_PERIOD),
-  /** The refusal of such a change after a delete in a period that is still to come. */
-  DELETES_AHEAD(Requests.Mix.NEXT_PERIOD),
+  /** The refusal of a change that copies nothing after a delete in a period that is to come. */
+  DELETES_AHEAD(Requests.Mix.PUTS_AFTER_DELETE),
   /** The check, after the fence, that a key which loses its rule is still empty. */
   EMPTINESS_CHECK(Requests.Mix.RETURNS),
   /** The deleting of what the usual range holds of such a key from before the fence. */
   CLEARING(Requests.Mix.RETURNS),
   /** The choice of the tombstones' timestamp before a drop begins, and not as each is sent. */
-  FIXED_TIMESTAMP(Requests.Mix.RETURNS),
+  FIXED_TIMESTAMP(Requests.Mix.PUTS_AFTER_RETURN),
   /** The refusal of puts from before a key lost its rule. */
-  REMOVED_RULES(Requests.Mix.RETURNS),
+  REMOVED_RULES(Requests.Mix.PUTS_AFTER_RETURN),
   /** The cancelling of an automatic resize by a write with its own timestamp. */
   GIVING_WAY(Requests.Mix.AUTOMATIC);
 
