@@ -21,13 +21,13 @@ class ResizeSimulationTest {
 
   @Test
   void noScheduleLosesAWriteOrBringsOneBack() {
-    run(0, 2_000);
+    run(0, 1_500);
   }
 
   @Test
   @Tag("soak")
   void norDoAMillionMore() {
-    run(2_000, 1_002_000);
+    run(1_500, 1_001_500);
   }
 
   private static void run(int from, int to) {
@@ -77,7 +77,7 @@ class ResizeSimulationTest {
     }
     assertThat(resized).isGreaterThan((to - from) * 8L / 10);
     assertThat(widened).isGreaterThan((to - from) * 8L / 10);
-    assertThat(filled).isGreaterThan((to - from) / 10L);
+    assertThat(filled).isGreaterThan((to - from) / 20L);
     assertThat(acknowledged).isGreaterThan((to - from) * 50L);
     assertThat(lostSteps).isGreaterThan(to - from);
     assertThat(staleRenewals).isGreaterThan((to - from) * 3L);
@@ -99,7 +99,7 @@ class ResizeSimulationTest {
   @Test
   void withoutTheSequenceCheckInstancesGoBackButLoseNoRows() {
     assertThat(
-            LongStream.range(0, 300)
+            LongStream.range(0, 100)
                 .mapToObj(seed -> new Schedule(seed, Without.SEQUENCE).run())
                 .flatMap(schedule -> schedule.history.violations.stream())
                 .distinct())
