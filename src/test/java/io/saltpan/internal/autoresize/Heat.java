@@ -15,6 +15,7 @@ import java.util.SplittableRandom;
 record Heat(Key key, Shape shape, long start, long length, double height) {
   private static final long MINUTE = 60_000;
   private static final long DAY = 24 * 60 * MINUTE;
+  private static final List<Shape> HOT = List.of(Shape.STEP, Shape.RISE, Shape.DECAY, Shape.BURSTS);
 
   enum Shape {
     STEP,
@@ -54,7 +55,7 @@ record Heat(Key key, Shape shape, long start, long length, double height) {
                 1.25));
         continue;
       }
-      Shape shape = Shape.values()[random.nextInt(Shape.HOVER.ordinal())];
+      Shape shape = HOT.get(random.nextInt(HOT.size()));
       long length = (long) between(2 * MINUTE, 180 * MINUTE, random);
       lasting.add(new Heat(someKey(random), shape, start, length, between(1.5, 56, random)));
       if (i % 6 == 0) {
