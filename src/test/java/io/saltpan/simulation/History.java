@@ -18,6 +18,10 @@ final class History {
     final boolean deletes;
     final Integer value;
     long stamp;
+
+    /** Whether it may have no effect although it is acknowledged. */
+    boolean optional;
+
     long acknowledgedAt = Long.MAX_VALUE;
 
     Attempt(int key, int id, boolean deletes, Integer value) {
@@ -65,9 +69,13 @@ final class History {
         }
         row = bucket.getOrDefault(id, row);
       }
-      if (!isExplained(key, id, begunAt, row)) {
-        violations.add("a read begun at %d found %d/%d as %s".formatted(begunAt, key, id, row));
-      }
+      checkRow(key, id, begunAt, row);
+    }
+  }
+
+  void checkRow(int key, int id, long begunAt, Data.Visible row) {
+    if (!isExplained(key, id, begunAt, row)) {
+      violations.add("a read begun at %d found %d/%d as %s".formatted(begunAt, key, id, row));
     }
   }
 
@@ -76,7 +84,7 @@ final class History {
     long newestExplanation = Long.MIN_VALUE;
     for (Attempt write : sent) {
       if (write.key == key && write.id == id) {
-        if (write.acknowledgedAt < begunAt) {
+        if (write.acknowledgedAt < begunAt && !write.optional) {
           newestAcknowledged = Math.max(newestAcknowledged, write.stamp);
         }
         if (write.explains(row)) {

@@ -8,6 +8,7 @@ import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.Partition;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.period.Timeline;
 import io.saltpan.internal.table.Table;
@@ -19,6 +20,7 @@ import io.saltpan.internal.write.WriteOperation;
 import io.saltpan.internal.write.WritePlanner.PlacedWrite;
 import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,12 +83,12 @@ final class Instance {
     int kind = world.random.nextInt(20);
     if (kind < 5) {
       read(key);
+    } else if (key == Events.QUIET_KEY) {
+      writeQuietKey(id, kind);
     } else if (kind < 16) {
-      put(key, id, kind < 14 ? Integer.valueOf(run.nextValue()) : null);
+      put(key, id, kind < 14 ? Integer.valueOf(run.nextValue()) : null, stamp());
     } else if (kind < 19) {
-      Write delete =
-          Write.delete(table, List.of(Events.key(key).values().get(0), Events.clusteringOf(id)));
-      write(List.of(delete), List.of(new History.Attempt(key, id, true, null)), stamp());
+      delete(key, id);
     } else {
       deleteUpTo(key, id);
     }
@@ -97,6 +99,51 @@ final class Instance {
     } else if (world.faulty) {
       process.run(world.random.nextLong(World.LEASE / 2), this::work);
     }
+  }
+
+  private void writeQuietKey(int id, int kind) {
+    switch (run.requests.mix()) {
+      case PUTS_AFTER_RETURN -> {
+        if (!run.layout.decided.removed().list().isEmpty()) {
+          put(Events.QUIET_KEY, id, run.nextValue(), kind < 12 ? stampBeforeTheRun() : stamp());
+        }
+      }
+      case PUTS_AFTER_DELETE -> {
+        if (world.now > World.START + 5 * World.LEASE) {
+          put(Events.QUIET_KEY, id, run.nextValue(), stampBeforeTheRun());
+        } else if (kind < 12) {
+          delete(Events.QUIET_KEY, id);
+        }
+      }
+      default -> writeBriefly(id, kind);
+    }
+  }
+
+  private Stamp stampBeforeTheRun() {
+    return new Stamp(
+        run.uniqueStamp(World.START - World.LEASE - world.random.nextLong(World.LEASE)), true);
+  }
+
+  private void writeBriefly(int id, int kind) {
+    if (kind < 10) {
+      put(Events.QUIET_KEY, id, run.nextValue(), stamp());
+      process.run(world.random.nextLong(World.LEASE), () -> delete(Events.QUIET_KEY, id));
+    } else if (kind < 12) {
+      deleteUpTo(Events.QUIET_KEY, Events.ROWS - 1);
+    }
+  }
+
+  private void delete(int key, int id) {
+    Write delete =
+        Write.delete(table, List.of(Events.key(key).values().get(0), Events.clusteringOf(id)));
+    // One delete of a row that cannot exist yet rules out all changes that copy nothing.
+    if (run.deletesAhead || delete.period() <= lastWritablePeriod(run.layout.history.get(0))) {
+      write(List.of(delete), List.of(new History.Attempt(key, id, true, null)), stamp());
+    }
+  }
+
+  private long lastWritablePeriod(Layout layout) {
+    return table.bounds().lastWritablePeriod(layout, Duration.ZERO);
   }
 
   void read(int key) {
@@ -140,7 +187,7 @@ final class Instance {
         .thenApply(unused -> buckets);
   }
 
-  private void put(int key, int id, Integer value) {
+  private void put(int key, int id, Integer value, Stamp stamp) {
     long date = Events.dateOf(id);
     if (date < table.timeline().earliestMillis()
         || table.bounds().declared(date).ahead() < date - table.timeline().now()) {
@@ -152,16 +199,16 @@ final class Instance {
       value == null ? null : IntegerValues.encode(DataTypes.INT, value)
     };
     Write put = Write.put(columns, row, CallOptions.none()).orElseThrow();
-    write(List.of(put), List.of(new History.Attempt(key, id, false, value)), stamp());
+    write(List.of(put), List.of(new History.Attempt(key, id, false, value)), stamp);
   }
 
   /**
    * It must reach every row that was there before it. One that comes later may be in a period that
-   * it skips.
+   * it skips, or in which no row could be yet.
    */
   private void deleteUpTo(int key, int lastId) {
     long begunAt = world.now;
-    long stamp = stamp();
+    Stamp stamp = stamp();
     Slice slice = new Slice(List.of(), null, new Slice.Bound(Events.clusteringOf(lastId), true));
     Futures.onEnd(
         resumed(table.catalog().lease()),
@@ -181,9 +228,11 @@ final class Instance {
           List<History.Attempt> attempts = new ArrayList<>();
           for (int id = 0; id <= lastId; id++) {
             long period = table.timeline().periodAt(Events.dateOf(id));
-            if (run.history.hasAcknowledgedPut(key, id, begunAt)
-                || deletes.stream().anyMatch(delete -> delete.period() == period)) {
-              attempts.add(new History.Attempt(key, id, true, null));
+            boolean wasThere = run.history.hasAcknowledgedPut(key, id, begunAt);
+            if (wasThere || deletes.stream().anyMatch(delete -> delete.period() == period)) {
+              History.Attempt attempt = new History.Attempt(key, id, true, null);
+              attempt.optional = !wasThere && period > lastWritablePeriod(lease.layout());
+              attempts.add(attempt);
             }
           }
           if (!deletes.isEmpty()) {
@@ -192,25 +241,58 @@ final class Instance {
         });
   }
 
-  /** Now and then, a caller gives an older timestamp of its own. */
-  private long stamp() {
-    return run.uniqueStamp(
-        process.micros() - (world.fault(0.05) ? world.random.nextLong(3 * World.LEASE) : 0));
+  /** {@code given} says whether the caller chose it. */
+  private record Stamp(long micros, boolean given) {}
+
+  /** Now and then a timestamp is old, since its call was held up or its caller chose it. */
+  private Stamp stamp() {
+    boolean old = world.fault(0.08);
+    long age = old ? world.random.nextLong((world.random.nextBoolean() ? 3 : 25) * World.LEASE) : 0;
+    return new Stamp(
+        run.uniqueStamp(process.micros() - age), old && world.now >= run.ownTimestampsFrom);
   }
 
-  private void write(List<Write> writes, List<History.Attempt> attempts, long stamp) {
-    attempts.forEach(attempt -> attempt.stamp = stamp);
-    WriteOperation operation =
-        new WriteOperation(writes, false, stamp, false, new Network(attempts));
+  private void write(List<Write> writes, List<History.Attempt> attempts, Stamp stamp) {
+    attempts.forEach(attempt -> attempt.stamp = stamp.micros());
+    Network network = new Network(attempts);
+    boolean given = stamp.given() && run.without != Without.GIVING_WAY;
+    WriteOperation operation = new WriteOperation(writes, false, stamp.micros(), given, network);
     Futures.onEnd(
         Futures.start(operation::run),
         (unused, error) -> {
           if (error == null) {
             attempts.forEach(attempt -> attempt.acknowledgedAt = world.now);
+            attempts.forEach(this::checkAtOnce);
           } else if (!String.valueOf(error.getMessage()).contains("the write's timestamp")) {
             run.expectLoss(error);
+          } else if (stamp.given() && isInTheWay(network.leased, writes.get(0))) {
+            run.history.violations.add("an automatic resize did not give way to a write");
           }
         });
+  }
+
+  /** Reads a row under the newest layout, before another write can cover up its loss. */
+  private void checkAtOnce(History.Attempt write) {
+    Key key = Events.key(write.key);
+    long period = Events.periodAt(Events.dateOf(write.id));
+    int bucket =
+        table.bucketFor(
+            run.layout.decided.read(key, period), key, List.of(Events.clusteringOf(write.id)));
+    Partition partition = new Partition(table.partition(key, period, bucket));
+    run.history.checkRow(
+        write.key,
+        write.id,
+        world.now + 1,
+        run.data.read(partition, replica -> true).get(write.id));
+  }
+
+  private static boolean isInTheWay(Layout layout, Write write) {
+    ResizeState resize = layout.resize();
+    return resize != null
+        && resize.automatic()
+        && resize.copies()
+        && resize.canBeCancelled()
+        && layout.isMoving(write.key(), write.period());
   }
 
   /** The process may be paused between taking a lease and using it. */
@@ -234,13 +316,21 @@ final class Instance {
     private final List<History.Attempt> attempts;
     private boolean sent;
 
+    /** The layout of the write's last lease. */
+    Layout leased;
+
     Network(List<History.Attempt> attempts) {
       this.attempts = attempts;
     }
 
     @Override
     public <T> CompletableFuture<T> await(CompletableFuture<T> shared, String what) {
-      return resumed(shared);
+      return resumed(shared)
+          .thenApply(
+              value -> {
+                leased = value instanceof Lease lease ? lease.layout() : leased;
+                return value;
+              });
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.saltpan.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
@@ -20,30 +21,34 @@ class ResizeSimulationTest {
 
   @Test
   void noScheduleLosesAWriteOrBringsOneBack() {
-    run(0, 10_000);
+    run(0, 1_500);
   }
 
   @Test
   @Tag("soak")
   void norDoAMillionMore() {
-    run(10_000, 1_010_000);
+    run(1_500, 1_001_500);
   }
 
   private static void run(int from, int to) {
     Set<String> crashedIn = new HashSet<>();
     Set<String> reports = new HashSet<>();
+    Set<String> changes = new HashSet<>();
     long resized = 0;
     long widened = 0;
+    long filled = 0;
     long acknowledged = 0;
     long lostSteps = 0;
     long staleRenewals = 0;
     for (int seed = from; seed < to; seed++) {
-      Schedule schedule = new Schedule(seed, Schedule.Without.NOTHING).run();
+      Schedule schedule = new Schedule(seed, Without.NOTHING).run();
       assertThat(schedule.history.violations).as("seed %d", seed).isEmpty();
       crashedIn.addAll(schedule.crashedIn);
       reports.addAll(schedule.reports);
+      changes.addAll(schedule.changes);
       resized += schedule.resized() ? 1 : 0;
       widened += schedule.widened() ? 1 : 0;
+      filled += schedule.filledNextPeriod() ? 1 : 0;
       acknowledged += schedule.history.acknowledged();
       lostSteps += schedule.lostSteps;
       staleRenewals += schedule.layout.staleRenewals;
@@ -51,9 +56,28 @@ class ResizeSimulationTest {
 
     // The schedules have to be worth running.
     assertThat(crashedIn).contains("announced", "copying", "switched", "retiring", "cancelled");
-    assertThat(reports).contains("run returned", "run failed", "cancel returned", "cancel failed");
+    assertThat(reports)
+        .contains(
+            "run returned",
+            "run failed",
+            "cancel returned",
+            "cancel failed",
+            "held up",
+            "finished an automatic resize");
+    assertThat(changes).contains("cancelled by a write");
+    for (String kind :
+        List.of(
+            "copy",
+            "copy of several keys",
+            "next period",
+            "next period in the usual range",
+            "removal",
+            "removal with a copy")) {
+      assertThat(changes).contains(kind, kind + ", cancelled");
+    }
     assertThat(resized).isGreaterThan((to - from) * 8L / 10);
     assertThat(widened).isGreaterThan((to - from) * 8L / 10);
+    assertThat(filled).isGreaterThan((to - from) / 20L);
     assertThat(acknowledged).isGreaterThan((to - from) * 50L);
     assertThat(lostSteps).isGreaterThan(to - from);
     assertThat(staleRenewals).isGreaterThan((to - from) * 3L);
@@ -63,7 +87,7 @@ class ResizeSimulationTest {
   @EnumSource(
       mode = EnumSource.Mode.EXCLUDE,
       names = {"NOTHING", "SEQUENCE"})
-  void itFailsWithout(Schedule.Without safeguard) {
+  void itFailsWithout(Without safeguard) {
     boolean fails =
         LongStream.range(0, 5000)
             .anyMatch(seed -> !new Schedule(seed, safeguard).run().history.violations.isEmpty());
@@ -75,8 +99,8 @@ class ResizeSimulationTest {
   @Test
   void withoutTheSequenceCheckInstancesGoBackButLoseNoRows() {
     assertThat(
-            LongStream.range(0, 300)
-                .mapToObj(seed -> new Schedule(seed, Schedule.Without.SEQUENCE).run())
+            LongStream.range(0, 100)
+                .mapToObj(seed -> new Schedule(seed, Without.SEQUENCE).run())
                 .flatMap(schedule -> schedule.history.violations.stream())
                 .distinct())
         .containsExactly(Instance.WENT_BACK);

@@ -69,9 +69,7 @@ final class StoredLayout {
 
       @Override
       public Layout confirm() {
-        return run.without == Schedule.Without.CONFIRMATION
-            ? latest()
-            : process.call(() -> readAndRepair());
+        return run.without == Without.CONFIRMATION ? latest() : process.call(() -> readAndRepair());
       }
     };
   }
@@ -100,14 +98,19 @@ final class StoredLayout {
     if (!decided.revision().equals(expected.revision())) {
       return false;
     }
-    if (decided.resize() == null && next.resize() != null && !proposers.add(process)) {
+    boolean proposes = decided.resize() == null && next.resize() != null;
+    if (proposes && !proposers.add(process)) {
       run.history.violations.add("one run began two resizes, and so undid a cancel");
     }
+    run.saw(decided, next, process);
     int revision = history.size();
     history.add(next);
     decided = next;
     if (world.fault(0.04)) {
-      cutOffUntil = world.now + world.random.nextLong(4 * World.LEASE);
+      cutOffUntil = Math.max(cutOffUntil, world.now + world.random.nextLong(4 * World.LEASE));
+    } else if (proposes && !next.resize().copies() && world.fault(0.1)) {
+      // Long enough for the first period of the change to begin.
+      cutOffUntil = world.now + 25 * World.LEASE;
     }
     for (int dataCentre = 0; dataCentre < 2; dataCentre++) {
       int[] replicas = seen[dataCentre];
@@ -141,7 +144,7 @@ final class StoredLayout {
     for (int[] replicas : seen) {
       int[] before = replicas.clone();
       Arrays.fill(replicas, history.size() - 1);
-      if (run.without == Schedule.Without.CONFIRMATION_BY_ALL) {
+      if (run.without == Without.CONFIRMATION_BY_ALL) {
         int last =
             IntStream.range(0, REPLICAS)
                 .boxed()
@@ -151,6 +154,10 @@ final class StoredLayout {
       }
     }
     return decided;
+  }
+
+  boolean hasNote(Note note) {
+    return notes.containsKey(note.name());
   }
 
   NoteStore notesOf(World.Host process) {

@@ -99,6 +99,15 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
     return of(key).last().count() == usual.last().count();
   }
 
+  /**
+   * Whether a key's rows can be written to its own range and the usual one at once. If the two
+   * shared a bucket, a read would find some rows twice.
+   */
+  public boolean isApartFromUsual(Key key) {
+    return ownPeriods(key).stream()
+        .noneMatch(periods -> at(key, periods.first()).overlaps(usual.at(periods.first())));
+  }
+
   /** The stretches of periods in which a key's range is not the usual one, in order. */
   public List<Timeline.PeriodRange> ownPeriods(Key key) {
     RangesByPeriod own = of(key);
@@ -112,13 +121,6 @@ public record BucketMap(RangesByPeriod usual, Map<Key, RangesByPeriod> keys) {
       }
     }
     return stretches;
-  }
-
-  /** Whether a key's own ranges are all apart from the usual ones, so that it can move to those. */
-  public boolean canReturn(Key key) {
-    return ownPeriods(key).stream()
-        .map(Timeline.PeriodRange::first)
-        .noneMatch(period -> at(key, period).overlaps(usual.at(period)));
   }
 
   /** This map without what keys' rules say of earlier periods, which must have no rows. */

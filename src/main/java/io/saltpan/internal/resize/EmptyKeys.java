@@ -42,7 +42,7 @@ public record EmptyKeys(JobClient client, Table table) {
       int stretches = layout.baseRanges().ownPeriods(key).size();
       if (stretches > 0
           && stretches <= room
-          && layout.baseRanges().canReturn(key)
+          && layout.baseRanges().isApartFromUsual(key)
           && isEmpty(key, layout)) {
         empty.add(key);
         room -= stretches;

@@ -68,7 +68,9 @@ public final class ManualResize implements JobSteps {
   private ResizeRequest withEmptyKeys() {
     BucketCounts counts = request.counts();
     // A resize from a later period leaves a rule in force until then, even one with no rows yet.
-    if (counts.others().isPresent() || counts.from() > work.table().timeline().currentPeriod()) {
+    if (!request.copies()
+        || counts.others().isPresent()
+        || counts.from() > work.table().timeline().currentPeriod()) {
       return request;
     }
     Layout layout = work.table().catalog().store().latest();
@@ -78,7 +80,7 @@ public final class ManualResize implements JobSteps {
             .filter(own -> own.getValue() == usual.getMin() && own.getValue() == usual.getMax())
             .map(Map.Entry::getKey)
             .toList();
-    needsSecondMove |= !cancel && !atUsualCount.stream().allMatch(layout.baseRanges()::canReturn);
+    needsSecondMove |= !cancel && !atUsualCount.stream().allMatch(layout.baseRanges()::isApartFromUsual);
     ResizeState resize = layout.resize();
     Set<Key> empty = new HashSet<>();
     if (resize != null && (cancel || !resize.automatic())) {
