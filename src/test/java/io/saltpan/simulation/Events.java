@@ -47,14 +47,20 @@ import java.util.stream.Stream;
 
 /**
  * The simulated table: {@code PRIMARY KEY ((key, period, bucket), at)}, with periods so short that
- * a run crosses several. Each key has a few rows, whose dates lie before and within the run.
+ * a run crosses several. Each key has a few rows, whose dates lie before, within and after the run.
+ * The last two can be written only late in it, so they are in the periods of changes that copy
+ * nothing.
  */
 final class Events {
-  static final int KEYS = 2;
-  static final int ROWS = 5;
+  static final int KEYS = 3;
+
+  /** The key whose rows are soon deleted again, so that it is often empty. */
+  static final int QUIET_KEY = 2;
+
+  static final int ROWS = 7;
   static final long START_MILLIS = World.START / 1000;
 
-  private static final long[] DATES = {-19_000, -2_000, 3_000, 9_000, 17_000};
+  private static final long[] DATES = {-19_000, -2_000, 3_000, 9_000, 17_000, 32_000, 40_000};
   private static final Duration PERIOD = Duration.ofSeconds(8);
   private static final TableName NAME = new TableName("ks", "events");
   private static final Column VALUE = column("value", DataTypes.INT);
@@ -133,7 +139,7 @@ final class Events {
         .withMaxAhead(Duration.ofSeconds(aheadSeconds));
   }
 
-  static Layout seed(int buckets) {
+  static Layout seed(int buckets, Map<Key, Integer> configured) {
     TableDefinition first = DEFINITIONS.get(0);
     long earliest = first.earliest().toEpochMilli();
     RowBounds bounds = RowBounds.kept(earliest, first.maxAhead().toMillis());
@@ -145,7 +151,7 @@ final class Events {
             Duration.ofMillis(World.SKEW / 1000),
             false),
         new StoredBounds(bounds, bounds, earliest, true, true, 0),
-        BucketMap.seed(new BucketRange(0, buckets), Map.of()));
+        BucketMap.seed(new BucketRange(0, buckets), configured));
   }
 
   /** Opens the table on a host, with one of the {@link #DEFINITIONS}. */
@@ -179,6 +185,10 @@ final class Events {
     return new Key(List.of(IntegerValues.encode(DataTypes.INT, number)));
   }
 
+  static long periodAt(long millis) {
+    return millis / PERIOD.toMillis();
+  }
+
   static long dateOf(int id) {
     return START_MILLIS + DATES[id];
   }
@@ -193,7 +203,7 @@ final class Events {
 
   private static final class Unaltered implements SchemaSource {
     private static final SchemaSnapshot SNAPSHOT =
-        new SchemaSnapshot(SCHEMA, null, Optional.empty(), false, ColumnMasks.NONE);
+        new SchemaSnapshot(SCHEMA, null, Optional.empty(), 0, ColumnMasks.NONE);
 
     @Override
     public SchemaSnapshot snapshot() {

@@ -30,9 +30,9 @@ public record BucketRange(int first, int count, long fence) {
     return bucket >= first && bucket <= last();
   }
 
-  /** Only the ranges that a table starts with do. A resize needs its two to be apart. */
-  public boolean overlaps(BucketRange other) {
-    return first <= other.last() && other.first <= last();
+  /** Whether they differ and yet share a bucket, as the ranges that a table starts with do. */
+  boolean overlaps(BucketRange other) {
+    return !equals(other) && first <= other.last() && other.first <= last();
   }
 
   public int[] all() {

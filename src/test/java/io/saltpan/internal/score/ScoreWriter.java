@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongToIntFunction;
 import java.util.function.Supplier;
@@ -34,7 +35,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
   private final ScoreCluster cluster;
   private final LongToIntFunction ttlAt;
   private final AddCombiner combiner;
-  private final FailedSlotWrites failedWrites = new FailedSlotWrites();
+  private final AtomicLong failedWrites = new AtomicLong();
 
   /** {@code ttlAt} gives the TTL of a member that is begun at a time. */
   ScoreWriter(ScoreCluster cluster, int home, LongToIntFunction ttlAt) {
@@ -211,7 +212,6 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
                             cells.values().stream()
                                 .map(cell -> ScoreSlot.decode(cell.name(), cell.value()))
                                 .toList();
-                        cluster.noteRead(slots);
                         return MemberSlots.of(slots);
                       }));
     }
@@ -226,7 +226,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
             lacks(Safeguard.POSITIONS_AS_TIMESTAMPS) ? slots.get(0).timestamp() : write.timestamp();
         Cell cell = new Cell(Place.SLOTS, slot.name(), timestamp, slot.encode(), Slot.NEVER);
         known.get(write.member()).put(cell.name(), cell);
-        cluster.noteWrite(write.member(), slot, ScoreWriter.this);
+        cluster.noteWrite(slot);
         batches.computeIfAbsent(write.member(), unused -> new ArrayList<>()).add(cell);
       }
       return each(List.copyOf(batches.keySet()), member -> write(member, batches.get(member)))
@@ -263,20 +263,18 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
 
     @Override
     public CompletableFuture<Void> markUnsettled(List<MemberId> members, WriterLease.Turn turn) {
-      CompletableFuture<Void> marked =
-          request(
-              () -> {
-                CompletableFuture<Void> reply = network.reply();
-                network.send(
-                    () -> {
-                      if (!lacks(Safeguard.SETTLING)) {
-                        members.forEach(member -> cluster.marks.add(new Mark(member)));
-                      }
-                      reply.complete(null);
-                    });
-                return reply;
-              });
-      return lacks(Safeguard.MARKING_BEFORE_THE_SUM) ? Futures.done() : marked;
+      return request(
+          () -> {
+            CompletableFuture<Void> reply = network.reply();
+            network.send(
+                () -> {
+                  if (!lacks(Safeguard.SETTLING)) {
+                    members.forEach(member -> cluster.marks.add(new Mark(member)));
+                  }
+                  reply.complete(null);
+                });
+            return reply;
+          });
     }
 
     @Override
