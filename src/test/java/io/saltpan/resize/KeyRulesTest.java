@@ -34,6 +34,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -109,6 +110,34 @@ class KeyRulesTest {
       assertThat(bucketsIn(name, "shelf = '" + shelf + "'"))
           .isEqualTo(shelf.equals("shelf 0") ? Set.of(0) : range(1, 4));
     }
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aKeyThatGrowsFasterThanItIsCopiedIsResizedAllTheSame() {
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table = shelves(name);
+    List<Item> all = items("hot", 20_000);
+    table.putAll(all.subList(0, 1200));
+    AtomicInteger written = new AtomicInteger(1200);
+    AtomicLong copied = new AtomicLong();
+
+    // Each step copies at most 500 rows, and is followed by more than that.
+    table
+        .resize(4)
+        .forKey("hot")
+        .rowsPerSecond(500)
+        .onProgress(
+            progress -> {
+              if (progress.phase().equals("copying")
+                  && copied.getAndSet(progress.rows()) < progress.rows()) {
+                table.putAll(all.subList(written.get(), written.addAndGet(600)));
+              }
+            })
+        .run();
+
+    assertThat(written.get()).isGreaterThan((int) copied.get());
+    assertThat(table.query("hot").stream()).isEqualTo(all.subList(0, written.get()));
   }
 
   @Test

@@ -1,5 +1,7 @@
 package io.saltpan.internal.job;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.datastax.oss.driver.api.core.cql.Row;
 import io.saltpan.internal.layout.Partition;
 import io.saltpan.internal.read.RawRow;
@@ -22,6 +24,10 @@ import java.util.concurrent.CompletableFuture;
 final class CopyBatchReader {
   private static final int MAX_PARTITIONS_AT_ONCE = 128;
   private static final int GROWTH = 3;
+
+  /** Most partitions end sooner, and are not worth a request for their last row. */
+  private static final int ROWS_BEFORE_END = 1000;
+
   private static final long ENOUGH_BYTES = 8 * 1024 * 1024;
 
   /** Short, since the TTL of every row in a batch is reduced by the age of its first read. */
@@ -72,7 +78,12 @@ final class CopyBatchReader {
       if (requested > limit) {
         break;
       }
-      pages.add(next.rows().fetch(size, call));
+      // A job need not read rows that are written while it runs, since their writers do its work.
+      CompletableFuture<UnreadRows> wanted =
+          next.read() < ROWS_BEFORE_END
+              ? completedFuture(next.rows())
+              : next.rows().endingAtLastRow(call);
+      pages.add(wanted.thenCompose(unread -> unread.fetch(size, call)));
     }
     return CompletableFuture.allOf(pages.toArray(CompletableFuture<?>[]::new))
         .thenRun(() -> accept(pages.stream().map(CompletableFuture::join).toList()));

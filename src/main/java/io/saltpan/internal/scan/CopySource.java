@@ -62,14 +62,25 @@ public record CopySource(
   public UnreadRows open(Partition which, @Nullable ByteBuffer from) {
     ClusteringRange allRows = ClusteringRange.of(schema.clustering(), prefix);
     ClusteringRange range = from == null ? allRows : allRows.startingAt(from, true);
-    return new UnreadRows(this, which, List.of(range), null, List.of(), from);
+    return new UnreadRows(this, which, List.of(range), null, List.of(), from, null);
   }
 
   LazyStatement.WithValues select(Partition which, ClusteringRange range) {
+    return select(which, range, "");
+  }
+
+  /** Selects the last row of a partition, in a table that has clustering columns. */
+  LazyStatement.WithValues selectLast(Partition which) {
+    Column first = schema.clustering().get(0);
+    String backwards = " ORDER BY " + first.cql() + (first.descending() ? " ASC" : " DESC");
+    return select(which, ClusteringRange.of(schema.clustering(), prefix), backwards + " LIMIT 1");
+  }
+
+  private LazyStatement.WithValues select(Partition which, ClusteringRange range, String ending) {
     List<String> parts = new ArrayList<>(List.of(cql()));
     List<ByteBuffer> values = new ArrayList<>(which.values());
     range.restrict(parts, values);
-    return statements.of(String.join(" AND ", parts)).bind(values);
+    return statements.of(String.join(" AND ", parts) + ending).bind(values);
   }
 
   /** The rows that follow one in its partition. */
@@ -77,7 +88,7 @@ public record CopySource(
     List<ClusteringRange> ranges =
         ClusteringRange.of(schema.clustering(), prefix).after(row.clustering());
     return new UnreadRows(
-        this, row.partition(), ranges, null, List.of(), resumeAt(row.clustering()));
+        this, row.partition(), ranges, null, List.of(), resumeAt(row.clustering()), null);
   }
 
   /** Selects the whole of each partition in a span, whatever the prefix. */
