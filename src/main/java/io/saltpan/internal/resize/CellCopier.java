@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
+import io.saltpan.DeadlineExceededException;
 import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.job.CopyChecks;
 import io.saltpan.internal.job.CopySink;
@@ -16,6 +17,7 @@ import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.scan.CopySource;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import io.saltpan.internal.write.Change;
@@ -87,6 +89,15 @@ final class CellCopier implements CopySink {
     try {
       session.prepare(TableSchema.tagged(source.cql(), schema.id()));
     } catch (InvalidQueryException e) {
+      if (ServerRefusal.isMissingColumn(e)) {
+        // A column was dropped after the schema was read, or the node has yet to hear of a new one.
+        throw new DeadlineExceededException(
+            schema.name() + ": its columns are being altered. Try again.",
+            null,
+            false,
+            schema.name().toString(),
+            List.of());
+      }
       throw schema.refuse(
           "its rows cannot be copied, since this server does not give the write time of every column (%s). Cassandra 5.0 does."
               .formatted(e.getMessage()));

@@ -65,8 +65,7 @@ public record SchemaReader(CqlSession session, TableName name, @Nullable Node no
         return readOnce(refuseUnsupported);
       } catch (InvalidQueryException e) {
         if (attempt == PREPARE_ATTEMPTS
-            || !(ServerRefusal.says(e, "Undefined column name")
-                || ServerRefusal.isMissingTable(e))) {
+            || !(ServerRefusal.isMissingColumn(e) || ServerRefusal.isMissingTable(e))) {
           throw e;
         }
         LockSupport.parkNanos(ALTER_PAUSE.multipliedBy(attempt - 1).toNanos());

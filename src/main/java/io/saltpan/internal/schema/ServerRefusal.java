@@ -42,6 +42,10 @@ public final class ServerRefusal {
         && MISSING_TABLE.matcher(text(invalid)).lookingAt();
   }
 
+  public static boolean isMissingColumn(DriverException error) {
+    return says(error, "Undefined column name");
+  }
+
   static boolean isGuardrail(DriverException error) {
     return error instanceof InvalidQueryException && text(error).startsWith("Guardrail ");
   }
