@@ -11,6 +11,7 @@ import com.datastax.oss.driver.api.core.CqlSession;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
+import io.saltpan.CallOptions;
 import io.saltpan.HotKey;
 import io.saltpan.Saltpan;
 import io.saltpan.TableBuilder;
@@ -20,7 +21,9 @@ import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing.Item;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -91,6 +94,51 @@ class AutoResizeSetupTest {
   }
 
   @Test
+  void anEntryWithOnlyThisSectionIsNotTakenForAKeyspace() {
+    Config flat =
+        ConfigFactory.parseMap(Map.of("saltpan.tables.inbox.auto-resize.writes-per-bucket", "9"));
+
+    assertThatThrownBy(Instances.quick(SESSION).config(flat)::build)
+        .hasMessageContaining("saltpan.tables.inbox: names no table");
+  }
+
+  @Test
+  void aRoleThatMayNotCancelACopyStillMakesTheWritesThatItAllows() {
+    SecuredNode node = SecuredNode.shared();
+    String keyspace = node.createKeyspace();
+    String table = keyspace + ".t";
+    node.admin().execute("CREATE TABLE " + table + " " + ITEMS);
+    try (Messages traffic = new Messages(false)) {
+      Saltpan decider =
+          traffic.instances.closing(
+              Instances.quick(node.admin())
+                  .layoutLease(Duration.ofSeconds(1))
+                  .metrics(traffic.meters)
+                  .build());
+      BucketedTable<Item> items =
+          decider.table(table, Item.class).buckets("bucket", 1).autoResize(4, 4).open();
+      traffic.repeat(
+          20,
+          () -> traffic.next("viral"),
+          row -> items.putAsync(new Item("viral", row.id(), "", 1)));
+      traffic.awaitDecision("hot");
+      decider.close();
+      BucketedTable<Item> restricted =
+          traffic
+              .instances
+              .startAs(node, "SELECT ON KEYSPACE " + keyspace, "MODIFY ON " + table)
+              .table(table, Item.class)
+              .open();
+
+      Item item = new Item("viral", -1, "dated", 1);
+      restricted.with(CallOptions.none().withTimestamp(Instant.now())).put(item);
+
+      assertThat(restricted.pendingResize()).isPresent();
+      assertThat(restricted.get("viral", -1)).contains(item);
+    }
+  }
+
+  @Test
   void aRoleIsToldWhatItLacksAndOneThatMayNotResizeGivesWay() {
     SecuredNode node = SecuredNode.shared();
     CqlSession admin = node.admin();
@@ -121,6 +169,18 @@ class AutoResizeSetupTest {
       }
       watched.apply(reader).open();
       BucketedTable<Item> items = watched.apply(writer).open();
+      // The older instance cannot record this, so it has to give way before any key is hot.
+      String definition = "SELECT bucketing FROM " + keyspace + ".saltpan_layouts";
+      soon()
+          .until(
+              () ->
+                  "true"
+                      .equals(
+                          admin
+                              .execute(definition)
+                              .one()
+                              .getMap(0, String.class, String.class)
+                              .get("auto-watched")));
       traffic.repeat(
           20,
           () -> traffic.next("viral"),

@@ -29,9 +29,11 @@ public final class AutoResizeRegistry {
   private static final Duration CLOSE_WAIT = Duration.ofSeconds(1);
 
   private final RequestEngine engine;
+  private final int maxEmptyPartitions;
   private final Map<TableName, LoadPublisher> publishers = new ConcurrentHashMap<>();
 
-  public AutoResizeRegistry(RequestEngine engine) {
+  public AutoResizeRegistry(RequestEngine engine, int maxEmptyPartitions) {
+    this.maxEmptyPartitions = maxEmptyPartitions;
     this.engine = engine;
   }
 
@@ -69,6 +71,7 @@ public final class AutoResizeRegistry {
         new LoadPublisher(
             new LiveResizableTable(work, settings, engine.threads()),
             configured,
+            maxEmptyPartitions,
             engine.policies(name.toString()).meters());
     publisher.start();
     LoadPublisher earlier = publishers.put(name, publisher);

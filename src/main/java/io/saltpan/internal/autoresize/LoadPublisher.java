@@ -1,6 +1,5 @@
 package io.saltpan.internal.autoresize;
 
-import com.datastax.oss.driver.api.core.DriverException;
 import com.datastax.oss.driver.api.core.uuid.Uuids;
 import io.saltpan.AutoResize;
 import io.saltpan.SaltpanException;
@@ -10,7 +9,9 @@ import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.concurrent.ThreadPools;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.load.KeyRates;
 import io.saltpan.internal.metrics.Meters;
+import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -41,24 +42,36 @@ final class LoadPublisher {
 
   private static final int SAVES_PER_SHRINK = 16;
 
+  /** Where every instance is refused, they take turns no more often than this. */
+  private static final int LOOKS_PER_TURN = 60;
+
   private final Table table;
   private final AutoResize settings;
   private final Set<Key> configured;
   private final LoadTable rows;
   private final LiveResizableTable resizable;
   private final DecisionLog log;
+  private final BucketLimit limit;
   private final Duration interval;
+  private final Duration reportLife;
   private volatile LoadTable.Publisher self;
   private volatile boolean stopped;
 
   /** Null unless this instance decides. */
   private volatile @Nullable AutoResizer deciding;
 
+  /** The most buckets that {@link #deciding} gives a key. */
+  private int maxBuckets;
+
   // In epoch milliseconds.
   private long savedAt;
   private long steppedBackAt;
 
-  LoadPublisher(LiveResizableTable resizable, Set<Key> configured, Meters.OfTable meters) {
+  LoadPublisher(
+      LiveResizableTable resizable,
+      Set<Key> configured,
+      int maxEmptyPartitions,
+      Meters.OfTable meters) {
     this.table = resizable.work().table();
     this.settings = resizable.settings();
     this.configured = configured;
@@ -68,6 +81,8 @@ final class LoadPublisher {
     Duration share = table.layout().settings().lease().dividedBy(LOOKS_PER_LEASE);
     this.interval =
         Collections.max(List.of(MIN_INTERVAL, Collections.min(List.of(share, MAX_INTERVAL))));
+    this.reportLife = Collections.max(List.of(MIN_LIFE, interval.multipliedBy(INTERVALS_TO_LIVE)));
+    this.limit = new BucketLimit(table, maxEmptyPartitions);
     this.self = new LoadTable.Publisher(settings.reportsOnly(), Uuids.timeBased());
   }
 
@@ -92,6 +107,9 @@ final class LoadPublisher {
   /** Whether it already does what opening a table with these settings asks for. */
   boolean isFor(Table other, AutoResize otherSettings, Set<Key> otherConfigured) {
     return table.catalog().equals(other.catalog())
+        // What an open's sample of the rows has shown stays with its handle.
+        && table.bounds().knowsLatestRow(table.layout())
+            == other.bounds().knowsLatestRow(table.layout())
         && settings.equals(otherSettings)
         && configured.equals(otherConfigured);
   }
@@ -124,12 +142,9 @@ final class LoadPublisher {
           try {
             task.run();
             succeeded = true;
-          } catch (DriverException | SaltpanException | IllegalArgumentException e) {
+          } catch (RuntimeException e) {
             if (healthy && !stopped) {
-              LOG.warn(
-                  "{}: autoResize waits after {}",
-                  table.name(),
-                  e instanceof DriverException ? e.getClass().getSimpleName() : e.getMessage());
+              LOG.warn("{}: autoResize waits after {}", table.name(), describe(e));
             }
           } finally {
             repeat(
@@ -147,16 +162,28 @@ final class LoadPublisher {
         });
   }
 
+  /** Only Saltpan's own messages are known to hold no key. */
+  private static String describe(RuntimeException error) {
+    return error instanceof SaltpanException || error instanceof IllegalArgumentException
+        ? String.valueOf(error.getMessage())
+        : error.getClass().getSimpleName();
+  }
+
   private void publish() {
     TableCatalog catalog = table.catalog();
     LoadReport report =
         new LoadReport(
             catalog.writes().endWindow(), catalog.writes().recent(), catalog.reads().recent());
-    if (catalog.schema().problem() == null) {
-      rows.publish(
-          self,
-          report,
-          Collections.max(List.of(MIN_LIFE, interval.multipliedBy(INTERVALS_TO_LIVE))));
+    if (catalog.schema().problem() != null) {
+      return;
+    }
+    try {
+      rows.publish(self, report, reportLife);
+    } catch (SaltpanException e) {
+      if (stopped || !ServerRefusal.isMissingTable(e)) {
+        throw e;
+      }
+      rows.createIfMissing();
     }
   }
 
@@ -165,29 +192,81 @@ final class LoadPublisher {
       stopDeciding();
       return;
     }
-    AutoResizer current = deciding;
-    if (current == null) {
-      current = new AutoResizer(resizable, settings, configured, log, Clocks.SYSTEM);
-      rows.history().ifPresent(current.peaks()::addAll);
-      deciding = current;
-      LOG.info("{}: this instance now makes the decisions of autoResize.", table.name());
+    requireClocksToAgree();
+    KeyRates load = rows.sumOfReports(Set.of()).latest();
+    AutoResizer current = decider();
+    try {
+      decide(current, load);
+    } catch (RuntimeException e) {
+      if (!stopped && !LayoutEditor.isTransient(e)) {
+        stepBack();
+      }
+      throw e;
+    } finally {
+      // The look may have begun a move after stop() had ended the last one.
+      if (stopped) {
+        current.mover().stop();
+      }
     }
-    current.look(rows.sumOfReports(Set.of()).latest());
+  }
+
+  /**
+   * A resize relies on the clocks, and no person checks them before an automatic one. With a wrong
+   * clock the decider could take live periods for expired, and a writer would be refused.
+   */
+  private void requireClocksToAgree() {
+    Duration error = rows.largestClockError(reportLife);
+    if (error.compareTo(table.layout().settings().skew()) > 0) {
+      throw new SaltpanException(
+          "%s: an instance's clock is at least %d ms from the server's, which is more than max-clock-skew."
+              .formatted(table.name(), error.toMillis()));
+    }
+  }
+
+  private void decide(AutoResizer current, KeyRates load) {
+    current.look(load);
     saveIfDue(current.peaks());
+    if (current.mover().wasRefused()) {
+      stepBack();
+    }
+    if (!table.layout().automatic().watched() && table.layout().format() == Layout.Format.CURRENT) {
+      long now = System.currentTimeMillis();
+      resizable.update(
+          latest -> latest.withAutomatic(latest.automatic().watching(latest.baseRanges(), now)));
+    }
+  }
+
+  /** The running decider, or a new one if there is none or the table now allows fewer buckets. */
+  private AutoResizer decider() {
+    AutoResize limited = limit.applyTo(settings);
+    AutoResizer current = deciding;
+    if (current != null && limited.maxBuckets() >= maxBuckets) {
+      return current;
+    }
+    stopDeciding();
+    current = new AutoResizer(resizable, limited, configured, log, Clocks.SYSTEM);
+    rows.history().ifPresent(current.peaks()::addAll);
+    deciding = current;
+    maxBuckets = limited.maxBuckets();
+    LOG.info("{}: this instance now makes the decisions of autoResize.", table.name());
+    if (maxBuckets < settings.maxBuckets()) {
+      LOG.warn(
+          "{}: autoResize gives a key at most {} buckets, or its reads could pass max-empty-partitions. For more, run indexPeriods(), raise that limit, or lower maxAhead or shrink-after.",
+          table.name(),
+          maxBuckets);
+    }
+    return current;
+  }
+
+  /** Lets the next instance decide, whose role or settings may allow what this one was refused. */
+  private void stepBack() {
     long now = System.currentTimeMillis();
-    if (stopped) {
-      stopDeciding();
-    } else if (current.mover().wasRefused()
-        && now - steppedBackAt >= settings.shrinkAfter().toMillis()) {
-      // An instance whose role may not resize must not keep the others from it.
+    long turn = Math.min(settings.shrinkAfter().toMillis(), LOOKS_PER_TURN * interval.toMillis());
+    if (now - steppedBackAt >= turn) {
       steppedBackAt = now;
       withdraw();
       self = new LoadTable.Publisher(settings.reportsOnly(), Uuids.timeBased());
       stopDeciding();
-    } else if (!table.layout().automatic().watched()
-        && table.layout().format() == Layout.Format.CURRENT) {
-      resizable.update(
-          latest -> latest.withAutomatic(latest.automatic().watching(latest.baseRanges(), now)));
     }
   }
 

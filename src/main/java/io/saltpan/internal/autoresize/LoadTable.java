@@ -11,7 +11,9 @@ import com.datastax.oss.driver.api.core.cql.AsyncResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodecs;
+import com.datastax.oss.driver.api.core.uuid.Uuids;
 import io.saltpan.SaltpanException;
+import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.schema.ServerRefusal;
@@ -27,6 +29,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Runs the CQL on one table's partition of {@code saltpan_load}, which is a stored format: see
@@ -98,6 +101,28 @@ public final class LoadTable {
             .toList());
   }
 
+  /**
+   * How far the clock of any instance that publishes is, at least, from the server's. A report has
+   * its instance's time as its timestamp, and what is left of its TTL shows its age.
+   *
+   * @param life the TTL that reports are written with
+   */
+  Duration largestClockError(Duration life) {
+    long largest = 0;
+    for (Row row :
+        read(
+            "SELECT WRITETIME(report), TTL(report), now() FROM %s WHERE table_id = ? LIMIT "
+                + MAX_INSTANCES)) {
+      if (!row.isNull(1)) {
+        long age = TimeUnit.SECONDS.toMillis(Lifetime.seconds(life) - (long) row.getInt(1));
+        long arrived = Uuids.unixTimestamp(requireNonNull(row.getUuid(2))) - age;
+        largest = Math.max(largest, Math.abs(row.getLong(0) / 1000 - arrived));
+      }
+    }
+    // A report may take until its timeout to arrive, and TTLs count whole seconds.
+    return Duration.ofMillis(largest).minus(TIMEOUT).minusSeconds(1);
+  }
+
   void saveHistory(ByteBuffer history, Duration life) {
     write(
         "UPDATE %s USING TTL ? SET history = ? WHERE table_id = ?",
@@ -127,6 +152,7 @@ public final class LoadTable {
             .setRoutingKey(TypeCodecs.UUID.encode(tableId, ProtocolVersion.V4))
             .setPageSize(REPORTS_PER_PAGE)
             .setTimeout(TIMEOUT)
+            .setQueryTimestamp(Clocks.SYSTEM.micros())
             .setIdempotent(true);
     try {
       // The driver's blocking call would ignore the interrupt that closing sends.

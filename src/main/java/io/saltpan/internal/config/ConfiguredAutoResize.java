@@ -8,6 +8,8 @@ import java.util.Optional;
 
 /** Reads a table's section {@code auto-resize}. */
 final class ConfiguredAutoResize {
+  static final String SECTION = "auto-resize";
+
   private static final List<String> NAMES =
       List.of(
           "enabled",

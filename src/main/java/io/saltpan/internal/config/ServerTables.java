@@ -44,7 +44,7 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
     return matched;
   }
 
-  /** Unquoted, {@code keyspace.table} is a section within a section. No setting is a section. */
+  /** Unquoted, {@code keyspace.table} is a section within a section. So is one setting. */
   private boolean isKeyspace(String name, ConfigSetting entry) {
     if (name.contains(".") || !(entry.value() instanceof ConfigObject inside)) {
       return false;
@@ -54,6 +54,7 @@ record ServerTables(List<TableName> tables, Optional<String> keyspace) {
                 table ->
                     inside.keySet().stream().anyMatch(child -> means(name + "." + child, table)))
         || (named(name).isEmpty()
+            && !inside.containsKey(ConfiguredAutoResize.SECTION)
             && inside.values().stream()
                 .allMatch(child -> child instanceof ConfigObject || child.unwrapped() == null));
   }

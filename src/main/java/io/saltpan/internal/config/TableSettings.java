@@ -55,7 +55,7 @@ public final class TableSettings {
           "ttl",
           "one-row-per-instant",
           "period-index",
-          "auto-resize");
+          ConfiguredAutoResize.SECTION);
   private static final List<String> ALL =
       Stream.of(SHARED, SALT, PERIOD, OTHER).flatMap(List::stream).toList();
 
@@ -80,7 +80,7 @@ public final class TableSettings {
     boolean onePerInstant =
         section.find("one-row-per-instant").filter(ConfigSetting::flag).isPresent();
     AutoResize autoResize =
-        section.find("auto-resize").flatMap(ConfiguredAutoResize::read).orElse(null);
+        section.find(ConfiguredAutoResize.SECTION).flatMap(ConfiguredAutoResize::read).orElse(null);
     this.handle = new HandleSettings(cacheFor, onePerInstant, fixedLayout, autoResize, options());
   }
 

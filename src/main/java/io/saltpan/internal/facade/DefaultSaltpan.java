@@ -72,7 +72,7 @@ final class DefaultSaltpan implements Saltpan {
             cache::written);
     this.scores =
         new ScoreRegistry(new ScoreRegistry.AddServices(engine, writer, rankings, counters));
-    this.autoResizes = new AutoResizeRegistry(engine);
+    this.autoResizes = new AutoResizeRegistry(engine, settings.maxEmptyPartitions());
     this.opener =
         new TableOpener(
             engine, settings.clock(), settings.lease(), settings.clockSkew(), this::forget);

@@ -55,6 +55,11 @@ public final class WriteOperation {
   private volatile boolean sent;
   private boolean defaultTtlChecked;
 
+  /** Whether it is a logged batch that would be too large if it were written to two ranges. */
+  private volatile boolean large;
+
+  private volatile boolean cancelFailed;
+
   /** The layout under which a write with a condition was placed. */
   private @Nullable Layout conditionLayout;
 
@@ -148,6 +153,9 @@ public final class WriteOperation {
     for (Write write : writes) {
       Table table = write.table();
       Layout layout = layoutOf(table, leases);
+      if (isRestrictedByAutomaticResize(write, layout)) {
+        return cancelResize(table, layout);
+      }
       LayoutEdit edit = editFor(write, layout);
       if (edit != null) {
         return channel.awaitWithoutDeadline(table.catalog().edit(edit));
@@ -167,10 +175,6 @@ public final class WriteOperation {
   }
 
   private @Nullable LayoutEdit editFor(Write write, Layout layout) {
-    ResizeState resize = layout.resize();
-    if (resize != null && givesWay(resize, write) && layout.isMoving(write.key(), write.period())) {
-      return new LayoutEdit.CancelResize(resize.firstBucket());
-    }
     Lifetime lifetime = write.change().lifetime();
     if (lifetime != null) {
       return write.table().bounds().wideningFor(write.rows().fixed(), lifetime.endsBy(), layout);
@@ -191,10 +195,28 @@ public final class WriteOperation {
   }
 
   /** An automatic resize began without knowing of such writes, and must not make them fail. */
-  private boolean givesWay(ResizeState resize, Write write) {
-    return resize.automatic()
+  private boolean isRestrictedByAutomaticResize(Write write, Layout layout) {
+    ResizeState resize = layout.resize();
+    return resize != null
+        && resize.automatic()
         && resize.canBeCancelled()
-        && (write.change().condition() != null || (timestampGiven && resize.copies()));
+        && !cancelFailed
+        && (write.change().condition() != null || large || (timestampGiven && resize.copies()))
+        && layout.isMoving(write.key(), write.period());
+  }
+
+  /** If that fails, as for a role that may not, the resize may well allow the write anyway. */
+  private CompletableFuture<?> cancelResize(Table table, Layout layout) {
+    LayoutEdit cancel = new LayoutEdit.CancelResize(layout.requireResize().firstBucket());
+    return channel.awaitWithoutDeadline(
+        table
+            .catalog()
+            .edit(cancel)
+            .exceptionally(
+                error -> {
+                  cancelFailed = true;
+                  return null;
+                }));
   }
 
   /**
@@ -320,8 +342,15 @@ public final class WriteOperation {
       }
     }
     if (logged) {
-      if (BatchLimits.isOverHalf(first)) {
+      if (!large && BatchLimits.isOverHalf(first)) {
+        large = true;
         noteEventually(Note.LARGE_BATCHES);
+        // Its size is known only now, with a ranking's statements.
+        if (writes.stream()
+            .anyMatch(
+                write -> isRestrictedByAutomaticResize(write, layoutOf(write.table(), leases)))) {
+          return attemptUnderLeases();
+        }
       }
       BatchLimits.check(first, tables);
     }
