@@ -76,7 +76,7 @@ class AutoResizeSetupTest {
                           Instances.quick(SESSION).config(config).metrics(chat.meters).build()))
                   .open();
 
-      open.apply(off);
+      var unused = open.apply(off);
       chat.write(open.apply(on), "viral", 20);
 
       chat.awaitDecision("report-only");

@@ -16,12 +16,16 @@ record BucketLimit(Table table, int maxEmptyPartitions) {
   AutoResize applyTo(AutoResize settings) {
     Layout layout = table.layout();
     Timeline timeline = table.timeline();
-    if (!timeline.hasPeriods() || table.periodIndex().isUsable(layout)) {
+    if (!timeline.hasPeriods()) {
       return settings;
     }
     long now = timeline.currentPeriod();
     long ahead = table.bounds().lastPeriod(layout) - now;
     long cool = timeline.periodAt(timeline.now() + 2 * settings.shrinkAfter().toMillis()) - now;
+    if (table.bounds().needsIndex(new Timeline.PeriodRange(now, now + ahead + cool), layout)) {
+      // Reads skip the empty periods.
+      return settings;
+    }
     // Half of the limit is left for the key's other periods.
     long most = Long.highestOneBit(maxEmptyPartitions / 2 / (ahead + cool + 1));
     return most < settings.maxBuckets()
