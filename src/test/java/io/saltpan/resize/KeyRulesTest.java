@@ -18,6 +18,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.Job;
+import io.saltpan.Page;
 import io.saltpan.Ranking;
 import io.saltpan.Resize;
 import io.saltpan.Saltpan;
@@ -27,6 +28,7 @@ import io.saltpan.testing.Instances;
 import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Resizing.Crash;
 import io.saltpan.testing.Resizing.Item;
+import io.saltpan.testing.ScanProgress;
 import io.saltpan.testing.Twin;
 import java.time.Duration;
 import java.time.Instant;
@@ -175,6 +177,27 @@ class KeyRulesTest {
     putToday(twin, table.with(at(Instant.EPOCH)));
     assertThat(bucketsOfToday(twin)).isEqualTo(range(1, 4));
     assertThat(table.query("ERROR").stream()).isEqualTo(twin.select("level = 'ERROR'"));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void cursorsAndSplitsOutliveAKeysWayOutAndBack() {
+    Twin<Event> twin = events();
+    BucketedTable<Event> table = daily(twin).open();
+    putToday(twin, table);
+    List<Event> before = twin.select("level = 'ERROR'");
+    Page<Event> page = table.query("ERROR").reversed().first(10);
+    ScanProgress<Event> scan =
+        new ScanProgress<Event>(table.scan().splits(2)).advance(table.scan(), 5);
+
+    table.resize(4).forKey("ERROR").run();
+    table.resize(1).forKey("ERROR").fromNextPeriod().run();
+    clock.advance(DAY);
+    putToday(twin, table);
+
+    assertThat(table.query("ERROR").reversed().after(page.nextCursor().orElseThrow()).stream())
+        .isEqualTo(twin.select("level = 'ERROR' ORDER BY at ASC, id ASC").subList(10, 120));
+    assertThat(scan.withStreamedRest(table.scan())).containsAll(before).doesNotHaveDuplicates();
   }
 
   @Test

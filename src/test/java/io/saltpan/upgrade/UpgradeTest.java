@@ -7,13 +7,16 @@ import static io.saltpan.upgrade.ReleasedLogs.ERRORS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.saltpan.BucketedTable;
 import io.saltpan.Ranking;
+import io.saltpan.Resize;
 import io.saltpan.RowMovingException;
 import io.saltpan.Saltpan;
 import io.saltpan.Update;
@@ -28,6 +31,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assumptions;
@@ -88,6 +93,43 @@ class UpgradeTest {
         .isEqualTo(ERRORS);
     assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
     assertThat(scan.finishInPages(logs.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
+  }
+
+  @Test
+  void inFormatOneNothingChangesByItselfOrWithoutACopy() {
+    ReleasedData.restore(List.of("retained"));
+    ReleasedLogs stored = ReleasedLogs.RETAINED;
+    SimpleMeterRegistry meters = new SimpleMeterRegistry();
+    Saltpan pan = instances.closing(ReleasedData.builder(SESSION).metrics(meters).build());
+    BucketedTable<Log> logs = stored.describe(pan).autoResize(1, 8).open();
+    AtomicInteger ids = new AtomicInteger();
+    Consumer<String> writeUntil =
+        reason ->
+            await()
+                .atMost(Duration.ofMinutes(1))
+                .pollInterval(Duration.ofMillis(20))
+                .until(
+                    () -> {
+                      logs.put(new Log("WARN", ReleasedData.NOW, ids.incrementAndGet(), "hot"));
+                      return meters
+                              .find("saltpan.autoresize.decisions")
+                              .tag("reason", reason)
+                              .counter()
+                          != null;
+                    });
+
+    assertRefused(
+        stored.qualifiedName(), logs.resize(8).forKey("WARN").fromNextPeriod()::run, "upgrade()");
+    writeUntil.accept("refused");
+    assertThat(formatOf("retained")).isOne();
+
+    logs.upgrade();
+    writeUntil.accept("hot");
+
+    logs.pendingResize().ifPresent(Resize::run);
+    assertThat(logs.inspect("WARN").buckets()).hasSize(8);
+    assertThat(logs.query("WARN").count()).isEqualTo(ids.get());
+    assertThat(logs.query("ERROR").stream()).isEqualTo(ERRORS);
   }
 
   @Test
