@@ -126,7 +126,7 @@ final class PacedWriter extends ChildJvm {
             () -> {
               open.acquireUninterruptibly();
               int id = round.addAndGet(WRITERS);
-              var reported =
+              var unusedRound =
                   CompletableFuture.completedFuture(load.rowsOf(id))
                       .thenCompose(rows -> writeAndRead(table, rows))
                       .whenComplete(
