@@ -46,10 +46,10 @@ class HeatSimulationTest {
     Set<Key> lasting = new HashSet<>();
     for (int i = 0; i < 50; i++) {
       long start = VirtualTime.START + MINUTE;
-      Heat step = new Heat(Heat.someKey(random), Heat.Shape.STEP, start + 150 * i, 20 * MINUTE, 5);
+      Heat step = new Heat(Heat.someKey(random), Heat.Shape.STEP, start + 150L * i, 20 * MINUTE, 5);
       lasting.add(step.key());
       heats.add(step);
-      heats.add(new Heat(Heat.someKey(random), Heat.Shape.SPIKE, start + 700 * i, 9_999, 100));
+      heats.add(new Heat(Heat.someKey(random), Heat.Shape.SPIKE, start + 700L * i, 9_999, 100));
     }
     heats.sort(Comparator.comparingLong(Heat::start));
 
