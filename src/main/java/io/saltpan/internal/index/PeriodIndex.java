@@ -16,6 +16,7 @@ import io.saltpan.internal.request.Request;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableSchema;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -45,6 +46,9 @@ import org.jspecify.annotations.Nullable;
  * <p><b>An emptied index</b> is noticed by the {@link IndexCheck}. Reads then do without it.
  */
 public final class PeriodIndex {
+  /** Less than a TRUNCATE takes, which flushes and snapshots the table. */
+  private static final long SAME_MOMENT_NANOS = Duration.ofMillis(5).toNanos();
+
   private static final int MAX_BUSY_KEYS = 1024;
 
   private final IndexTable table;
@@ -90,16 +94,45 @@ public final class PeriodIndex {
   /**
    * Sends requests, some of which are for the index. There are no answers if the index has lost
    * entries, and the caller then has to plan again without it.
+   *
+   * <p>The index is checked beside the requests, which saves a round trip, and again afterwards if
+   * they were slow. So only a read at the very moment of a TRUNCATE can miss rows.
    */
   public CompletableFuture<Optional<List<AsyncResultSet>>> send(
       StoredIndex index, List<? extends Request> requests, Call call) {
+    long start = System.nanoTime();
+    CompletableFuture<Boolean> beside = check.isIntact(index.id(), call.session());
+    return send(
+        index,
+        requests,
+        call,
+        () ->
+            System.nanoTime() - start < SAME_MOMENT_NANOS
+                ? beside
+                : check.isIntact(index.id(), call.session()));
+  }
+
+  /**
+   * As {@link #send}, but always checked afterwards, since the rows that a delete missed would
+   * stay.
+   */
+  public CompletableFuture<Optional<List<AsyncResultSet>>> sendForDelete(
+      StoredIndex index, List<? extends Request> requests, Call call) {
+    return send(index, requests, call, () -> check.isIntact(index.id(), call.session()));
+  }
+
+  private CompletableFuture<Optional<List<AsyncResultSet>>> send(
+      StoredIndex index,
+      List<? extends Request> requests,
+      Call call,
+      Supplier<CompletableFuture<Boolean>> isIntact) {
     return call.send(requests)
-        .thenCompose(answers -> ifIntact(index, call, () -> answers))
+        .thenCompose(answers -> ifIntact(isIntact.get(), call, () -> answers))
         .exceptionallyCompose(
             error ->
                 ServerRefusal.isMissingTable(Futures.unwrap(error))
                     ? ifIntact(
-                        index,
+                        check.isIntact(index.id(), call.session()),
                         call,
                         () -> {
                           throw Futures.unchecked(Futures.unwrap(error));
@@ -107,10 +140,9 @@ public final class PeriodIndex {
                     : failedFuture(error));
   }
 
-  private CompletableFuture<Optional<List<AsyncResultSet>>> ifIntact(
-      StoredIndex index, Call call, Supplier<List<AsyncResultSet>> answers) {
-    return call.awaitShared(
-            check.isIntact(index.id(), call.session()), "the check of the period index")
+  private static CompletableFuture<Optional<List<AsyncResultSet>>> ifIntact(
+      CompletableFuture<Boolean> isIntact, Call call, Supplier<List<AsyncResultSet>> answers) {
+    return call.awaitShared(isIntact, "the check of the period index")
         .thenApply(intact -> intact ? Optional.of(answers.get()) : Optional.empty());
   }
 

@@ -191,7 +191,7 @@ public final class DeleteAll {
 
   /** An entry that a delete missed would keep its rows for ever, so all replicas are asked. */
   private CompletableFuture<List<AsyncResultSet>> ask(StoredIndex stored, List<Request> requests) {
-    return call.onAllReplicas(part -> table.periodIndex().send(stored, requests, part))
+    return call.onAllReplicas(part -> table.periodIndex().sendForDelete(stored, requests, part))
         .handle(
             (answers, wrapped) -> {
               if (wrapped == null && answers.isPresent()) {
