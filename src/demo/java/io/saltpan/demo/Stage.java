@@ -1,8 +1,12 @@
 package io.saltpan.demo;
 
 import static com.datastax.oss.driver.api.core.config.DefaultDriverOption.REQUEST_TIMEOUT;
+import static org.awaitility.Awaitility.await;
 
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverException;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
+import com.datastax.oss.driver.api.core.metadata.Node;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
 import java.time.Duration;
@@ -10,6 +14,9 @@ import java.util.List;
 
 /** What the examples share: a keyspace, a Saltpan, the screen and the tally of their checks. */
 final class Stage implements AutoCloseable {
+  /** With one replica, so that spreading a key shows in the nodes' load. */
+  private static final int NODES = 3;
+
   final Screen screen;
   final CqlSession session;
   final Saltpan pan;
@@ -21,7 +28,7 @@ final class Stage implements AutoCloseable {
   Stage(Screen screen) {
     this.screen = screen;
     screen.say("Waiting for Cassandra...");
-    Cassandra cassandra = Cassandra.shared();
+    Cassandra cassandra = Cassandra.shared(NODES);
     session =
         cassandra
             // A node that has just started is slow.
@@ -41,7 +48,26 @@ final class Stage implements AutoCloseable {
   /** Creates a table and shows its CQL. */
   void create(String cql) {
     screen.block(cql);
+    createOnEveryNode(session, cql);
+  }
+
+  /** The driver's own wait for a new table can end before every node has it. */
+  static void createOnEveryNode(CqlSession session, String cql) {
     session.execute(cql);
+    String table = cql.strip().split("[\\s(]+", 4)[2];
+    for (Node node : session.getMetadata().getNodes().values()) {
+      if (node.getOpenConnections() > 0) {
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .pollDelay(Duration.ZERO)
+            .ignoreExceptionsInstanceOf(DriverException.class)
+            .untilAsserted(
+                () ->
+                    session.execute(
+                        SimpleStatement.newInstance("SELECT * FROM " + table + " LIMIT 1")
+                            .setNode(node)));
+      }
+    }
   }
 
   /** Checks that Saltpan gave the same rows as the twin, in the same order. */

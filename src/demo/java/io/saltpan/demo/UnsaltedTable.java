@@ -31,7 +31,7 @@ final class UnsaltedTable<T extends Record> {
     this.table = original + "_twin";
     this.type = type;
     this.fields = type.getRecordComponents();
-    session.execute("CREATE TABLE " + table + " " + definition);
+    Stage.createOnEveryNode(session, "CREATE TABLE " + table + " " + definition);
     String columns =
         Arrays.stream(fields).map(UnsaltedTable::column).collect(Collectors.joining(", "));
     String markers = String.join(", ", Collections.nCopies(fields.length, "?"));

@@ -37,16 +37,24 @@ public final class Cassandra {
   }
 
   /** Starts or finds the server on first use, and cleans up when the JVM exits. */
-  public static synchronized Cassandra shared() {
+  public static Cassandra shared() {
+    return shared(1);
+  }
+
+  /**
+   * As {@link #shared()}, but if this is the first use and there is no cluster, it starts several
+   * nodes.
+   */
+  public static synchronized Cassandra shared(int nodes) {
     if (shared == null) {
       String existing = System.getProperty("saltpan.cassandra", "");
-      shared = existing.isBlank() ? startNode() : join(existing);
+      shared = existing.isBlank() ? start(nodes) : join(existing);
     }
     return shared;
   }
 
-  private static Cassandra startNode() {
-    LocalCluster cluster = LocalCluster.startDisposableNode(Map.of());
+  private static Cassandra start(int nodes) {
+    LocalCluster cluster = LocalCluster.startDisposable(Map.of(), nodes);
     Cassandra cassandra = new Cassandra(cluster.firstDataCentre());
     atExit(
         () -> {

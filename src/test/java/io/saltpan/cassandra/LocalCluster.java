@@ -44,9 +44,9 @@ public final class LocalCluster implements AutoCloseable {
     }
   }
 
-  /** One node that is never restarted, and is the quicker for it. */
-  static LocalCluster startDisposableNode(Map<String, String> settings) {
-    return start(Durability.DISPOSABLE, settings, Member.ring(1));
+  /** Nodes that are never restarted, and are the quicker for it. */
+  static LocalCluster startDisposable(Map<String, String> settings, int nodes) {
+    return start(Durability.DISPOSABLE, settings, Member.ring(nodes));
   }
 
   /** Nodes count from 0, through the data centres in order. */

@@ -64,7 +64,7 @@ class LocalClusterTest {
     private Owner() {}
 
     public static void main(String[] args) throws IOException {
-      try (LocalCluster cluster = LocalCluster.startDisposableNode(Map.of())) {
+      try (LocalCluster cluster = LocalCluster.startDisposable(Map.of(), 1)) {
         cluster.node(0).freeze();
         System.out.println(cluster.node(0).folder());
         System.in.readAllBytes();

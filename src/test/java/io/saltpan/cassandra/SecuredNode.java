@@ -34,7 +34,7 @@ public final class SecuredNode implements AutoCloseable {
     if (supportsMasks()) {
       yaml.put("dynamic_data_masking_enabled", "true");
     }
-    cluster = LocalCluster.startDisposableNode(yaml);
+    cluster = LocalCluster.startDisposable(yaml, 1);
     // The node creates its superuser a moment after it starts to serve.
     AtomicReference<CqlSession> session = new AtomicReference<>();
     cluster.node(0).await("accept its superuser", () -> tryToConnect(session));
