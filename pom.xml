@@ -92,6 +92,21 @@
     </dependency>
 
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>3.5.16</version>
+      <optional>true</optional>
+    </dependency>
+
+    <!-- The command line's jar has this and slf4j-simple. The library has neither. -->
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+      <scope>test</scope>
+    </dependency>
+
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <version>5.14.5</version>
@@ -128,9 +143,21 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot</artifactId>
-      <version>3.5.16</version>
+      <groupId>org.reactivestreams</groupId>
+      <artifactId>reactive-streams-tck-flow</artifactId>
+      <version>1.0.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-cassandra</artifactId>
+      <version>4.5.13</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+      <version>3.7.19</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -247,10 +274,22 @@
               <goal>run</goal>
             </goals>
           </execution>
+          <execution>
+            <id>cli-jar</id>
+            <phase>package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target combine.self="override">
+                <ant antfile="${project.basedir}/src/cli/jar.xml" inheritRefs="true"/>
+              </target>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
 
-      <!-- The demo and the benchmarks compile with the tests: checked alike, and kept out of the jar. -->
+      <!-- The command line, the demo and the benchmarks compile with the tests: checked alike, and kept out of the jar. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
@@ -263,6 +302,7 @@
             </goals>
             <configuration>
               <sources>
+                <source>src/cli/java</source>
                 <source>src/demo/java</source>
                 <source>src/jmh/java</source>
               </sources>
@@ -319,6 +359,25 @@
                   <version>${driver-mapper.version}</version>
                 </path>
               </annotationProcessorPaths>
+            </configuration>
+          </execution>
+          <!-- The command line by itself, for its jar: with NullAway, and even if tests are skipped. -->
+          <execution>
+            <id>cli</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>testCompile</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/cli/java</root>
+              </compileSourceRoots>
+              <outputDirectory>${project.build.directory}/cli/classes</outputDirectory>
+              <generatedTestSourcesDirectory>${project.build.directory}/cli/generated</generatedTestSourcesDirectory>
+              <compilerArgs combine.children="append">
+                <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine</arg>
+              </compilerArgs>
             </configuration>
           </execution>
 
@@ -434,6 +493,20 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
+      </plugin>
+
+      <!-- Runs the tests named *IT, which need the packaged command line. -->
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
 
       <plugin>

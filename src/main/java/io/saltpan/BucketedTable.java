@@ -64,6 +64,12 @@ public interface BucketedTable<T> {
   /** Selects the rows of every key. */
   Scan<T> scan();
 
+  /** The table's counts by key and period, its side tables, and any resize under way. Blocks. */
+  TableLayout layout();
+
+  /** Says which partition holds the row with this primary key. It does not read the row. */
+  RowLocation locate(Object... primaryKey);
+
   /** As {@link Query#inspect}, for up to a million rows of a key. */
   Inspection inspect(Object... key);
 

@@ -2,6 +2,7 @@ package io.saltpan;
 
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
@@ -75,6 +76,13 @@ public interface Query<T> {
    * Where too many empty partitions follow a row, it throws {@link SearchLimitException} after it.
    */
   Stream<T> stream();
+
+  /**
+   * As {@link #stream}, without blocking. Each subscriber gets a reading of its own, which starts
+   * as it subscribes and stays one step ahead of its demand. Signals come on the executor, or on
+   * the thread that requests.
+   */
+  Flow.Publisher<T> publisher();
 
   /**
    * Counts the rows in steps, each with a deadline of its own.

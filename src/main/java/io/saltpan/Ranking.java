@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -120,6 +121,12 @@ public interface Ranking<T> {
    */
   Job rebuild();
 
+  /** As {@link BucketedTable#layout}. */
+  TableLayout layout();
+
+  /** As {@link BucketedTable#locate}. */
+  RowLocation locate(Object... primaryKey);
+
   /** As {@link BucketedTable#inspect}. */
   Inspection inspect(Object... key);
 
@@ -181,6 +188,9 @@ public interface Ranking<T> {
      * fetching.
      */
     Stream<T> stream();
+
+    /** As {@link #stream}, without blocking: see {@link Query#publisher}. */
+    Flow.Publisher<T> publisher();
 
     /**
      * Counts the members in steps, each with a deadline of its own. A row without a score is not

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.Test;
 /** Holds src/main to the structure that docs/architecture.md describes. */
 class ArchitectureTest {
   private static final String API = "io.saltpan";
+  private static final String SPRING = API + ".spring";
   private static final String INTERNAL = API + ".internal.";
 
   /** Each internal package, and those that it may use besides the public one. */
@@ -52,7 +53,7 @@ class ArchitectureTest {
       ranking: cache catalog concurrent cql job layout mapping merge metrics read request resize scan schema table tally write
       counter: catalog concurrent layout mapping merge period read request schema table write
       score: catalog concurrent counter cql layout merge metrics ranking read request schema table write
-      inspect: concurrent cql index layout merge period read request schema table
+      inspect: catalog concurrent cql index layout mapping merge period read request resize schema table
       config: concurrent layout mapping period request schema table write
       facade: autoresize cache catalog concurrent config counter cql inspect job layout load mapping merge metrics period ranking read request resize schema score split table write
       """;
@@ -76,7 +77,10 @@ class ArchitectureTest {
 
   @Test
   void everyPackageHasItsPlace() {
-    assertThat(packages().map(JavaPackage::getName).filter(name -> !name.equals(API)))
+    assertThat(
+            packages()
+                .map(JavaPackage::getName)
+                .filter(name -> !name.equals(API) && !name.equals(SPRING)))
         .containsExactlyInAnyOrderElementsOf(
             allowed().keySet().stream().map(INTERNAL::concat).toList());
   }
@@ -112,8 +116,9 @@ class ArchitectureTest {
       return true;
     }
     // The public package only creates these, and shows none of them.
-    return from.equals(API)
-        ? Set.of("SaltpanBuilder", "PatternLabel", "EpochFormat").contains(target.getSimpleName())
+    return !from.startsWith(INTERNAL)
+        ? Set.of("SaltpanBuilder", "PatternLabel", "EpochFormat", "LayoutText")
+            .contains(target.getSimpleName())
         : allowed.get(from.substring(INTERNAL.length())).contains(to.substring(INTERNAL.length()));
   }
 
@@ -140,6 +145,17 @@ class ArchitectureTest {
                     Collectors.mapping(JavaClass::getName, Collectors.toList())));
 
     assertThat(byName.values()).allSatisfy(types -> assertThat(types).hasSize(1));
+  }
+
+  @Test
+  void onlyTheAutoConfigurationUsesSpring() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(SPRING)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.springframework..")
+        .check(MAIN);
   }
 
   @Test

@@ -5,11 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.datastax.oss.driver.api.core.CqlSession;
-import com.typesafe.config.Config;
-import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
+import io.saltpan.spring.SaltpanAutoConfiguration;
 import io.saltpan.testing.Db;
 import java.io.IOException;
 import java.net.URL;
@@ -18,7 +17,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -26,12 +24,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.env.YamlPropertySourceLoader;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.core.env.Environment;
 import org.springframework.core.io.ByteArrayResource;
 
 /** Runs the examples of docs/configuration.md, with the files that it shows. */
@@ -76,18 +70,6 @@ class ConfigurationTest {
     }
   }
 
-  static class SpringGlue {
-    @Bean
-    Saltpan saltpan(CqlSession session, Environment environment) {
-      Map<String, String> settings =
-          Binder.get(environment)
-              .bind("saltpan", Bindable.mapOf(String.class, String.class))
-              .orElse(Map.of());
-      Config config = ConfigFactory.parseMap(settings, "application.yml").atKey("saltpan");
-      return Saltpan.builder(session).config(config).build();
-    }
-  }
-
   @Test
   void applicationYml() throws IOException {
     try (var spring = new AnnotationConfigApplicationContext()) {
@@ -95,7 +77,7 @@ class ConfigurationTest {
           .load("application.yml", new ByteArrayResource(example("yaml").getBytes(UTF_8)))
           .forEach(spring.getEnvironment().getPropertySources()::addLast);
       spring.getBeanFactory().registerSingleton("session", session);
-      spring.register(SpringGlue.class);
+      spring.register(SaltpanAutoConfiguration.class);
       spring.refresh();
 
       assertAsDocumented(spring.getBean(Saltpan.class).table("severity_logs", Log.class).open());

@@ -16,6 +16,7 @@ import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.Clocks;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
@@ -61,11 +62,15 @@ public final class LoadTable {
     this.session = session;
     this.table = table.name();
     this.tableId = table.structure().schema().id();
-    this.name = new TableName(this.table.keyspace(), "saltpan_load");
+    this.name = definitionIn(this.table.keyspace()).name();
+  }
+
+  public static OwnTable definitionIn(String keyspace) {
+    return OwnTable.shared(new TableName(keyspace, "saltpan_load"), COLUMNS, NO_GRACE);
   }
 
   void createIfMissing() {
-    TableCreator.createShared(session, table, name, COLUMNS, NO_GRACE);
+    TableCreator.createIfMissing(session, table, definitionIn(table.keyspace()));
   }
 
   void publish(Publisher publisher, LoadReport report, Duration life) {

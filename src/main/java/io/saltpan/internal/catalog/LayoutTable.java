@@ -22,6 +22,7 @@ import io.saltpan.internal.layout.StoredBounds;
 import io.saltpan.internal.request.FullConsistency;
 import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.schema.NodeRace;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
@@ -54,7 +55,7 @@ public final class LayoutTable implements NoteStore {
   public LayoutTable(CqlSession session, TableName table) {
     this.session = session;
     this.table = table;
-    this.layouts = new TableName(table.keyspace(), "saltpan_layouts");
+    this.layouts = nameIn(table.keyspace());
     this.reads = new QuorumFallback(session, statement -> send(statement, "SELECT"));
     this.writes = new QuorumFallback(session, statement -> send(statement, "MODIFY"));
   }
@@ -88,7 +89,29 @@ public final class LayoutTable implements NoteStore {
   }
 
   public void createIfMissing() {
-    TableCreator.createShared(session, table, layouts, LayoutRow.COLUMNS);
+    TableCreator.createIfMissing(session, table, definitionIn(table.keyspace()));
+  }
+
+  public static OwnTable definitionIn(String keyspace) {
+    return OwnTable.shared(nameIn(keyspace), LayoutRow.COLUMNS);
+  }
+
+  /** The tables of a keyspace that have, or once had, a stored layout. Blocks. */
+  public static List<TableName> tablesIn(CqlSession session, String keyspace) {
+    TableName layouts = nameIn(keyspace);
+    if (!TableCreator.exists(session, layouts)) {
+      return List.of();
+    }
+    return session
+        .execute(
+            SimpleStatement.newInstance("SELECT table_name FROM " + layouts.cql())
+                .setIdempotent(true))
+        .map(row -> new TableName(keyspace, requireNonNull(row.getString(0))))
+        .all();
+  }
+
+  private static TableName nameIn(String keyspace) {
+    return new TableName(keyspace, "saltpan_layouts");
   }
 
   /**
@@ -102,7 +125,7 @@ public final class LayoutTable implements NoteStore {
   /** The CQL that deletes a note, for an error message to quote. */
   public static String deleteCql(TableName table, Note note) {
     return "DELETE notes['%s'] FROM %s WHERE table_name = '%s'"
-        .formatted(note.name(), new TableName(table.keyspace(), "saltpan_layouts"), table.table());
+        .formatted(note.name(), nameIn(table.keyspace()), table.table());
   }
 
   /** The stored layout, whichever table and bucketing it is for. Blocks. */

@@ -21,8 +21,6 @@ import java.util.Set;
 final class ConfiguredKeys {
   private static final List<String> NAMES = List.of("key", "buckets");
   private static final Set<DataType> TEXT = Set.of(DataTypes.TEXT, DataTypes.ASCII);
-  private static final Set<DataType> QUOTED =
-      Set.of(DataTypes.DATE, DataTypes.TIME, DataTypes.INET);
 
   private ConfiguredKeys() {}
 
@@ -67,21 +65,12 @@ final class ConfiguredKeys {
       SuspectText.refuseLookalike(part);
     }
     try {
-      Object value =
-          TEXT.contains(column.type())
-              ? part.verbatim()
-              : codecs.codec(column).parse(literal(part, column));
-      return codecs.encodeKeyPart(column, value);
+      return codecs.encodeKeyPart(column, codecs.parse(column, part.verbatim()));
     } catch (RuntimeException e) {
       // The cause is left out because codecs quote the value in their messages.
       throw part.refuse(
           "is not a valid %s, which is the type of %s. Write it as in CQL."
               .formatted(column.declared(), column));
     }
-  }
-
-  private static String literal(ConfigSetting part, Column column) {
-    String text = part.text();
-    return QUOTED.contains(column.type()) && !text.startsWith("'") ? "'" + text + "'" : text;
   }
 }

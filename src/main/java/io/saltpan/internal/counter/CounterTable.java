@@ -14,6 +14,7 @@ import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
@@ -77,25 +78,22 @@ public final class CounterTable {
       TableCreator.create(
           session,
           name,
-          name,
-          "(%s, %s text, %s %s, PRIMARY KEY ((%s), %2$s)) WITH default_time_to_live = %s AND ID = %s"
-              .formatted(
-                  Column.join(key, column -> column.cql() + " " + column.declared(), ", "),
-                  NAME,
-                  STATE,
-                  STATE_TYPE,
-                  Column.join(key, Column::cql, ", "),
-                  ttl,
-                  UUID.nameUUIDFromBytes(identity.getBytes(UTF_8))));
+          new OwnTable(
+              name,
+              "(%s, %s text, %s %s, PRIMARY KEY ((%s), %2$s)) WITH default_time_to_live = %s AND ID = %s"
+                  .formatted(
+                      Column.join(key, column -> column.cql() + " " + column.declared(), ", "),
+                      NAME,
+                      STATE,
+                      STATE_TYPE,
+                      Column.join(key, Column::cql, ", "),
+                      ttl,
+                      UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)))));
     }
     // Also if another instance has just created it.
     TableCreator.awaitOnEveryNode(session, name);
     TableSchema schema = SchemaReader.read(session, name);
-    if (!describe(schema.clustering()).equals("(" + NAME + " text)")
-        || schema
-            .findColumn(STATE)
-            .filter(column -> column.declared().equals(STATE_TYPE))
-            .isEmpty()) {
+    if (!isOne(schema)) {
       throw name.refuse(
           "it is not a table of counters. Choose a name that is free, and Saltpan creates one.");
     }
@@ -105,6 +103,15 @@ public final class CounterTable {
               .formatted(describe(schema.partitionKey()), describe(key)));
     }
     return schema;
+  }
+
+  /** Whether a table is one of counters. */
+  public static boolean isOne(TableSchema schema) {
+    return describe(schema.clustering()).equals("(" + NAME + " text)")
+        && schema
+            .findColumn(STATE)
+            .filter(column -> column.declared().equals(STATE_TYPE))
+            .isPresent();
   }
 
   /** One type can be spelt in several ways, such as a user's type with or without its keyspace. */

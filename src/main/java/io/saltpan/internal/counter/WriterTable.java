@@ -10,6 +10,7 @@ import com.datastax.oss.driver.api.core.loadbalancing.NodeDistance;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.request.Guardrail;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
@@ -41,12 +42,12 @@ public final class WriterTable implements WriterPool {
   WriterTable(CqlSession session, TableName counters) {
     this.session = session;
     this.counters = counters;
-    this.name = beside(counters);
+    this.name = definitionIn(counters.keyspace()).name();
     this.dataCentre = localDataCentre(session, counters);
   }
 
-  private static TableName beside(TableName counters) {
-    return new TableName(counters.keyspace(), "saltpan_writers");
+  public static OwnTable definitionIn(String keyspace) {
+    return OwnTable.shared(new TableName(keyspace, "saltpan_writers"), COLUMNS);
   }
 
   /**
@@ -69,7 +70,7 @@ public final class WriterTable implements WriterPool {
 
   /** Blocks. */
   public static void createIfMissing(CqlSession session, TableName counters) {
-    TableCreator.createShared(session, counters, beside(counters), COLUMNS);
+    TableCreator.createIfMissing(session, counters, definitionIn(counters.keyspace()));
   }
 
   @Override

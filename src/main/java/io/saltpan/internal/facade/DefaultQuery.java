@@ -10,6 +10,7 @@ import io.saltpan.internal.merge.Slice;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.ranking.QueryDeleter;
 import io.saltpan.internal.read.Cursor;
+import io.saltpan.internal.read.QueryChunks;
 import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RowCounter;
 import io.saltpan.internal.schema.Column;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
@@ -139,7 +141,19 @@ final class DefaultQuery<T> implements Query<T> {
 
   @Override
   public Stream<T> stream() {
-    return RowStream.of(handle, read);
+    return RowStream.of(handle, Operation.STREAM, this::chunks);
+  }
+
+  @Override
+  public Flow.Publisher<T> publisher() {
+    return new RowPublisher<>(handle, this::chunks);
+  }
+
+  private RowChunks<T> chunks(MappedTable.MappingVersion<T> mapped) {
+    table.countRead(read.keys());
+    QueryChunks chunks =
+        new QueryChunks(read.selecting(mapped.selection()), open.maxEmptyPartitions);
+    return new RowChunks<>(mapped.mapping(), chunks::next, chunks::isPastEnd);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.RangesByPeriod;
 import io.saltpan.internal.layout.ResizeRequest;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.request.PublicErrors;
 import io.saltpan.internal.resize.ManualResize;
 import io.saltpan.internal.resize.ResizeWork;
@@ -223,5 +224,24 @@ record DefaultResize(TableHandle<?> handle, Wanted wanted, boolean onlyClient, J
     return table().structure().period().isEmpty()
         ? RangesByPeriod.ALWAYS
         : wanted.from().orElseGet(table().timeline()::currentPeriod);
+  }
+
+  /** It holds no key's value, since it is likely to be logged. */
+  @Override
+  public String toString() {
+    Layout pending = wanted.pending();
+    if (pending != null) {
+      ResizeState resize = pending.requireResize();
+      return "%s resize of %s, in the phase %s"
+          .formatted(
+              resize.automatic() ? "an automatic" : "a",
+              table().name(),
+              resize.shownPhase().label());
+    }
+    OptionalInt count = wanted.count();
+    return "a resize of %s to %s"
+        .formatted(
+            table().name(),
+            count.isPresent() ? count.getAsInt() + " bucket(s)" : "its configured counts");
   }
 }

@@ -38,10 +38,10 @@ final class DefaultScan<T> implements Scan<T> {
 
   @Override
   public Stream<T> stream() {
-    MappedTable.MappingVersion<T> mapped = RowStream.currentMapping(handle, Operation.SCAN);
-    return new RowStream<>(
-            handle, Operation.SCAN, mapped.mapping(), reader(mapped)::nextChunk, row -> false)
-        .stream();
+    return RowStream.of(
+        handle,
+        Operation.SCAN,
+        mapped -> new RowChunks<>(mapped.mapping(), reader(mapped)::nextChunk));
   }
 
   private SplitReader reader(MappedTable.MappingVersion<T> mapped) {

@@ -5,11 +5,11 @@ import io.saltpan.Ranking;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.metrics.Operation;
 import io.saltpan.internal.ranking.QueryDeleter;
-import io.saltpan.internal.ranking.RankingChunks;
 import io.saltpan.internal.read.Cursor;
 import io.saltpan.internal.read.QuerySpec;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Flow;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,11 +80,18 @@ final class DefaultStandings<T> implements Ranking.Standings<T> {
 
   @Override
   public Stream<T> stream() {
-    MappedTable.MappingVersion<T> mapped = RowStream.currentMapping(handle, Operation.STREAM);
+    return RowStream.of(handle, Operation.STREAM, this::chunks);
+  }
+
+  @Override
+  public Flow.Publisher<T> publisher() {
+    return new RowPublisher<>(handle, this::chunks);
+  }
+
+  private RowChunks<T> chunks(MappedTable.MappingVersion<T> mapped) {
     open.table.countRead(List.of(key));
-    RankingChunks chunks = ranking.reader(mapped).chunks(key, cursor, before);
-    return new RowStream<>(handle, Operation.STREAM, mapped.mapping(), chunks::next, row -> false)
-        .stream();
+    return new RowChunks<>(
+        mapped.mapping(), ranking.reader(mapped).chunks(key, cursor, before)::next);
   }
 
   @Override

@@ -3,13 +3,9 @@ package io.saltpan.internal.facade;
 import io.saltpan.SaltpanException;
 import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.concurrent.ThreadPools;
-import io.saltpan.internal.mapping.Mapping;
 import io.saltpan.internal.metrics.Meters;
 import io.saltpan.internal.metrics.Operation;
-import io.saltpan.internal.read.QueryChunks;
-import io.saltpan.internal.read.QuerySpec;
 import io.saltpan.internal.read.RawRow;
-import io.saltpan.internal.request.Call;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -19,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -31,54 +26,35 @@ import org.jspecify.annotations.Nullable;
 final class RowStream<T> implements Spliterator<T> {
   private final TableHandle<T> handle;
   private final MappedTable<T> open;
-  private final Mapping<T> mapping;
   private final Operation operation;
-  private final Function<Call, CompletableFuture<List<RawRow>>> chunks;
-  private final Predicate<RawRow> isPastEnd;
+  private final RowChunks<T> chunks;
   private Iterator<RawRow> rows = Collections.emptyIterator();
   private volatile @Nullable CompletableFuture<List<RawRow>> prefetched;
   private volatile boolean closed;
   private boolean ended;
 
-  /** {@code chunks} gives the next rows, and none only at the end. */
-  RowStream(
-      TableHandle<T> handle,
-      Operation operation,
-      Mapping<T> mapping,
-      Function<Call, CompletableFuture<List<RawRow>>> chunks,
-      Predicate<RawRow> isPastEnd) {
+  private RowStream(TableHandle<T> handle, Operation operation, RowChunks<T> chunks) {
     this.handle = handle;
     this.open = handle.open;
     this.operation = operation;
-    this.mapping = mapping;
     this.chunks = chunks;
-    this.isPastEnd = isPastEnd;
   }
 
-  static <T> Stream<T> of(TableHandle<T> handle, QuerySpec read) {
+  /** Blocks if the schema has to be checked first. */
+  static <T> Stream<T> of(
+      TableHandle<T> handle,
+      Operation operation,
+      Function<MappedTable.MappingVersion<T>, RowChunks<T>> read) {
     MappedTable<T> open = handle.open;
-    MappedTable.MappingVersion<T> mapped = currentMapping(handle, Operation.STREAM);
-    open.table.countRead(read.keys());
-    QueryChunks chunks =
-        new QueryChunks(read.selecting(mapped.selection()), open.maxEmptyPartitions);
-    return new RowStream<>(
-            handle, Operation.STREAM, mapped.mapping(), chunks::next, chunks::isPastEnd)
-        .stream();
-  }
-
-  /** Blocks if the schema has to be checked. */
-  static <T> MappedTable.MappingVersion<T> currentMapping(
-      TableHandle<T> handle, Operation operation) {
-    MappedTable<T> open = handle.open;
-    return open.mayBeOutdated()
-        ? handle
-            .newCall(operation, call -> open.withMapping(call, CompletableFuture::completedFuture))
-            .block()
-        : open.mapped();
-  }
-
-  Stream<T> stream() {
-    return StreamSupport.stream(this, false).onClose(this::close);
+    MappedTable.MappingVersion<T> mapped =
+        open.mayBeOutdated()
+            ? handle
+                .newCall(
+                    operation, call -> open.withMapping(call, CompletableFuture::completedFuture))
+                .block()
+            : open.mapped();
+    RowStream<T> rows = new RowStream<>(handle, operation, read.apply(mapped));
+    return StreamSupport.stream(rows, false).onClose(rows::close);
   }
 
   @Override
@@ -90,13 +66,13 @@ final class RowStream<T> implements Spliterator<T> {
       rows = nextChunk().iterator();
     }
     RawRow row = !ended && rows.hasNext() ? rows.next() : null;
-    if (row == null || isPastEnd.test(row)) {
+    if (row == null || chunks.isPastEnd().test(row)) {
       ended = true;
       stopFetching();
       return false;
     }
     open.policies.meters().count(Meters.Event.ROW_RETURNED, 1);
-    action.accept(mapping.read(row));
+    action.accept(chunks.mapping().read(row));
     return true;
   }
 
@@ -130,7 +106,7 @@ final class RowStream<T> implements Spliterator<T> {
                   if (continuing) {
                     call.continuing();
                   }
-                  return chunks.apply(call);
+                  return chunks.next().apply(call);
                 })
             .background();
     prefetched = chunk;

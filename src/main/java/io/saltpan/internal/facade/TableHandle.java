@@ -4,11 +4,15 @@ import io.saltpan.CallOptions;
 import io.saltpan.HotKey;
 import io.saltpan.Inspection;
 import io.saltpan.Resize;
+import io.saltpan.RowLocation;
 import io.saltpan.Scan;
+import io.saltpan.TableLayout;
 import io.saltpan.Update;
 import io.saltpan.internal.autoresize.LoadReport;
 import io.saltpan.internal.catalog.TableCatalog;
 import io.saltpan.internal.config.OptionRules;
+import io.saltpan.internal.inspect.LayoutReader;
+import io.saltpan.internal.inspect.RowLocator;
 import io.saltpan.internal.job.JobClient;
 import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.layout.Key;
@@ -152,6 +156,27 @@ public abstract class TableHandle<T> {
 
   public Inspection inspect(Object... key) {
     return rowsOf(key).inspect(INSPECTED_ROWS, rows -> {});
+  }
+
+  public TableLayout layout() {
+    return UserCall.administer(
+        open.engine,
+        open.table.name(),
+        () -> {
+          open.table.catalog().refresh();
+          return new LayoutReader(
+                  open.engine.session(), open.table.currentSchema(), open.table.layout())
+              .read();
+        });
+  }
+
+  public RowLocation locate(Object... primaryKey) {
+    List<ByteBuffer> row = open.primaryKey(primaryKey);
+    return newCall(
+            Operation.INSPECT,
+            open.table.catalog()::lease,
+            lease -> RowLocator.locate(open.engine.session(), open.table, lease.layout(), row))
+        .block();
   }
 
   public List<HotKey> hotKeys() {

@@ -17,6 +17,7 @@ import io.saltpan.internal.request.LazyStatement;
 import io.saltpan.internal.request.Request;
 import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
@@ -57,7 +58,7 @@ public final class IndexTable {
   private final TableName name;
   private final StatementCache statements;
 
-  IndexTable(TableSchema main) {
+  public IndexTable(TableSchema main) {
     this.main = main.name();
     this.tableId = UUID.nameUUIDFromBytes((main.id() + DEFINITION).getBytes(UTF_8));
     this.name = main.name().withSuffix("_period_index");
@@ -73,12 +74,13 @@ public final class IndexTable {
     return tableId;
   }
 
+  public OwnTable definition() {
+    return new OwnTable(name, DEFINITION + " AND ID = " + tableId);
+  }
+
   /** Creates the table unless it exists, and refuses one of the user's own by that name. Blocks. */
   public void createIfMissing(CqlSession session) {
-    if (!TableCreator.exists(session, name)) {
-      TableCreator.create(session, main, name, DEFINITION + " AND ID = " + tableId);
-    }
-    TableCreator.awaitOnEveryNode(session, name);
+    TableCreator.createIfMissing(session, main, definition());
     TableSchema actual = SchemaReader.read(session, name);
     if (!actual.columns().stream()
             .map(column -> column.name() + " " + column.declared())

@@ -145,24 +145,13 @@ final class InspectionReport {
     return total == 0
         ? List.of()
         : nodes.stream()
-            .map(InspectionReport::name)
+            .map(RowLocator::nameOf)
             .sorted()
             .map(node -> new NodeShare(node, rows.getOrDefault(node, 0L) / total))
             .toList();
   }
 
-  /** Empty if the driver does not know. */
   private List<String> replicasOf(Partition partition) {
-    return replicas.stream()
-        .flatMap(known -> known.at(known.token(partition.values())).stream())
-        .map(InspectionReport::name)
-        .sorted()
-        .toList();
-  }
-
-  private static String name(Node node) {
-    return node.getBroadcastRpcAddress()
-        .map(address -> address.getHostString() + ":" + address.getPort())
-        .orElseGet(() -> node.getEndPoint().toString());
+    return RowLocator.replicasOf(replicas, partition.values());
   }
 }

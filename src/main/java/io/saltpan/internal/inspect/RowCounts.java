@@ -67,9 +67,9 @@ final class RowCounts {
     long bucket = partition.bucket(structure);
     boolean inPlace =
         table.isInPeriod(partition, period)
-            && (table.isRandom()
-                ? range.contains(bucket)
-                : table.bucketFor(range, key, clustering) == bucket);
+            && (table.decides(columns)
+                ? table.bucketFor(range, key, clustering) == bucket
+                : range.contains(bucket));
 
     Count count = partitions.computeIfAbsent(partition, unused -> new Count());
     count.rows++;

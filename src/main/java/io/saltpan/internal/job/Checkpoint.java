@@ -28,9 +28,14 @@ public record Checkpoint(NoteStore notes, String name) {
         .map(
             note ->
                 new Place(
-                    note.get(0).getLong(note.get(0).position()),
+                    rowsIn(note),
                     new Partition(note.subList(1, 1 + partitionColumns)),
                     note.size() > 1 + partitionColumns ? note.get(note.size() - 1) : null));
+  }
+
+  /** The rows that a stored checkpoint counts as copied. */
+  public static long rowsIn(List<ByteBuffer> note) {
+    return note.get(0).getLong(note.get(0).position());
   }
 
   void write(Place place) {

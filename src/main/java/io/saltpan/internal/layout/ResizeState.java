@@ -82,4 +82,11 @@ public record ResizeState(
         ? "Call pauseAutoResize(), and then run pendingResize()."
         : "Run or cancel pendingResize() first.";
   }
+
+  /**
+   * The phase that users are told. To them a change is only announced until it copies or switches.
+   */
+  public Phase shownPhase() {
+    return phase == Phase.PROPOSED || (!copies() && canBeCancelled()) ? Phase.ANNOUNCED : phase;
+  }
 }

@@ -22,6 +22,11 @@ public sealed interface Salt {
   /** The bucket for these values of {@link #spread}. */
   int bucket(List<ByteBuffer> values, BucketRange range);
 
+  /** Whether a row's values tell which bucket it is in. */
+  default boolean findsRows() {
+    return true;
+  }
+
   /** Saltpan's own salt. It is a stored format: see docs/formats.md. */
   record Hash(List<Column> spread) implements Salt {
     public static final String NAME = "murmur3";
@@ -59,6 +64,17 @@ public sealed interface Salt {
       Codecs codecs,
       ToIntFunction<List<Object>> function)
       implements Salt {
+    /** Stands for the function in a tool that has only its name. Reads then ask every bucket. */
+    public static final ToIntFunction<List<Object>> UNKNOWN =
+        values -> {
+          throw new IllegalArgumentException(
+              "The table's bucket function is only in its services' code.");
+        };
+
+    @Override
+    public boolean findsRows() {
+      return !function.equals(UNKNOWN);
+    }
 
     @Override
     public String describe(BucketRange range) {
@@ -83,6 +99,10 @@ public sealed interface Salt {
 
   /** A random bucket for each put, so a row may be in any bucket. */
   record Random() implements Salt {
+    @Override
+    public boolean findsRows() {
+      return false;
+    }
 
     @Override
     public String describe(BucketRange range) {

@@ -70,11 +70,29 @@ public final class Codecs {
     } catch (CodecNotFoundException | IllegalArgumentException | ClassCastException e) {
       // The class may be right and the value wrong, as with a random UUID for a timeuuid.
       codec = codec(column);
-      if (!codec.getJavaType().getRawType().isInstance(value)) {
+      Object named = EnumNames.replaceIn(column.type(), value);
+      if (!codec.getJavaType().getRawType().isInstance(named)) {
         throw mistyped(column, value.getClass().getTypeName());
       }
+      return encode(column, codec, named);
     }
     return encode(column, codec, value);
+  }
+
+  /**
+   * Reads a value as people type it: text as it is, and the rest as in CQL, where a date, a time or
+   * an address needs no quotes. The exception may quote the value.
+   */
+  public @Nullable Object parse(Column column, String text) {
+    DataType type = column.type();
+    if (type.equals(DataTypes.TEXT) || type.equals(DataTypes.ASCII)) {
+      return text;
+    }
+    String literal = text.strip();
+    boolean needsQuotes =
+        List.of(DataTypes.DATE, DataTypes.TIME, DataTypes.INET).contains(type)
+            && !literal.startsWith("'");
+    return codec(column).parse(needsQuotes ? "'" + literal + "'" : literal);
   }
 
   public static IllegalArgumentException nullKey(TableName table, Column column) {
@@ -85,7 +103,7 @@ public final class Codecs {
   @SuppressWarnings("unchecked") // Callers pass it only values of that type.
   public TypeCodec<Object> codec(Column column, GenericType<?> javaType) {
     try {
-      return (TypeCodec<Object>) registry.codecFor(column.type(), javaType);
+      return (TypeCodec<Object>) EnumNames.codec(registry, column.type(), javaType.getType());
     } catch (CodecNotFoundException e) {
       throw mistyped(column, javaType.toString());
     }

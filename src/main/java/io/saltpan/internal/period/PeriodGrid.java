@@ -61,7 +61,7 @@ public final class PeriodGrid {
     return periodAt(time.toInstant().toEpochMilli());
   }
 
-  ZonedDateTime start(long period) {
+  public ZonedDateTime start(long period) {
     LocalDateTime start =
         months > 0
             ? YearMonth.from(origin).plusMonths(period * months).atDay(1).atStartOfDay()

@@ -21,10 +21,12 @@ import io.saltpan.internal.request.StatementCache;
 import io.saltpan.internal.scan.PartitionRows;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.ServerRefusal;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.Table;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -97,21 +99,19 @@ public final class AddsTable {
   }
 
   /**
-   * Creates it unless it exists. Read repair must block: a slot that one read has shown is then
-   * never missing from a later one. Blocks.
+   * Read repair must block: a slot that one read has shown is then never missing from a later one.
    */
+  public static OwnTable definitionFor(TableSchema ranked) {
+    UUID id = UUID.nameUUIDFromBytes((ranked.id() + SLOTS).getBytes(UTF_8));
+    return new OwnTable(
+        RankingDefinition.addsTableOf(ranked.name()),
+        "(key_hash blob, shard int, member_hash blob, %s map<text, blob>, value blob, PRIMARY KEY ((key_hash, shard), member_hash)) WITH read_repair = 'BLOCKING' AND ID = %s"
+            .formatted(SLOTS, id));
+  }
+
+  /** Creates it unless it exists. Blocks. */
   public void createIfMissing(CqlSession session) {
-    if (!TableCreator.exists(session, name)) {
-      // Instances that start together agree on the id.
-      UUID id = UUID.nameUUIDFromBytes((main.structure().schema().id() + SLOTS).getBytes(UTF_8));
-      TableCreator.create(
-          session,
-          main.name(),
-          name,
-          "(key_hash blob, shard int, member_hash blob, %s map<text, blob>, value blob, PRIMARY KEY ((key_hash, shard), member_hash)) WITH read_repair = 'BLOCKING' AND ID = %s"
-              .formatted(SLOTS, id));
-    }
-    TableCreator.awaitOnEveryNode(session, name);
+    TableCreator.createIfMissing(session, main.name(), definitionFor(main.structure().schema()));
     if (SchemaReader.find(session, name, null)
         .filter(found -> found.findColumn(SLOTS).isEmpty())
         .isPresent()) {

@@ -8,6 +8,7 @@ import com.datastax.oss.driver.api.core.type.DataTypes;
 import io.saltpan.internal.layout.RankingDefinition;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
+import io.saltpan.internal.schema.OwnTable;
 import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
@@ -16,7 +17,7 @@ import java.util.Optional;
 import java.util.UUID;
 
 /** Defines and creates a ranking's side table. It is a stored format: see docs/formats.md. */
-final class SideTableSchema {
+public final class SideTableSchema {
   /** True for entries. States sort first, so listing partitions passes no tombstones of entries. */
   static final Column INDEXED = column(RankingDefinition.INDEXED_COLUMN, DataTypes.BOOLEAN);
 
@@ -31,7 +32,7 @@ final class SideTableSchema {
   private final List<Column> clustering;
   private final List<Column> regular;
 
-  SideTableSchema(KeyStructure main, Column score, boolean lowestFirst) {
+  public SideTableSchema(KeyStructure main, Column score, boolean lowestFirst) {
     Column ceiling =
         new Column(
             score.name() + RankingDefinition.CEILING_SUFFIX,
@@ -50,17 +51,14 @@ final class SideTableSchema {
 
   /** Creates the table unless it exists, and waits until every node has it. Blocks. */
   void createIfMissing(CqlSession session) {
-    if (!TableCreator.exists(session, name)) {
-      TableCreator.create(session, main.name(), name, definition());
-    }
-    TableCreator.awaitOnEveryNode(session, name);
+    TableCreator.createIfMissing(session, main.name(), definition());
   }
 
   /**
    * Read repair is off because it mends only the rows that a read touched, and so could bring a
    * replica the delete of an entry without the entry that replaces it.
    */
-  private String definition() {
+  public OwnTable definition() {
     List<Column> partition = main.schema().partitionKey();
     List<Column> all = KeyStructure.concat(KeyStructure.concat(partition, clustering), regular);
     String definition =
@@ -73,7 +71,7 @@ final class SideTableSchema {
                 main.schema().gcGraceSeconds());
     // Instances that start together agree on the id, and no table of another shape has had it.
     byte[] identity = (main.schema().id() + definition).getBytes(UTF_8);
-    return definition + " AND ID = " + UUID.nameUUIDFromBytes(identity);
+    return new OwnTable(name, definition + " AND ID = " + UUID.nameUUIDFromBytes(identity));
   }
 
   /** The shape of the side table on the server, which must be that of this ranking. */

@@ -14,6 +14,7 @@ import io.saltpan.internal.job.JobRunner;
 import io.saltpan.internal.job.JobSteps;
 import io.saltpan.internal.job.PartitionFeed;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.layout.ResizeState;
 import io.saltpan.internal.request.ErrorKind;
 import io.saltpan.internal.request.Guardrail;
 import io.saltpan.internal.scan.CopySource;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * The copying phase of a resize: it copies the rows, and then replays the deletes that a ranking
  * has marked. If the table's columns are altered meanwhile, it starts again.
  */
-final class ResizeCopy implements JobSteps {
+public final class ResizeCopy implements JobSteps {
   // The prefixes of the two checkpoints' names, which are a stored format.
   private static final String ROWS = "move:";
   private static final String MARKS = "marks:";
@@ -151,6 +152,15 @@ final class ResizeCopy implements JobSteps {
         sink,
         new Checkpoint(table.catalog().notes(), name),
         job.rowsPerSecond());
+  }
+
+  /** How many rows a resize has copied, by the checkpoints among a table's notes. */
+  public static long rowsCopied(Map<String, List<ByteBuffer>> notes, ResizeState resize) {
+    return notes.entrySet().stream()
+        .filter(note -> note.getKey().startsWith(ROWS + resize.fence() + ":"))
+        .mapToLong(note -> Checkpoint.rowsIn(note.getValue()))
+        .max()
+        .orElse(0);
   }
 
   /** Removes the checkpoints of a resize that has ended. Blocks. */

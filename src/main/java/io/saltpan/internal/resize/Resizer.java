@@ -297,9 +297,7 @@ public final class Resizer implements JobSteps {
   }
 
   private Optional<Duration> advance(Layout layout, ResizeState resize) {
-    boolean onlyAnnounced =
-        resize.phase() == Phase.PROPOSED || (!resize.copies() && resize.canBeCancelled());
-    phase = onlyAnnounced ? Phase.ANNOUNCED : resize.phase();
+    phase = resize.shownPhase();
     if (!resize.copies()
         && resize.canBeCancelled()
         && rows.firstEmptyPeriod(layout, timeToEnd(layout.settings())) > resize.from()) {

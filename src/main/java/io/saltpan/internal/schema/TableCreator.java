@@ -1,6 +1,5 @@
 package io.saltpan.internal.schema;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.DriverException;
@@ -12,11 +11,8 @@ import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
 import io.saltpan.SaltpanException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 
 /** Creates Saltpan's own tables in a user's keyspace, and waits until every node has them. */
 public final class TableCreator {
@@ -38,26 +34,15 @@ public final class TableCreator {
   }
 
   /**
-   * Creates a table that a whole keyspace shares, unless it exists, and waits until every node has
-   * it. Its id comes from its name, so instances that start together create the same table.
+   * Creates a table unless it exists, and waits until every node has it.
    *
    * @param user the table that is being opened
    */
-  public static void createShared(
-      CqlSession session, TableName user, TableName name, String columns, String... options) {
-    if (!exists(session, name)) {
-      UUID id = UUID.nameUUIDFromBytes(name.cql().getBytes(UTF_8));
-      create(
-          session,
-          user,
-          name,
-          columns
-              + " WITH "
-              + Arrays.stream(options).map(option -> option + " AND ").collect(Collectors.joining())
-              + "ID = "
-              + id);
+  public static void createIfMissing(CqlSession session, TableName user, OwnTable table) {
+    if (!exists(session, table.name())) {
+      create(session, user, table);
     }
-    awaitOnEveryNode(session, name);
+    awaitOnEveryNode(session, table.name());
   }
 
   /** Runs both creations. If the role may make neither, one error gives the CQL of both. */
@@ -118,10 +103,9 @@ public final class TableCreator {
    * Creates a table unless it exists.
    *
    * @param user the table that is being opened
-   * @param definition what follows the name in CQL, with an id among its options
    */
-  public static void create(CqlSession session, TableName user, TableName name, String definition) {
-    String cql = "CREATE TABLE IF NOT EXISTS " + name.cql() + " " + definition;
+  public static void create(CqlSession session, TableName user, OwnTable table) {
+    String cql = table.createCql();
     try {
       session.execute(SimpleStatement.newInstance(cql).setTimeout(DDL_TIMEOUT));
     } catch (UnauthorizedException e) {
@@ -130,7 +114,7 @@ public final class TableCreator {
       }
       throw new SaltpanException(
           "%s: this role may not create %s. Have this run, and SELECT and MODIFY on it granted:%n%s;"
-              .formatted(user, name, cql),
+              .formatted(user, table.name(), cql),
           e,
           false);
     }

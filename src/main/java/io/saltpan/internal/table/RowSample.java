@@ -315,7 +315,10 @@ final class RowSample {
           "a row is in bucket %d, and reads would look in %d to %d"
               .formatted(bucket, range.first(), range.last()));
     }
-    long expected = table.isRandom() ? bucket : table.bucketFor(range, key, row.clustering());
+    long expected =
+        table.decides(row.clustering().size())
+            ? table.bucketFor(range, key, row.clustering())
+            : bucket;
     return expected == bucket
         ? Optional.empty()
         : Optional.of(

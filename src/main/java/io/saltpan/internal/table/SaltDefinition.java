@@ -1,5 +1,7 @@
 package io.saltpan.internal.table;
 
+import static java.util.Objects.requireNonNull;
+
 import io.saltpan.internal.cql.IntegerValues;
 import io.saltpan.internal.layout.BucketRange;
 import io.saltpan.internal.layout.Salt;
@@ -8,6 +10,8 @@ import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.TableName;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public record SaltDefinition(
     String column, BucketRange range, boolean random, @Nullable NamedFunction function) {
   private static final Pattern RANDOM = Pattern.compile("random, (-?\\d+) to (-?\\d+)");
+
+  private static final Pattern FUNCTION =
+      Pattern.compile("(?s)function (.*), (-?\\d+) to (-?\\d+)");
 
   /** A user's bucket function. Only its name is stored. */
   public record NamedFunction(String name, ToIntFunction<List<Object>> buckets) {}
@@ -43,14 +50,31 @@ public record SaltDefinition(
   static @Nullable SaltDefinition parse(String column, String described) {
     Matcher random = RANDOM.matcher(described);
     if (random.matches()) {
-      int first = Integer.parseInt(random.group(1));
-      int count = Integer.parseInt(random.group(2)) - first + 1;
-      return new SaltDefinition(column, new BucketRange(first, count), true, null);
+      return new SaltDefinition(column, rangeIn(random, 1), true, null);
     }
     // The counts are in the stored rules.
     return described.equals(Salt.Hash.NAME)
         ? new SaltDefinition(column, BucketRange.UNSALTED, false, null)
         : null;
+  }
+
+  /** For a stored salt that is a user's function, its name and range, with a stand-in for it. */
+  public static Optional<SaltDefinition> withoutFunction(Map<String, String> stored) {
+    Matcher function = FUNCTION.matcher(stored.getOrDefault("salt", ""));
+    if (!function.matches()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new SaltDefinition(
+            requireNonNull(stored.get("bucket-column")),
+            rangeIn(function, 2),
+            false,
+            new NamedFunction(function.group(1), Salt.Custom.UNKNOWN)));
+  }
+
+  private static BucketRange rangeIn(Matcher described, int group) {
+    int first = Integer.parseInt(described.group(group));
+    return new BucketRange(first, Integer.parseInt(described.group(group + 1)) - first + 1);
   }
 
   /** Checks this against the table and makes the salt. An empty spreadBy means the default. */

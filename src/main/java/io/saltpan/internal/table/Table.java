@@ -232,7 +232,7 @@ public final class Table {
   /** Whether the key and this many leading clustering values decide a row's bucket. */
   public boolean decides(int leading) {
     int known = structure.key().size() + leading;
-    return !isRandom() && (spreadAt.length == 0 || spreadAt[spreadAt.length - 1] < known);
+    return salt.findsRows() && (spreadAt.length == 0 || spreadAt[spreadAt.length - 1] < known);
   }
 
   public boolean isInPeriod(Partition partition, long period) {

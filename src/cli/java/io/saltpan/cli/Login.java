@@ -1,0 +1,90 @@
+package io.saltpan.cli;
+
+import java.io.Console;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/**
+ * Finds the user and the password. No option takes the password, which other users could then see.
+ */
+final class Login {
+  private static final String PASSWORD_VARIABLE = "CASSANDRA_PASSWORD";
+
+  /** It has no {@code toString} that shows the password. */
+  record Credentials(String user, String password) {
+    @Override
+    public String toString() {
+      return user;
+    }
+  }
+
+  @Option(
+      names = "--user",
+      paramLabel = "ROLE",
+      description =
+          "Its password comes from $" + PASSWORD_VARIABLE + ", the credentials file, or a prompt.")
+  @Nullable String user;
+
+  @Option(
+      names = "--credentials",
+      paramLabel = "FILE",
+      description =
+          "A file with the lines username = and password =, as for cqlsh. By default, ~/.cassandra/credentials if it exists.")
+  @Nullable Path file;
+
+  /**
+   * {@code configured} says whether the driver's own file has a login, which beats the default
+   * file.
+   */
+  Optional<Credentials> find(Terminal terminal, boolean configured) {
+    Path usual = terminal.home().resolve(".cassandra").resolve("credentials");
+    Path source = file != null ? file : !configured && Files.exists(usual) ? usual : null;
+    String text = source == null ? "" : read(source);
+    Optional<String> stored = setting(text, "username");
+    String name = user != null ? user : stored.orElse(null);
+    if (name == null && file != null) {
+      throw Failure.badInput(file + " has no line username = …. Add it, or give --user.");
+    } else if (name == null) {
+      return Optional.empty();
+    }
+    // A password that is stored for another role must not be sent for this one.
+    Optional<String> ownPassword =
+        setting(text, "password").filter(unused -> stored.orElse(name).equals(name));
+    Optional<String> variable = terminal.variable(PASSWORD_VARIABLE);
+    Optional<String> password =
+        file != null ? ownPassword.or(() -> variable) : variable.or(() -> ownPassword);
+    return Optional.of(new Credentials(name, password.orElseGet(() -> ask(terminal, name))));
+  }
+
+  private static String read(Path path) {
+    try {
+      return Files.readString(path);
+    } catch (IOException e) {
+      throw Failure.badInput(
+          "cannot read %s as UTF-8 (%s).".formatted(path, e.getClass().getSimpleName()));
+    }
+  }
+
+  private static Optional<String> setting(String text, String name) {
+    Matcher line =
+        Pattern.compile("(?m)^\\uFEFF?\\h*" + name + "\\h*[=:]\\h*(.+?)\\h*$").matcher(text);
+    return line.find() ? Optional.of(line.group(1)) : Optional.empty();
+  }
+
+  private static String ask(Terminal terminal, String name) {
+    Console console = terminal.console();
+    char[] typed = console == null ? null : console.readPassword("Password for %s: ", name);
+    if (typed == null) {
+      throw Failure.badInput(
+          "there is no password for %s. Set %s, or give --credentials."
+              .formatted(name, PASSWORD_VARIABLE));
+    }
+    return new String(typed);
+  }
+}

@@ -1,0 +1,232 @@
+package io.saltpan.cli;
+
+import static io.saltpan.testing.Db.SESSION;
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.bucketsIn;
+import static io.saltpan.testing.Resizing.crashWhen;
+import static io.saltpan.testing.Resizing.definitionOf;
+import static io.saltpan.testing.Resizing.items;
+import static io.saltpan.testing.Resizing.range;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import io.saltpan.BucketedTable;
+import io.saltpan.Periods;
+import io.saltpan.Ranking;
+import io.saltpan.Saltpan;
+import io.saltpan.testing.Db;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing.Crash;
+import io.saltpan.testing.Resizing.Item;
+import io.saltpan.testing.Twin;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+/** Each command, on tables that a service has opened. */
+class CommandsTest {
+  record Event(String level, int shard, Instant at, int id, String text, Set<String> tags) {}
+
+  @AutoClose private final Saltpan pan = Instances.quick(SESSION).build();
+  private final Cli cli = Cli.on(SESSION);
+
+  @Test
+  void aPageIsPrintedSafelyAndLeadsToTheNext() {
+    String name =
+        Twin.table(
+            "level text, shard int, day text, bucket int, at timestamp, id int, text text, tags set<text>",
+            "level, shard, day, bucket",
+            "at DESC, id DESC");
+    Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    String hostile = "red " + (char) 27 + "[31m\nnext " + (char) 0x202e + "line \\ é";
+    pan.table(name, Event.class)
+        .buckets("bucket", 4)
+        .timeBuckets("day", "at", Duration.ofDays(1))
+        .open()
+        .putAll(
+            IntStream.range(0, 5)
+                .mapToObj(
+                    i ->
+                        new Event(
+                            "@all",
+                            -7,
+                            now.minusSeconds(i),
+                            i,
+                            i == 0 ? hostile : null,
+                            Set.of("a")))
+                .toList());
+
+    Cli.Result first = cli.run("query", name, "@all", "-7", "--last", "1h", "--limit", "2");
+    String cursor = first.err().strip().replaceAll(".* ", "");
+    Cli.Result rest =
+        cli.run(
+            "query", name, "@all", "-7", "--gte", "at=" + now.minusSeconds(3), "--json", cursor);
+
+    assertThat(first.ok().lines().map(line -> line.replaceAll("  +", " | ")))
+        .containsExactly(
+            "level | shard | at | id | tags | text",
+            "@all | -7 | " + now + " | 0 | {a} | red \\u001b[31m\\nnext \\u202eline \\\\ é",
+            "@all | -7 | " + now.minusSeconds(1) + " | 1 | {a} | null");
+    assertThat(rest.ok().lines().map(Cli::parse).map(row -> row.get("id").intValue()))
+        .containsExactly(2, 3);
+    String json = cli.run("query", name, "@all", "-7", "--eq", "at=" + now, "--json").ok();
+    assertThat(json.strip()).matches("[ -~]+");
+    assertThat(Cli.parse(json).get("text").textValue()).isEqualTo(hostile);
+    cli.run("query", name, "@all", "seven").failed(2, "'seven' is not a valid int", "shard");
+    cli.run("query", name, "@all").failed(2, "the key is (level, shard)");
+    cli.run("query", name, "@all", "-7").failed(2, "no lower bound", "--last");
+  }
+
+  @Test
+  void mistakesGiveOneLineAndChangeNothing() throws IOException {
+    String unopened = Db.table(ITEMS);
+    int closedPort;
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      closedPort = socket.getLocalPort();
+    }
+
+    cli.runAsGiven("tables", "--host", "127.0.0.1", "--port", "" + closedPort)
+        .failed(3, "cannot connect to 127.0.0.1:" + closedPort);
+    cli.run("layout", Db.KEYSPACE + ".missing").failed(2, "no such table");
+    cli.run("layout", "missing").failed(2, "keyspace.table");
+    cli.run("inspect", unopened, "a").failed(2, "no stored definition");
+    cli.run("resize", unopened, "many").failed(2, "'many' is not an int", "--help");
+    cli.run("tables", "--driver-config", "target/missing.conf").failed(2, "missing.conf");
+
+    assertThat(cli.run("tables", Db.KEYSPACE, "--json").json().findValuesAsText("table"))
+        .doesNotContain(unopened);
+  }
+
+  @Test
+  void everyCommandHasHelpWithAnExample() {
+    String help = cli.runAsGiven("--help").ok();
+
+    for (String command :
+        List.of(
+            "tables",
+            "layout",
+            "locate",
+            "inspect",
+            "hot-keys",
+            "query",
+            "cql",
+            "resize",
+            "resume",
+            "cancel",
+            "rebuild",
+            "upgrade",
+            "auto-resize")) {
+      assertThat(help).contains("  " + command + " ");
+      assertThat(cli.runAsGiven(command, "--help").ok())
+          .containsPattern("Examples?:\\R  " + command + " ");
+    }
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aChangeIsShownFirstAndNeedsAYes() {
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table = pan.table(name, Item.class).buckets("bucket", 1).open();
+    List.of("a", "b", "c").forEach(shelf -> table.putAll(items(shelf, 40)));
+    String[] resize = {"resize", name, "4", "--key", "a", "--key", "b"};
+
+    Cli.Result declined = cli.typing("n\n").run(resize);
+
+    assertThat(declined.exitCode()).isEqualTo(4);
+    assertThat(declined.err()).contains("a: 1 -> 4", "b: 1 -> 4", "up to 80 rows", "takes about");
+    assertThat(definitionOf(name)).containsEntry("next-bucket", "1");
+
+    assertThat(cli.typing("y\n").run(resize).ok()).contains("80 rows copied");
+    assertThat(bucketsIn(name, "shelf IN ('a', 'b')")).isEqualTo(range(1, 4));
+    assertThat(bucketsIn(name, "shelf = 'c'")).containsExactly(0);
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aResizeThatWasLeftIsCancelled() {
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table = pan.table(name, Item.class).buckets("bucket", 1).open();
+    table.putAll(items("a", 40));
+    assertThatThrownBy(
+            table.resize(4).allKeys().onProgress(crashWhen(progress -> progress.rows() > 0))::run)
+        .isInstanceOf(Crash.class);
+
+    assertThat(cli.run("cancel", name, "--yes", "--json").json().get("changed").booleanValue())
+        .isTrue();
+
+    assertThat(bucketsIn(name, "shelf = 'a'")).containsExactly(0);
+    assertThat(cli.run("resume", name).ok()).contains("no resize is under way");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aRankingIsRebuilt() {
+    String name = Db.table(ITEMS);
+    Ranking<Item> sizes = pan.table(name, Item.class).buckets("bucket", 1).openRanking("size");
+    SESSION.execute(
+        "INSERT INTO " + name + " (shelf, bucket, id, name, size) VALUES ('a', 0, 1, 'by CQL', 5)");
+
+    assertThat(cli.run("rebuild", name, "--yes").ok()).contains("from 1 rows");
+
+    assertThat(sizes.query("a").first(5).items()).containsExactly(new Item("a", 1, "by CQL", 5));
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void hotKeysAreListedAndAutoResizeIsPaused() {
+    String name = Db.table(ITEMS);
+    BucketedTable<Item> table =
+        pan.table(name, Item.class).buckets("bucket", 2).autoResize(1_000_000, 8).open();
+    table.putAll(items("viral", 50));
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> definitionOf(name).containsKey("auto-watched"));
+
+    assertThat(cli.run("hot-keys", name).ok().lines())
+        .last()
+        .asString()
+        .matches("viral +[\\d.]+ +100% +0.0 +2");
+    cli.run("auto-resize", name, "pause", "--yes").ok();
+
+    assertThat(table.layout().settings()).containsEntry("auto-resize", "paused");
+  }
+
+  @Test
+  void aTableWithFunctionsOfItsOwnIsShownAsFarAsItCanBe() {
+    String salted = Db.table(ITEMS);
+    pan.table(salted, Item.class)
+        .buckets("bucket", 1, 3, "id mod 3", values -> 1 + (int) values.get(0) % 3)
+        .open()
+        .putAll(items("a", 9));
+    record Dated(String level, Instant at, int id) {}
+    String dated =
+        Twin.table("level text, day text, at timestamp, id int", "level, day", "at DESC, id DESC");
+    pan.table(dated, Dated.class)
+        .timeBuckets(
+            "day",
+            "at",
+            Periods.every(Duration.ofDays(1)).labelled(start -> "d" + start.toLocalDate()))
+        .open();
+
+    assertThat(
+            cli.run("query", salted, "a", "--eq", "id=4", "--json").json().get("name").textValue())
+        .isEqualTo("item 4");
+    cli.run("locate", salted, "a", "4").failed(2, "bucket function is only in its services' code");
+    Cli.Result layout = cli.run("layout", dated);
+    assertThat(layout.ok()).contains("period-column  day", "PT24H");
+    assertThat(layout.err()).contains("lacks its periods");
+    cli.run("query", dated, "ERROR", "--last", "1h", "--time-column", "at")
+        .failed(2, "period-sample");
+  }
+}

@@ -1,0 +1,83 @@
+package io.saltpan.cli;
+
+import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.items;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.datastax.oss.driver.api.core.CqlSession;
+import io.saltpan.Ranking;
+import io.saltpan.cassandra.SecuredNode;
+import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing.Item;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Logging in, looking with a role that may only read, and the CQL for an administrator. */
+class RolesOfTheCliTest {
+  private static final SecuredNode NODE = SecuredNode.shared();
+
+  @Test
+  void thePrintedCqlIsAllThatAServiceAndAnOnlookerNeed(@TempDir Path folder) throws IOException {
+    CqlSession admin = NODE.admin();
+    String keyspace = NODE.createKeyspace();
+    String table = keyspace + ".t";
+    admin.execute("CREATE TABLE " + table + " " + ITEMS);
+    String service = NODE.createRole();
+    String onlooker = NODE.createRole();
+    Cli cli = Cli.on(admin);
+    Path credentials =
+        Files.writeString(
+            folder.resolve("credentials"),
+            "[PlainTextAuthProvider]\r\nusername = %1$s\r\npassword = %1$s\r\n"
+                .formatted(onlooker));
+    Function<String, Cli.Result> look =
+        line ->
+            cli.run(
+                (line.replace("TABLE", table) + " --credentials " + credentials).split(" ", -1));
+
+    cli.run("tables").failed(3, "needs a login");
+    cli.run("tables", "--user", onlooker).failed(2, "CASSANDRA_PASSWORD");
+    cli.withVariable("CASSANDRA_PASSWORD", "wrong")
+        .run("tables", "--user", onlooker)
+        .failed(3, "refused the login");
+
+    look.apply("cql TABLE --json --ranking size --adds --auto-resize --role " + service)
+        .json()
+        .forEach(cql -> admin.execute(cql.textValue()));
+    try (Instances instances = new Instances()) {
+      Ranking<Item> sizes =
+          instances
+              .start(instances.closing(NODE.connect(service)))
+              .table(table, Item.class)
+              .buckets("bucket", 2)
+              .autoResize(1000, 8)
+              .openRanking("size");
+      sizes.putAll(items("a", 5));
+      sizes.add(10, "a", 1);
+      assertThat(sizes.query("a").first(1).items()).containsExactly(new Item("a", 1, "item 1", 11));
+    }
+
+    look.apply("layout TABLE").failed(1, "GRANT SELECT ON " + keyspace + ".saltpan_layouts");
+    look.apply("cql TABLE --json --read-only --role " + onlooker)
+        .json()
+        .forEach(cql -> admin.execute(cql.textValue()));
+    for (String command :
+        List.of(
+            "tables",
+            "layout TABLE",
+            "inspect TABLE a",
+            "query TABLE a",
+            "hot-keys TABLE",
+            "locate TABLE a 1")) {
+      assertThat(look.apply(command).ok()).as(command).isNotEmpty();
+    }
+    Cli.Result refused = look.apply("resize TABLE 4 --all-keys --yes");
+    assertThat(refused.exitCode()).isNotZero();
+    assertThat(refused.err().lines()).last().asString().contains("GRANT MODIFY ON " + table);
+  }
+}
