@@ -64,6 +64,7 @@ class AutoConfigurationTest {
 
   @Configuration(proxyBeanMethods = false)
   @EnableAutoConfiguration
+  @SuppressWarnings("CheckReturnValue") // A statement's builder changes in place.
   static class Shop {
     @Bean
     BucketedTable<ReviewEntity> reviews(Saltpan pan, CassandraConverter converter) {
