@@ -31,6 +31,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -157,6 +158,28 @@ class AutoConfigurationTest {
   void itYieldsToTheApplicationsOwnBean() {
     try (var application = start(WithItsOwnBean.class)) {
       assertThat(application.getBeanNamesForType(Saltpan.class)).containsExactly("own");
+    }
+  }
+
+  @Test
+  void itYieldsToAnotherAutoConfiguration() {
+    @ImportAutoConfiguration({SaltpanAutoConfiguration.class, StarterOfTheApplication.class})
+    class WithAStarter {}
+    try (var application = new AnnotationConfigApplicationContext()) {
+      application.registerBean(WithAStarter.class, WithAStarter::new);
+      application.refresh();
+      assertThat(application.getBeanNamesForType(Saltpan.class)).containsExactly("fromTheStarter");
+    }
+  }
+
+  @Test
+  void itLeavesTheNameSaltpanToTheApplication() {
+    try (var application = new AnnotationConfigApplicationContext()) {
+      application.setAllowBeanDefinitionOverriding(false);
+      application.registerBean("saltpan", String.class, () -> "a wrapper");
+      application.register(SaltpanAutoConfiguration.class);
+      application.refresh();
+      assertThat(application.getBean("saltpan")).isEqualTo("a wrapper");
     }
   }
 
