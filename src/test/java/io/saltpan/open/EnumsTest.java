@@ -5,6 +5,10 @@ import static io.saltpan.testing.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.datastax.oss.driver.api.core.type.codec.MappingCodec;
+import com.datastax.oss.driver.api.core.type.codec.TypeCodecs;
+import com.datastax.oss.driver.api.core.type.codec.registry.MutableCodecRegistry;
+import com.datastax.oss.driver.api.core.type.reflect.GenericType;
 import io.saltpan.BucketedTable;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
@@ -70,6 +74,38 @@ class EnumsTest {
   }
 
   @Test
+  void anUpdateUsesTheSessionsCodecForOneEnumBesideTheNamesOfAnother() {
+    enum Team {
+      DAY,
+      NIGHT
+    }
+    record Rota(String site, int id, Map<Team, Severity> pages) {}
+    ((MutableCodecRegistry) SESSION.getContext().getCodecRegistry())
+        .register(
+            new MappingCodec<String, Team>(TypeCodecs.TEXT, GenericType.of(Team.class)) {
+              @Override
+              protected Team innerToOuter(String code) {
+                return Team.values()[Integer.parseInt(code)];
+              }
+
+              @Override
+              protected String outerToInner(Team team) {
+                return Integer.toString(team.ordinal());
+              }
+            });
+    String table =
+        Db.table(
+            "(site text, bucket int, id int, pages map<text, text>, PRIMARY KEY ((site, bucket), id))");
+    BucketedTable<Rota> rotas = pan.table(table, Rota.class).buckets("bucket", 1).open();
+
+    rotas.put(new Rota("a", 1, Map.of(Team.NIGHT, Severity.WARN)));
+    rotas.update("a", 1).add("pages", Map.of(Team.NIGHT, Severity.ERROR)).run();
+
+    assertThat(SESSION.execute("SELECT pages FROM " + table).one().getObject(0))
+        .isEqualTo(Map.of("1", "ERROR"));
+  }
+
+  @Test
   void aNameThatTheEnumLacksFailsTheReadWithoutBeingQuoted() {
     SESSION.execute(
         "INSERT INTO "
@@ -81,6 +117,10 @@ class EnumsTest {
         .hasMessageContaining("cannot read next into Alert")
         .hasMessageNotContaining("SECRET")
         .hasNoCause();
+    SESSION.execute(
+        "INSERT INTO " + name + " (severity, bucket, was, next) VALUES ('ERROR', 0, 'WARN', '')");
+    assertThatThrownBy(() -> alerts.get(Severity.ERROR, Severity.WARN))
+        .hasMessageContaining("cannot read next into Alert");
     record Numbered(String severity, String was, Severity counts) {}
     assertRefused(name, pan.table(name, Numbered.class)::open, "counts", "no codec");
   }

@@ -70,7 +70,7 @@ public final class Codecs {
     } catch (CodecNotFoundException | IllegalArgumentException | ClassCastException e) {
       // The class may be right and the value wrong, as with a random UUID for a timeuuid.
       codec = codec(column);
-      Object named = EnumNames.replaceIn(column.type(), value);
+      Object named = EnumNames.replaceIn(registry, column.type(), value);
       if (!codec.getJavaType().getRawType().isInstance(named)) {
         throw mistyped(column, value.getClass().getTypeName());
       }

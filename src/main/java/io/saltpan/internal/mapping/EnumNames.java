@@ -1,12 +1,13 @@
 package io.saltpan.internal.mapping;
 
+import com.datastax.oss.driver.api.core.ProtocolVersion;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.ListType;
 import com.datastax.oss.driver.api.core.type.MapType;
 import com.datastax.oss.driver.api.core.type.SetType;
 import com.datastax.oss.driver.api.core.type.codec.CodecNotFoundException;
-import com.datastax.oss.driver.api.core.type.codec.ExtraTypeCodecs;
+import com.datastax.oss.driver.api.core.type.codec.MappingCodec;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodecs;
 import com.datastax.oss.driver.api.core.type.codec.registry.CodecRegistry;
@@ -15,6 +16,7 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,7 +36,7 @@ final class EnumNames {
       return registry.codecFor(column, GenericType.of(java));
     } catch (CodecNotFoundException e) {
       if (java instanceof Class<?> type && type.isEnum() && isText(column)) {
-        return namesOf(type);
+        return new NameCodec<>(registry.codecFor(column, String.class), type);
       } else if (java instanceof ParameterizedType generic) {
         Type[] elements = generic.getActualTypeArguments();
         if (column instanceof ListType list && generic.getRawType().equals(List.class)) {
@@ -55,32 +57,72 @@ final class EnumNames {
     return type.equals(DataTypes.TEXT) || type.equals(DataTypes.ASCII);
   }
 
-  @SuppressWarnings({"unchecked", "rawtypes"}) // The caller has checked that it is an enum.
-  private static TypeCodec<?> namesOf(Class<?> type) {
-    return ExtraTypeCodecs.enumNamesOf((Class) type);
+  /** The driver's codec for names would read an empty text as null. */
+  private static final class NameCodec<E> extends MappingCodec<String, E> {
+    private final Map<String, E> constants = new HashMap<>();
+
+    NameCodec(TypeCodec<String> text, Class<E> type) {
+      super(text, GenericType.of(type));
+      for (E constant : type.getEnumConstants()) {
+        constants.put(((Enum<?>) constant).name(), constant);
+      }
+    }
+
+    @Override
+    protected @Nullable E innerToOuter(@Nullable String name) {
+      if (name != null && !constants.containsKey(name)) {
+        throw new IllegalArgumentException("the enum has no constant of this name");
+      }
+      return constants.get(name);
+    }
+
+    @Override
+    protected @Nullable String outerToInner(@Nullable E constant) {
+      return constant == null ? null : ((Enum<?>) constant).name();
+    }
   }
 
-  /** A value with its enums replaced by their names, where the column has text. */
-  static @Nullable Object replaceIn(DataType column, @Nullable Object value) {
-    if (value instanceof Enum<?> constant && isText(column)) {
-      return constant.name();
+  /** A value with its enums replaced by what a record would store for them. */
+  static @Nullable Object replaceIn(
+      CodecRegistry registry, DataType column, @Nullable Object value) {
+    if (value instanceof Enum<?> constant) {
+      return stored(registry, column, constant);
     } else if (column instanceof ListType type && value instanceof List<?> list) {
-      return replaceInAll(type.getElementType(), list, new ArrayList<>());
+      return replaceInAll(registry, type.getElementType(), list, new ArrayList<>());
     } else if (column instanceof SetType type && value instanceof Set<?> set) {
-      return replaceInAll(type.getElementType(), set, new LinkedHashSet<>());
+      return replaceInAll(registry, type.getElementType(), set, new LinkedHashSet<>());
     } else if (column instanceof MapType type && value instanceof Map<?, ?> map) {
       Map<@Nullable Object, @Nullable Object> named = new LinkedHashMap<>();
       map.forEach(
           (key, each) ->
-              named.put(replaceIn(type.getKeyType(), key), replaceIn(type.getValueType(), each)));
+              named.put(
+                  replaceIn(registry, type.getKeyType(), key),
+                  replaceIn(registry, type.getValueType(), each)));
       return named;
     }
     return value;
   }
 
+  /** Gives the constant itself if nothing maps it to the column's type. */
+  @SuppressWarnings("unchecked") // The codec is that of the constant's class.
+  private static @Nullable Object stored(
+      CodecRegistry registry, DataType column, Enum<?> constant) {
+    try {
+      var own = (TypeCodec<Object>) codec(registry, column, constant.getDeclaringClass());
+      return registry
+          .codecFor(column)
+          .decode(own.encode(constant, ProtocolVersion.DEFAULT), ProtocolVersion.DEFAULT);
+    } catch (CodecNotFoundException e) {
+      return constant;
+    }
+  }
+
   private static Object replaceInAll(
-      DataType type, Collection<?> elements, Collection<@Nullable Object> into) {
-    elements.forEach(element -> into.add(replaceIn(type, element)));
+      CodecRegistry registry,
+      DataType type,
+      Collection<?> elements,
+      Collection<@Nullable Object> into) {
+    elements.forEach(element -> into.add(replaceIn(registry, type, element)));
     return into;
   }
 }
