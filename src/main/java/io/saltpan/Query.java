@@ -79,8 +79,8 @@ public interface Query<T> {
 
   /**
    * As {@link #stream}, without blocking. Each subscriber gets a reading of its own, which starts
-   * as it subscribes and stays one step ahead of its demand. Signals come on the executor, or on
-   * the thread that requests.
+   * as it subscribes and stays one step ahead of its demand. All signals after {@code onSubscribe}
+   * come on the executor.
    */
   Flow.Publisher<T> publisher();
 

@@ -5,6 +5,7 @@ import static io.saltpan.testing.Resizing.ITEMS;
 import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.google.common.collect.Lists;
@@ -18,8 +19,17 @@ import io.saltpan.testing.Db;
 import io.saltpan.testing.Resizing.Item;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Flow;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.AutoClose;
@@ -121,15 +131,113 @@ class PublisherTest {
       List<String> threads =
           rows.take(3).map(row -> Thread.currentThread().getName()).collectList().block();
 
-      assertThat(threads)
-          .hasSize(3)
-          .allMatch(
-              name ->
-                  name.startsWith("saltpan-callback")
-                      || name.equals(Thread.currentThread().getName()));
+      assertThat(threads).hasSize(3).allMatch(name -> name.startsWith("saltpan-callback"));
     }
     assertThat(meters.counter("saltpan.rows.fetched", "table", TABLE).count())
         .isBetween(3.0, ROWS / 2.0);
+  }
+
+  /** Keeps what it is sent, and asks only when the test does. */
+  private static class Reader<T> implements Flow.Subscriber<T> {
+    final List<T> rows = Collections.synchronizedList(new ArrayList<>());
+    final Set<String> threads = ConcurrentHashMap.newKeySet();
+    final CompletableFuture<Boolean> end = new CompletableFuture<>();
+    Flow.Subscription subscription;
+
+    Reader<T> take(Query<T> query, int count) {
+      query.publisher().subscribe(this);
+      subscription.request(count);
+      await()
+          .pollDelay(Duration.ZERO)
+          .pollInterval(Duration.ofMillis(5))
+          .until(() -> rows.size() == count || end.isDone());
+      return this;
+    }
+
+    CompletableFuture<Boolean> rest() {
+      subscription.request(Long.MAX_VALUE);
+      return end.orTimeout(20, TimeUnit.SECONDS);
+    }
+
+    @Override
+    public void onSubscribe(Flow.Subscription given) {
+      subscription = given;
+    }
+
+    @Override
+    public void onNext(T row) {
+      threads.add(Thread.currentThread().getName());
+      rows.add(row);
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      end.completeExceptionally(error);
+    }
+
+    @Override
+    public void onComplete() {
+      end.complete(true);
+    }
+  }
+
+  @Test
+  void itEndsAtABeforeCursorWithoutFurtherDemand() {
+    String cursor = table.query("a").first(3).nextCursor().orElseThrow();
+
+    Reader<Item> reader = new Reader<Item>().take(table.query("a").before(cursor), 3);
+
+    assertThat(reader.end).succeedsWithin(Duration.ofSeconds(10));
+    assertThat(reader.rows).isEqualTo(items("a", 3));
+  }
+
+  @Test
+  void allRowsComeOnTheCallersExecutorWhoeverAsks() {
+    ExecutorService executor = Executors.newSingleThreadExecutor(task -> new Thread(task, "own"));
+    try (Saltpan own = Saltpan.builder(SESSION).executor(executor).build()) {
+      Query<Item> query = own.table(TABLE, Item.class).open().query("a").lt("id", 500);
+      List<Reader<Item>> readers =
+          Stream.generate(() -> new Reader<Item>().take(query, 1)).limit(20).toList();
+
+      readers.stream().map(Reader::rest).toList().forEach(CompletableFuture::join);
+
+      for (Reader<Item> reader : readers) {
+        assertThat(reader.rows).isEqualTo(items("a", 500));
+        assertThat(reader.threads).containsExactly("own");
+      }
+    } finally {
+      executor.shutdown();
+    }
+  }
+
+  @Test
+  void closingMidWayFailsItAfterTheRowsThatWereFetched() {
+    Reader<Item> reader;
+    try (Saltpan own = Saltpan.builder(SESSION).build()) {
+      reader = new Reader<Item>().take(own.table(TABLE, Item.class).open().query("a"), 1);
+    }
+
+    assertThatThrownBy(reader.rest()::join)
+        .hasCauseInstanceOf(SaltpanException.class)
+        .hasMessageContaining("closed");
+    assertThat(reader.rows).isEqualTo(items("a", reader.rows.size()));
+  }
+
+  @Test
+  void anErrorFromTheReaderReachesTheSubscriber() {
+    Error error = new ExceptionInInitializerError();
+    BucketedTable<Item> broken =
+        pan.<Item>table(
+                TABLE,
+                row -> {
+                  throw error;
+                },
+                (item, columns) -> {})
+            .open();
+
+    assertThatThrownBy(new Reader<Item>().take(broken.query("a"), 1).end::join)
+        .cause()
+        .isSameAs(error);
   }
 
   @Test

@@ -11,9 +11,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -38,9 +36,9 @@ record RowPublisher<T>(
   }
 
   /**
-   * Whichever thread finds it idle sends the signals that are due, and goes on for as long as
-   * others add to {@link #events}. So signals never overlap, and a request from within one does not
-   * recurse.
+   * An event that finds it idle starts a task on the executor, which sends the signals that are due
+   * for as long as others add to {@link #events}. So signals never overlap, a request from within
+   * one does not recurse, and a request from a driver's thread maps no rows there.
    */
   private final class RowSubscription implements Flow.Subscription {
     private final AtomicInteger events = new AtomicInteger(1);
@@ -60,7 +58,7 @@ record RowPublisher<T>(
      */
     void start() {
       guarding(() -> requireNonNull(subscriber).onSubscribe(this));
-      signalUntilIdle();
+      startSignalling();
     }
 
     @Override
@@ -82,8 +80,12 @@ record RowPublisher<T>(
 
     private void wake() {
       if (events.getAndIncrement() == 0) {
-        signalUntilIdle();
+        startSignalling();
       }
+    }
+
+    private void startSignalling() {
+      handle.open.engine.threads().callbacks().execute(this::signalUntilIdle);
     }
 
     private void signalUntilIdle() {
@@ -96,7 +98,7 @@ record RowPublisher<T>(
     private void guarding(Runnable signals) {
       try {
         signals.run();
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         cancel();
         LOG.error(
             "{}: a subscriber threw {}, so its subscription is cancelled.",
@@ -117,7 +119,7 @@ record RowPublisher<T>(
           give(target, rows.next());
         } else if (chunk == null) {
           fetch();
-        } else if (!rows.hasNext() && chunk != null && chunk.isDone()) {
+        } else if (!rows.hasNext() && chunk.isDone()) {
           take(target, chunk);
         } else {
           return;
@@ -127,15 +129,10 @@ record RowPublisher<T>(
     }
 
     private void give(Flow.Subscriber<? super T> target, RawRow row) {
-      RowChunks<T> source = requireNonNull(chunks);
-      if (source.isPastEnd().test(row)) {
-        complete(target);
-        return;
-      }
       T mapped;
       try {
-        mapped = source.mapping().read(row);
-      } catch (RuntimeException e) {
+        mapped = requireNonNull(chunks).mapping().read(row);
+      } catch (Throwable e) { // A reader may throw an Error, or in Kotlin a checked exception.
         fail(target, e);
         return;
       }
@@ -145,22 +142,29 @@ record RowPublisher<T>(
     }
 
     private void take(Flow.Subscriber<? super T> target, CompletableFuture<List<RawRow>> chunk) {
+      List<RawRow> fetched;
+      List<RawRow> wanted;
       try {
-        rows = chunk.join().iterator();
-      } catch (CancellationException | CompletionException e) {
+        fetched = chunk.join();
+        wanted = fetched.stream().takeWhile(requireNonNull(chunks).isPastEnd().negate()).toList();
+      } catch (RuntimeException e) {
         fail(target, Futures.unwrap(e));
         return;
       }
-      if (rows.hasNext()) {
-        fetch();
-      } else {
+      rows = wanted.iterator();
+      if (wanted.isEmpty()) {
         complete(target);
+      } else if (wanted.size() < fetched.size()) {
+        fetching = CompletableFuture.completedFuture(List.of());
+      } else {
+        fetch();
       }
     }
 
+    /** Fetches on the workers: behind a slow subscriber, the executor would miss the deadline. */
     private void fetch() {
       CompletableFuture<List<RawRow>> chunk =
-          handle.newCall(Operation.STREAM, this::nextChunk).async();
+          handle.newCall(Operation.STREAM, this::nextChunk).background();
       fetching = chunk;
       if (subscriber == null) {
         cancel();
