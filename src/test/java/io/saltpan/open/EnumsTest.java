@@ -85,12 +85,12 @@ class EnumsTest {
             new MappingCodec<String, Team>(TypeCodecs.TEXT, GenericType.of(Team.class)) {
               @Override
               protected Team innerToOuter(String code) {
-                return Team.values()[Integer.parseInt(code)];
+                return code.equals("d") ? Team.DAY : Team.NIGHT;
               }
 
               @Override
               protected String outerToInner(Team team) {
-                return Integer.toString(team.ordinal());
+                return team == Team.DAY ? "d" : "n";
               }
             });
     String table =
@@ -102,7 +102,7 @@ class EnumsTest {
     rotas.update("a", 1).add("pages", Map.of(Team.NIGHT, Severity.ERROR)).run();
 
     assertThat(SESSION.execute("SELECT pages FROM " + table).one().getObject(0))
-        .isEqualTo(Map.of("1", "ERROR"));
+        .isEqualTo(Map.of("n", "ERROR"));
   }
 
   @Test

@@ -211,6 +211,36 @@ class PublisherTest {
   }
 
   @Test
+  void theNextChunkIsFetchedWhileASubscriberHoldsTheExecutor() {
+    ExecutorService executor = Executors.newSingleThreadExecutor();
+    SimpleMeterRegistry meters = new SimpleMeterRegistry();
+    try (Saltpan own = Saltpan.builder(SESSION).executor(executor).metrics(meters).build()) {
+      Reader<Item> slow =
+          new Reader<>() {
+            @Override
+            public void onNext(Item row) {
+              await()
+                  .until(
+                      () ->
+                          meters
+                                  .get("saltpan.calls")
+                                  .tags("operation", "stream", "outcome", "ok")
+                                  .timer()
+                                  .count()
+                              == 2);
+              super.onNext(row);
+            }
+          };
+
+      slow.take(own.table(TABLE, Item.class).open().query("a"), 1);
+
+      assertThat(slow.rows).isEqualTo(items("a", 1));
+    } finally {
+      executor.shutdown();
+    }
+  }
+
+  @Test
   void closingMidWayFailsItAfterTheRowsThatWereFetched() {
     Reader<Item> reader;
     try (Saltpan own = Saltpan.builder(SESSION).build()) {
