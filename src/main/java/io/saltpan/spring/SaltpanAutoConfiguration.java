@@ -23,6 +23,8 @@ import org.springframework.util.ClassUtils;
 @AutoConfiguration
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 public final class SaltpanAutoConfiguration {
+  private static final String NAME = "io.saltpan.Saltpan";
+
   /**
    * The beans that create Spring Data's tables and run its scripts. They may not be on the class
    * path.
@@ -32,6 +34,10 @@ public final class SaltpanAutoConfiguration {
           "org.springframework.data.cassandra.SessionFactory",
           "org.springframework.data.cassandra.core.cql.session.init.SessionFactoryInitializer");
 
+  /** Closing this bean closes the session that it wraps, so Spring must close Saltpan first. */
+  private static final String REACTIVE_SESSION =
+      "org.springframework.data.cassandra.ReactiveSession";
+
   private static final String METER_REGISTRY = "io.micrometer.core.instrument.MeterRegistry";
 
   SaltpanAutoConfiguration() {}
@@ -40,13 +46,14 @@ public final class SaltpanAutoConfiguration {
    * It is lazy, as Boot's session is: an application that never asks for it opens no connection.
    * Its name is qualified, since the application may have a bean of another type named saltpan.
    */
-  @Bean("io.saltpan.Saltpan")
+  @Bean(NAME)
   @Lazy
   @ConditionalOnMissingBean
   Saltpan saltpan(
       CqlSession session, Environment environment, ConfigurableListableBeanFactory beans) {
     // Building checks the configured tables against the schema, so they have to exist first.
-    SCHEMA_CREATORS.forEach(name -> create(name, beans));
+    SCHEMA_CREATORS.forEach(name -> dependOn(name, beans));
+    dependOn(REACTIVE_SESSION, beans);
     Saltpan.Builder builder = Saltpan.builder(session).config(SpringSettings.of(environment));
     if (ClassUtils.isPresent(METER_REGISTRY, beans.getBeanClassLoader())) {
       BootMetrics.addTo(builder, beans);
@@ -54,10 +61,14 @@ public final class SaltpanAutoConfiguration {
     return builder.build();
   }
 
-  private static void create(String type, ConfigurableListableBeanFactory beans) {
+  /** Has the beans of a type made before Saltpan, and closed after it. */
+  private static void dependOn(String type, ConfigurableListableBeanFactory beans) {
     ClassLoader loader = beans.getBeanClassLoader();
     if (ClassUtils.isPresent(type, loader)) {
-      var unused = beans.getBeansOfType(ClassUtils.resolveClassName(type, loader));
+      beans
+          .getBeansOfType(ClassUtils.resolveClassName(type, loader))
+          .keySet()
+          .forEach(name -> beans.registerDependentBean(name, NAME));
     }
   }
 

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
@@ -81,6 +82,11 @@ class AutoConfigurationTest {
     }
 
     @Bean
+    DisposableBean lastWrite(BucketedTable<ReviewEntity> reviews) {
+      return () -> reviews.put(review(40));
+    }
+
+    @Bean
     MeterRegistry meters() {
       return new SimpleMeterRegistry();
     }
@@ -123,7 +129,7 @@ class AutoConfigurationTest {
   }
 
   @Test
-  void itWaitsForSpringDatasTablesAndUsesTheApplicationsMeters() {
+  void itWaitsForSpringDatasTablesUsesTheApplicationsMetersAndClosesBeforeTheSession() {
     try (var shop =
         start(
             Shop.class,
@@ -152,6 +158,7 @@ class AutoConfigurationTest {
                   .count())
           .isOne();
     }
+    assertThat(SESSION.execute("SELECT id FROM " + Db.KEYSPACE + ".reviews")).hasSize(41);
   }
 
   @Test
