@@ -80,7 +80,8 @@ public final class ManualResize implements JobSteps {
             .filter(own -> own.getValue() == usual.getMin() && own.getValue() == usual.getMax())
             .map(Map.Entry::getKey)
             .toList();
-    needsSecondMove |= !cancel && !atUsualCount.stream().allMatch(layout.baseRanges()::isApartFromUsual);
+    needsSecondMove |=
+        !cancel && !atUsualCount.stream().allMatch(layout.baseRanges()::isApartFromUsual);
     ResizeState resize = layout.resize();
     Set<Key> empty = new HashSet<>();
     if (resize != null && (cancel || !resize.automatic())) {
