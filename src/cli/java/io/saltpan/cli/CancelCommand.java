@@ -42,7 +42,7 @@ final class CancelCommand extends ChangeCommand {
         runJob(
             listener -> pending.get().onProgress(listener).cancel(),
             schedule,
-            "Go on with: cancel " + stored.name);
+            "Go on with: " + commandLine("cancel"));
     finish(stored, true, 0, "the resize is cancelled.");
   }
 }

@@ -6,6 +6,7 @@ import com.datastax.oss.driver.api.core.AllNodesFailedException;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.CqlSessionBuilder;
 import com.datastax.oss.driver.api.core.auth.AuthenticationException;
+import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.config.DriverConfigLoader;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
@@ -14,9 +15,12 @@ import com.typesafe.config.ConfigParseOptions;
 import com.typesafe.config.ConfigRenderOptions;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,6 +29,7 @@ import picocli.CommandLine.Option;
 final class Connection {
   private static final int DEFAULT_PORT = 9042;
   private static final String DRIVER = "datastax-java-driver";
+  private static final Pattern WITH_PORT = Pattern.compile("(.*):(\\d+)");
   private static final String CONTACT_POINTS = DRIVER + ".basic.contact-points";
 
   /** A person is waiting, so the session is patient with a busy cluster and closes at once. */
@@ -41,10 +46,13 @@ final class Connection {
       names = "--host",
       paramLabel = "HOST",
       description =
-          "A node. By default $CQLSH_HOST, the contact points of --driver-config, or 127.0.0.1.")
+          "A node. By default the contact points of --driver-config, $CQLSH_HOST, or 127.0.0.1.")
   @Nullable String host;
 
-  @Option(names = "--port", paramLabel = "PORT", description = "By default $CQLSH_PORT, or 9042.")
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "By default that of a contact point, $CQLSH_PORT, or 9042.")
   @Nullable Integer port;
 
   @Option(
@@ -65,9 +73,8 @@ final class Connection {
   CqlSession open(Terminal terminal, List<String> keyspaces) {
     Config own = ownConfig();
     Map<String, Object> given = new HashMap<>();
-    if (host != null || port != null || !own.hasPath(CONTACT_POINTS)) {
-      given.put("basic.contact-points", List.of(address(terminal)));
-    }
+    List<String> nodes = contactPoints(own, terminal);
+    given.put("basic.contact-points", nodes);
     if (dataCentre != null) {
       given.put("basic.load-balancing-policy.local-datacenter", dataCentre);
     }
@@ -86,12 +93,49 @@ final class Connection {
     login
         .find(terminal, own.hasPath(DRIVER + ".advanced.auth-provider"))
         .ifPresent(found -> builder.withAuthCredentials(found.user(), found.password()));
+    CqlSession session = connect(builder, String.join(", ", nodes));
+    requireDataCentre(session);
+    return session;
+  }
+
+  private CqlSession connect(CqlSessionBuilder builder, String nodes) {
     try {
       return builder.build();
     } catch (AllNodesFailedException e) {
+      throw new Failure(Failure.NO_CONNECTION, explain(e, nodes));
+    } catch (RuntimeException e) {
+      if (driverConfig == null) {
+        throw e;
+      }
+      throw Failure.badInput(
+          "the driver cannot use %s: %s%s"
+              .formatted(
+                  driverConfig,
+                  e.getMessage(),
+                  e.getCause() == null ? "" : " (" + rootMessage(e) + ")"));
+    }
+  }
+
+  /** The driver connects with any name, and then finds no node for a request. */
+  private static void requireDataCentre(CqlSession session) {
+    String wanted =
+        session
+            .getContext()
+            .getConfig()
+            .getDefaultProfile()
+            .getString(DefaultDriverOption.LOAD_BALANCING_LOCAL_DATACENTER, null);
+    List<String> known =
+        session.getMetadata().getNodes().values().stream()
+            .map(node -> String.valueOf(node.getDatacenter()))
+            .distinct()
+            .sorted()
+            .toList();
+    if (wanted != null && !known.contains(wanted)) {
+      session.close();
       throw new Failure(
           Failure.NO_CONNECTION,
-          explain(e, String.join(", ", config.getStringList(CONTACT_POINTS))));
+          "there is no data centre %s. Give --datacenter with one of: %s."
+              .formatted(wanted, String.join(", ", known)));
     }
   }
 
@@ -108,27 +152,65 @@ final class Connection {
         throw Failure.badInput("%s has no section %s.".formatted(driverConfig, DRIVER));
       }
       return config.withOnlyPath(DRIVER);
+    } catch (ConfigException.Parse e) {
+      // The parser's message quotes the text, which is most often a password that lacks its quotes.
+      throw Failure.badInput(
+          "cannot parse %s. Check its braces, and put addresses and passwords in double quotes."
+              .formatted(e.origin() == null ? driverConfig : e.origin().description()));
     } catch (ConfigException e) {
       throw Failure.badInput("--driver-config: " + e.getMessage());
     }
   }
 
-  private String address(Terminal terminal) {
-    String name = host != null ? host : terminal.variable("CQLSH_HOST").orElse("127.0.0.1");
-    String number =
+  /** The driver would drop an address that it cannot use, and connect to this machine instead. */
+  private List<String> contactPoints(Config own, Terminal terminal) {
+    String usualPort =
         port != null
             ? port.toString()
             : terminal.variable("CQLSH_PORT").orElse(Integer.toString(DEFAULT_PORT));
-    if (!number.matches("\\d{1,5}") || Integer.parseInt(number) > 65_535) {
-      throw Failure.badInput("%s is not a port.".formatted(number));
-    } else if (name.matches("[^:]+:\\d+")) {
-      throw Failure.badInput("give the port of %s with --port.".formatted(name));
-    } else if (new InetSocketAddress(name, 0).isUnresolved()) {
-      // The driver would drop the name, and connect to this machine instead.
-      throw new Failure(
-          Failure.NO_CONNECTION, "cannot find the host %s. Check --host.".formatted(name));
+    List<InetSocketAddress> nodes = new ArrayList<>();
+    if (host == null && own.hasPath(CONTACT_POINTS)) {
+      Object configured = own.getAnyRef(CONTACT_POINTS);
+      for (Object point : configured instanceof List<?> list ? list : List.of(configured)) {
+        Matcher parts = WITH_PORT.matcher(point.toString());
+        nodes.add(
+            parts.matches()
+                ? address(parts.group(1), port == null ? parts.group(2) : usualPort)
+                : address(point.toString(), usualPort));
+      }
     }
-    return name + ":" + number;
+    if (nodes.isEmpty()) {
+      String name = host != null ? host : terminal.variable("CQLSH_HOST").orElse("127.0.0.1");
+      if (name.matches("[^:]+:\\d+")) {
+        throw Failure.badInput("give the port of %s with --port.".formatted(name));
+      }
+      nodes.add(address(name, usualPort));
+    }
+    if (nodes.stream().allMatch(InetSocketAddress::isUnresolved)) {
+      throw new Failure(
+          Failure.NO_CONNECTION,
+          "cannot find the host %s. Check its spelling.".formatted(nodes.get(0).getHostString()));
+    }
+    return nodes.stream()
+        .filter(node -> !node.isUnresolved())
+        .map(node -> node.getHostString() + ":" + node.getPort())
+        .toList();
+  }
+
+  private static InetSocketAddress address(String name, String port) {
+    if (!port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535) {
+      throw Failure.badInput("%s is not a port.".formatted(port));
+    } else if (name.isBlank()) {
+      throw Failure.badInput("the name of the host is empty.");
+    }
+    return new InetSocketAddress(name.strip(), Integer.parseInt(port));
+  }
+
+  private static String rootMessage(Throwable error) {
+    Throwable cause = error.getCause();
+    return cause != null
+        ? rootMessage(cause)
+        : requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
   }
 
   private static String explain(AllNodesFailedException failure, String nodes) {
@@ -141,11 +223,7 @@ final class Connection {
     }
     // The driver keeps the socket's own error beside that of the request which it failed.
     Throwable reason = error.getSuppressed().length > 0 ? error.getSuppressed()[0] : error;
-    while (reason.getCause() != null) {
-      reason = reason.getCause();
-    }
     return "cannot connect to %s (%s). Check --host and --port, and give TLS settings with --driver-config."
-        .formatted(
-            nodes, requireNonNullElse(reason.getMessage(), reason.getClass().getSimpleName()));
+        .formatted(nodes, rootMessage(reason).replaceAll(": \\p{XDigit}{32,}$", ""));
   }
 }

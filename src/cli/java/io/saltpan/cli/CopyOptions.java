@@ -1,14 +1,12 @@
 package io.saltpan.cli;
 
 import io.saltpan.Resize;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that run a resize. */
 final class CopyOptions {
-  static final String RATE_HELP = "Limits the copy, 100,000 by default.";
-
-  @Option(names = "--rows-per-second", paramLabel = "N", description = RATE_HELP)
-  int rowsPerSecond = 100_000;
+  @Mixin RateOption rate;
 
   @Option(
       names = "--assume-no-ttls",
@@ -16,10 +14,16 @@ final class CopyOptions {
   boolean noTtls;
 
   Resize applyTo(Resize resize) {
-    return (noTtls ? resize.assumeNoTtls() : resize).rowsPerSecond(rowsPerSecond);
+    return (noTtls ? resize.assumeNoTtls() : resize).rowsPerSecond(rate.rowsPerSecond());
   }
 
-  static String howToGoOn(StoredTable stored) {
-    return "Go on with: resume %1$s, or back out with: cancel %1$s".formatted(stored.name);
+  /** It repeats these options, since a resume without them would be faster, or be refused. */
+  String howToGoOn(TableCommand command) {
+    return "Go on with: %s%s%s, or back out with: %s"
+        .formatted(
+            command.commandLine("resume"),
+            rate.asOption(),
+            noTtls ? " --assume-no-ttls" : "",
+            command.commandLine("cancel"));
   }
 }

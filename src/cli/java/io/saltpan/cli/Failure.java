@@ -1,7 +1,9 @@
 package io.saltpan.cli;
 
+import com.datastax.oss.driver.api.core.AllNodesFailedException;
 import io.saltpan.SaltpanException;
-import java.util.Map;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Ends a command with a message for the operator and an exit code. */
 final class Failure extends RuntimeException {
@@ -9,21 +11,6 @@ final class Failure extends RuntimeException {
   static final int BAD_INPUT = 2;
   static final int NO_CONNECTION = 3;
   static final int NOT_CONFIRMED = 4;
-
-  /** The library's messages name its methods. These are the words for them here. */
-  private static final Map<String, String> COMMAND_WORDS =
-      Map.of(
-          "pendingResize().run()", "the command resume",
-          "call pendingResize().cancel()", "run the command cancel",
-          "Run or cancel pendingResize()", "Resume or cancel it",
-          "Call pauseAutoResize(), and then run pendingResize()",
-              "Pause it with the command auto-resize, and then run resume",
-          "noOtherClients()", "--no-other-clients",
-          "assumeNoTtls()", "--assume-no-ttls",
-          "fromNextPeriod()", "--next-period",
-          "from(…)", "--from",
-          "last(…)", "--last",
-          "Run upgrade()", "Run the command upgrade");
 
   final int exitCode;
 
@@ -40,17 +27,31 @@ final class Failure extends RuntimeException {
     if (error instanceof Failure own) {
       return own;
     }
-    String message = String.valueOf(error.getMessage());
-    for (Map.Entry<String, String> words : COMMAND_WORDS.entrySet()) {
-      message = message.replace(words.getKey(), words.getValue());
+    if (error instanceof AllNodesFailedException) {
+      return new Failure(FAILED, "no node could serve a request." + firstNodeError(error));
     }
+    String message = CommandWords.of(String.valueOf(error.getMessage()));
     if (error instanceof IllegalArgumentException) {
       return badInput(message);
     }
     return new Failure(
         FAILED,
         error instanceof SaltpanException
-            ? message
+            ? message + firstNodeError(error.getCause())
             : error.getClass().getSimpleName() + ": " + message);
+  }
+
+  /**
+   * Why the driver found no node. Its own message is a dump, and the library's has only a class.
+   */
+  private static String firstNodeError(@Nullable Throwable error) {
+    if (!(error instanceof AllNodesFailedException all)) {
+      return "";
+    }
+    return all.getAllErrors().values().stream()
+        .flatMap(List::stream)
+        .findFirst()
+        .map(first -> " " + first.getMessage())
+        .orElse(" No node is available.");
   }
 }

@@ -4,6 +4,7 @@ import io.saltpan.Inspection;
 import io.saltpan.Query;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -28,10 +29,18 @@ final class InspectCommand extends TableCommand {
       description = "How many of the newest rows to count, 1,000,000 by default.")
   long maxRows = 1_000_000;
 
+  @Option(
+      names = "--last",
+      paramLabel = "DURATION",
+      description =
+          "Only rows dated within this time, such as 7d. Without it, a table whose oldest period is not stored has only its last two counted.")
+  @Nullable String last;
+
   @Override
   void run(StoredTable stored) {
     Object[] values = stored.key(key);
-    Query<?> rows = stored.open().query(values);
+    Query<?> all = stored.open().query(values);
+    Query<?> rows = last == null ? all : all.last(Times.duration("--last", last));
     Inspection inspection;
     try (Progress progress = new Progress(terminal())) {
       inspection =
@@ -39,12 +48,15 @@ final class InspectCommand extends TableCommand {
               maxRows,
               counted -> progress.showOnConsole("counting", (double) counted / maxRows, counted));
     }
-    print(inspection);
+    print(json ? inspection : CommandWords.of(inspection.toString()));
     if (inspection.rows() == 0) {
       terminal()
           .err()
           .println(
-              "The key has no rows there. Keys are case-sensitive; hot-keys lists those in use.");
+              "No rows were counted. Keys are case-sensitive; hot-keys lists those in use."
+                  + (stored.layout.settings().hasPeriods()
+                      ? " --last chooses how far back to count."
+                      : ""));
     }
     stored
         .ownFunction()

@@ -24,7 +24,8 @@ final class Json {
 
   static String of(Object value) {
     try {
-      return MAPPER.writeValueAsString(plain(value));
+      // Delete is the one control character that JSON leaves as it is.
+      return MAPPER.writeValueAsString(plain(value)).replace("\177", "\\u007f");
     } catch (JsonProcessingException e) {
       throw new IllegalStateException(e);
     }
@@ -44,14 +45,17 @@ final class Json {
     } else if (value instanceof TupleValue tuple) {
       return plain(
           IntStream.range(0, tuple.size())
-              .mapToObj(i -> Optional.ofNullable(tuple.getObject(i)))
+              .mapToObj(i -> Optional.ofNullable(ValueText.valueAt(tuple, i)))
               .toList());
     } else if (value instanceof Map<?, ?> map) {
       map.forEach((key, each) -> fields.put(ValueText.plain(key), plain(each)));
     } else if (value instanceof UdtValue udt) {
       udt.getType()
           .getFieldNames()
-          .forEach(name -> fields.put(name.asInternal(), plain(udt.getObject(name))));
+          .forEach(
+              name ->
+                  fields.put(
+                      name.asInternal(), plain(ValueText.valueAt(udt, udt.firstIndexOf(name)))));
     } else if (value instanceof Record) {
       for (RecordComponent component : value.getClass().getRecordComponents()) {
         fields.put(component.getName(), plain(read(component, value)));

@@ -28,7 +28,7 @@ final class LayoutCommand extends TableCommand {
                 terminal()
                     .err()
                     .printf(
-                        "The bucket function %s is only in its services' code, so locate cannot find a row, nor inspect tell whether one is misplaced.%n",
+                        "The bucket function %s is only in its services' code, so locate cannot find a row that it placed, nor inspect tell whether one is misplaced.%n",
                         ValueText.escape(function)));
   }
 }

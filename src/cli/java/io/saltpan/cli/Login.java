@@ -25,7 +25,7 @@ final class Login {
   }
 
   @Option(
-      names = "--user",
+      names = {"-u", "--user"},
       paramLabel = "ROLE",
       description =
           "Its password comes from $" + PASSWORD_VARIABLE + ", the credentials file, or a prompt.")

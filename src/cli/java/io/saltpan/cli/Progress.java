@@ -15,7 +15,7 @@ final class Progress implements AutoCloseable {
   }
 
   void show(String phase, double fraction, long rows, boolean stalled) {
-    int filled = (int) (WIDTH * fraction);
+    int filled = Math.min(WIDTH, (int) (WIDTH * fraction));
     String line =
         String.format(
             Locale.ROOT,

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -89,6 +90,12 @@ final class QueryCommand extends TableCommand {
     Object[] values = stored.key(key);
     CallOptions options =
         consistency == null ? CallOptions.none() : CallOptions.none().withConsistency(consistency);
+    OptionalLong counter = stored.counter(values, options);
+    if (counter.isPresent()) {
+      // Its rows are slots, which mean nothing to a reader.
+      print(json ? Map.of("count", counter.getAsLong()) : counter.getAsLong());
+      return;
+    }
     Page<Map<String, Optional<Object>>> page =
         restricted(stored.open().with(options).query(values), stored).first(limit);
     if (json) {

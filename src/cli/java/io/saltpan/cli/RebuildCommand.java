@@ -6,7 +6,7 @@ import io.saltpan.internal.layout.RankingDefinition;
 import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 
 /** Ranks every row of a ranked table. */
 @Command(
@@ -16,8 +16,7 @@ import picocli.CommandLine.Option;
     description = "Ranks every row of a ranking, as after a restore or writes by plain CQL.",
     footer = {"", "Example:", "  rebuild shop.products --rows-per-second 5000"})
 final class RebuildCommand extends ChangeCommand {
-  @Option(names = "--rows-per-second", paramLabel = "N", description = CopyOptions.RATE_HELP)
-  int rowsPerSecond = 100_000;
+  @Mixin RateOption rate;
 
   @Override
   void run(StoredTable stored) {
@@ -26,8 +25,9 @@ final class RebuildCommand extends ChangeCommand {
             .ranking()
             .orElseThrow(
                 () -> stored.name.refuse("it has no ranking. A service has to open one first."));
+    int rowsPerSecond = rate.rowsPerSecond();
     BucketedTable<?> table = stored.open();
-    RowEstimate rows = RowEstimate.of(List.of(() -> table.scan().stream()));
+    RowEstimate rows = RowEstimate.of(List.of(() -> table.scan().stream().map(row -> true)));
     Schedule schedule = Schedule.of("copying", Schedule.toCopy(rows.rows(), rowsPerSecond));
     confirm(
         List.of(
@@ -43,7 +43,7 @@ final class RebuildCommand extends ChangeCommand {
         runJob(
             listener -> ranking.rebuild().rowsPerSecond(rowsPerSecond).onProgress(listener).run(),
             schedule,
-            "Go on with: rebuild " + stored.name);
+            "Go on with: " + commandLine("rebuild") + rate.asOption());
     finish(
         stored,
         true,

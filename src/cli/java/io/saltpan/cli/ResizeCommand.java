@@ -2,10 +2,12 @@ package io.saltpan.cli;
 
 import io.saltpan.BucketedTable;
 import io.saltpan.Resize;
+import io.saltpan.internal.facade.HandleChecks;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Stack;
 import org.jspecify.annotations.Nullable;
@@ -68,7 +70,9 @@ final class ResizeCommand extends ChangeCommand {
     boolean next;
   }
 
-  /** Takes the values up to the next option as one key. */
+  /**
+   * Takes the values up to the next option as one key. After {@code --}, any one word is a value.
+   */
   static final class KeyValues implements CommandLine.IParameterConsumer {
     @Override
     public void consumeParameters(
@@ -76,9 +80,13 @@ final class ResizeCommand extends ChangeCommand {
         CommandLine.Model.ArgSpec option,
         CommandLine.Model.CommandSpec command) {
       List<String> values = new ArrayList<>();
-      while (!args.isEmpty()
-          && command.findOption(args.peek().split("=", 2)[0]) == null
-          && !args.peek().startsWith("--")) {
+      while (!args.isEmpty()) {
+        String next = args.peek();
+        if (next.equals("--") && args.size() > 1) {
+          args.pop();
+        } else if (next.startsWith("--") || command.findOption(next.split("=", 2)[0]) != null) {
+          break;
+        }
         values.add(args.pop());
       }
       option.<List<List<String>>>getValue().add(values);
@@ -91,20 +99,22 @@ final class ResizeCommand extends ChangeCommand {
       throw Failure.badInput("say which keys to resize, with either --key or --all-keys.");
     }
     List<Object[]> chosen = keys.stream().map(stored::key).toList();
-    BucketedTable<?> table = stored.open();
+    BucketedTable<Map<String, Optional<Object>>> table = stored.open();
     Resize resize = table.resize(buckets);
     for (Object[] key : chosen) {
       resize = resize.forKey(key);
     }
     Resize described = withOptions(allKeys ? resize.allKeys() : resize);
+    HandleChecks.refuseImpossible(described);
     ResizePreview preview = new ResizePreview(stored, table, chosen, buckets, firstTime());
-    Schedule schedule = preview.schedule(first.next, copy.rowsPerSecond);
+    Schedule schedule = preview.schedule(first.next, copy.rate.rowsPerSecond());
     confirm(preview.lines());
     long rows =
-        runJob(
-            listener -> described.onProgress(listener).run(),
-            schedule,
-            CopyOptions.howToGoOn(stored));
+        runJob(listener -> described.onProgress(listener).run(), schedule, copy.howToGoOn(this));
+    if (table.layout().counts().equals(stored.describe().counts())) {
+      finish(stored, false, rows, "it already had %d bucket(s) there.".formatted(buckets));
+      return;
+    }
     finish(
         stored,
         true,

@@ -42,8 +42,7 @@ final class ResumeCommand extends ChangeCommand {
             "Finishing it takes about %s, besides any rows that are left to copy."
                 .formatted(Times.roughly(schedule.from(phase)))));
     long rows =
-        runJob(
-            listener -> resize.onProgress(listener).run(), schedule, CopyOptions.howToGoOn(stored));
+        runJob(listener -> resize.onProgress(listener).run(), schedule, copy.howToGoOn(this));
     finish(stored, true, rows, "the resize is finished.");
   }
 }

@@ -16,17 +16,20 @@ import java.util.stream.Stream;
 record RowEstimate(long rows, boolean complete) {
   private static final Duration COUNT_TIME = Duration.ofSeconds(5);
 
-  /** Counts for a few seconds. Rows that cannot be read are left for the job to deal with. */
-  static RowEstimate of(List<Supplier<Stream<?>>> reads) {
+  /**
+   * Counts for a few seconds. A read says of each row whether it is to be copied. Rows that cannot
+   * be read are left for the job to deal with.
+   */
+  static RowEstimate of(List<Supplier<Stream<Boolean>>> reads) {
     long end = System.nanoTime() + COUNT_TIME.toNanos();
     long rows = 0;
-    for (Supplier<Stream<?>> read : reads) {
-      try (Stream<?> stream = read.get()) {
-        for (Iterator<?> rest = stream.iterator(); rest.hasNext(); rest.next()) {
+    for (Supplier<Stream<Boolean>> read : reads) {
+      try (Stream<Boolean> stream = read.get()) {
+        for (Iterator<Boolean> rest = stream.iterator(); rest.hasNext(); ) {
           if (System.nanoTime() - end > 0) {
             return new RowEstimate(rows, false);
           }
-          rows++;
+          rows += rest.next() ? 1 : 0;
         }
       } catch (SaltpanException | IllegalArgumentException e) {
         return new RowEstimate(rows, false);

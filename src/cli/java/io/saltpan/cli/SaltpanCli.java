@@ -2,6 +2,7 @@ package io.saltpan.cli;
 
 import io.saltpan.internal.cql.ValueText;
 import java.util.List;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -46,6 +47,9 @@ import picocli.CommandLine.ScopeType;
       "  java -jar saltpan-cli.jar resize --help"
     })
 public final class SaltpanCli {
+  /** What the JVM puts in place of bytes that it cannot decode. */
+  private static final int UNDECODED = 0xfffd;
+
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,
@@ -76,20 +80,29 @@ public final class SaltpanCli {
             .setExpandAtFiles(false)
             .setPosixClusteredShortOptionsAllowed(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
-            .setParameterExceptionHandler(
-                (error, given) ->
-                    fail(
-                        terminal,
-                        new Failure(
-                            Failure.BAD_INPUT,
-                            error.getMessage() + ". Add --help to see what it takes.")))
+            .setParameterExceptionHandler((error, given) -> fail(terminal, misused(error, given)))
             .setExecutionExceptionHandler(
                 (error, command, parsed) -> fail(terminal, Failure.of(error)));
     if (args.length == 0) {
       line.usage(terminal.err());
       return Failure.BAD_INPUT;
     }
+    if (Stream.of(args).anyMatch(arg -> arg.indexOf(UNDECODED) >= 0)) {
+      // Such a key would silently be another one.
+      return fail(
+          terminal,
+          Failure.badInput(
+              "an argument has characters that this locale cannot read. Set LC_ALL=C.UTF-8."));
+    }
     return line.execute(args);
+  }
+
+  /** The parser's message quotes what it does not know, which must not be a password. */
+  private static Failure misused(Exception error, String[] args) {
+    return Failure.badInput(
+        Stream.of(args).anyMatch(arg -> arg.matches("(?s)-p(?!ort$).*|--pass.*"))
+            ? "no option takes a password. Give --user, and set CASSANDRA_PASSWORD or answer the prompt."
+            : error.getMessage() + ". Add --help to see what it takes.");
   }
 
   private static int fail(Terminal terminal, Failure failure) {

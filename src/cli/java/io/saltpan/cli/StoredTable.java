@@ -9,13 +9,17 @@ import com.datastax.oss.driver.api.core.cql.Row;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
-import io.saltpan.Periods;
+import io.saltpan.CallOptions;
 import io.saltpan.Saltpan;
 import io.saltpan.SaltpanException;
 import io.saltpan.TableBuilder;
 import io.saltpan.TableLayout;
 import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.catalog.SchemaSnapshot;
+import io.saltpan.internal.counter.CounterTable;
+import io.saltpan.internal.counter.WriterTable;
+import io.saltpan.internal.cql.ValueText;
+import io.saltpan.internal.facade.HandleChecks;
 import io.saltpan.internal.inspect.LayoutReader;
 import io.saltpan.internal.layout.Layout;
 import io.saltpan.internal.layout.RankingDefinition;
@@ -25,13 +29,16 @@ import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.KeyStructure;
 import io.saltpan.internal.schema.SchemaReader;
 import io.saltpan.internal.schema.ServerProbes;
+import io.saltpan.internal.schema.TableCreator;
 import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import io.saltpan.internal.table.SaltDefinition;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -109,13 +116,35 @@ final class StoredTable implements AutoCloseable {
 
   /** Opens it with rows that map each column's name to its value. */
   BucketedTable<Map<String, Optional<Object>>> open() {
-    return builder().open();
+    BucketedTable<Map<String, Optional<Object>>> table = builder().open();
+    // The stored definition has the label of only one time, on which two patterns may agree.
+    if (isGivenPeriods() && HandleChecks.samplesWrongPeriod(table)) {
+      throw name.refuse(
+          "its rows are not in the periods that --time-column and --period-format describe. Give the pattern that its services declare.");
+    }
+    return table;
+  }
+
+  /** Whether its periods come from the options, since the stored definition lacks them. */
+  boolean isGivenPeriods() {
+    return timeColumn != null
+        && layout.settings().hasPeriods()
+        && !settings().containsKey("time-column");
+  }
+
+  /** The value of a counter, or nothing if this is another kind of table. */
+  OptionalLong counter(Object[] key, CallOptions options) {
+    // Opening counters would create the table of their writers.
+    return CounterTable.isOne(structure().schema())
+            && TableCreator.exists(session, WriterTable.definitionIn(name.keyspace()).name())
+        ? OptionalLong.of(pan.counters(name.cql()).open().with(options).get(key))
+        : OptionalLong.empty();
   }
 
   TableBuilder<Map<String, Optional<Object>>> builder() {
     Optional<String> missing = missing();
     if (missing.isPresent()) {
-      throw name.refuse(missing.get());
+      throw Failure.badInput(name + ": " + missing.get());
     }
     TableBuilder<Map<String, Optional<Object>>> builder =
         pan.table(
@@ -135,12 +164,13 @@ final class StoredTable implements AutoCloseable {
           function.name(),
           function.buckets());
     }
-    if (timeColumn != null && layout.settings().hasPeriods()) {
-      Periods periods = StoredPeriods.parse(settings());
+    if (timeColumn != null && isGivenPeriods()) {
+      Map<String, String> completed = new HashMap<>(settings());
+      if (periodFormat != null) {
+        completed.put("period-format", periodFormat);
+      }
       builder.timeBuckets(
-          structure().period().orElseThrow().cql(),
-          timeColumn,
-          periodFormat == null ? periods : periods.formatted(periodFormat));
+          structure().period().orElseThrow().cql(), timeColumn, StoredPeriods.parse(completed));
     }
     return builder;
   }
@@ -153,7 +183,9 @@ final class StoredTable implements AutoCloseable {
             column ->
                 values.put(
                     column.name(),
-                    Optional.ofNullable(row.getObject(CqlIdentifier.fromInternal(column.name())))));
+                    Optional.ofNullable(
+                        ValueText.valueAt(
+                            row, row.firstIndexOf(CqlIdentifier.fromInternal(column.name()))))));
     return values;
   }
 

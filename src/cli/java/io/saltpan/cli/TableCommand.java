@@ -29,6 +29,19 @@ abstract class TableCommand extends ClusterCommand {
 
   abstract void run(StoredTable stored);
 
+  /** A command on this table, with the options that opened it, as it can be pasted into a shell. */
+  String commandLine(String command) {
+    return command
+        + " "
+        + quoted(table)
+        + (timeColumn == null ? "" : " --time-column " + quoted(timeColumn))
+        + (periodFormat == null ? "" : " --period-format " + quoted(periodFormat));
+  }
+
+  private static String quoted(String word) {
+    return word.matches("[\\w.-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
   static TableName parseName(String name) {
     if (!name.contains(".")) {
       throw Failure.badInput(
@@ -45,6 +58,9 @@ abstract class TableCommand extends ClusterCommand {
 
   @Override
   final void run(CqlSession session) {
+    if (periodFormat != null && timeColumn == null) {
+      throw Failure.badInput("--period-format needs --time-column.");
+    }
     try (StoredTable stored =
         new StoredTable(session, parseName(table), timeColumn, periodFormat)) {
       run(stored);

@@ -34,7 +34,7 @@ final class Times {
   }
 
   static Duration duration(String option, String typed) {
-    return new ConfigSetting(option, ConfigValueFactory.fromAnyRef(typed, "an option"))
+    return new ConfigSetting(option, ConfigValueFactory.fromAnyRef(typed, "the command line"))
         .duration(Duration.ZERO, TableDefinition.MAX_DURATION);
   }
 

@@ -20,7 +20,7 @@ import picocli.CommandLine.Command;
 final class UpgradeCommand extends ChangeCommand {
   @Override
   void run(StoredTable stored) {
-    if (stored.layout.format() == Layout.Format.CURRENT && timeColumn == null) {
+    if (stored.layout.format() == Layout.Format.CURRENT && !stored.isGivenPeriods()) {
       finish(
           stored,
           false,
@@ -34,7 +34,15 @@ final class UpgradeCommand extends ChangeCommand {
         List.of(
             "This upgrades %s, moves no rows, and takes about %s."
                 .formatted(stored.name, Times.roughly(stored.layout.settings().outlastingLease())),
-            "It cannot be undone, and any instance of the first version then stops."));
+            "It cannot be undone, and any instance of the first version then stops."
+                + (stored.isGivenPeriods()
+                    ? " It stores that %s dates the rows and that periods have %s. A service that declares otherwise can then no longer open it."
+                        .formatted(
+                            timeColumn,
+                            periodFormat == null
+                                ? "the default format"
+                                : "the format " + periodFormat)
+                    : "")));
     table.upgrade();
     finish(stored, true, 0, "it is now in format 2.");
   }

@@ -12,10 +12,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import com.datastax.oss.driver.api.core.data.CqlDuration;
+import com.datastax.oss.driver.api.core.data.TupleValue;
+import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import io.saltpan.BucketedTable;
 import io.saltpan.Periods;
 import io.saltpan.Ranking;
 import io.saltpan.Saltpan;
+import io.saltpan.cassandra.Cassandra;
+import io.saltpan.internal.cql.ValueText;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing.Crash;
@@ -24,15 +30,21 @@ import io.saltpan.testing.Twin;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
+import picocli.CommandLine;
 
 /** Each command, on tables that a service has opened. */
 class CommandsTest {
@@ -76,8 +88,8 @@ class CommandsTest {
     assertThat(first.ok().lines().map(line -> line.replaceAll("  +", " | ")))
         .containsExactly(
             "level | shard | at | id | tags | text",
-            "@all | -7 | " + now + " | 0 | {a} | red \\u001b[31m\\nnext \\u202eline \\\\ é",
-            "@all | -7 | " + now.minusSeconds(1) + " | 1 | {a} | null");
+            "@all | -7 | " + now + " | 0 | {'a'} | red \\u001b[31m\\nnext \\u202eline \\\\ é",
+            "@all | -7 | " + now.minusSeconds(1) + " | 1 | {'a'} | null");
     assertThat(rest.ok().lines().map(Cli::parse).map(row -> row.get("id").intValue()))
         .containsExactly(2, 3);
     String json = cli.run("query", name, "@all", "-7", "--eq", "at=" + now, "--json").ok();
@@ -85,7 +97,17 @@ class CommandsTest {
     assertThat(Cli.parse(json).get("text").textValue()).isEqualTo(hostile);
     cli.run("query", name, "@all", "seven").failed(2, "'seven' is not a valid int", "shard");
     cli.run("query", name, "@all").failed(2, "the key is (level, shard)");
-    cli.run("query", name, "@all", "-7").failed(2, "no lower bound", "--last");
+    cli.run("query", name, "@all", "-7")
+        .failed(2, "--gte at=… or --last", "Only a service's code can call earliest(…)");
+    cli.run("query", name, "@all", "-7", "--last", "1h", "--consistency", "three")
+        .failed(1, "Not enough replicas");
+    assertThat(cli.run("inspect", name, "@all", "-7", "--last", "1h").ok()).contains("5 rows");
+    assertThat(cli.run("resize", name, "2", "--key", "@all", "-7", "--all-periods").err())
+        .contains("4 -> 2", "up to 5 rows");
+    assertThat(
+            cli.run("resize", name, "2", "--all-keys", "--from", "" + now.plus(Duration.ofDays(1)))
+                .err())
+        .contains("up to 0 rows");
   }
 
   @Test
@@ -106,6 +128,113 @@ class CommandsTest {
 
     assertThat(cli.run("tables", Db.KEYSPACE, "--json").json().findValuesAsText("table"))
         .doesNotContain(unopened);
+  }
+
+  @Test
+  void aDriverFileLeadsToItsOwnNodesAndNoPasswordIsQuoted(@TempDir Path folder) throws IOException {
+    String host = cli.node().getAddress().getHostAddress();
+    String port = "" + cli.node().getPort();
+    Path file = folder.resolve("driver.conf");
+    String[] tables = {"tables", "system", "--driver-config", file.toString(), "--port", port};
+
+    Files.writeString(file, "datastax-java-driver.basic.contact-points = \"" + host + "\"");
+    cli.runAsGiven(tables).ok();
+    // This name is refused without a lookup.
+    Files.writeString(file, "datastax-java-driver.basic.contact-points = [\"[::zz]:1\"]");
+    cli.runAsGiven(tables).failed(3, "cannot find the host [::zz]");
+    Files.writeString(file, "datastax-java-driver.advanced.auth-provider.password = $ecret@x");
+    Cli.Result unquoted = cli.runAsGiven(tables);
+    Cli.Result typed = cli.run("tables", "-p", "$ecret@x");
+
+    unquoted.failed(2, "driver.conf: 1", "double quotes");
+    typed.failed(2, "no option takes a password");
+    assertThat(unquoted.err() + typed.err()).doesNotContain("ecret", "$");
+    cli.run("tables", "--datacenter", "moon").failed(3, "no data centre moon");
+    cli.run("query", "a.b", "caf" + (char) 0xfffd).failed(2, "locale");
+  }
+
+  @Test
+  void valuesInsideOthersArePrintedAsInCql() {
+    TupleValue tuple =
+        DataTypes.tupleOf(
+                DataTypes.TIMESTAMP,
+                DataTypes.listOf(DataTypes.INT),
+                DataTypes.DURATION,
+                DataTypes.TEXT)
+            .newValue(Instant.EPOCH, null, CqlDuration.newInstance(0, 0, 0), "it's" + (char) 127);
+
+    assertThat(ValueText.of(tuple)).isEqualTo("('1970-01-01T00:00:00Z', null, 0s, 'it''s\\u007f')");
+    assertThat(Json.of(tuple)).isEqualTo("[\"1970-01-01T00:00:00Z\",null,\"0s\",\"it's\\u007f\"]");
+  }
+
+  @Test
+  void theAdviceToGoOnRepeatsTheOptions() {
+    ResumeCommand resume =
+        CommandLine.populateCommand(
+            new ResumeCommand(),
+            "a.\"B\"",
+            "--time-column=at",
+            "--rows-per-second=5",
+            "--assume-no-ttls");
+
+    assertThat(resume.copy.howToGoOn(resume))
+        .contains("resume 'a.\"B\"' --time-column at --rows-per-second 5 --assume-no-ttls,");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aCounterIsShownAsItsCount() {
+    String type = Db.KEYSPACE + ".cli_page";
+    String name = Db.KEYSPACE + ".cli_views";
+    SESSION.execute("CREATE TYPE " + type + " (\"Path\" text)");
+    UserDefinedType page =
+        SESSION
+            .refreshSchema()
+            .getKeyspace(Db.KEYSPACE)
+            .orElseThrow()
+            .getUserDefinedType("cli_page")
+            .orElseThrow();
+    pan.counters(name).key("page", page).open().add(42, page.newValue("\"home\""));
+
+    assertThat(
+            cli.run("query", name, "{\"Path\": '\"home\"'}", "--json")
+                .json()
+                .get("count")
+                .intValue())
+        .isEqualTo(42);
+    cli.run("resize", name, "4", "--all-keys").failed(2, "no bucket column");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void periodsThatAreGivenMustFitTheRows() {
+    record Dated(String level, Instant at, int id) {}
+    String name =
+        Twin.table("level text, day text, at timestamp, id int", "level, day", "at DESC, id DESC");
+    // Its label differs from the default only where a month or a day has one digit.
+    pan.table(name, Dated.class)
+        .timeBuckets(
+            "day",
+            "at",
+            Periods.every(Duration.ofDays(1))
+                .labelled(DateTimeFormatter.ofPattern("yyyy-M-d", Locale.ROOT)::format))
+        .open()
+        .put(new Dated("ERROR", Instant.parse("2025-03-01T09:00:00Z"), 7));
+
+    cli.run("upgrade", name, "--time-column", "at", "--yes").failed(2, "not in the periods");
+    assertThat(
+            cli.run(
+                    "query",
+                    name,
+                    "ERROR",
+                    "--eq=at=2025-03-01T09:00:00Z",
+                    "--json",
+                    "--time-column=at",
+                    "--period-format=yyyy-M-d")
+                .json()
+                .get("id")
+                .intValue())
+        .isEqualTo(7);
   }
 
   @Test
@@ -150,6 +279,9 @@ class CommandsTest {
     assertThat(cli.typing("y\n").run(resize).ok()).contains("80 rows copied");
     assertThat(bucketsIn(name, "shelf IN ('a', 'b')")).isEqualTo(range(1, 4));
     assertThat(bucketsIn(name, "shelf = 'c'")).containsExactly(0);
+    assertThat(cli.typing("y\n").run(resize).ok()).contains("already had 4");
+    assertThat(cli.run("resize", name, "2", "--key", "--", "--odd").err())
+        .contains("--odd: 1 -> 2");
   }
 
   @Test
@@ -167,6 +299,23 @@ class CommandsTest {
 
     assertThat(bucketsIn(name, "shelf = 'a'")).containsExactly(0);
     assertThat(cli.run("resume", name).ok()).contains("no resize is under way");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
+  void aResizeIsShownWithoutAQuorum() {
+    String keyspace = Cassandra.shared().createKeyspace("cli_no_quorum");
+    String name = keyspace + ".t";
+    SESSION.execute("CREATE TABLE " + name + " " + ITEMS);
+    BucketedTable<Item> table = pan.table(name, Item.class).buckets("bucket", 1).open();
+    assertThatThrownBy(table.resize(4).allKeys().onProgress(crashWhen(progress -> true))::run)
+        .isInstanceOf(Crash.class);
+    SESSION.execute(
+        "ALTER KEYSPACE "
+            + keyspace
+            + " WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 9}");
+
+    assertThat(cli.run("layout", name).ok()).contains("A resize is in the phase announced");
   }
 
   @Test

@@ -1,13 +1,18 @@
 package io.saltpan.cli;
 
 import static io.saltpan.testing.Resizing.ITEMS;
+import static io.saltpan.testing.Resizing.crashWhen;
 import static io.saltpan.testing.Resizing.items;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import io.saltpan.Ranking;
+import io.saltpan.Resize;
 import io.saltpan.cassandra.SecuredNode;
 import io.saltpan.testing.Instances;
+import io.saltpan.testing.Resizing.Crash;
 import io.saltpan.testing.Resizing.Item;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,5 +84,36 @@ class RolesOfTheCliTest {
     Cli.Result refused = look.apply("resize TABLE 4 --all-keys --yes");
     assertThat(refused.exitCode()).isNotZero();
     assertThat(refused.err().lines()).last().asString().contains("GRANT MODIFY ON " + table);
+  }
+
+  @Test
+  void aMaskedKeyIsNotShownByItsFirstResize() {
+    assumeTrue(SecuredNode.supportsMasks());
+    String keyspace = NODE.createKeyspace();
+    String table = keyspace + ".t";
+    NODE.admin()
+        .execute(
+            "CREATE TABLE "
+                + table
+                + " "
+                + ITEMS.replace("shelf text", "shelf text MASKED WITH DEFAULT"));
+    String role = NODE.createRole("SELECT ON KEYSPACE " + keyspace);
+    try (Instances instances = new Instances()) {
+      Resize resize =
+          instances
+              .start(NODE.admin())
+              .table(table, Item.class)
+              .buckets("bucket", 1)
+              .open()
+              .resize(2)
+              .forKey("secret");
+      assertThatThrownBy(resize.onProgress(crashWhen(progress -> true))::run)
+          .isInstanceOf(Crash.class);
+    }
+
+    Cli.on(NODE.admin())
+        .withVariable("CASSANDRA_PASSWORD", role)
+        .run("layout", table, "-u", role)
+        .failed(2, "GRANT UNMASK");
   }
 }

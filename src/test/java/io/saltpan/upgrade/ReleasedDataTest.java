@@ -109,6 +109,7 @@ class ReleasedDataTest {
   @Execution(CONCURRENT)
   void aHalfFinishedResizeCanBeCancelled() {
     OpenLogs logs = new OpenLogs(ReleasedLogs.COPYING_TOO);
+    assertThat(logs.handle.layout().move().orElseThrow().rowsCopied()).isPositive();
 
     logs.write();
     logs.handle.pendingResize().orElseThrow().cancel();

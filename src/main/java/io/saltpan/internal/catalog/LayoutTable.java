@@ -224,6 +224,13 @@ public final class LayoutTable implements NoteStore {
     return reads.run(select("notes"), NodeRace.FIRST_TIMEOUT, null).thenApply(LayoutTable::notesIn);
   }
 
+  /** The notes from a quorum, or else from any one replica, which may lag. */
+  public CompletableFuture<Map<String, List<ByteBuffer>>> readFromAnyReplica() {
+    return reads
+        .run(select("notes"), NodeRace.FIRST_TIMEOUT, Optional::isPresent)
+        .thenApply(LayoutTable::notesIn);
+  }
+
   /** A note's value from a quorum, or else from any one replica that has it. */
   public CompletableFuture<Optional<List<ByteBuffer>>> findOnAnyReplica(String name) {
     return reads

@@ -202,7 +202,7 @@ record DefaultResize(TableHandle<?> handle, Wanted wanted, boolean onlyClient, J
         : ResizeRequest.Requester.CONFIGURATION;
   }
 
-  private void refuseImpossible(Table table, boolean cancel) {
+  void refuseImpossible(Table table, boolean cancel) {
     if (table.structure().bucket().isEmpty()) {
       throw table.refuse("it has no bucket column. Create a table with one, and copyFrom this.");
     } else if (table.isRandom()) {

@@ -77,7 +77,11 @@ public final class LayoutReader {
   /** Blocks. */
   public TableLayout read() {
     SchemaSnapshot schema = SchemaSnapshot.read(session, structure.schema(), null);
-    if (schema.firstHidden(structure.key()).isPresent() && !layout.baseRanges().keys().isEmpty()) {
+    ResizeState resize = layout.resize();
+    boolean namesKeys =
+        !layout.baseRanges().keys().isEmpty()
+            || (resize != null && !resize.target().keys().isEmpty());
+    if (namesKeys && schema.firstHidden(structure.key()).isPresent()) {
       throw structure.refuse(
           "its layout names keys that are masked for this role. " + schema.unmaskAdvice());
     }
@@ -98,7 +102,7 @@ public final class LayoutReader {
         settings(schema.ranking()),
         counts(layout.reading().list()),
         List.copyOf(sideTables),
-        Optional.ofNullable(layout.resize()).map(this::move));
+        Optional.ofNullable(resize).map(this::move));
   }
 
   private Map<String, String> settings(Optional<RankingDefinition> ranking) {
@@ -145,9 +149,10 @@ public final class LayoutReader {
         resize.target().changesFrom(base).stream()
             .filter(rule -> rule.key() != null || !base.usual().equals(resize.target().usual()))
             .toList();
+    // A resize stalls while replicas are down, which is when people look at it.
     long copied =
         ResizeCopy.rowsCopied(
-            Futures.await(new LayoutTable(session, structure.name()).readFromQuorum()), resize);
+            Futures.await(new LayoutTable(session, structure.name()).readFromAnyReplica()), resize);
     return new TableLayout.Move(
         resize.shownPhase().label(), resize.automatic(), copied, counts(changes));
   }

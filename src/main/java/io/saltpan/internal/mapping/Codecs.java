@@ -16,10 +16,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a table's values into CQL bytes and back, with the session's codecs. */
 public final class Codecs {
+  private static final Pattern TEXT_OR_NAME = Pattern.compile("'[^']*'|\"(\\w+)\"");
+
   private final TableName table;
   private final CodecRegistry registry;
   private final ProtocolVersion protocol;
@@ -92,7 +95,12 @@ public final class Codecs {
     boolean needsQuotes =
         List.of(DataTypes.DATE, DataTypes.TIME, DataTypes.INET).contains(type)
             && !literal.startsWith("'");
-    return codec(column).parse(needsQuotes ? "'" + literal + "'" : literal);
+    return codec(column).parse(needsQuotes ? "'" + literal + "'" : withBareFieldNames(literal));
+  }
+
+  /** The driver takes a UDT's field names as they are, and does not know their double quotes. */
+  private static String withBareFieldNames(String literal) {
+    return TEXT_OR_NAME.matcher(literal).replaceAll(found -> found.group(1) == null ? "$0" : "$1");
   }
 
   public static IllegalArgumentException nullKey(TableName table, Column column) {

@@ -157,7 +157,8 @@ public final class ResizeCopy implements JobSteps {
   /** How many rows a resize has copied, by the checkpoints among a table's notes. */
   public static long rowsCopied(Map<String, List<ByteBuffer>> notes, ResizeState resize) {
     return notes.entrySet().stream()
-        .filter(note -> note.getKey().startsWith(ROWS + resize.fence() + ":"))
+        // The first version ends the name with the fence.
+        .filter(note -> (note.getKey() + ":").startsWith(ROWS + resize.fence() + ":"))
         .mapToLong(note -> Checkpoint.rowsIn(note.getValue()))
         .max()
         .orElse(0);

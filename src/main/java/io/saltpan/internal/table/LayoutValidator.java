@@ -13,7 +13,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Refuses to open a table whose definition or sampled rows disagree with its stored layout. */
-final class LayoutValidator {
+public final class LayoutValidator {
   private static final Logger LOG = LoggerFactory.getLogger(LayoutValidator.class);
 
   private static final int SAMPLED_PARTITIONS = 32;
@@ -77,6 +77,11 @@ final class LayoutValidator {
     if (bounds.isUnbounded() && earliest != RowBounds.ANY_AGE) {
       searchOutliers(table, sample.outside(RowBounds.kept(earliest, bounds.searched().ahead())));
     }
+  }
+
+  /** Whether a sample has a row that is not in the period that its time gives. Blocks. */
+  public static boolean samplesWrongPeriod(CqlSession session, Table table) {
+    return new RowSample(session, table, SAMPLED_PARTITIONS).hasRowInWrongPeriod();
   }
 
   private static void searchOutliers(Table table, RowBounds outliers) {

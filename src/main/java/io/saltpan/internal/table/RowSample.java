@@ -244,6 +244,12 @@ final class RowSample {
     return failures > 0;
   }
 
+  boolean hasRowInWrongPeriod() {
+    return rows.stream()
+        .anyMatch(
+            row -> !table.isInPeriod(row.partition(), table.timeline().periodOf(row.clustering())));
+  }
+
   boolean showsEmptyTable() {
     return rows.isEmpty() && !hasGaps();
   }
