@@ -244,6 +244,12 @@ final class RowSample {
     return failures > 0;
   }
 
+  boolean hasRowInWrongPeriod() {
+    return rows.stream()
+        .anyMatch(
+            row -> !table.isInPeriod(row.partition(), table.timeline().periodOf(row.clustering())));
+  }
+
   boolean showsEmptyTable() {
     return rows.isEmpty() && !hasGaps();
   }
@@ -315,7 +321,10 @@ final class RowSample {
           "a row is in bucket %d, and reads would look in %d to %d"
               .formatted(bucket, range.first(), range.last()));
     }
-    long expected = table.isRandom() ? bucket : table.bucketFor(range, key, row.clustering());
+    long expected =
+        table.decides(row.clustering().size())
+            ? table.bucketFor(range, key, row.clustering())
+            : bucket;
     return expected == bucket
         ? Optional.empty()
         : Optional.of(
