@@ -79,11 +79,6 @@ public final class Periods {
     return inUtc(Period.ofMonths(count));
   }
 
-  /** Calendar years. */
-  public static Periods years() {
-    return months(12);
-  }
-
   /** The weeks of ISO 8601: they start on Monday, and a year's first has its first Thursday. */
   public static Periods isoWeeks() {
     return inUtc(ISO_WEEK);

@@ -42,7 +42,7 @@ class ValueTypesTest {
                 Periods.months(3),
                 Periods.isoWeeks(),
                 Periods.every(Duration.ofDays(7)),
-                Periods.years().asEpoch(TimeUnit.SECONDS),
+                Periods.months(12).asEpoch(TimeUnit.SECONDS),
                 Periods.every(Duration.ofDays(1)),
                 Periods.months().in(ZoneId.of("Europe/Paris")),
                 Periods.months().from(Instant.EPOCH),

@@ -90,7 +90,7 @@ class RealPeriodsTest {
                 .map(row -> Map.entry(row.getLong(0), row.getLong(1))))
         .containsExactlyInAnyOrderElementsOf(years.entrySet());
 
-    Periods inCode = Periods.years().asEpoch(MILLISECONDS);
+    Periods inCode = Periods.months(12).asEpoch(MILLISECONDS);
     assertThat(
             NO_SETTINGS
                 .table(table, Reading.class)

@@ -241,10 +241,10 @@ class OwnPeriodsTest {
         "US weeks",
         "isoWeeks");
     assertRefused(
-        name, with.apply(Periods.years().asEpoch(TimeUnit.MILLISECONDS))::open, "do not fit");
+        name, with.apply(Periods.months(12).asEpoch(TimeUnit.MILLISECONDS))::open, "do not fit");
     assertRefused(
         name,
-        with.apply(Periods.years().timedByEpoch(TimeUnit.SECONDS))::open,
+        with.apply(Periods.months(12).timedByEpoch(TimeUnit.SECONDS))::open,
         "at (timestamp) cannot hold");
     assertRefused(
         name, with.apply(Periods.every(DAY).formatted("yyyy-MM-dd"))::open, "not whole numbers");

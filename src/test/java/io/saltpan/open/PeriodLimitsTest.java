@@ -72,7 +72,7 @@ class PeriodLimitsTest {
   @Execution(CONCURRENT)
   void epochSecondsInAnIntServeFrom1901To2038() {
     insert(2_114_380_800, "2037-06-01");
-    Periods years = Periods.years().asEpoch(TimeUnit.SECONDS);
+    Periods years = Periods.months(12).asEpoch(TimeUnit.SECONDS);
     BucketedTable<Event> events =
         tableOn("2037-07-01")
             .timeBuckets("p", "at", years)
@@ -281,7 +281,7 @@ class PeriodLimitsTest {
         "Leave out period-format");
     assertRefused(
         dates,
-        with.apply(Periods.years().asEpoch(TimeUnit.SECONDS))::open,
+        with.apply(Periods.months(12).asEpoch(TimeUnit.SECONDS))::open,
         "Leave out period-format");
     assertRefused(dates, with.apply(Periods.every(Duration.ofHours(1)))::open, "Use wider periods");
   }

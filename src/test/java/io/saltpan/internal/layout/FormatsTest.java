@@ -132,7 +132,7 @@ class FormatsTest {
         switch (width) {
           case "months" -> Periods.months();
           case "3 months" -> Periods.months(3);
-          case "years" -> Periods.years();
+          case "years" -> Periods.months(12);
           case "ISO weeks" -> Periods.isoWeeks();
           default -> Periods.every(Duration.parse(width));
         };
