@@ -39,7 +39,7 @@ final class BanUser {
             "(status text, user_id uuid, name text, PRIMARY KEY (status, user_id))");
 
     List<User> active =
-        IntStream.range(0, 20_000)
+        IntStream.range(0, 5_000)
             .mapToObj(i -> new User("active", Sample.id(), "user-" + i))
             .toList();
     stage.screen.writing(

@@ -21,14 +21,14 @@ final class BestSellers {
   private record Sale(long offset, UUID productId, int quantity) {}
 
   private static final String CATEGORY = "electronics";
-  private static final int DELIVERIES = 40;
-  private static final int SALES_PER_DELIVERY = 50;
+  private static final int DELIVERIES = 4;
+  private static final int SALES_PER_DELIVERY = 100;
 
   private final Stage stage;
 
   private final Ranking<Product> products;
   private final AtomicLong offsets = new AtomicLong();
-  private final List<UUID> catalogue = Sample.of(3_000, Sample::id);
+  private final List<UUID> catalogue = Sample.of(1_000, Sample::id);
 
   /** What was really sold, for the twin. */
   private final Map<UUID, Integer> sold = new ConcurrentHashMap<>();

@@ -50,7 +50,7 @@ final class ErrorLogs {
 
   void write() {
     List<Log> threeHours =
-        Sample.of(20_000, () -> sample(Sample.severity(), Sample.timeInLast(Duration.ofHours(3))));
+        Sample.of(5_000, () -> sample(Sample.severity(), Sample.timeInLast(Duration.ofHours(3))));
     stage.screen.writing(
         threeHours,
         rows -> {

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** ERROR turns out to be hot, and goes from 1 bucket to 16 while it is being written. */
 final class LiveResize {
-  private static final int ROWS = 20_000;
+  private static final int ROWS = 5_000;
   private static final List<String> PHASES =
       List.of("announced", "copying", "switched", "retiring", "done");
 
@@ -53,7 +53,7 @@ final class LiveResize {
       logs.resize(16)
           .forKey("ERROR")
           .allPeriods()
-          .rowsPerSecond(10_000)
+          .rowsPerSecond(2_500)
           .onProgress(progress -> show(bar, progress, writes.count()))
           .run();
     }

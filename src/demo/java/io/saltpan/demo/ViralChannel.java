@@ -17,7 +17,7 @@ final class ViralChannel {
   record Message(String channel, int id, String body) {}
 
   private static final String CHANNEL = "cup-final";
-  private static final Duration STEP = Duration.ofMillis(500);
+  private static final Duration STEP = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final Stage stage;
