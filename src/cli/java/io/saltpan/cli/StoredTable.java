@@ -228,7 +228,10 @@ final class StoredTable implements AutoCloseable {
       throw name.refuse(
           "'%s' is not a valid %s, which is the type of %s. Write it %s."
               .formatted(
-                  typed, column.declared(), column, isTime ? "as " + Times.FORMS : "as in CQL"));
+                  typed,
+                  column.declared(),
+                  column,
+                  isTime ? "as " + Times.FORMS : Codecs.formOf(column)));
     }
   }
 

@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
@@ -28,6 +29,7 @@ import java.io.StringReader;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Properties;
@@ -298,6 +300,34 @@ class SettingsTest {
       assertThat(ids.query(key).inspect(1, rows -> {}).buckets().size()).isEqualTo(9);
       key[0] = "7";
       assertThat(ids.query(key).inspect(1, rows -> {}).buckets().size()).isEqualTo(4);
+    }
+  }
+
+  @Test
+  void aTimestampWithinAKeyNeedsItsOffset() {
+    String table =
+        Db.table(
+            "(k frozen<tuple<date, text, timestamp>>, bucket int, id int, PRIMARY KEY ((k, bucket), id))");
+    String rule =
+        "buckets-for = [ { buckets = 9, key = [ \"('2026-01-31', '2026-01-31 09:00', %s)\" ] } ]";
+    for (String local :
+        List.of("'2026-01-31'", "'2026-01-31 09:00'", "'2026-01-31T09:00:00.000'")) {
+      try (Saltpan pan = build(entry(table, SALT + rule.formatted(local)))) {
+        assertThatThrownBy(pan.table(table, row -> row.getInt("id"), (id, row) -> {})::open)
+            .hasMessageContaining("with an offset in any timestamp");
+      }
+    }
+    try (Saltpan pan = build(entry(table, SALT + rule.formatted("'2026-01-31T09:00+09:00'")))) {
+      BucketedTable<Integer> ids =
+          pan.table(table, row -> row.getInt("id"), (id, row) -> {}).open();
+      Object key =
+          DataTypes.tupleOf(DataTypes.DATE, DataTypes.TEXT, DataTypes.TIMESTAMP)
+              .newValue(
+                  LocalDate.of(2026, 1, 31),
+                  "2026-01-31 09:00",
+                  Instant.parse("2026-01-31T00:00:00Z"));
+
+      assertThat(ids.query(key).inspect(1, rows -> {}).buckets()).hasSize(9);
     }
   }
 

@@ -69,8 +69,8 @@ final class ConfiguredKeys {
     } catch (RuntimeException e) {
       // The cause is left out because codecs quote the value in their messages.
       throw part.refuse(
-          "is not a valid %s, which is the type of %s. Write it as in CQL."
-              .formatted(column.declared(), column));
+          "is not a valid %s, which is the type of %s. Write it %s."
+              .formatted(column.declared(), column, Codecs.formOf(column)));
     }
   }
 }

@@ -2,8 +2,12 @@ package io.saltpan.internal.mapping;
 
 import com.datastax.oss.driver.api.core.ProtocolVersion;
 import com.datastax.oss.driver.api.core.detach.AttachmentPoint;
+import com.datastax.oss.driver.api.core.type.ContainerType;
 import com.datastax.oss.driver.api.core.type.DataType;
 import com.datastax.oss.driver.api.core.type.DataTypes;
+import com.datastax.oss.driver.api.core.type.MapType;
+import com.datastax.oss.driver.api.core.type.TupleType;
+import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import com.datastax.oss.driver.api.core.type.codec.CodecNotFoundException;
 import com.datastax.oss.driver.api.core.type.codec.TypeCodec;
 import com.datastax.oss.driver.api.core.type.codec.registry.CodecRegistry;
@@ -22,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 /** Turns a table's values into CQL bytes and back, with the session's codecs. */
 public final class Codecs {
   private static final Pattern TEXT_OR_NAME = Pattern.compile("'[^']*'|\"(\\w+)\"");
+
+  private static final Pattern WITHOUT_OFFSET = Pattern.compile("'\\d+-\\d+-\\d+([ T][\\d:.]+)?'");
 
   private final TableName table;
   private final CodecRegistry registry;
@@ -95,7 +101,26 @@ public final class Codecs {
     boolean needsQuotes =
         List.of(DataTypes.DATE, DataTypes.TIME, DataTypes.INET).contains(type)
             && !literal.startsWith("'");
-    return codec(column).parse(needsQuotes ? "'" + literal + "'" : withBareFieldNames(literal));
+    TypeCodec<Object> codec = codec(column);
+    Object value = codec.parse(needsQuotes ? "'" + literal + "'" : withBareFieldNames(literal));
+    // The driver reads a timestamp without an offset in this machine's zone, and formats it with
+    // one. A date or a text that looks the same comes back unchanged.
+    if (WITHOUT_OFFSET.matcher(codec.format(value)).results().count()
+        < WITHOUT_OFFSET.matcher(literal).results().count()) {
+      throw new IllegalArgumentException("a timestamp has no offset");
+    }
+    return value;
+  }
+
+  /** Ends the sentence "Write it …", for a value that {@link #parse} has refused. */
+  public static String formOf(Column column) {
+    DataType type = column.type();
+    return type instanceof ContainerType
+            || type instanceof MapType
+            || type instanceof TupleType
+            || type instanceof UserDefinedType
+        ? "as in CQL, with an offset in any timestamp"
+        : "as in CQL";
   }
 
   /** The driver takes a UDT's field names as they are, and does not know their double quotes. */
