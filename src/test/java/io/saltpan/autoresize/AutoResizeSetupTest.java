@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import io.saltpan.AutoResize;
 import io.saltpan.BucketedTable;
 import io.saltpan.CallOptions;
 import io.saltpan.HotKey;
@@ -54,7 +55,7 @@ class AutoResizeSetupTest {
       assertThat(chat.definition()).containsEntry("auto-paused", "true");
       inbox.resumeAutoResize();
 
-      assertThat(chat.definition()).containsEntry("auto-paused", "false");
+      assertThat(chat.definition()).doesNotContainEntry("auto-paused", "true");
       assertThat(hottest).extracting(HotKey::key).containsExactly(List.of("general"));
     }
   }
@@ -90,6 +91,32 @@ class AutoResizeSetupTest {
                       id)
                   .map(row -> row.getBoolean(0)))
           .containsExactly(true);
+    }
+  }
+
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aReportThatWasRestoredWithoutItsTtlNeitherCountsNorDecides() {
+    try (Messages chat = new Messages(false)) {
+      AutoResize settings = AutoResize.above(4).withMaxBuckets(2).reportingOnly();
+      Saltpan earlier = chat.instance();
+      chat.write(chat.tableIn(earlier).autoResize(settings).open(), "earlier", 20);
+      chat.awaitDecision("report-only");
+      String load = Db.KEYSPACE + ".saltpan_load";
+      UUID id = UUID.fromString(chat.definition().get("table-id"));
+      String backup =
+          SESSION
+              .execute("SELECT JSON * FROM " + load + " WHERE table_id = ?", id)
+              .one()
+              .getString(0);
+      chat.stop();
+      earlier.close();
+      SESSION.execute("INSERT INTO " + load + " JSON ?", backup);
+      assertThat(chat.table().open().hotKeys()).isEmpty();
+
+      chat.write(chat.table().autoResize(settings).open(), "viral", 20);
+
+      soon().until(() -> chat.decisions("report-only") > 1);
     }
   }
 

@@ -89,19 +89,30 @@ public final class LoadTable {
         tableId, publisher.reportsOnly(), publisher.instance());
   }
 
-  /** The instance that decides, unless none is publishing. */
+  /**
+   * The instance that decides, unless none is publishing. A row that was restored without its TTL
+   * would decide for ever, so it is deleted.
+   */
   Optional<UUID> firstInstance() {
-    return read("SELECT instance FROM %s WHERE table_id = ? LIMIT 1").stream()
-        .map(row -> row.getUuid(0))
-        .filter(Objects::nonNull)
-        .findFirst();
+    for (Row row :
+        read("SELECT reports_only, instance, TTL(report) FROM %s WHERE table_id = ? LIMIT 1")) {
+      UUID instance = row.getUuid(1);
+      if (instance == null || !row.isNull(2)) {
+        return Optional.ofNullable(instance);
+      }
+      withdraw(new Publisher(row.getBoolean(0), instance));
+    }
+    return Optional.empty();
   }
 
   /** The sum of the reports of all instances, but for those in {@code leftOut}. */
   public LoadReport sumOfReports(Set<UUID> leftOut) {
     return LoadReport.sum(
-        read("SELECT instance, report FROM %s WHERE table_id = ? LIMIT " + MAX_INSTANCES).stream()
-            .filter(row -> !row.isNull(1) && !leftOut.contains(row.getUuid(0)))
+        read(
+                "SELECT instance, report, TTL(report) FROM %s WHERE table_id = ? LIMIT "
+                    + MAX_INSTANCES)
+            .stream()
+            .filter(row -> !row.isNull(2) && !leftOut.contains(row.getUuid(0)))
             .map(row -> LoadReport.decode(requireNonNull(row.getByteBuffer(1))))
             .toList());
   }

@@ -60,7 +60,8 @@ final class ResizePolicy {
     load.keys()
         .forEach(
             (key, rate) -> {
-              int needed = bucketsFor(rate.rate(), LOAD_AFTER_SHRINKING);
+              // Another decider may have had a higher maximum, and its keys are not cool for that.
+              int needed = bucketsFor(rate.rate(), LOAD_AFTER_SHRINKING, BucketRange.MAX_COUNT);
               if (needed > 1 && layout.automatic().changedAt().containsKey(key)) {
                 peaks.add(key.shortHash(), needed, now);
               }
@@ -105,7 +106,9 @@ final class ResizePolicy {
 
   private Decision decide(Key key, KeyRate rate, IntSummaryStatistics counts, Layout layout) {
     int count = counts.getMin();
-    int wanted = Math.max(counts.getMax(), bucketsFor(rate.rate(), LOAD_AFTER_GROWING));
+    int wanted =
+        Math.max(
+            counts.getMax(), bucketsFor(rate.rate(), LOAD_AFTER_GROWING, settings.maxBuckets()));
     Decision.Reason reason;
     if (rate.isMostlyOneRow()
         && rate.rate() - rate.lead() <= (double) count * settings.writesPerBucket()) {
@@ -174,12 +177,14 @@ final class ResizePolicy {
         .toList();
   }
 
-  /** The least power of two, up to the maximum, at which a rate loads each bucket by a fraction. */
-  private int bucketsFor(double rate, double fraction) {
+  /**
+   * The least power of two, up to {@code most}, at which a rate loads each bucket by a fraction.
+   */
+  private int bucketsFor(double rate, double fraction, int most) {
     int count = 1;
-    while (count < settings.maxBuckets() && rate > fraction * count * settings.writesPerBucket()) {
+    while (count < most && rate > fraction * count * settings.writesPerBucket()) {
       count *= 2;
     }
-    return Math.min(count, settings.maxBuckets());
+    return Math.min(count, most);
   }
 }

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.saltpan.internal.catalog.StoredSize;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.internal.layout.Layout;
+import io.saltpan.internal.load.KeyRate;
+import io.saltpan.internal.load.KeyRates;
+import io.saltpan.internal.metrics.Meters;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -58,6 +62,29 @@ class HeatSimulationTest {
     assertThat(moves.get(0).request().counts().keys()).containsOnlyKeys(lasting);
     assertThat(moves)
         .allMatch(move -> lasting.containsAll(move.request().counts().keys().keySet()));
+  }
+
+  @Test
+  void aDeciderWithALowerMaximumLeavesAKeyThatIsStillHot() {
+    VirtualTime time = new VirtualTime();
+    SimulatedTable table = new SimulatedTable(time, key -> false, layout -> {});
+    DecisionLog log =
+        new DecisionLog(SimulatedTable.NAME, Meters.NONE.table("posts"), time, Duration.ofHours(1));
+    Key key = Heat.someKey(new SplittableRandom(16));
+    KeyRates load = new KeyRates(30_000, Map.of(key, new KeyRate(30_000, 0, 0)));
+
+    for (int most : new int[] {64, 8}) {
+      AutoResizer decider =
+          new AutoResizer(table, HeatRun.SETTINGS.withMaxBuckets(most), Set.of(), log, time);
+      for (long end = time.now + 3 * HeatRun.SHRINK_AFTER; time.now < end; ) {
+        decider.look(load);
+        table.runUntil(time.now + 5000);
+      }
+    }
+
+    assertThat(table.moves)
+        .extracting(move -> move.request().counts().keys())
+        .containsExactly(Map.of(key, 64));
   }
 
   private static void check(int days, int perDay) {
