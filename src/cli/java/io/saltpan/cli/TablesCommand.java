@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.servererrors.UnauthorizedException;
+import io.saltpan.SaltpanException;
 import io.saltpan.internal.catalog.LayoutTable;
 import io.saltpan.internal.cql.ValueText;
 import io.saltpan.internal.layout.Layout;
@@ -58,7 +59,7 @@ final class TablesCommand extends ClusterCommand {
     for (String each : keyspace == null ? all : keyspaces()) {
       try {
         LayoutTable.tablesIn(session, each)
-            .forEach(name -> describe(session, name).ifPresent(tables::add));
+            .forEach(name -> describeIfReadable(session, name).ifPresent(tables::add));
       } catch (UnauthorizedException e) {
         String problem =
             "%s cannot be listed.%s".formatted(each, ServerRefusal.explainMissingGrant(e));
@@ -88,6 +89,19 @@ final class TablesCommand extends ClusterCommand {
                               .map(ValueText::of)
                               .toList())
                   .toList());
+    }
+  }
+
+  /** A definition that is damaged, or from a later version, must not hide the other tables. */
+  private Optional<ListedTable> describeIfReadable(CqlSession session, TableName name) {
+    try {
+      return describe(session, name);
+    } catch (SaltpanException e) {
+      if (e.getCause() != null) {
+        throw e;
+      }
+      terminal().err().println(ValueText.escape("Not listed: " + e.getMessage()));
+      return Optional.empty();
     }
   }
 

@@ -19,10 +19,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Runs the command line in this JVM, against one node. */
-record Cli(InetSocketAddress node, Map<String, String> environment, Path home, String input) {
-  record Result(int exitCode, String out, String err) {
+public record Cli(
+    InetSocketAddress node, Map<String, String> environment, Path home, String input) {
+  public record Result(int exitCode, String out, String err) {
     /** Its output, which must be that of a success. */
-    String ok() {
+    public String ok() {
       assertThat(exitCode).as(err).isZero();
       return out;
     }
@@ -32,14 +33,14 @@ record Cli(InetSocketAddress node, Map<String, String> environment, Path home, S
     }
 
     /** Checks that it failed with one line, which has some parts. */
-    void failed(int code, String... parts) {
+    public void failed(int code, String... parts) {
       assertThat(exitCode).as(err).isEqualTo(code);
       assertThat(out).isEmpty();
       assertThat(err.lines()).singleElement().asString().startsWith("saltpan: ").contains(parts);
     }
   }
 
-  static Cli on(CqlSession session) {
+  public static Cli on(CqlSession session) {
     Node node = session.getMetadata().getNodes().values().iterator().next();
     return new Cli(
         (InetSocketAddress) node.getEndPoint().resolve(),
@@ -71,7 +72,7 @@ record Cli(InetSocketAddress node, Map<String, String> environment, Path home, S
     return all;
   }
 
-  Result run(String... args) {
+  public Result run(String... args) {
     return runAsGiven(withAddress(args).toArray(String[]::new));
   }
 

@@ -131,6 +131,29 @@ class CommandsTest {
   }
 
   @Test
+  void aDefinitionThatCannotBeReadHidesNoOtherTable() {
+    String whole = Db.table(ITEMS);
+    String later = Db.table(ITEMS);
+    String damaged = Db.table(ITEMS);
+    try (Saltpan service = Instances.quick(SESSION).build()) {
+      List.of(whole, later, damaged)
+          .forEach(name -> service.table(name, Item.class).buckets("bucket", 1).open());
+    }
+    String update =
+        "UPDATE " + Db.KEYSPACE + ".saltpan_layouts SET %s WHERE table_name = ? IF EXISTS";
+    SESSION.execute(update.formatted("format = 3"), later.split("\\.", -1)[1]);
+    SESSION.execute(update.formatted("bucketing = {'a': 'b'}"), damaged.split("\\.", -1)[1]);
+
+    Cli.Result listed = cli.run("tables", Db.KEYSPACE, "--json");
+
+    assertThat(listed.json().findValuesAsText("table"))
+        .contains(whole)
+        .doesNotContain(later, damaged);
+    assertThat(listed.err())
+        .contains(later + ": its layout is stored in format 3", damaged + ": its row of");
+  }
+
+  @Test
   void aDriverFileLeadsToItsOwnNodesAndNoPasswordIsQuoted(@TempDir Path folder) throws IOException {
     String host = cli.node().getAddress().getHostAddress();
     String port = "" + cli.node().getPort();

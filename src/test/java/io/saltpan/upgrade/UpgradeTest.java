@@ -21,6 +21,7 @@ import io.saltpan.RowMovingException;
 import io.saltpan.Saltpan;
 import io.saltpan.Update;
 import io.saltpan.cassandra.SecuredNode;
+import io.saltpan.cli.Cli;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.ScanProgress;
@@ -93,6 +94,25 @@ class UpgradeTest {
         .isEqualTo(ERRORS);
     assertThat(other.get("ERROR", ERRORS.get(3).at(), 3)).contains(ERRORS.get(3));
     assertThat(scan.finishInPages(logs.scan(), 5)).containsExactlyInAnyOrderElementsOf(all);
+  }
+
+  @Test
+  void theCommandLineUpgradesATableOnceItIsToldWhatDatesTheRows() {
+    ReleasedData.restore(List.of("daily"));
+    String name = ReleasedLogs.DAILY.qualifiedName();
+    Cli cli = Cli.on(SESSION);
+    cli.run("upgrade", name, "--yes").failed(2, "Give --time-column");
+    assertThat(cli.run("upgrade", name, "--time-column=at").exitCode()).isEqualTo(4);
+    assertThat(formatOf("daily")).isOne();
+
+    Cli.Result upgraded = cli.run("upgrade", name, "--time-column=at", "--yes");
+
+    assertThat(upgraded.ok()).contains("it is now in format 2");
+    assertThat(upgraded.err()).contains("cannot be undone", "upgrading [", "100%");
+    assertThat(formatOf("daily")).isEqualTo(2);
+    assertThat(ReleasedLogs.DAILY.describe(another()).open().query("ERROR").stream())
+        .isEqualTo(ERRORS);
+    assertThat(cli.run("upgrade", name).ok()).contains("already in format 2");
   }
 
   @Test
