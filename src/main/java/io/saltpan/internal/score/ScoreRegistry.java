@@ -2,6 +2,7 @@ package io.saltpan.internal.score;
 
 import io.saltpan.CallOptions;
 import io.saltpan.internal.catalog.TableCatalog;
+import io.saltpan.internal.concurrent.Futures;
 import io.saltpan.internal.counter.CounterRegistry;
 import io.saltpan.internal.ranking.RankingRegistry;
 import io.saltpan.internal.request.Call;
@@ -17,9 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -86,16 +84,11 @@ public final class ScoreRegistry implements LateWrites {
    * Settles this instance's last adds, which another would do only after a while. Blocks briefly.
    */
   public void close() {
-    try {
-      CompletableFuture.allOf(
-              open.values().stream()
-                  .map(adder -> adder.settler.finish())
-                  .toArray(CompletableFuture<?>[]::new))
-          .get(CLOSE_WAIT.toMillis(), TimeUnit.MILLISECONDS);
-    } catch (ExecutionException | TimeoutException e) {
-      LOG.info("Some adds are left for other instances to check: {}", e.getMessage());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    Futures.awaitAtMost(
+            open.values().stream().map(adder -> adder.settler.finish()).toList(), CLOSE_WAIT)
+        .ifPresent(
+            error ->
+                LOG.info(
+                    "Some adds are left for other instances to check: {}", error.getMessage()));
   }
 }
