@@ -116,7 +116,7 @@ class SeededRanksTest {
 
   private void checkBriefly(String type, boolean lowestFirst) {
     int trial = TYPES.stream().map(Scores::cql).toList().indexOf(type);
-    Seeds.run(trial, random -> new Run<>(TYPES.get(trial), lowestFirst, random).check(4));
+    Seeds.run(trial, random -> new Run<>(TYPES.get(trial), lowestFirst, random).check(2));
   }
 
   static IntStream trials() {

@@ -27,6 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class RequestEngineTest {
@@ -127,7 +128,7 @@ class RequestEngineTest {
   }
 
   @Test
-  void cancellingOrClosingEndsAWaitWithoutDeadline() throws InterruptedException {
+  void cancellingEndsAWaitWithoutDeadline() throws InterruptedException {
     TablePolicies policies = engine.policies("ks.t");
     CompletableFuture<String> source = new CompletableFuture<>();
     AtomicReference<CompletableFuture<String>> wait = new AtomicReference<>();
@@ -138,10 +139,14 @@ class RequestEngineTest {
         .cancel(false);
     assertThat(failureOf(wait.get())).isInstanceOf(CancellationException.class);
     assertThat(source).as("the work, which others share").isNotDone();
+  }
 
+  @Test
+  @Tag("soak") // Closing first gives calls ten seconds to end.
+  void closingEndsAWaitWithoutDeadline() throws InterruptedException {
     CompletableFuture<String> running =
         start(
-            policies,
+            engine.policies("ks.t"),
             CallOptions.none(),
             call -> call.awaitWithoutDeadline(new CompletableFuture<>()));
     engine.close();

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -146,6 +147,7 @@ class ColumnMasksTest {
       }
     }
 
+    @Tag("soak")
     @ParameterizedTest
     @ValueSource(strings = {"AllowAllAuthenticator", "PasswordAuthenticator"})
     void nothingIsHiddenOnAServerWithoutPermissions(String authenticator) {
