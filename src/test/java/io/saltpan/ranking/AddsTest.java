@@ -185,6 +185,11 @@ class AddsTest {
       OTHER.add(2, board, 1);
       assertThat(all()).containsExactly(new Player(board, 1, null, 4));
     }
+    long tomorrow = (System.currentTimeMillis() + 86_400_000) * 1000;
+    SESSION.execute("DELETE FROM " + TABLE + " USING TIMESTAMP " + tomorrow + row);
+    ONE.from("late", 1).add(2, board, 1);
+    OTHER.from("late", 2).add(2, board, 1);
+    assertThat(all()).as("as any write, they lose to a later delete").isEmpty();
   }
 
   @Test

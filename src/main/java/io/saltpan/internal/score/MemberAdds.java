@@ -6,6 +6,7 @@ import io.saltpan.internal.counter.Add;
 import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.counter.SlotId;
 import io.saltpan.internal.counter.WriterLease;
+import io.saltpan.internal.write.LateWrites;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,6 +34,12 @@ final class MemberAdds {
    */
   private static final long[] RETRY_AGES = {60_000_000, 1_000_000, 0};
 
+  /**
+   * After those, it is tried this often as of the last read. The tombstone may be later than these
+   * adds and yet earlier than other writers', which would be lost if the generation were given up.
+   */
+  private static final int PRESENT_RETRIES = 3;
+
   final MemberId member;
   final List<Add> adds = new ArrayList<>(1);
   private final ScoreRules rules;
@@ -58,6 +65,11 @@ final class MemberAdds {
   /** Whether the member had no score to go on from. */
   private boolean fromNothing;
 
+  private boolean waits;
+
+  /** Whether any add without a source is counted. Even one of zero makes a member. */
+  private boolean hasOwnAdds;
+
   /** Whether no slot said that the generation's score is visible, so that it is read back. */
   private boolean unconfirmed;
 
@@ -67,7 +79,7 @@ final class MemberAdds {
   /** The latest expiry of the member's generations, which the slots must outlast. */
   private long neededUntil;
 
-  /** How many of the {@link #RETRY_AGES} are used up. */
+  /** How often a hidden sum has been tried again. */
   private int retries;
 
   MemberAdds(MemberId member, ScoreRules rules, long began) {
@@ -83,7 +95,20 @@ final class MemberAdds {
   boolean mayMissRepeats(MemberView view) {
     return view.standing(began) == null
         && (view.slots().generation() != null || view.score().timestamp() != Long.MIN_VALUE)
-        && adds.stream().anyMatch(add -> add.position() != Slot.NO_POSITION);
+        && hasEvents();
+  }
+
+  private boolean hasEvents() {
+    return adds.stream().anyMatch(add -> add.position() != Slot.NO_POSITION);
+  }
+
+  /**
+   * Whether the adds are left for another update, since this one only finishes the generation that
+   * another writer has begun. That may turn out to have ended, and consumers of one source share a
+   * slot, so they could not agree on which events to move.
+   */
+  boolean waits() {
+    return waits;
   }
 
   /** Whether one of the events was counted between two reads of the slots. */
@@ -115,17 +140,20 @@ final class MemberAdds {
     Generation generation = standing;
     long distance = standing == null ? 0 : slots.distanceFromOrigin();
     Map<SlotId, ScoreSlot> changed = new HashMap<>();
-    Map<SlotId, ScoreSlot> repeated = new HashMap<>(0);
-    for (Add add : adds) {
+    // A generation that is vacant, or whose sum does not fit, would never be shown.
+    waits =
+        standing != null
+            && !standing.shown()
+            && hasEvents()
+            && !slots.isVacant()
+            && rules.fits(score);
+    for (Add add : waits ? List.<Add>of() : adds) {
       String source = add.slot().source();
       String name = source == null ? writer : Slot.ofSource(source);
       ScoreSlot counted =
           changed.containsKey(add.slot()) ? changed.get(add.slot()) : live.apply(name);
       ScoreSlot any = counted == null ? slots.find(name) : counted;
       if (!rules.combiner().counts(add, any == null ? Slot.NO_POSITION : any.position())) {
-        if (counted != null) {
-          repeated.put(add.slot(), counted);
-        }
         continue;
       }
       BigInteger amount = BigInteger.valueOf(add.amount());
@@ -152,11 +180,8 @@ final class MemberAdds {
     known.addAll(slots.all());
     fromNothing = !current.shown();
     unconfirmed = fromNothing || (standing != null && !requireNonNull(slots.generation()).shown());
-    if (fromNothing) {
-      ttl = ttlOf.applyAsInt(adds.get(0));
-      // If the adds have to move to another generation, so do the events that they repeat.
-      sources.putAll(repeated);
-    }
+    ttl = ttlOf.applyAsInt(adds.get(0));
+    hasOwnAdds = added != null;
     sources.putAll(changed);
     neededUntil = Math.max(current.expires(), slots.lastExpiry());
     return true;
@@ -241,6 +266,8 @@ final class MemberAdds {
       return fromNothing ? Next.READ_BACK : Next.DONE;
     } else if (slots.findLive(own().name()) == null) {
       return afterBeingReplacedBy(generation, now);
+    } else if (!hasOwnAdds && slots.isVacant()) {
+      return Next.DONE;
     } else if (!rules.fits(slots.sum())) {
       adds.forEach(rules::failOverflow);
       return Next.DONE;
@@ -276,8 +303,9 @@ final class MemberAdds {
    * Takes a view from after the sum was written, or after a resize refused it.
    *
    * @param rankedAt from {@link ScoreStore#readRankedAt}
+   * @param readAt a time before the view was read
    */
-  Next afterSum(MemberView view, long rankedAt, boolean written, long now) {
+  Next afterSum(MemberView view, long rankedAt, boolean written, long readAt, long now) {
     Generation generation = view.standing(began);
     if (generation == null) {
       Generation next = writable(view.next(began, ttl), 0, view.score());
@@ -299,15 +327,24 @@ final class MemberAdds {
       return Next.WRITE_SLOT;
     }
     boolean hidden = !generation.shown() || view.isHiddenInSideTable(rankedAt);
+    int most = RETRY_AGES.length + (generation.shown() ? 0 : PRESENT_RETRIES);
+    // A put with an earlier timestamp is in the view, or is so slow that it checks itself.
+    long latest = readAt - LateWrites.TOO_QUICK_TO_BE_OVERTAKEN;
     // A generation that has expired would take the place of the next one if it were raised.
-    while (hidden && !generation.hasExpired(now) && retries < RETRY_AGES.length) {
-      Generation later = generation.startingAt(began - RETRY_AGES[retries++] - distance);
+    while (hidden && !generation.hasExpired(now) && retries < most) {
+      long moment = retries < RETRY_AGES.length ? began - RETRY_AGES[retries] : latest;
+      if (moment > latest) {
+        // Too early. The same sum is written and read back, and time passes.
+        return Next.WRITE_SLOT;
+      }
+      retries++;
+      Generation later = generation.startingAt(moment - distance);
       if (later.origin() > own().generation().origin()) {
         own = own().in(later);
         return Next.WRITE_SLOT;
       }
     }
-    // If the sum is hidden still, the delete is later than the adds.
+    // If the sum is hidden still, the delete is dated in the future.
     return finish(generation);
   }
 
@@ -327,6 +364,7 @@ final class MemberAdds {
    */
   private boolean mayMoveTo(Generation next, long now) {
     return fromNothing
+        && (hasOwnAdds || !sources.isEmpty())
         && !own().generation().hasExpired(now)
         && next.joined() != Generation.BY_PUT
         && next.born() < began;
@@ -343,6 +381,7 @@ final class MemberAdds {
     // sum is written before they return, from a slot that adds nothing.
     own = new ScoreSlot(own().name(), next, 1, 0, Slot.NO_POSITION, own().streak());
     sources.clear();
+    hasOwnAdds = false;
     fromNothing = false;
     unconfirmed = true;
     return moveTo(next);

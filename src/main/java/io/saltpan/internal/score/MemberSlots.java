@@ -1,5 +1,6 @@
 package io.saltpan.internal.score;
 
+import io.saltpan.internal.counter.Slot;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,6 +45,16 @@ public record MemberSlots(
       sum = sum.add(BigInteger.valueOf(slot.total()));
     }
     return sum;
+  }
+
+  /**
+   * Whether the generation has nothing to show yet. Its events may have turned out to be repeats,
+   * which another consumer counted in an earlier one. Its sum would bring back a deleted member.
+   */
+  boolean isVacant() {
+    return generation != null
+        && !generation.shown()
+        && live.stream().allMatch(slot -> slot.total() == 0 && slot.position() == Slot.NO_POSITION);
   }
 
   /**

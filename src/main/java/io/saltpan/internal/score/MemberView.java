@@ -145,6 +145,7 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
    */
   boolean isSettled(long now) {
     return standing(now) == null
+        || (score.value() == null && slots.isVacant())
         || (requireNonNull(slots.generation()).shown()
             && score.timestamp() == slots.timestamp()
             && slots.sum().equals(score.value()));

@@ -37,6 +37,9 @@ import org.jspecify.annotations.Nullable;
  *       missing score means a delete.
  * </ol>
  *
+ * <p>Events do not join a generation that is not yet shown. Their update takes these steps for it
+ * without them, and then starts again: see {@link MemberAdds#waits}.
+ *
  * <p>A sum's timestamp is not the present time. It counts up from that of the generation's put, by
  * two microseconds for each slot write, so a later put or delete beats it without knowing of it.
  * One loses only if the sums pass its timestamp before it arrives, and its writer then makes it
@@ -46,6 +49,7 @@ import org.jspecify.annotations.Nullable;
  * The {@link ScoreSettler} mends both.
  */
 public final class ScoreUpdate {
+  private final int keyColumns;
   private final ScoreRules rules;
   private final ScoreStore store;
   private final List<MemberAdds> members;
@@ -71,6 +75,7 @@ public final class ScoreUpdate {
           .adds
           .add(add);
     }
+    this.keyColumns = keyColumns;
     this.rules = rules;
     this.store = store;
     this.members = List.copyOf(byMember.values());
@@ -86,7 +91,20 @@ public final class ScoreUpdate {
               first = turn;
               return readViews().thenCompose(views -> begin(views, turn));
             })
-        .thenCompose(unused -> Futures.repeat(this::writeAgain));
+        .thenCompose(unused -> Futures.repeat(this::writeAgain))
+        .thenCompose(unused -> runWaitingAdds());
+  }
+
+  private CompletableFuture<Void> runWaitingAdds() {
+    List<Add> left =
+        rules
+            .combiner()
+            .stillAwaited(
+                members.stream()
+                    .filter(MemberAdds::waits)
+                    .flatMap(member -> member.adds.stream())
+                    .toList());
+    return left.isEmpty() ? Futures.done() : new ScoreUpdate(left, keyColumns, rules, store).run();
   }
 
   /** Reads slots once more, after their scores, and starts again if a source has moved on. */
@@ -245,6 +263,7 @@ public final class ScoreUpdate {
     List<MemberAdds> some =
         written ? open.stream().filter(MemberAdds::needsReadBack).toList() : open;
     List<MemberId> ids = idsOf(some);
+    long readAt = store.now();
     CompletableFuture<List<Long>> ranked = store.readRankedAt(ids);
     return MemberView.readBack(ids, store, began)
         // What hides a sum in the side table may be a put that came just after the score was read.
@@ -261,7 +280,8 @@ public final class ScoreUpdate {
               long now = store.now();
               for (int i = 0; i < views.size(); i++) {
                 queue(
-                    some.get(i), some.get(i).afterSum(views.get(i), rankedAt.get(i), written, now));
+                    some.get(i),
+                    some.get(i).afterSum(views.get(i), rankedAt.get(i), written, readAt, now));
               }
             });
   }

@@ -9,6 +9,12 @@ import java.util.concurrent.CompletableFuture;
  * a score's timestamp on, and so can pass that of a write which is on its way.
  */
 public interface LateWrites {
+  /**
+   * In this many microseconds, the adds of dozens of instances move a score's timestamp on by less
+   * than the round trip that lies between two successive writes. So a write that is acknowledged
+   * sooner is not checked.
+   */
+  long TOO_QUICK_TO_BE_OVERTAKEN = 5_000;
 
   /**
    * Some rows whose writes have to be made again.

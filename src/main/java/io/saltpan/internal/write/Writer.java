@@ -34,12 +34,6 @@ import java.util.function.Function;
  * later add can tell a put from a sum without asking other data centres.
  */
 public final class Writer {
-  /**
-   * In this many microseconds, the adds of dozens of instances move a score's timestamp on by less
-   * than the round trip that lies between two successive writes.
-   */
-  private static final long TOO_QUICK_TO_BE_OVERTAKEN = 5_000;
-
   /** How far above the adds that overtook it a write is made again. Later writes still beat it. */
   private static final long HEAD_START = 1_000;
 
@@ -223,7 +217,7 @@ public final class Writer {
    */
   public static boolean mayBeOvertaken(Table table, long timestamp) {
     return FirstAdds.haveBegun(table)
-        && table.catalog().clocks().micros() - timestamp > TOO_QUICK_TO_BE_OVERTAKEN;
+        && table.catalog().clocks().micros() - timestamp > LateWrites.TOO_QUICK_TO_BE_OVERTAKEN;
   }
 
   /** Makes those of some acknowledged writes again that have lost to adds. */

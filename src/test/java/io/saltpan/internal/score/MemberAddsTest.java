@@ -10,8 +10,10 @@ import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.counter.WriterLease;
 import io.saltpan.internal.schema.Column;
 import io.saltpan.internal.schema.TableName;
+import io.saltpan.internal.write.LateWrites;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -46,20 +48,60 @@ class MemberAddsTest {
     assertThat(slotAfterBeingReplaced(begin(none), BEGAN + 2 * SECOND).total()).isZero();
   }
 
+  @Test
+  void aHiddenSumIsNotRaisedAboveAPutThatTheLastReadMayHaveMissed() {
+    StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
+    MemberAdds adds = begin(none);
+    long readAt = BEGAN;
+    MemberAdds.Next next;
+    do {
+      readAt += 500;
+      MemberView hidden = new MemberView(none, MemberSlots.of(List.of(ownSlot(adds))), null);
+      next = adds.afterSum(hidden, Long.MIN_VALUE, true, readAt, readAt);
+
+      assertThat(MemberSlots.of(List.of(ownSlot(adds))).timestamp())
+          .isLessThanOrEqualTo(readAt - LateWrites.TOO_QUICK_TO_BE_OVERTAKEN + 1);
+    } while (next == MemberAdds.Next.WRITE_SLOT);
+
+    assertThat(ownSlot(adds).generation().origin()).isGreaterThan(BEGAN);
+  }
+
+  @Test
+  void anEventWaitsForAGenerationToBeShownUnlessItNeverWould() {
+    assertThat(eventWaitsFor(1)).isTrue();
+    assertThat(eventWaitsFor(0)).isFalse();
+    assertThat(eventWaitsFor(Long.MAX_VALUE, 1)).isFalse();
+  }
+
+  private static boolean eventWaitsFor(long... totals) {
+    List<ScoreSlot> others =
+        Arrays.stream(totals)
+            .mapToObj(total -> new ScoreSlot("of " + total, NEXT, 1, total, Slot.NO_POSITION, 0))
+            .toList();
+    StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
+    Add event = new Add(MEMBER.slotOf("sales"), List.of(), -5, 1, null, new CompletableFuture<>());
+    return begin(event, new MemberView(none, MemberSlots.of(others), null)).waits();
+  }
+
   /** An add of five, which would give a new member a TTL of one second. */
   private static MemberAdds begin(StoredScore score) {
+    return begin(
+        new Add(
+            MEMBER.slotOf(null), List.of(), 5, Slot.NO_POSITION, null, new CompletableFuture<>()),
+        new MemberView(score, MemberSlots.NONE, null));
+  }
+
+  private static MemberAdds begin(Add add, MemberView view) {
     ScoreRules rules =
         new ScoreRules(
             TABLE,
             new Column("score", DataTypes.BIGINT, "bigint", false),
-            new AddCombiner(TABLE, Clocks.SYSTEM, add -> "one key"),
+            new AddCombiner(TABLE, Clocks.SYSTEM, each -> "one key"),
             new AtomicLong());
     MemberAdds adds = new MemberAdds(MEMBER, rules, BEGAN);
-    adds.adds.add(
-        new Add(
-            MEMBER.slotOf(null), List.of(), 5, Slot.NO_POSITION, null, new CompletableFuture<>()));
+    adds.adds.add(add);
     WriterLease.Turn turn = new WriterLease.Turn("own", UUID.randomUUID(), BEGAN);
-    assertThat(adds.begin(new MemberView(score, MemberSlots.NONE, null), turn, add -> 1)).isTrue();
+    assertThat(adds.begin(view, turn, each -> 1)).isTrue();
     return adds;
   }
 

@@ -92,7 +92,6 @@ final class MemberHistory {
   private final List<Start> starts = new ArrayList<>();
   private final List<Long> amounts = new ArrayList<>();
   private final Start expiry;
-  private boolean shownWhileRaised;
 
   /** Whatever has a TTL ends between the two times. */
   MemberHistory(Random random, long firstExpiry, long lastExpiry) {
@@ -114,10 +113,12 @@ final class MemberHistory {
     return starts.get(starts.size() - 1);
   }
 
-  /** How the promise was broken, if it was. See {@link ScoreCluster#shownWhileRaised}. */
-  Optional<String> problem(boolean shownWhileRaised) {
-    this.shownWhileRaised = shownWhileRaised;
+  /** How the promise was broken, if it was. See {@link ScoreCluster#mayBeEmptied}. */
+  Optional<String> problem(boolean mayBeEmptied) {
     for (Reading reading : readings) {
+      if (Long.valueOf(0).equals(reading.score()) && !mayBeEmptied) {
+        return Optional.of(reading + ": the member is there with no add and no put");
+      }
       List<String> objections = new ArrayList<>();
       if (Stream.concat(starts.stream(), Stream.of(expiry))
           .filter(start -> start.score == reading.put() && start.began <= reading.ended())
@@ -156,9 +157,7 @@ final class MemberHistory {
       long count = reading.countOf(add);
       if (count > 1 || (count == 1 && add.began > reading.ended())) {
         return "add " + add + " was counted too often";
-      } else if (count == 1
-          && add.acknowledged < start.began - SKEW
-          && !isRedeliveredAround(add, start)) {
+      } else if (count == 1 && add.acknowledged < start.began - SKEW) {
         return "add " + add + " outlived " + start;
       } else if (count == 1
           && late
@@ -193,8 +192,7 @@ final class MemberHistory {
 
   private boolean mayPrecede(Added add, Start start) {
     return add.began <= start.stored[add.dataCentre] + (start.unrecorded ? SKEW : 0)
-        || isRedeliveredAround(add, start)
-        || (shownWhileRaised && start.unrecorded && racesAnAdd(start))
+
         // A backdated write that races with an add can end a generation long after it was made.
         || starts.stream()
             .anyMatch(
@@ -211,14 +209,6 @@ final class MemberHistory {
                         && put.score != 0
                         && put.began < add.acknowledged
                         && mayBePassed(put));
-  }
-
-  /**
-   * If a member's first adds race with a delete whose time they cannot read, an event that is
-   * delivered twice may count on either side of it.
-   */
-  private boolean isRedeliveredAround(Added add, Start delete) {
-    return add.deliveries > 1 && delete.unrecorded && racesAnAdd(delete);
   }
 
   /**

@@ -58,7 +58,8 @@ final class ScoreCluster {
   /** The records of deletes with timestamps up to this have expired. */
   long recordsExpiredUpTo = Long.MIN_VALUE;
 
-  private final Set<Generation> generations = new HashSet<>();
+  private final List<ScoreSlot> sourceSlots = new ArrayList<>();
+  private final Set<ScoreSlot> summedSourceSlots = new HashSet<>();
 
   ScoreCluster(SimulatedNetwork network, int dataCentres, Safeguard without) {
     this.network = network;
@@ -82,25 +83,30 @@ final class ScoreCluster {
   }
 
   void noteWrite(ScoreSlot slot) {
-    if (slot.position() == Slot.NO_POSITION) {
-      generations.add(slot.generation());
+    if (slot.position() != Slot.NO_POSITION) {
+      sourceSlots.add(slot);
     }
   }
 
+  void noteRead(MemberSlots slots) {
+    slots.live().stream()
+        .filter(slot -> slot.position() != Slot.NO_POSITION)
+        .forEach(summedSourceSlots::add);
+  }
+
   /**
-   * Whether one writer raised a new generation above a tombstone while another noted it as shown. A
-   * third may then take it for deleted, though its sum is about to appear.
+   * Whether a source's slot that has counted in a generation was replaced by a later position from
+   * an earlier one. Its events then count before the delete after all, and may leave a score of
+   * zero.
    */
-  boolean shownWhileRaised() {
-    return generations.stream()
-        .filter(raised -> !raised.shown() && raised.origin() > raised.joined())
+  boolean mayBeEmptied() {
+    return summedSourceSlots.stream()
         .anyMatch(
-            raised ->
-                generations.stream()
+            summed ->
+                sourceSlots.stream()
                     .anyMatch(
-                        other ->
-                            other.shown()
-                                && other.joined() == raised.joined()
-                                && other.origin() < raised.origin()));
+                        late ->
+                            late.position() > summed.position()
+                                && late.generation().born() < summed.generation().born()));
   }
 }

@@ -131,7 +131,7 @@ final class ScoreSchedule {
     deliverEverything();
     readSettled();
     return histories.stream()
-        .flatMap(history -> history.problem(cluster.shownWhileRaised()).stream())
+        .flatMap(history -> history.problem(cluster.mayBeEmptied()).stream())
         .findFirst();
   }
 

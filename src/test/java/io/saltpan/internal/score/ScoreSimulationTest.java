@@ -31,6 +31,17 @@ class ScoreSimulationTest {
     assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
   }
 
+  /**
+   * A member's first adds race with a delete. In the first two an event is delivered twice, in the
+   * next two a writer that began before the delete must not give up the events after it, and in the
+   * rest a writer with nothing to add must not bring the member back.
+   */
+  @ParameterizedTest
+  @ValueSource(longs = {11_109, 11_769, 5_043, 47_567, 14_829, 137_455})
+  void firstAddsCountOnOneSideOfADelete(long seed) {
+    assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
+  }
+
   @Tag("soak")
   @Test
   void thePromiseHoldsOverManyMoreSchedules() {

@@ -119,7 +119,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
   private final class Store implements ScoreStore {
     private final boolean settling;
     private final Map<MemberId, Map<String, Cell>> known = new HashMap<>();
-    private final long began = network.now;
+    private long began = network.now;
     private boolean wroteSlots;
 
     Store(boolean settling) {
@@ -212,6 +212,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
                             cells.values().stream()
                                 .map(cell -> ScoreSlot.decode(cell.name(), cell.value()))
                                 .toList();
+                        cluster.noteRead(MemberSlots.of(slots));
                         return MemberSlots.of(slots);
                       }));
     }
@@ -279,7 +280,9 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
 
     @Override
     public CompletableFuture<WriterLease.Turn> nextTurn(WriterLease.Turn first) {
-      if (first != null && lacks(Safeguard.LEASE_CHECK)) {
+      if (first == null) {
+        began = network.now;
+      } else if (lacks(Safeguard.LEASE_CHECK)) {
         return completedFuture(
             new WriterLease.Turn(
                 first.slot(), first.owner(), Math.max(first.timestamp() + 1, micros())));
