@@ -53,6 +53,9 @@ final class MemberHistory {
     /** When a quorum of each data centre had it. */
     final long[] stored = {NEVER, NEVER};
 
+    /** For a {@code deleteAll}, when a quorum of each had its record, which is part of it. */
+    final long[] recorded = {0, 0};
+
     /** Whether it must replace what has an earlier timestamp. */
     boolean binding;
 
@@ -192,7 +195,17 @@ final class MemberHistory {
 
   private boolean mayPrecede(Added add, Start start) {
     return add.began <= start.stored[add.dataCentre] + (start.unrecorded ? SKEW : 0)
-
+        || add.began <= start.recorded[add.dataCentre]
+        // No read can tell which of two deletes was the later, so the one that arrived last may be.
+        || (start.unrecorded
+            && start.score == 0
+            && starts.stream()
+                .anyMatch(
+                    delete ->
+                        delete.score == 0
+                            && add.began <= delete.stored[add.dataCentre]
+                            && delete.began < add.acknowledged
+                            && delete.timestamp < start.timestamp))
         // A backdated write that races with an add can end a generation long after it was made.
         || starts.stream()
             .anyMatch(

@@ -306,11 +306,15 @@ final class ScoreSchedule {
       Start delete = histories.get(member).start(false, timestamp, network.now);
       // The other data centre may get the tombstone before the record.
       delete.unrecorded = cluster.dataCentres > 1;
+      Arrays.fill(delete.recorded, NEVER);
       var unused =
           cluster
               .replicas
               .get(member)
-              .write(from, List.of(Cell.delete(Place.KEY_DELETE, timestamp)), dataCentre -> {})
+              .write(
+                  from,
+                  List.of(Cell.delete(Place.KEY_DELETE, timestamp)),
+                  dataCentre -> delete.recorded[dataCentre] = network.now)
               .thenRun(
                   () ->
                       write(
