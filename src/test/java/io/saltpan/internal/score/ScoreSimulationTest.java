@@ -60,8 +60,17 @@ class ScoreSimulationTest {
         .isBetween(10L, 17L);
   }
 
+  @Tag("soak")
   @ParameterizedTest
-  @EnumSource(Safeguard.class)
+  @EnumSource(names = {"BLOCKING_READ_REPAIR", "CONFIRMING_SCORES_EVERYWHERE"})
+  void itIsBrokenWithoutASafeguardThatFewSchedulesNeed(Safeguard without) {
+    itIsBrokenWithoutASafeguard(without);
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"BLOCKING_READ_REPAIR", "CONFIRMING_SCORES_EVERYWHERE"})
   void itIsBrokenWithoutASafeguard(Safeguard without) {
     assertThat(
             LongStream.range(0, SOAK_SCHEDULES)
