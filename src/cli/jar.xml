@@ -31,6 +31,16 @@
       <restrict><resources refid="libraries"/><name name="META-INF/NOTICE*"/></restrict>
     </concat>
 
+    <!-- Ant reads a zipfileset in one pass, but opens a jar anew for each entry of "libraries". -->
+    <property name="copies" location="${project.build.directory}/cli/jars"/>
+    <property name="entries" location="${project.build.directory}/cli/entries.zip"/>
+    <delete dir="${copies}"/>
+    <delete file="${entries}"/>
+    <copy todir="${copies}" flatten="true"><resources refid="jars"/></copy>
+    <zip destfile="${entries}" compress="false" duplicate="preserve">
+      <zipgroupfileset dir="${copies}"/>
+    </zip>
+
     <delete file="${project.build.directory}/saltpan-cli.jar"/>
     <jar destfile="${project.build.directory}/saltpan-cli.jar" duplicate="preserve">
       <manifest>
@@ -41,15 +51,7 @@
       <fileset dir="${merged}"/>
       <fileset dir="${project.build.directory}/cli/classes"/>
       <fileset dir="${project.build.outputDirectory}" includes="io/saltpan/**" excludes="io/saltpan/spring/**"/>
-      <restrict>
-        <resources refid="libraries"/>
-        <type type="file"/>
-        <none>
-          <name name="*module-info.class"/>
-          <name name="META-INF/MANIFEST.MF"/>
-          <name name="META-INF/INDEX.LIST"/>
-        </none>
-      </restrict>
+      <zipfileset src="${entries}" excludes="**/module-info.class, META-INF/MANIFEST.MF, META-INF/INDEX.LIST"/>
     </jar>
   </target>
 </project>
