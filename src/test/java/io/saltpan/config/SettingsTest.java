@@ -311,13 +311,19 @@ class SettingsTest {
     String rule =
         "buckets-for = [ { buckets = 9, key = [ \"('2026-01-31', '2026-01-31 09:00', %s)\" ] } ]";
     for (String local :
-        List.of("'2026-01-31'", "'2026-01-31 09:00'", "'2026-01-31T09:00:00.000'")) {
+        List.of(
+            "'2026-01-31'",
+            "'2026-01-31 09:00'",
+            "'2026-01-31T09:00:00.000'",
+            "' 2026-01-31  09:00'",
+            "'2026-01-31T09:00:00.5Z'")) {
       try (Saltpan pan = build(entry(table, SALT + rule.formatted(local)))) {
         assertThatThrownBy(pan.table(table, row -> row.getInt("id"), (id, row) -> {})::open)
             .hasMessageContaining("with an offset in any timestamp");
       }
     }
-    try (Saltpan pan = build(entry(table, SALT + rule.formatted("'2026-01-31T09:00+09:00'")))) {
+    try (Saltpan pan =
+        build(entry(table, SALT + rule.formatted("'2026-01-31T09:00:00.500+09:00'")))) {
       BucketedTable<Integer> ids =
           pan.table(table, row -> row.getInt("id"), (id, row) -> {}).open();
       Object key =
@@ -325,7 +331,7 @@ class SettingsTest {
               .newValue(
                   LocalDate.of(2026, 1, 31),
                   "2026-01-31 09:00",
-                  Instant.parse("2026-01-31T00:00:00Z"));
+                  Instant.parse("2026-01-31T00:00:00.5Z"));
 
       assertThat(ids.query(key).inspect(1, rows -> {}).buckets()).hasSize(9);
     }

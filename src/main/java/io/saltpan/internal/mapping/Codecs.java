@@ -27,7 +27,12 @@ import org.jspecify.annotations.Nullable;
 public final class Codecs {
   private static final Pattern TEXT_OR_NAME = Pattern.compile("'[^']*'|\"(\\w+)\"");
 
-  private static final Pattern WITHOUT_OFFSET = Pattern.compile("'\\d+-\\d+-\\d+([ T][\\d:.]+)?'");
+  /**
+   * The timestamps that the driver misreads: one without an offset in this machine's zone, and a
+   * fraction such as .5 as five milliseconds. It skips white space before each number.
+   */
+  private static final Pattern MISREAD_TIMESTAMP =
+      Pattern.compile("'[\\s\\d]+-[\\s\\d]+-[\\s\\dT:]+(\\.[\\s\\d]+'|'|\\.\\s*(?!\\d{3}\\D)\\d)");
 
   private final TableName table;
   private final CodecRegistry registry;
@@ -103,11 +108,10 @@ public final class Codecs {
             && !literal.startsWith("'");
     TypeCodec<Object> codec = codec(column);
     Object value = codec.parse(needsQuotes ? "'" + literal + "'" : withBareFieldNames(literal));
-    // The driver reads a timestamp without an offset in this machine's zone, and formats it with
-    // one. A date or a text that looks the same comes back unchanged.
-    if (WITHOUT_OFFSET.matcher(codec.format(value)).results().count()
-        < WITHOUT_OFFSET.matcher(literal).results().count()) {
-      throw new IllegalArgumentException("a timestamp has no offset");
+    // A timestamp is formatted in full. A date or a text that looks like one comes back unchanged.
+    if (MISREAD_TIMESTAMP.matcher(codec.format(value)).results().count()
+        < MISREAD_TIMESTAMP.matcher(literal).results().count()) {
+      throw new IllegalArgumentException("a timestamp would be misread");
     }
     return value;
   }
@@ -119,7 +123,7 @@ public final class Codecs {
             || type instanceof MapType
             || type instanceof TupleType
             || type instanceof UserDefinedType
-        ? "as in CQL, with an offset in any timestamp"
+        ? "as in CQL, with an offset in any timestamp, and three digits if it has a fraction"
         : "as in CQL";
   }
 
