@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -81,6 +82,17 @@ class LayoutTest {
             "  ERROR  " + today + "  8  3 to 10",
             "  line\\nbreak  the start  3  0 to 2");
     assertThat(moving.toString()).contains("A resize is in the phase copying");
+  }
+
+  @Test
+  void aCheckpointIsNotShownAsTheSizeOfACopyThatHasEnded() {
+    assertThat(reportIn("copying")).contains("copying, with 1,200 rows at its last checkpoint.");
+    assertThat(reportIn("switched")).contains("in the phase switched. It leads to:");
+  }
+
+  private static String reportIn(String phase) {
+    TableLayout.Move move = new TableLayout.Move(phase, false, 1200, List.of());
+    return new TableLayout("ks.t", 2, Map.of(), List.of(), List.of(), Optional.of(move)).toString();
   }
 
   private static void assertLocated(String table, RowLocation location) {

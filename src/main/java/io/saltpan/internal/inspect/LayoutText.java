@@ -33,16 +33,22 @@ public final class LayoutText {
             move -> {
               lines.add("");
               lines.add(
-                  String.format(
-                      Locale.ROOT,
-                      "%s is in the phase %s, and has copied %,d rows. It %s to:",
-                      move.automatic() ? "An automatic resize" : "A resize",
-                      move.phase(),
-                      move.rowsCopied(),
-                      move.phase().equals("cancelled") ? "would have led" : "leads"));
+                  "%s is in the phase %s%s. It %s to:"
+                      .formatted(
+                          move.automatic() ? "An automatic resize" : "A resize",
+                          move.phase(),
+                          progressOf(move),
+                          move.phase().equals("cancelled") ? "would have led" : "leads"));
               lines.addAll(table(move.target()));
             });
     return String.join("\n", lines);
+  }
+
+  /** The end of a copy is no checkpoint, so the count would be too low in the later phases. */
+  private static String progressOf(TableLayout.Move move) {
+    return move.phase().equals("copying")
+        ? String.format(Locale.ROOT, ", with %,d rows at its last checkpoint", move.rowsCopied())
+        : "";
   }
 
   private static List<String> table(List<TableLayout.KeyBuckets> counts) {
