@@ -14,11 +14,15 @@ import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigParseOptions;
 import com.typesafe.config.ConfigRenderOptions;
 import java.net.InetSocketAddress;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.security.UnrecoverableKeyException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +35,8 @@ final class Connection {
   private static final String DRIVER = "datastax-java-driver";
   private static final Pattern WITH_PORT = Pattern.compile("(.*):(\\d+)");
   private static final String CONTACT_POINTS = DRIVER + ".basic.contact-points";
+  private static final String TLS = DRIVER + ".advanced.ssl-engine-factory";
+  private static final String AUTHENTICATION = DRIVER + ".advanced.auth-provider";
 
   /** A person is waiting, so the session is patient with a busy cluster and closes at once. */
   private static final String DEFAULTS =
@@ -90,19 +96,34 @@ final class Connection {
         CqlSession.builder()
             .withConfigLoader(
                 DriverConfigLoader.fromString(config.root().render(ConfigRenderOptions.concise())));
-    login
-        .find(terminal, own.hasPath(DRIVER + ".advanced.auth-provider"))
-        .ifPresent(found -> builder.withAuthCredentials(found.user(), found.password()));
-    CqlSession session = connect(builder, String.join(", ", nodes));
+    requireClass(own, TLS, "DefaultSslEngineFactory");
+    Optional<Login.Credentials> credentials = login.find(terminal, own.hasPath(AUTHENTICATION));
+    credentials.ifPresentOrElse(
+        found -> builder.withAuthCredentials(found.user(), found.password()),
+        () -> requireClass(own, AUTHENTICATION, "PlainTextAuthProvider"));
+    String origin = credentials.map(Login.Credentials::origin).orElse(String.valueOf(driverConfig));
+    CqlSession session =
+        connect(
+            builder, error -> explain(error, String.join(", ", nodes), origin, own.hasPath(TLS)));
     requireDataCentre(session);
     return session;
   }
 
-  private CqlSession connect(CqlSessionBuilder builder, String nodes) {
+  /** The driver ignores a section without a class. For TLS, it would send the password in clear. */
+  private void requireClass(Config own, String section, String usual) {
+    if (own.hasPath(section) && !own.hasPath(section + ".class")) {
+      throw Failure.badInput(
+          "%s: %s has no class, so the driver would ignore it. Add class = %s."
+              .formatted(driverConfig, section, usual));
+    }
+  }
+
+  private CqlSession connect(
+      CqlSessionBuilder builder, Function<AllNodesFailedException, String> explain) {
     try {
       return builder.build();
     } catch (AllNodesFailedException e) {
-      throw new Failure(Failure.NO_CONNECTION, explain(e, nodes));
+      throw new Failure(Failure.NO_CONNECTION, explain.apply(e));
     } catch (RuntimeException e) {
       if (driverConfig == null) {
         throw e;
@@ -207,23 +228,33 @@ final class Connection {
   }
 
   private static String rootMessage(Throwable error) {
+    if (error instanceof NoSuchFileException) {
+      return "there is no file " + error.getMessage();
+    } else if (error instanceof UnrecoverableKeyException) {
+      return "the password of a trust store or key store is wrong";
+    }
     Throwable cause = error.getCause();
     return cause != null
         ? rootMessage(cause)
         : requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
   }
 
-  private static String explain(AllNodesFailedException failure, String nodes) {
+  private String explain(
+      AllNodesFailedException failure, String nodes, String passwordOrigin, boolean tls) {
     Throwable error =
         failure.getAllErrors().values().stream().flatMap(List::stream).findFirst().orElse(failure);
     if (error instanceof AuthenticationException) {
       return String.valueOf(error.getMessage()).contains("no authenticator configured")
           ? "%s needs a login. Add --user.".formatted(nodes)
-          : "%s refused the login. Check the user and the password.".formatted(nodes);
+          : "%s refused the login. Check the user, and the password from %s."
+              .formatted(nodes, passwordOrigin);
     }
     // The driver keeps the socket's own error beside that of the request which it failed.
     Throwable reason = error.getSuppressed().length > 0 ? error.getSuppressed()[0] : error;
-    return "cannot connect to %s (%s). Check --host and --port, and give TLS settings with --driver-config."
-        .formatted(nodes, rootMessage(reason).replaceAll(": \\p{XDigit}{32,}$", ""));
+    return "cannot connect to %s (%s). Check --host and --port, and %s."
+        .formatted(
+            nodes,
+            rootMessage(reason).replaceAll(": \\p{XDigit}{32,}$", ""),
+            tls ? "the TLS settings in " + driverConfig : "give TLS settings with --driver-config");
   }
 }

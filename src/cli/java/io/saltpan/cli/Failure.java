@@ -3,6 +3,7 @@ package io.saltpan.cli;
 import com.datastax.oss.driver.api.core.AllNodesFailedException;
 import io.saltpan.SaltpanException;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Ends a command with a message for the operator and an exit code. */
@@ -11,6 +12,9 @@ final class Failure extends RuntimeException {
   static final int BAD_INPUT = 2;
   static final int NO_CONNECTION = 3;
   static final int NOT_CONFIRMED = 4;
+
+  /** The library refuses a job up front as it does bad input, also for the server's reasons. */
+  private static final Pattern SERVERS_REASON = Pattern.compile("Run GRANT |server's guardrail ");
 
   final int exitCode;
 
@@ -32,7 +36,7 @@ final class Failure extends RuntimeException {
     }
     String message = CommandWords.of(String.valueOf(error.getMessage()));
     if (error instanceof IllegalArgumentException) {
-      return badInput(message);
+      return new Failure(SERVERS_REASON.matcher(message).find() ? FAILED : BAD_INPUT, message);
     }
     return new Failure(
         FAILED,

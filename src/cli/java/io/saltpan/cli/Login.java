@@ -16,8 +16,12 @@ import picocli.CommandLine.Option;
 final class Login {
   private static final String PASSWORD_VARIABLE = "CASSANDRA_PASSWORD";
 
-  /** It has no {@code toString} that shows the password. */
-  record Credentials(String user, String password) {
+  /**
+   * It has no {@code toString} that shows the password.
+   *
+   * @param origin where the password is from, to end a sentence
+   */
+  record Credentials(String user, String password, String origin) {
     @Override
     public String toString() {
       return user;
@@ -54,12 +58,21 @@ final class Login {
       return Optional.empty();
     }
     // A password that is stored for another role must not be sent for this one.
-    Optional<String> ownPassword =
-        setting(text, "password").filter(unused -> stored.orElse(name).equals(name));
-    Optional<String> variable = terminal.variable(PASSWORD_VARIABLE);
-    Optional<String> password =
-        file != null ? ownPassword.or(() -> variable) : variable.or(() -> ownPassword);
-    return Optional.of(new Credentials(name, password.orElseGet(() -> ask(terminal, name))));
+    Optional<Credentials> inFile =
+        setting(text, "password")
+            .filter(unused -> stored.orElse(name).equals(name))
+            .map(
+                password ->
+                    new Credentials(
+                        name,
+                        password,
+                        source + ", where quotes and comments count as part of a value"));
+    Optional<Credentials> inVariable =
+        terminal
+            .variable(PASSWORD_VARIABLE)
+            .map(password -> new Credentials(name, password, "$" + PASSWORD_VARIABLE));
+    return (file != null ? inFile.or(() -> inVariable) : inVariable.or(() -> inFile))
+        .or(() -> Optional.of(new Credentials(name, ask(terminal, name), "the prompt")));
   }
 
   private static String read(Path path) {
@@ -71,9 +84,10 @@ final class Login {
     }
   }
 
+  /** As in cqlsh, a name may have any case. A blank value counts as none. */
   private static Optional<String> setting(String text, String name) {
     Matcher line =
-        Pattern.compile("(?m)^\\uFEFF?\\h*" + name + "\\h*[=:]\\h*(.+?)\\h*$").matcher(text);
+        Pattern.compile("(?im)^\\uFEFF?\\h*" + name + "\\h*[=:]\\h*+(.+?)\\h*$").matcher(text);
     return line.find() ? Optional.of(line.group(1)) : Optional.empty();
   }
 

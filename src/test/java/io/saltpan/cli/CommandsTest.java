@@ -28,10 +28,12 @@ import io.saltpan.testing.Resizing.Crash;
 import io.saltpan.testing.Resizing.Item;
 import io.saltpan.testing.Twin;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
@@ -174,6 +176,33 @@ class CommandsTest {
     assertThat(unquoted.err() + typed.err()).doesNotContain("ecret", "$");
     cli.run("tables", "--datacenter", "moon").failed(3, "no data centre moon");
     cli.run("query", "a.b", "caf" + (char) 0xfffd).failed(2, "locale");
+  }
+
+  @Test
+  void aDriverFileThatCannotGiveTlsOrALoginIsRefusedWithItsCause(@TempDir Path folder)
+      throws Exception {
+    Path store = folder.resolve("trust.p12");
+    Path file = folder.resolve("driver.conf");
+    String[] tables = {"tables", "system", "--driver-config", file.toString()};
+    String tls =
+        "datastax-java-driver.advanced.ssl-engine-factory { truststore-path = \"\"\"%s\"\"\", %s }";
+    String whole = "class = DefaultSslEngineFactory, truststore-password = ";
+
+    Files.writeString(file, tls.formatted(store, ""));
+    cli.run(tables).failed(2, "Add class = DefaultSslEngineFactory");
+    Files.writeString(file, "datastax-java-driver.advanced.auth-provider.username = ann");
+    cli.run(tables).failed(2, "Add class = PlainTextAuthProvider");
+    Files.writeString(file, tls.formatted(store, whole + "wrong"));
+    cli.run(tables).failed(2, "there is no file " + store);
+
+    KeyStore empty = KeyStore.getInstance("PKCS12");
+    empty.load(null, null);
+    try (OutputStream out = Files.newOutputStream(store)) {
+      empty.store(out, "right".toCharArray());
+    }
+    cli.run(tables).failed(2, "password of a trust store");
+    Files.writeString(file, tls.formatted(store, whole + "right"));
+    cli.run(tables).failed(3, "the TLS settings in " + file);
   }
 
   @Test

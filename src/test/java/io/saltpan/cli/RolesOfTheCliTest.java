@@ -49,7 +49,15 @@ class RolesOfTheCliTest {
     cli.run("tables", "--user", onlooker).failed(2, "CASSANDRA_PASSWORD");
     cli.withVariable("CASSANDRA_PASSWORD", "wrong")
         .run("tables", "--user", onlooker)
-        .failed(3, "refused the login");
+        .failed(3, "refused the login", "from $CASSANDRA_PASSWORD");
+    Path typed =
+        Files.writeString(
+            folder.resolve("typed"), "Username = %s\nPASSWORD = 'x'".formatted(onlooker));
+    cli.run("tables", "--credentials=" + typed).failed(3, "from " + typed, "quotes");
+    Files.writeString(typed, "username = %s\npassword = \n".formatted(onlooker));
+    cli.withVariable("CASSANDRA_PASSWORD", onlooker)
+        .run("tables", "system", "--credentials=" + typed)
+        .ok();
 
     look.apply("cql TABLE --json --ranking size --adds --auto-resize --role " + service)
         .json()
@@ -82,7 +90,7 @@ class RolesOfTheCliTest {
       assertThat(look.apply(command).ok()).as(command).isNotEmpty();
     }
     Cli.Result refused = look.apply("resize TABLE 4 --all-keys --yes");
-    assertThat(refused.exitCode()).isNotZero();
+    assertThat(refused.exitCode()).isOne();
     assertThat(refused.err().lines()).last().asString().contains("GRANT MODIFY ON " + table);
   }
 
@@ -114,6 +122,6 @@ class RolesOfTheCliTest {
     Cli.on(NODE.admin())
         .withVariable("CASSANDRA_PASSWORD", role)
         .run("layout", table, "-u", role)
-        .failed(2, "GRANT UNMASK");
+        .failed(1, "GRANT UNMASK");
   }
 }
