@@ -265,7 +265,9 @@ final class MemberAdds {
     if (generation == null || generation.hasExpired(now)) {
       return fromNothing ? Next.READ_BACK : Next.DONE;
     } else if (slots.findLive(own().name()) == null) {
-      return afterBeingReplacedBy(generation, now);
+      return mayHaveBeenDeleted(generation)
+          ? Next.READ_BACK
+          : afterBeingReplacedBy(generation, now);
     } else if (!hasOwnAdds && slots.isVacant()) {
       return Next.DONE;
     } else if (!rules.fits(slots.sum())) {
@@ -368,6 +370,15 @@ final class MemberAdds {
         && !own().generation().hasExpired(now)
         && next.joined() != Generation.BY_PUT
         && next.born() < began;
+  }
+
+  /**
+   * Whether a generation goes on from a put that these adds should have seen, and yet they found no
+   * score. A slow writer may have read that put before a delete, and the adds then belong after
+   * both.
+   */
+  private boolean mayHaveBeenDeleted(Generation other) {
+    return fromNothing && other.joined() == Generation.BY_PUT && other.born() < began;
   }
 
   /** Another writer has begun a later generation, in which the own slot does not count. */

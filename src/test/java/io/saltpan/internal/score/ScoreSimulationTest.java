@@ -42,6 +42,13 @@ class ScoreSimulationTest {
     assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
   }
 
+  /** A slow writer, which read a put before a plain delete, stores its slot after a later add's. */
+  @ParameterizedTest
+  @ValueSource(longs = {5_047_211, 5_167_053})
+  void anAddAfterADeleteIsNotLostToThePutBeforeIt(long seed) {
+    assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
+  }
+
   @Tag("soak")
   @Test
   void thePromiseHoldsOverManyMoreSchedules() {
