@@ -132,12 +132,28 @@ final class CounterSchedule {
     Span add = adds.get(index);
     if (reading.countOf(index) == 0) {
       return add.ended >= reading.began()
-          || resets.stream().anyMatch(reset -> reset.ended >= add.began && shows(reading, reset));
+          || resets.stream()
+              .anyMatch(
+                  reset ->
+                      reset.ended >= add.began
+                          && shows(reading, reset)
+                          && !wasReadAfter(reset, index, reading.began()));
     }
     return reading.countOf(index) == 1
         && add.began <= reading.ended()
         && resets.stream()
             .noneMatch(reset -> add.ended < reset.began && reset.ended < reading.began());
+  }
+
+  /** An add that overlaps a reset may count before it, but not once it was read after it. */
+  private boolean wasReadAfter(Span reset, int add, long upTo) {
+    return readings.stream()
+        .anyMatch(
+            reading ->
+                reading.began() > reset.ended
+                    && reading.began() > adds.get(add).ended
+                    && reading.ended() < upTo
+                    && reading.countOf(add) > 0);
   }
 
   /**

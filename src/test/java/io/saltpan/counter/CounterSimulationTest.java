@@ -13,6 +13,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The counters' promise, on the real code over replicas that lag. */
 class CounterSimulationTest {
   private static final int SCHEDULES = 10_000;
+  private static final int SOAK_SCHEDULES = 300_000;
 
   @Test
   void thePromiseHolds() {
@@ -22,7 +23,7 @@ class CounterSimulationTest {
   @Tag("soak")
   @Test
   void thePromiseHoldsOverManyMoreSchedules() {
-    assertHolds(300_000);
+    assertHolds(SOAK_SCHEDULES);
   }
 
   private static void assertHolds(int schedules) {
@@ -35,11 +36,17 @@ class CounterSimulationTest {
     assertThat(acknowledged / schedules).as("adds acknowledged, of 30 in each").isBetween(10L, 28L);
   }
 
+  @Tag("soak")
+  @Test
+  void itIsBrokenWithoutStartRowsThoughFewSchedulesNeedThem() {
+    itIsBrokenWithoutASafeguard(Safeguard.START_ROWS);
+  }
+
   @ParameterizedTest
-  @EnumSource(Safeguard.class)
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "START_ROWS")
   void itIsBrokenWithoutASafeguard(Safeguard without) {
     assertThat(
-            LongStream.range(0, SCHEDULES)
+            LongStream.range(0, SOAK_SCHEDULES)
                 .anyMatch(seed -> new CounterSchedule(seed, without).run().isPresent()))
         .isTrue();
   }

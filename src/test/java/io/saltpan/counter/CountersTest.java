@@ -30,6 +30,7 @@ import io.saltpan.testing.Instances;
 import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.Script;
+import io.saltpan.testing.SlowEvents;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -211,8 +212,8 @@ class CountersTest {
     for (String row :
         List.of(
             "'source:s', null",
-            "'source:s', (0, 0, 0, 0)",
-            "'****', (0, 5, 1, 9)",
+            "'source:s', (0, 0, 0, 0, 0)",
+            "'****', (0, 5, 1, 9, 0)",
             "'source:s', (0, 5)")) {
       String key = freshKey();
       insert(LIKES, key, row);
@@ -249,6 +250,36 @@ class CountersTest {
     likes.add(1000, post);
 
     assertThat(likes.get(post)).isEqualTo(1011);
+  }
+
+  @Test
+  void aSlowWriteFromBeforeAResetDoesNotUndoTheEventsAfterIt() {
+    Counters other = instances.start().counters(LIKES).open();
+    Script.Sent slow =
+        SlowEvents.failSecondUpdate(
+            script,
+            sent -> !sent.isRead(),
+            (position, amount) -> likes.from("s", position).addAsync(amount, post));
+    other.reset(post);
+    other.from("s", 1).add(10, post);
+    assertThat(other.get(post)).isEqualTo(10);
+
+    resultOf(slow.execute());
+
+    assertThat(other.get(post)).isEqualTo(110);
+    other.from("s", 2).add(100, post);
+    other.from("s", 3).add(1000, post);
+    assertThat(other.get(post)).isEqualTo(1110);
+    assertThat(
+            Db.SESSION
+                .execute("SELECT saltpan_state FROM " + LIKES + " WHERE post = ?", post)
+                .map(row -> row.getTupleValue(0))
+                .map(state -> List.of(state.getLong(1), state.getLong(2), state.getLong(4)))
+                .all())
+        .as("the total, position and earlier adds of the reset, the source and its start")
+        .containsExactly(
+            List.of(0L, -1L, 0L), List.of(1110L, 3L, 1L), List.of(Long.MAX_VALUE - 1, 0L, 1L));
+    assertThat(slots(LIKES)).containsExactly("", "source:s", "start:source:s");
   }
 
   @Test
@@ -421,7 +452,7 @@ class CountersTest {
       insert(
           name,
           post,
-          "'writer:far:%d', (%d, 10, -1, %d)".formatted(id, earlier, earlier + 3_600_000));
+          "'writer:far:%d', (%d, 10, -1, %d, 0)".formatted(id, earlier, earlier + 3_600_000));
     }
     clock.advance(Duration.ofMinutes(31));
     script.reply(
@@ -439,9 +470,9 @@ class CountersTest {
   void writersThatBeganACounterTogetherEndItTogether() {
     List<Slot> rows =
         List.of(
-            new Slot("a", 100, 1, -1, 1100),
-            new Slot("b", 103, 10, -1, 1103),
-            new Slot("c", 1101, 100, -1, 2101));
+            new Slot("a", 100, 1, -1, 1100, 0),
+            new Slot("b", 103, 10, -1, 1103, 0),
+            new Slot("c", 1101, 100, -1, 2101, 0));
 
     assertThat(CounterState.of(rows.subList(0, 2), 1099).sum()).hasValue(11);
     assertThat(CounterState.of(rows.subList(0, 2), 1100).sum()).hasValue(0);

@@ -22,7 +22,8 @@ final class SimulatedCluster {
     COMPARE_AND_SET,
     FAILED_POSITIONS,
     STORING_THE_RESET_FIRST,
-    WRITING_REPEATS
+    WRITING_REPEATS,
+    START_ROWS
   }
 
   private record Version(Slot slot, long timestamp) {}

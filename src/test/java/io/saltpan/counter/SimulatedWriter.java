@@ -98,11 +98,7 @@ final class SimulatedWriter extends SimulatedProcess implements Add.SharedCalls 
 
     @Override
     public CompletableFuture<Void> write(Key counter, Slot slot, long timestamp) {
-      boolean isReset = slot.name().equals(Slot.RESET);
-      if (adding
-          && (isReset
-              ? cluster.without == Safeguard.STORING_THE_RESET_FIRST
-              : cluster.without == Safeguard.WRITING_REPEATS && seen.contains(slot))) {
+      if (adding && isLeftOut(slot)) {
         return Futures.done();
       }
       return received(cluster.write(slot, timestamp))
@@ -111,6 +107,15 @@ final class SimulatedWriter extends SimulatedProcess implements Add.SharedCalls 
                   network.random.nextBoolean()
                       ? received(cluster.write(slot, timestamp))
                       : CompletableFuture.failedFuture(lost));
+    }
+
+    private boolean isLeftOut(Slot slot) {
+      if (slot.name().equals(Slot.RESET)) {
+        return cluster.without == Safeguard.STORING_THE_RESET_FIRST;
+      } else if (slot.name().startsWith("start:")) {
+        return cluster.without == Safeguard.START_ROWS;
+      }
+      return cluster.without == Safeguard.WRITING_REPEATS && seen.contains(slot);
     }
 
     @Override

@@ -17,6 +17,7 @@ import io.saltpan.ranking.Boards.Player;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Instances;
 import io.saltpan.testing.Script;
+import io.saltpan.testing.SlowEvents;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +27,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds one request of an add back while other calls are made. Each test has its own key. */
 class AddRacesTest {
@@ -253,6 +256,33 @@ class AddRacesTest {
     SLOW.from("sales", 0).add(5, board, 1);
 
     assertThat(score()).isEqualTo(100);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 5000})
+  void aSlowWriteFromBeforeAPutOrDeleteDoesNotUndoTheEventsAfterIt(int base) {
+    // A new instance has nothing to settle, so all writes are the adds'.
+    Script script = new Script(SESSION);
+    Ranking<Player> first = open(script);
+    Script.Sent slow =
+        SlowEvents.failSecondUpdate(
+            script,
+            AddRacesTest::writesSlots,
+            (position, amount) -> first.from("sales", position).addAsync(amount, board, 1));
+    if (base == 0) {
+      OTHER.delete(board, 1);
+    } else {
+      put(base);
+    }
+    OTHER.from("sales", 1).add(10, board, 1);
+
+    slow.execute().join();
+    OTHER.add(0, board, 1);
+
+    assertThat(score()).isEqualTo(base + 10);
+    OTHER.from("sales", 2).add(100, board, 1);
+    OTHER.from("sales", 3).add(1000, board, 1);
+    assertThat(score()).isEqualTo(base + 1110);
   }
 
   @Test

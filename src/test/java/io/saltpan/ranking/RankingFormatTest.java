@@ -159,16 +159,17 @@ class RankingFormatTest {
         "%016x8000000000000000%016x7fffffffffffffff%016x01".formatted(put, 40, put + 1);
     String dataCentre = SESSION.getMetadata().getNodes().values().iterator().next().getDatacenter();
     Map<String, ByteBuffer> slots = row.getMap(0, String.class, ByteBuffer.class);
-    long streak = slots.get("writer:" + dataCentre + ":0").getLong(65);
+    long streak = slots.get("writer:" + dataCentre + ":0").getLong(57);
+    String events = "0000000c736f757263653a67616d6573%016x%016x%016x%016x".formatted(-1L, 0, 9, 2);
     assertThat(slots)
         .isEqualTo(
             Map.of(
                 "source:games",
-                bytes(generation + "%016x%016x%016x%016x".formatted(0, 2, 9, 0)),
+                bytes(generation + "%016x%016x%016x".formatted(0, 0, 0) + events),
                 "writer:" + dataCentre + ":0",
-                bytes(generation + "%016x%016x%016x%016x".formatted(2, 0, -1L, streak))));
+                bytes(generation + "%016x%016x%016x".formatted(3, 0, streak) + events)));
     assertThat(rows("SELECT score, WRITETIME(score) FROM " + table))
-        .containsExactly("42 " + (put + 5));
+        .containsExactly("42 " + (put + 7));
   }
 
   private static ByteBuffer bytes(String hex) {

@@ -3,7 +3,10 @@ package io.saltpan.internal.counter;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -38,10 +41,42 @@ public record CounterState(List<Slot> rows, long voidBefore, List<Slot> live) {
       long cut = voidBefore;
       live.removeIf(slot -> slot.started() < cut);
       if (live.isEmpty() || live.get(0).expires() > now) {
-        return new CounterState(rows, voidBefore, live);
+        return new CounterState(rows, voidBefore, countedFromStarts(live, rows));
       }
       voidBefore = Math.max(voidBefore, live.remove(0).expires());
     }
+  }
+
+  /**
+   * Replaces each live start row by its source's slot, with all adds since that start. The stored
+   * slot may be void, if a slow write from before the reset has replaced it.
+   */
+  private static List<Slot> countedFromStarts(List<Slot> live, List<Slot> rows) {
+    if (live.stream().allMatch(slot -> slot.startedSlot() == null)) {
+      return live;
+    }
+    Map<String, Slot> stored = new HashMap<>();
+    rows.forEach(row -> stored.put(row.name(), row));
+    Map<String, Slot> counted = new LinkedHashMap<>();
+    for (Slot row : live) {
+      String name = row.startedSlot();
+      if (name == null) {
+        counted.putIfAbsent(row.name(), row);
+      } else {
+        counted.put(name, countedFrom(row, name, stored.get(name)));
+      }
+    }
+    return counted.values().stream().sorted(Comparator.comparingLong(Slot::expires)).toList();
+  }
+
+  private static Slot countedFrom(Slot start, String name, @Nullable Slot last) {
+    long total = 0;
+    long position = start.position();
+    if (last != null && last.position() > position) {
+      total = last.runningTotal() - start.earlier();
+      position = last.position();
+    }
+    return new Slot(name, start.started(), total, position, start.expires(), start.earlier());
   }
 
   /** The counter's value, or empty if that does not fit a {@code long}. */
@@ -61,6 +96,12 @@ public record CounterState(List<Slot> rows, long voidBefore, List<Slot> live) {
   /** A slot's row, whether it counts or not. */
   @Nullable Slot row(String name) {
     return find(rows, name);
+  }
+
+  /** A row as it is stored, unless it is void. */
+  @Nullable Slot liveRow(String name) {
+    Slot row = row(name);
+    return row != null && row.started() >= voidBefore ? row : null;
   }
 
   @Nullable Slot liveSlot(String name) {
@@ -83,7 +124,8 @@ public record CounterState(List<Slot> rows, long voidBefore, List<Slot> live) {
         before,
         0,
         Slot.NO_POSITION,
-        rows.stream().mapToLong(Slot::expires).reduce(expires, Math::max));
+        rows.stream().mapToLong(Slot::expires).reduce(expires, Math::max),
+        0);
   }
 
   /** A time that is later than the start of every slot, whatever the writers' clocks say. */

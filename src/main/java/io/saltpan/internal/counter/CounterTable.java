@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class CounterTable {
   private static final String NAME = "saltpan_slot";
   private static final String STATE = "saltpan_state";
-  private static final String STATE_TYPE = "frozen<tuple<bigint, bigint, bigint, bigint>>";
+  private static final String STATE_TYPE = "frozen<tuple<bigint, bigint, bigint, bigint, bigint>>";
 
   /**
    * Maps the two columns, in the order that {@link #slotOf} takes, so that the table opens like any

@@ -9,13 +9,16 @@ import org.jspecify.annotations.Nullable;
  * One writer's part of a counter. It is a row with one cell, so that a replica has all of a version
  * or none of it, and is a stored format: see docs/formats.md. Times are in epoch milliseconds.
  *
- * @param name that of a leased writer or of a source, or {@link #RESET}
+ * @param name that of a leased writer or of a source, that of a source's {@link #startRow}, or
+ *     {@link #RESET}
  * @param started when the counter last began from zero, as far as the writer knew
  * @param total the sum of this writer's adds since then
  * @param position the last that a source has added, or {@link #NO_POSITION}
  * @param expires when the counter ends, or {@link #NEVER}
+ * @param earlier the sum of a source's adds before {@code started}, which may wrap around
  */
-public record Slot(String name, long started, long total, long position, long expires) {
+public record Slot(
+    String name, long started, long total, long position, long expires, long earlier) {
   /** The name of the row that voids all slots which started before its own {@code started}. */
   public static final String RESET = "";
 
@@ -24,8 +27,9 @@ public record Slot(String name, long started, long total, long position, long ex
 
   private static final String SOURCE = "source:";
   private static final String WRITER = "writer:";
+  private static final String START = "start:";
   private static final int FIELD_BYTES = Integer.BYTES + Long.BYTES;
-  private static final int CELL_BYTES = 4 * FIELD_BYTES;
+  private static final int CELL_BYTES = 5 * FIELD_BYTES;
 
   public static String ofSource(String source) {
     return SOURCE + source;
@@ -35,15 +39,43 @@ public record Slot(String name, long started, long total, long position, long ex
     return WRITER + dataCentre + ":" + id;
   }
 
+  static String ofStart(String sourceSlot) {
+    return START + sourceSlot;
+  }
+
+  /** The slot whose start this row records, or null if it is another kind of row. */
+  @Nullable String startedSlot() {
+    return name.startsWith(START) ? name.substring(START.length()) : null;
+  }
+
+  /**
+   * The row that records where this source's slot, which has no adds yet, starts. Of two rows with
+   * one timestamp the server keeps the greater, so its total makes the earlier position win.
+   */
+  Slot startRow() {
+    return new Slot(
+        ofStart(name), started, Long.MAX_VALUE - 1 - position, position, expires, earlier);
+  }
+
+  /** The sum of a source's adds up to its position, through all resets. */
+  long runningTotal() {
+    return earlier + total;
+  }
+
   /** From a row's name and cell, or null if Saltpan cannot have written them. */
   static @Nullable Slot decode(ByteBuffer rawName, @Nullable ByteBuffer cell) {
     String name = UTF_8.decode(rawName.duplicate()).toString();
     if (cell == null
         || cell.remaining() != CELL_BYTES
-        || !(name.equals(RESET) || name.startsWith(SOURCE) || name.startsWith(WRITER))) {
+        || !(name.equals(RESET)
+            || name.startsWith(SOURCE)
+            || name.startsWith(WRITER)
+            || name.startsWith(START + SOURCE))) {
       return null;
     }
-    Slot slot = new Slot(name, field(cell, 0), field(cell, 1), field(cell, 2), field(cell, 3));
+    Slot slot =
+        new Slot(
+            name, field(cell, 0), field(cell, 1), field(cell, 2), field(cell, 3), field(cell, 4));
     return slot.expires > 0 ? slot : null;
   }
 
@@ -51,10 +83,10 @@ public record Slot(String name, long started, long total, long position, long ex
     return cell.getLong(cell.position() + index * FIELD_BYTES + Integer.BYTES);
   }
 
-  /** The cell: a tuple of four {@code bigint}. */
+  /** The cell: a tuple of five {@code bigint}. */
   ByteBuffer encode() {
     ByteBuffer cell = ByteBuffer.allocate(CELL_BYTES);
-    for (long field : new long[] {started, total, position, expires}) {
+    for (long field : new long[] {started, total, position, expires, earlier}) {
       cell.putInt(Long.BYTES).putLong(field);
     }
     return cell.flip();

@@ -1,5 +1,6 @@
 package io.saltpan.internal.counter;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.saltpan.internal.concurrent.Futures;
@@ -23,7 +24,9 @@ import org.jspecify.annotations.Nullable;
  * wins.
  *
  * <p><b>A reset</b> is one more row, which voids the slots that started before it: see {@link
- * CounterState}. The read is how a writer learns of that, and starts its slot from zero.
+ * CounterState}. The read is how a writer learns of that, and starts its slot from zero. A source
+ * first records that point in a <em>start row</em>. A slow write from before the reset may replace
+ * its slot, and the events since the start are then worked out from its running total.
  */
 public final class SlotUpdate {
   /** For how long a read of all slots shows when the counter expires. */
@@ -72,7 +75,6 @@ public final class SlotUpdate {
   CompletableFuture<Void> run() {
     String source = id.source();
     if (source != null) {
-
       return update(Slot.ofSource(source), Slot::position);
     }
     WriterLease lease = adder.lease;
@@ -87,8 +89,20 @@ public final class SlotUpdate {
 
   private CompletableFuture<Void> update(String name, ToLongFunction<Slot> timestamp) {
     return read(name)
+        .thenCompose(state -> confirmStart(name, state, 0))
         .thenCompose(
             state -> baseOf(name, state).thenCompose(base -> write(state, base, timestamp)));
+  }
+
+  /**
+   * Reads again if a source would start after a reset that is new to this update. Replicas answer
+   * at different times, so one read can show the reset and miss events from before it.
+   */
+  private CompletableFuture<CounterState> confirmStart(
+      String name, CounterState state, long known) {
+    return id.source() == null || state.liveSlot(name) != null || state.voidBefore() <= known
+        ? completedFuture(state)
+        : readWhole().thenCompose(next -> confirmStart(name, next, state.voidBefore()));
   }
 
   /** Reads only this slot and the reset, if a recent read of all rows makes that enough. */
@@ -128,18 +142,15 @@ public final class SlotUpdate {
 
   /** The slot that the adds go on from. It takes the counter's times, or begins the counter. */
   private CompletableFuture<Slot> baseOf(String name, CounterState state) {
-    Slot row = state.row(name);
+    Slot own = state.liveSlot(name);
+    Slot row = own != null ? own : state.row(name);
     long position = row == null ? Slot.NO_POSITION : row.position();
+    long total = own == null ? 0 : own.total();
+    long earlier = row == null || id.source() == null ? 0 : row.runningTotal() - total;
     if (!state.live().isEmpty()) {
-      Slot own = state.liveSlot(name);
       Slot first = state.live().get(0);
-      return completedFuture(
-          new Slot(
-              name,
-              own == null ? first.started() : own.started(),
-              own == null ? 0 : own.total(),
-              position,
-              first.expires()));
+      long started = own == null ? first.started() : own.started();
+      return completedFuture(new Slot(name, started, total, position, first.expires(), earlier));
     }
     return store
         .lifetime()
@@ -147,29 +158,39 @@ public final class SlotUpdate {
             lifetime -> {
               long started =
                   lifetime == 0 ? state.voidBefore() : Math.max(began, state.voidBefore());
-              return new Slot(
-                  name, started, 0, position, lifetime == 0 ? Slot.NEVER : started + lifetime);
+              long expires = lifetime == 0 ? Slot.NEVER : started + lifetime;
+              return new Slot(name, started, 0, position, expires, earlier);
             });
   }
 
   private CompletableFuture<Void> write(
       CounterState state, Slot base, ToLongFunction<Slot> timestamp) {
     Slot added = withAdds(base);
+    Slot live = added != null ? added : state.liveSlot(base.name());
     // The row that shows an event to be a repeat may be left by a failed write, on one replica
     // only. So it is written again before the repeat is acknowledged.
-    Slot next = added == null ? state.row(base.name()) : added;
+    Slot next = live != null ? live : state.row(base.name());
     if (next == null) {
       return Futures.done();
     }
-    // A reset too may be on one replica only, and an expiry is stored nowhere yet. A slot that
-    // starts from zero stores either first, or a reader could add the new slot to the void ones.
-    CompletableFuture<Void> reset =
-        added != null && state.liveSlot(base.name()) == null && state.voidBefore() > 0
-            ? writeReset(id.counter(), state.resetRow(state.voidBefore(), base.expires()), store)
-            : Futures.done();
-    return reset
+    boolean starts = live != null && state.liveRow(base.name()) == null && state.voidBefore() > 0;
+    return (starts ? writeStart(state, base) : Futures.done())
         .thenCompose(unused -> store.write(id.counter(), next, timestamp.applyAsLong(next)))
         .thenRun(() -> adder.combiner().noteStored(id, next.position()));
+  }
+
+  /**
+   * A reset may be on one replica only, and an expiry is stored nowhere yet. A slot that starts
+   * from zero stores either first, or a reader could add the new slot to the void ones.
+   */
+  private CompletableFuture<Void> writeStart(CounterState state, Slot base) {
+    CompletableFuture<Void> reset =
+        writeReset(id.counter(), state.resetRow(state.voidBefore(), base.expires()), store);
+    if (id.source() == null) {
+      return reset;
+    }
+    Slot start = requireNonNullElse(state.liveRow(Slot.ofStart(base.name())), base.startRow());
+    return reset.thenCompose(unused -> store.write(id.counter(), start, 1000 * state.voidBefore()));
   }
 
   /** The slot with the adds that count, or null if none does. */
@@ -195,6 +216,8 @@ public final class SlotUpdate {
         any = true;
       }
     }
-    return any ? new Slot(base.name(), base.started(), total, position, base.expires()) : null;
+    return any
+        ? new Slot(base.name(), base.started(), total, position, base.expires(), base.earlier())
+        : null;
   }
 }

@@ -76,7 +76,7 @@ public record TableSlotStore(CounterTable counters, Writer writer, Call call) im
     if (slot.name().equals(Slot.RESET)) {
       // The reset row outlives every row that it voids.
       return longest + MARGIN_MILLIS;
-    } else if (slot.position() != Slot.NO_POSITION) {
+    } else if (slot.position() != Slot.NO_POSITION || slot.startedSlot() != null) {
       return longest;
     }
     // A writer that missed this row may have begun the counter again, up to a lifetime later. This

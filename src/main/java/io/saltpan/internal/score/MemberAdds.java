@@ -3,18 +3,14 @@ package io.saltpan.internal.score;
 import static java.util.Objects.requireNonNull;
 
 import io.saltpan.internal.counter.Add;
-import io.saltpan.internal.counter.Slot;
-import io.saltpan.internal.counter.SlotId;
 import io.saltpan.internal.counter.WriterLease;
 import io.saltpan.internal.write.LateWrites;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -42,14 +38,12 @@ final class MemberAdds {
 
   final MemberId member;
   final List<Add> adds = new ArrayList<>(1);
+  final MemberEvents events = new MemberEvents(adds);
   private final ScoreRules rules;
   private final long began;
 
-  /** The slots to write: those of the adds' sources, and this instance's own. */
-  private final Map<SlotId, ScoreSlot> sources = new HashMap<>(0);
-
+  /** This instance's slot, as it is to be written. */
   private @Nullable ScoreSlot own;
-  private boolean sourcesStored;
 
   /** Whether a failed write may have the own slot's number of writes: see {@link #outnumber}. */
   private boolean mayTie;
@@ -95,11 +89,7 @@ final class MemberAdds {
   boolean mayMissRepeats(MemberView view) {
     return view.standing(began) == null
         && (view.slots().generation() != null || view.score().timestamp() != Long.MIN_VALUE)
-        && hasEvents();
-  }
-
-  private boolean hasEvents() {
-    return adds.stream().anyMatch(add -> add.position() != Slot.NO_POSITION);
+        && !events.isEmpty();
   }
 
   /**
@@ -111,17 +101,6 @@ final class MemberAdds {
     return waits;
   }
 
-  /** Whether one of the events was counted between two reads of the slots. */
-  boolean missedRepeats(MemberSlots earlier, MemberSlots later) {
-    return adds.stream().anyMatch(add -> !hasCounted(earlier, add) && hasCounted(later, add));
-  }
-
-  private static boolean hasCounted(MemberSlots slots, Add add) {
-    String source = add.slot().source();
-    ScoreSlot slot = source == null ? null : slots.find(Slot.ofSource(source));
-    return slot != null && slot.position() >= add.position();
-  }
-
   /**
    * Works out the slots with the adds in them, and says whether there is anything to write. A
    * repeat changes no total, but its first delivery may have ended before the sum was written.
@@ -130,8 +109,6 @@ final class MemberAdds {
     String writer = turn.slot();
     Generation standing = view.standing(began);
     MemberSlots slots = view.slots();
-    Function<String, @Nullable ScoreSlot> live =
-        name -> standing == null ? null : slots.findLive(name);
     BigInteger score = standing == null ? view.base() : slots.sum();
     if (standing == null && !rules.fits(score)) {
       adds.forEach(rules::refuseOverflow);
@@ -139,52 +116,63 @@ final class MemberAdds {
     }
     Generation generation = standing;
     long distance = standing == null ? 0 : slots.distanceFromOrigin();
-    Map<SlotId, ScoreSlot> changed = new HashMap<>();
     // A generation that is vacant, or whose sum does not fit, would never be shown.
     waits =
         standing != null
             && !standing.shown()
-            && hasEvents()
+            && !events.isEmpty()
             && !slots.isVacant()
             && rules.fits(score);
+    ScoreSlot before = standing == null ? null : slots.findLive(writer);
+    long total = 0;
+    if (before != null) {
+      total = before.total();
+      events.continueFrom(before);
+    }
+    if (standing != null && !waits) {
+      score = score.add(events.copyAll(slots));
+    }
     for (Add add : waits ? List.<Add>of() : adds) {
-      String source = add.slot().source();
-      String name = source == null ? writer : Slot.ofSource(source);
-      ScoreSlot counted =
-          changed.containsKey(add.slot()) ? changed.get(add.slot()) : live.apply(name);
-      ScoreSlot any = counted == null ? slots.find(name) : counted;
-      if (!rules.combiner().counts(add, any == null ? Slot.NO_POSITION : any.position())) {
+      EventRange range = add.slot().source() == null ? null : events.before(add, slots);
+      if (range != null && !rules.combiner().counts(add, range.last().position())) {
         continue;
       }
       BigInteger amount = BigInteger.valueOf(add.amount());
-      BigInteger total = amount.add(BigInteger.valueOf(counted == null ? 0 : counted.total()));
-      if (!rules.fits(score.add(amount)) || total.bitLength() >= Long.SIZE) {
+      BigInteger part = amount.add(BigInteger.valueOf(range == null ? total : range.amount()));
+      if (!rules.fits(score.add(amount)) || part.bitLength() >= Long.SIZE) {
         rules.refuseOverflow(add);
         continue;
       }
       score = score.add(amount);
       generation = generation == null ? view.next(began, ttlOf.applyAsInt(add)) : generation;
-      changed.put(
-          add.slot(), new ScoreSlot(name, generation, 0, total.longValue(), add.position(), 0));
+      if (range == null) {
+        total += add.amount();
+        hasOwnAdds = true;
+      } else {
+        events.count(add, range);
+      }
     }
-    if (generation == null || (changed.isEmpty() && !rules.fits(score))) {
+    if (generation == null && !events.isEmpty() && view.hasEndedUnshown(began)) {
+      // The repeats count before its end, and must not come back with it.
+      generation = view.next(began, ttlOf.applyAsInt(adds.get(0)));
+    }
+    if (generation == null || (!anyCounted() && !rules.fits(score))) {
       return false;
     }
     Generation current = writable(generation, distance, view.score());
-    ScoreSlot before = live.apply(writer);
-    ScoreSlot added = changed.remove(member.slotOf(null));
-    long total = added != null ? added.total() : before != null ? before.total() : 0;
     long writes = (before == null ? 0 : before.writes()) + 1;
-    own = new ScoreSlot(writer, current, writes, total, Slot.NO_POSITION, rules.streak(turn));
+    own = new ScoreSlot(writer, current, writes, total, rules.streak(turn), events.copies());
     mayTie = before == null || before.streak() != own.streak();
     known.addAll(slots.all());
     fromNothing = !current.shown();
     unconfirmed = fromNothing || (standing != null && !requireNonNull(slots.generation()).shown());
     ttl = ttlOf.applyAsInt(adds.get(0));
-    hasOwnAdds = added != null;
-    sources.putAll(changed);
     neededUntil = Math.max(current.expires(), slots.lastExpiry());
     return true;
+  }
+
+  private boolean anyCounted() {
+    return hasOwnAdds || events.anyCounted();
   }
 
   /**
@@ -204,12 +192,10 @@ final class MemberAdds {
   void addSlotWrites(long timestamp, List<ScoreStore.SlotWrite> writes) {
     writes.add(new ScoreStore.SlotWrite(member, own(), timestamp, neededUntil));
     known.add(own());
-    if (!sourcesStored) {
-      for (ScoreSlot source : sources.values()) {
-        ScoreSlot slot = source.in(own().generation());
-        writes.add(new ScoreStore.SlotWrite(member, slot, slot.position(), neededUntil));
-        known.add(slot);
-      }
+    for (ScoreSlot slot : events.unstoredSlots(own().generation())) {
+      long position = requireNonNull(slot.events().get(slot.name())).last().position();
+      writes.add(new ScoreStore.SlotWrite(member, slot, position, neededUntil));
+      known.add(slot);
     }
   }
 
@@ -232,8 +218,7 @@ final class MemberAdds {
 
   void slotsStored() {
     summedFrom = Long.MAX_VALUE;
-    sources.forEach((id, slot) -> rules.combiner().noteStored(id, slot.position()));
-    sourcesStored = true;
+    events.slotsStored(rules.combiner());
   }
 
   /** What follows for a member from what was just read. */
@@ -261,13 +246,17 @@ final class MemberAdds {
     boolean steady = known.containsAll(slots.live());
     known.clear();
     known.addAll(slots.all());
+    events.leaveTakenUp(slots, own().name());
     Generation generation = slots.generation();
     if (generation == null || generation.hasExpired(now)) {
       return fromNothing ? Next.READ_BACK : Next.DONE;
     } else if (slots.findLive(own().name()) == null) {
       return mayHaveBeenDeleted(generation)
           ? Next.READ_BACK
-          : afterBeingReplacedBy(generation, now);
+          : afterBeingReplacedBy(generation, slots, now);
+    } else if (events.copyMissing(slots, !waits)) {
+      own = own().withEvents(events.copies()).withWrites(own().writes() + 1);
+      return Next.WRITE_SLOT;
     } else if (!hasOwnAdds && slots.isVacant()) {
       return Next.DONE;
     } else if (!rules.fits(slots.sum())) {
@@ -308,6 +297,7 @@ final class MemberAdds {
    * @param readAt a time before the view was read
    */
   Next afterSum(MemberView view, long rankedAt, boolean written, long readAt, long now) {
+    events.leaveTakenUp(view.slots(), own().name());
     Generation generation = view.standing(began);
     if (generation == null) {
       Generation next = writable(view.next(began, ttl), 0, view.score());
@@ -316,7 +306,7 @@ final class MemberAdds {
       }
       return fromNothing ? finish(own().generation()) : Next.DONE;
     } else if (view.slots().findLive(own().name()) == null) {
-      return afterBeingReplacedBy(generation, now);
+      return afterBeingReplacedBy(generation, view.slots(), now);
     }
     long distance = view.slots().distanceFromOrigin();
     if (!written) {
@@ -366,7 +356,7 @@ final class MemberAdds {
    */
   private boolean mayMoveTo(Generation next, long now) {
     return fromNothing
-        && (hasOwnAdds || !sources.isEmpty())
+        && anyCounted()
         && !own().generation().hasExpired(now)
         && next.joined() != Generation.BY_PUT
         && next.born() < began;
@@ -382,16 +372,17 @@ final class MemberAdds {
   }
 
   /** Another writer has begun a later generation, in which the own slot does not count. */
-  private Next afterBeingReplacedBy(Generation next, long now) {
+  private Next afterBeingReplacedBy(Generation next, MemberSlots slots, long now) {
     if (mayMoveTo(next, now)) {
       return moveTo(next);
-    } else if (next.shown()) {
+    } else if (next.shown() && !events.reachInto(slots)) {
       return Next.DONE;
     }
-    // The adds count as made before it, but the table may still have a score without them. So its
-    // sum is written before they return, from a slot that adds nothing.
-    own = new ScoreSlot(own().name(), next, 1, 0, Slot.NO_POSITION, own().streak());
-    sources.clear();
+    // The adds count as made before it, but the table may still have a score without them, or their
+    // source has carried them into it. So its sum is written before they return, from an empty
+    // slot.
+    own = new ScoreSlot(own().name(), next, 1, 0, own().streak(), Map.of());
+    events.leaveBehind();
     hasOwnAdds = false;
     fromNothing = false;
     unconfirmed = true;
@@ -399,9 +390,9 @@ final class MemberAdds {
   }
 
   private Next moveTo(Generation next) {
-    own = own().in(next).withWrites(1);
+    events.move();
+    own = own().in(next).withWrites(1).withEvents(events.copies());
     mayTie = true;
-    sourcesStored = false;
     neededUntil = Math.max(neededUntil, next.expires());
     return Next.WRITE_SLOT;
   }

@@ -1,10 +1,13 @@
 package io.saltpan.internal.score;
 
-import io.saltpan.internal.counter.Slot;
+import static java.util.Objects.requireNonNullElse;
+
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +47,49 @@ public record MemberSlots(
     for (ScoreSlot slot : live) {
       sum = sum.add(BigInteger.valueOf(slot.total()));
     }
+    for (EventRange range : summedEvents().values()) {
+      sum = sum.add(BigInteger.valueOf(range.amount()));
+    }
     return sum;
+  }
+
+  /**
+   * The events that are in the sum, by source. Only writers' slots count: see {@link MemberEvents}.
+   */
+  Map<String, EventRange> summedEvents() {
+    Map<String, EventRange> events = new HashMap<>(0);
+    for (ScoreSlot slot : live) {
+      if (!slot.isOfSource()) {
+        slot.events()
+            .forEach((source, range) -> events.merge(source, range, EventRange::joinedWith));
+      }
+    }
+    return events;
+  }
+
+  /**
+   * A source's events that belong to the generation, summed or not, or null if none does. From the
+   * first of them on, all do, also those that a slow consumer stored for an earlier generation.
+   */
+  @Nullable EventRange liveEventsOf(String source) {
+    EventRange range = joinedIn(live, source);
+    return range == null ? null : range.joinedWith(endOf(source).emptyRange());
+  }
+
+  /** How far a source has come, in any generation. */
+  EventRange.Point endOf(String source) {
+    return requireNonNullElse(joinedIn(all, source), EventRange.NONE).last();
+  }
+
+  private static @Nullable EventRange joinedIn(List<ScoreSlot> slots, String source) {
+    EventRange joined = null;
+    for (ScoreSlot slot : slots) {
+      EventRange range = slot.events().get(source);
+      if (range != null) {
+        joined = joined == null ? range : joined.joinedWith(range);
+      }
+    }
+    return joined;
   }
 
   /**
@@ -54,7 +99,17 @@ public record MemberSlots(
   boolean isVacant() {
     return generation != null
         && !generation.shown()
-        && live.stream().allMatch(slot -> slot.total() == 0 && slot.position() == Slot.NO_POSITION);
+        && live.stream().allMatch(slot -> slot.total() == 0 && slot.events().isEmpty());
+  }
+
+  /** The sources whose slots are all that a generation which is not yet shown has. */
+  List<String> onlyUncopiedSources() {
+    return generation != null
+            && !generation.shown()
+            && live.stream().allMatch(slot -> slot.total() == 0)
+            && summedEvents().isEmpty()
+        ? live.stream().filter(ScoreSlot::isOfSource).map(ScoreSlot::name).toList()
+        : List.of();
   }
 
   /**
@@ -92,17 +147,8 @@ public record MemberSlots(
     return last;
   }
 
-  /** A slot, whether it counts or not. */
-  @Nullable ScoreSlot find(String name) {
-    return findIn(all, name);
-  }
-
   @Nullable ScoreSlot findLive(String name) {
-    return findIn(live, name);
-  }
-
-  private static @Nullable ScoreSlot findIn(List<ScoreSlot> slots, String name) {
-    for (ScoreSlot slot : slots) {
+    for (ScoreSlot slot : live) {
       if (slot.name().equals(name)) {
         return slot;
       }

@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Part confirmed) {
   /**
-   * How old the timestamps of a generation from zero are. A put that is on its way must beat them,
-   * even if it is delivered as a hint, and the server keeps hints for this long.
+   * How old the timestamps of a new generation are, unless its put or delete is later. A put that
+   * is on its way must beat them, even if it is delivered as a hint, and the server keeps hints for
+   * this long.
    */
   static final long START_AGE = TimeUnit.HOURS.toMicros(3);
 
@@ -110,6 +111,18 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
     return score.timestamp() > generation.joined() ? generation.asShown() : generation;
   }
 
+  /**
+   * Whether a put or a delete has ended a generation that no slot calls shown. Once neither can be
+   * read any more, that would pass for one that has just begun.
+   */
+  boolean hasEndedUnshown(long now) {
+    Generation generation = slots.generation();
+    return generation != null
+        && !generation.shown()
+        && !generation.hasExpired(now)
+        && standing(now) == null;
+  }
+
   /** The score that a new generation starts from. */
   BigInteger base() {
     return score.value() != null && wasPut() ? score.value() : BigInteger.ZERO;
@@ -121,19 +134,19 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
    * @param ttl the seconds that a member lives which begins now, or zero for ever
    */
   Generation next(long now, int ttl) {
-    long afterSums = slots.timestamp() + MARGIN;
+    long leastOrigin = Math.max(slots.timestamp() + MARGIN, now - START_AGE);
     if (wasPut()) {
       return new Generation(
           score.timestamp(),
           Generation.BY_PUT,
           base().longValue(),
           score.expires(),
-          Math.max(score.timestamp(), afterSums) | 1,
+          Math.max(score.timestamp(), leastOrigin) | 1,
           true);
     }
     long deletedAt = score.value() == null ? score.timestamp() : Long.MIN_VALUE;
     long born = Math.max(deletedAt, slots.afterAllGenerations());
-    long origin = Math.max(Math.max(born, afterSums), now - START_AGE) | 1;
+    long origin = Math.max(born, leastOrigin) | 1;
     // The server counts a TTL from the start of the second.
     long expires = ttl == 0 ? Slot.NEVER : 1000 * (now / 1_000_000 + ttl);
     return new Generation(born, origin, 0, expires, origin, false);
@@ -144,8 +157,9 @@ record MemberView(StoredScore score, MemberSlots slots, MemberView.@Nullable Par
    * writer has seen it.
    */
   boolean isSettled(long now) {
-    return standing(now) == null
-        || (score.value() == null && slots.isVacant())
+    Generation standing = standing(now);
+    return standing == null
+        || (!standing.shown() && slots.isVacant())
         || (requireNonNull(slots.generation()).shown()
             && score.timestamp() == slots.timestamp()
             && slots.sum().equals(score.value()));

@@ -17,9 +17,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stores some adds to the members of one key, and writes the members' new scores.
  *
- * <p>As a counter does, a member has a <em>slot</em> for each writer and source, with the total of
- * its adds. A score is the last put plus those totals, and is written to the user's table as an
- * ordinary update. All members take each step together, so that they share its requests:
+ * <p>As a counter does, a member has a <em>slot</em> for each writer, with the total of its adds
+ * and a copy of its sources': see {@link MemberEvents}. A score is the last put plus those totals,
+ * and is written to the user's table as an ordinary update. All members take each step together, so
+ * that they share its requests:
  *
  * <ol>
  *   <li>Read the score and the slots. If the member was put, deleted or has expired since the slots
@@ -126,6 +127,7 @@ public final class ScoreUpdate {
                                       i ->
                                           members
                                               .get(some.get(i))
+                                              .events
                                               .missedRepeats(
                                                   views.get(some.get(i)).slots(), again.get(i)))
                               ? readViews()

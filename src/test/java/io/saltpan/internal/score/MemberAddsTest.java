@@ -15,6 +15,7 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -73,10 +74,31 @@ class MemberAddsTest {
     assertThat(eventWaitsFor(Long.MAX_VALUE, 1)).isFalse();
   }
 
+  @Test
+  void anEventStaysWhereAnotherConsumerTookItUpThoughThatOneHasGoneOn() {
+    assertThat(eventMovesAfterSeeing(false)).isTrue();
+    assertThat(eventMovesAfterSeeing(true)).isFalse();
+  }
+
+  private static boolean eventMovesAfterSeeing(boolean takenUp) {
+    StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
+    Add event = new Add(MEMBER.slotOf("sales"), List.of(), 5, 1, null, new CompletableFuture<>());
+    MemberAdds adds = begin(event, new MemberView(none, MemberSlots.NONE, null));
+    Generation shown = ownSlot(adds).generation().asShown();
+    Map<String, EventRange> copy =
+        takenUp ? Map.of(Slot.ofSource("sales"), EventRange.NONE.plus(event)) : Map.of();
+    adds.afterSlots(
+        MemberSlots.of(List.of(ownSlot(adds), new ScoreSlot("other", shown, 1, 1, 0, copy))),
+        null,
+        BEGAN);
+
+    return !slotAfterBeingReplaced(adds, BEGAN).events().isEmpty();
+  }
+
   private static boolean eventWaitsFor(long... totals) {
     List<ScoreSlot> others =
         Arrays.stream(totals)
-            .mapToObj(total -> new ScoreSlot("of " + total, NEXT, 1, total, Slot.NO_POSITION, 0))
+            .mapToObj(total -> new ScoreSlot("of " + total, NEXT, 1, total, 0, Map.of()))
             .toList();
     StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
     Add event = new Add(MEMBER.slotOf("sales"), List.of(), -5, 1, null, new CompletableFuture<>());
@@ -106,7 +128,7 @@ class MemberAddsTest {
   }
 
   private static ScoreSlot slotAfterBeingReplaced(MemberAdds adds, long now) {
-    ScoreSlot others = new ScoreSlot("other", NEXT, 1, 1, Slot.NO_POSITION, 0);
+    ScoreSlot others = new ScoreSlot("other", NEXT, 1, 1, 0, Map.of());
     MemberSlots slots = MemberSlots.of(List.of(ownSlot(adds), others));
 
     assertThat(adds.afterSlots(slots, null, now)).isEqualTo(MemberAdds.Next.WRITE_SLOT);

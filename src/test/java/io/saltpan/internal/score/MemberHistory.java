@@ -85,6 +85,10 @@ final class MemberHistory {
       return score == null ? 0 : score >> (2 * MAX_ADDS) << (2 * MAX_ADDS);
     }
 
+    boolean follows(Reading other) {
+      return fresh && began > other.ended;
+    }
+
     long countOf(Added add) {
       return score == null ? 0 : (score / add.amount) & 3;
     }
@@ -116,10 +120,10 @@ final class MemberHistory {
     return starts.get(starts.size() - 1);
   }
 
-  /** How the promise was broken, if it was. See {@link ScoreCluster#mayBeEmptied}. */
-  Optional<String> problem(boolean mayBeEmptied) {
+  /** How the promise was broken, if it was. */
+  Optional<String> problem() {
     for (Reading reading : readings) {
-      if (Long.valueOf(0).equals(reading.score()) && !mayBeEmptied) {
+      if (Long.valueOf(0).equals(reading.score())) {
         return Optional.of(reading + ": the member is there with no add and no put");
       }
       List<String> objections = new ArrayList<>();
@@ -140,7 +144,25 @@ final class MemberHistory {
                         .count()
                     > 1)
         .map("add %s was counted both before and after a put"::formatted)
-        .findFirst();
+        .findFirst()
+        .or(this::droppedAdd);
+  }
+
+  /** An add that overlaps a put may count before it, but not once it was read as coming after. */
+  private Optional<String> droppedAdd() {
+    for (Reading earlier : readings) {
+      for (Reading later : readings) {
+        if (earlier.put() == 0 || later.put() != earlier.put() || !later.follows(earlier)) {
+          continue;
+        }
+        for (Added add : adds) {
+          if (add.acknowledged < later.began() && earlier.countOf(add) > later.countOf(add)) {
+            return Optional.of("%s: add %s is gone again".formatted(later, add));
+          }
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Why a reading cannot go on from a start, or null if it can. */

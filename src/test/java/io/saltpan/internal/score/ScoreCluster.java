@@ -1,16 +1,13 @@
 package io.saltpan.internal.score;
 
-import io.saltpan.internal.counter.Slot;
 import io.saltpan.internal.counter.WriterPool;
 import io.saltpan.internal.layout.Key;
 import io.saltpan.testing.SimulatedNetwork;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /** What the simulated writers of one key share. */
@@ -58,9 +55,6 @@ final class ScoreCluster {
   /** The records of deletes with timestamps up to this have expired. */
   long recordsExpiredUpTo = Long.MIN_VALUE;
 
-  private final List<ScoreSlot> sourceSlots = new ArrayList<>();
-  private final Set<ScoreSlot> summedSourceSlots = new HashSet<>();
-
   ScoreCluster(SimulatedNetwork network, int dataCentres, Safeguard without) {
     this.network = network;
     this.dataCentres = dataCentres;
@@ -80,33 +74,5 @@ final class ScoreCluster {
 
   ScoreReplicas of(MemberId member) {
     return replicas.get(member.hash().getInt(0));
-  }
-
-  void noteWrite(ScoreSlot slot) {
-    if (slot.position() != Slot.NO_POSITION) {
-      sourceSlots.add(slot);
-    }
-  }
-
-  void noteRead(MemberSlots slots) {
-    slots.live().stream()
-        .filter(slot -> slot.position() != Slot.NO_POSITION)
-        .forEach(summedSourceSlots::add);
-  }
-
-  /**
-   * Whether a source's slot that has counted in a generation was replaced by a later position from
-   * an earlier one. Its events then count before the delete after all, and may leave a score of
-   * zero.
-   */
-  boolean mayBeEmptied() {
-    return summedSourceSlots.stream()
-        .anyMatch(
-            summed ->
-                sourceSlots.stream()
-                    .anyMatch(
-                        late ->
-                            late.position() > summed.position()
-                                && late.generation().born() < summed.generation().born()));
   }
 }

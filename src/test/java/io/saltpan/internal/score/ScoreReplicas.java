@@ -44,8 +44,12 @@ final class ScoreReplicas {
     }
   }
 
+  /**
+   * At one timestamp, slots with a TTL are ordered by their expiry on the server, so in any way.
+   */
   private static final Comparator<Cell> LAST_WINS =
       Comparator.comparingLong(Cell::timestamp)
+          .thenComparingInt(cell -> cell.place() == Place.SLOTS ? cell.value().hashCode() : 0)
           .thenComparing(
               Cell::value,
               Comparator.nullsLast(

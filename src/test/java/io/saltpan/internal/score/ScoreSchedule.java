@@ -130,9 +130,7 @@ final class ScoreSchedule {
     add(0);
     deliverEverything();
     readSettled();
-    return histories.stream()
-        .flatMap(history -> history.problem(cluster.mayBeEmptied()).stream())
-        .findFirst();
+    return histories.stream().flatMap(history -> history.problem().stream()).findFirst();
   }
 
   long acknowledged() {

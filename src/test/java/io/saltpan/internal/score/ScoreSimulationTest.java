@@ -8,8 +8,8 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The promise of a ranking's adds, on the real code over replicas and data centres that lag. */
 class ScoreSimulationTest {
@@ -22,31 +22,23 @@ class ScoreSimulationTest {
   }
 
   /**
-   * In the first two, an expiry or a put comes between a first add's reads of its score and of the
-   * side table. In the third, a put arrives after its own expiry.
+   * Each fails without the rule that it names. A change to the order of requests needs new seeds.
    */
-  @ParameterizedTest
-  @ValueSource(longs = {5_933, 18_560, 119_018})
-  void thePromiseHoldsInRareSchedules(long seed) {
-    assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
-  }
-
-  /**
-   * A member's first adds race with a delete. In the first two an event is delivered twice, in the
-   * next two a writer that began before the delete must not give up the events after it, and in the
-   * rest a writer with nothing to add must not bring the member back.
-   */
-  @ParameterizedTest
-  @ValueSource(longs = {11_109, 11_769, 5_043, 47_567, 14_829, 137_455})
-  void firstAddsCountOnOneSideOfADelete(long seed) {
-    assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
-  }
-
-  /** A slow writer, which read a put before a plain delete, stores its slot after a later add's. */
-  @ParameterizedTest
-  @ValueSource(longs = {5_047_211, 5_167_053})
-  void anAddAfterADeleteIsNotLostToThePutBeforeIt(long seed) {
-    assertThat(new ScoreSchedule(seed, null).run()).isEmpty();
+  @ParameterizedTest(name = "{1}")
+  @CsvSource({
+    "4411, a score is read again if the side table hides its sum",
+    "17830, a hidden sum is retried as of the last read",
+    "56977, a vacant generation writes no sum",
+    "256678, a vacant generation is settled",
+    "710616, events wait until a generation is shown",
+    "63659, events that another consumer has taken up do not move",
+    "474642, repeats record the end of a generation that was not shown",
+    "714995, a generation's first sum has the events of a consumer that failed",
+    "5117116, a put's generation is later than one that is raised meanwhile",
+    "5167053, an add after a plain delete does not count before the put that it deleted"
+  })
+  void thePromiseHoldsInRareSchedules(long seed, String rule) {
+    assertThat(new ScoreSchedule(seed, null).run()).as(rule).isEmpty();
   }
 
   @Tag("soak")

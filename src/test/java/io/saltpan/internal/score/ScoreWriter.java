@@ -212,7 +212,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
                             cells.values().stream()
                                 .map(cell -> ScoreSlot.decode(cell.name(), cell.value()))
                                 .toList();
-                        cluster.noteRead(MemberSlots.of(slots));
+
                         return MemberSlots.of(slots);
                       }));
     }
@@ -227,7 +227,7 @@ final class ScoreWriter extends SimulatedProcess implements Add.SharedCalls {
             lacks(Safeguard.POSITIONS_AS_TIMESTAMPS) ? slots.get(0).timestamp() : write.timestamp();
         Cell cell = new Cell(Place.SLOTS, slot.name(), timestamp, slot.encode(), Slot.NEVER);
         known.get(write.member()).put(cell.name(), cell);
-        cluster.noteWrite(slot);
+
         batches.computeIfAbsent(write.member(), unused -> new ArrayList<>()).add(cell);
       }
       return each(List.copyOf(batches.keySet()), member -> write(member, batches.get(member)))
