@@ -28,6 +28,8 @@
     <jmh.args/>
 
     <skipTests>false</skipTests>
+    <!-- Failsafe does not read skipTests. -->
+    <skipITs>${skipTests}</skipITs>
     <maven.test.skip>false</maven.test.skip>
     <excludedGroups>soak</excludedGroups>
     <argLine/>
