@@ -16,7 +16,6 @@ import com.typesafe.config.ConfigRenderOptions;
 import java.net.InetSocketAddress;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.UnrecoverableKeyException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +34,6 @@ final class Connection {
   private static final String DRIVER = "datastax-java-driver";
   private static final Pattern WITH_PORT = Pattern.compile("(.*):(\\d+)");
   private static final String CONTACT_POINTS = DRIVER + ".basic.contact-points";
-  private static final String TLS = DRIVER + ".advanced.ssl-engine-factory";
   private static final String AUTHENTICATION = DRIVER + ".advanced.auth-provider";
 
   /** A person is waiting, so the session is patient with a busy cluster and closes at once. */
@@ -96,15 +94,15 @@ final class Connection {
         CqlSession.builder()
             .withConfigLoader(
                 DriverConfigLoader.fromString(config.root().render(ConfigRenderOptions.concise())));
-    requireClass(own, TLS, "DefaultSslEngineFactory");
+    requireClass(own, TlsSettings.SECTION, "DefaultSslEngineFactory");
     Optional<Login.Credentials> credentials = login.find(terminal, own.hasPath(AUTHENTICATION));
     credentials.ifPresentOrElse(
         found -> builder.withAuthCredentials(found.user(), found.password()),
         () -> requireClass(own, AUTHENTICATION, "PlainTextAuthProvider"));
     String origin = credentials.map(Login.Credentials::origin).orElse(String.valueOf(driverConfig));
+    boolean tls = own.hasPath(TlsSettings.SECTION);
     CqlSession session =
-        connect(
-            builder, error -> explain(error, String.join(", ", nodes), origin, own.hasPath(TLS)));
+        connect(builder, error -> explain(error, String.join(", ", nodes), origin, tls));
     requireDataCentre(session);
     return session;
   }
@@ -172,7 +170,13 @@ final class Connection {
       if (!config.hasPath(DRIVER)) {
         throw Failure.badInput("%s has no section %s.".formatted(driverConfig, DRIVER));
       }
+      TlsSettings.check(config, driverConfig);
       return config.withOnlyPath(DRIVER);
+    } catch (ConfigException.UnresolvedSubstitution e) {
+      // The name is left out, since it may be a part of a password that lacks its quotes.
+      throw Failure.badInput(
+          "%s: a ${…} names no setting or environment variable. Set it, or put the value in double quotes."
+              .formatted(e.origin().description()));
     } catch (ConfigException.Parse e) {
       // The parser's message quotes the text, which is most often a password that lacks its quotes.
       throw Failure.badInput(
@@ -230,13 +234,14 @@ final class Connection {
   private static String rootMessage(Throwable error) {
     if (error instanceof NoSuchFileException) {
       return "there is no file " + error.getMessage();
-    } else if (error instanceof UnrecoverableKeyException) {
-      return "the password of a trust store or key store is wrong";
     }
     Throwable cause = error.getCause();
-    return cause != null
-        ? rootMessage(cause)
-        : requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
+    return TlsSettings.causeOf(error)
+        .orElseGet(
+            () ->
+                cause != null
+                    ? rootMessage(cause)
+                    : requireNonNullElse(error.getMessage(), error.getClass().getSimpleName()));
   }
 
   private String explain(

@@ -2,8 +2,11 @@ package io.saltpan.cli;
 
 import java.io.Console;
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,6 +18,10 @@ import picocli.CommandLine.Option;
  */
 final class Login {
   private static final String PASSWORD_VARIABLE = "CASSANDRA_PASSWORD";
+
+  /** The section that cqlsh reads. Another may hold another role's password. */
+  private static final Pattern OWN_SECTION =
+      Pattern.compile("(?ims)^\\uFEFF?\\h*\\[\\h*PlainTextAuthProvider\\h*](.*?)(^\\h*\\[|\\z)");
 
   /**
    * It has no {@code toString} that shows the password.
@@ -50,7 +57,7 @@ final class Login {
     Path usual = terminal.home().resolve(".cassandra").resolve("credentials");
     Path source = file != null ? file : !configured && Files.exists(usual) ? usual : null;
     String text = source == null ? "" : read(source);
-    Optional<String> stored = setting(text, "username");
+    Optional<String> stored = setting(source, text, "username");
     String name = user != null ? user : stored.orElse(null);
     if (name == null && file != null) {
       throw Failure.badInput(file + " has no line username = …. Add it, or give --user.");
@@ -59,7 +66,7 @@ final class Login {
     }
     // A password that is stored for another role must not be sent for this one.
     Optional<Credentials> inFile =
-        setting(text, "password")
+        setting(source, text, "password")
             .filter(unused -> stored.orElse(name).equals(name))
             .map(
                 password ->
@@ -77,18 +84,28 @@ final class Login {
 
   private static String read(Path path) {
     try {
-      return Files.readString(path);
+      String text = Files.readString(path);
+      Matcher section = OWN_SECTION.matcher(text);
+      return section.find() ? section.group(1) : text;
+    } catch (NoSuchFileException e) {
+      throw Failure.badInput("there is no file %s.".formatted(path));
     } catch (IOException e) {
       throw Failure.badInput(
-          "cannot read %s as UTF-8 (%s).".formatted(path, e.getClass().getSimpleName()));
+          e instanceof CharacterCodingException
+              ? path + " is not UTF-8. Save it as that."
+              : "cannot read %s (%s).".formatted(path, e.getClass().getSimpleName()));
     }
   }
 
   /** As in cqlsh, a name may have any case. A blank value counts as none. */
-  private static Optional<String> setting(String text, String name) {
+  private static Optional<String> setting(@Nullable Path source, String text, String name) {
     Matcher line =
         Pattern.compile("(?im)^\\uFEFF?\\h*" + name + "\\h*[=:]\\h*+(.+?)\\h*$").matcher(text);
-    return line.find() ? Optional.of(line.group(1)) : Optional.empty();
+    List<String> values = line.results().map(found -> found.group(1)).distinct().toList();
+    if (values.size() > 1) {
+      throw Failure.badInput("%s has more than one %s. Keep one.".formatted(source, name));
+    }
+    return values.stream().findFirst();
   }
 
   private static String ask(Terminal terminal, String name) {
@@ -96,7 +113,7 @@ final class Login {
     char[] typed = console == null ? null : console.readPassword("Password for %s: ", name);
     if (typed == null) {
       throw Failure.badInput(
-          "there is no password for %s. Set %s, or give --credentials."
+          "there is no password for %s. Set %s, or give --credentials a file with that username and its password."
               .formatted(name, PASSWORD_VARIABLE));
     }
     return new String(typed);

@@ -203,6 +203,33 @@ class CommandsTest {
     cli.run(tables).failed(2, "password of a trust store");
     Files.writeString(file, tls.formatted(store, whole + "right"));
     cli.run(tables).failed(3, "the TLS settings in " + file);
+    Files.writeString(file, tls.formatted(store, whole + "${NO_SUCH_VARIABLE}"));
+    cli.run(tables).failed(2, "environment variable");
+    Files.writeString(file, tls.formatted(store, whole + "right, keystore-path = own.p12"));
+    cli.run(tables).failed(2, "Add its keystore-password");
+    Files.writeString(store, "-----BEGIN CERTIFICATE-----\nMIIC\n-----END CERTIFICATE-----\n");
+    Files.writeString(file, tls.formatted(store, whole + "right"));
+    cli.run(tables).failed(2, "PEM");
+  }
+
+  @Test
+  void tlsSettingsThatTheDriverWouldIgnoreAreRefused(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("driver.conf");
+    String[] tables = {"tables", "system", "--driver-config", file.toString()};
+    String others = "datastax-java-driver.basic.request.timeout = 20s\nserver.ssl.enabled = true\n";
+
+    for (String misplaced :
+        List.of(
+            "datastax-java-driver.ssl-engine-factory.class",
+            "datastax-java-driver.advanced.ssl_engine_factory.class",
+            "datastax-java-driver.advanced.truststore-path",
+            "datastax-java-driver.profiles.slow.advanced.ssl-engine-factory.class",
+            "advanced.ssl-engine-factory.class")) {
+      Files.writeString(file, others + misplaced + " = x");
+      cli.run(tables).failed(2, "would ignore " + misplaced, "without TLS");
+    }
+    Files.writeString(file, others);
+    cli.run(tables).ok();
   }
 
   @Test

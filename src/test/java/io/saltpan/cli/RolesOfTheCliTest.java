@@ -54,6 +54,14 @@ class RolesOfTheCliTest {
         Files.writeString(
             folder.resolve("typed"), "Username = %s\nPASSWORD = 'x'".formatted(onlooker));
     cli.run("tables", "--credentials=" + typed).failed(3, "from " + typed, "quotes");
+    Files.writeString(
+        typed,
+        "[old]\npassword = x\n[PlainTextAuthProvider]\nusername = %1$s\npassword = %1$s\n[other]\nusername = x"
+            .formatted(onlooker));
+    cli.run("tables", "system", "--credentials=" + typed).ok();
+    Files.writeString(typed, "username = ann\nusername = bo\npassword = x");
+    cli.run("tables", "--credentials=" + typed).failed(2, "more than one username");
+    cli.run("tables", "--credentials=" + typed + "2").failed(2, "there is no file");
     Files.writeString(typed, "username = %s\npassword = \n".formatted(onlooker));
     cli.withVariable("CASSANDRA_PASSWORD", onlooker)
         .run("tables", "system", "--credentials=" + typed)
