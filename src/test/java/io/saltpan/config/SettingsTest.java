@@ -316,6 +316,9 @@ class SettingsTest {
             "'2026-01-31 09:00'",
             "'2026-01-31T09:00:00.000'",
             "' 2026-01-31  09:00'",
+            "'2026-01-31 09:00:00 IST'",
+            "'26-01-31T09:00:00Z'",
+            "'1500-01-31T09:00:00.000Z'",
             "'2026-01-31T09:00:00.5Z'")) {
       try (Saltpan pan = build(entry(table, SALT + rule.formatted(local)))) {
         assertThatThrownBy(pan.table(table, row -> row.getInt("id"), (id, row) -> {})::open)

@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +28,22 @@ import org.jspecify.annotations.Nullable;
 public final class Codecs {
   private static final Pattern TEXT_OR_NAME = Pattern.compile("'[^']*'|\"(\\w+)\"");
 
+  private static final Pattern QUOTED = Pattern.compile("'[^']*'");
+  private static final Pattern STARTS_AS_DATE =
+      Pattern.compile("'[\\s\\d-]*\\d\\s*-.*", Pattern.DOTALL);
+
   /**
-   * The timestamps that the driver misreads: one without an offset in this machine's zone, and a
-   * fraction such as .5 as five milliseconds. It skips white space before each number.
+   * The timestamps that the driver reads rightly. Of the others, it takes one without an offset in
+   * this machine's zone, a name such as IST in one of several zones, the fraction .5 as five
+   * milliseconds, and an early year in the Julian calendar.
    */
-  private static final Pattern MISREAD_TIMESTAMP =
-      Pattern.compile("'[\\s\\d]+-[\\s\\d]+-[\\s\\dT:]+(\\.[\\s\\d]+'|'|\\.\\s*(?!\\d{3}\\D)\\d)");
+  private static final Pattern SAFE_TIMESTAMP =
+      Pattern.compile(
+          "'(1[6-9]|[2-9]\\d)\\d\\d-\\d\\d?-\\d\\d?([ T]\\d\\d?:\\d\\d(:\\d\\d(\\.\\d{3})?)?)?"
+              + " ?(Z|UTC|GMT|(GMT)?[+-]\\d\\d(:?\\d\\d)?)'");
+
+  /** As a date or a text this is formatted unchanged, and as a timestamp it gains a time. */
+  private static final String PROBE = "'9876-05-04'";
 
   private final TableName table;
   private final CodecRegistry registry;
@@ -107,13 +118,21 @@ public final class Codecs {
         List.of(DataTypes.DATE, DataTypes.TIME, DataTypes.INET).contains(type)
             && !literal.startsWith("'");
     TypeCodec<Object> codec = codec(column);
-    Object value = codec.parse(needsQuotes ? "'" + literal + "'" : withBareFieldNames(literal));
-    // A timestamp is formatted in full. A date or a text that looks like one comes back unchanged.
-    if (MISREAD_TIMESTAMP.matcher(codec.format(value)).results().count()
-        < MISREAD_TIMESTAMP.matcher(literal).results().count()) {
+    String cql = needsQuotes ? "'" + literal + "'" : withBareFieldNames(literal);
+    if (QUOTED.matcher(cql).results().anyMatch(part -> isMisread(codec, cql, part))) {
       throw new IllegalArgumentException("a timestamp would be misread");
     }
-    return value;
+    return codec.parse(cql);
+  }
+
+  /** Whether a quoted part of a literal has an unsafe form, and stands where a timestamp does. */
+  private static boolean isMisread(TypeCodec<Object> codec, String cql, MatchResult part) {
+    if (!STARTS_AS_DATE.matcher(part.group()).matches()
+        || SAFE_TIMESTAMP.matcher(part.group()).matches()) {
+      return false;
+    }
+    String probed = cql.substring(0, part.start()) + PROBE + cql.substring(part.end());
+    return !codec.format(codec.parse(probed)).contains(PROBE);
   }
 
   /** Ends the sentence "Write it …", for a value that {@link #parse} has refused. */
@@ -123,7 +142,7 @@ public final class Codecs {
             || type instanceof MapType
             || type instanceof TupleType
             || type instanceof UserDefinedType
-        ? "as in CQL, with an offset in any timestamp, and three digits if it has a fraction"
+        ? "as in CQL, with an offset in any timestamp, and three digits if it has a fraction. Write one before the year 1600 as epoch milliseconds"
         : "as in CQL";
   }
 
