@@ -99,10 +99,11 @@ final class MappedTable<T> {
     this.mappings = mappings;
     this.mapped = map(table.structure().schema(), true);
     this.policies = engine.policies(table.name().toString());
-    if (mapped.mapping().awaitsColumns()) {
+    for (String component : mapped.mapping().awaiting()) {
       LOG.warn(
-          "{}: its record has a component that matches no column. Until that is added, it reads as null, and a put that gives it a value is refused.",
-          table.name());
+          "{}: its record has a component {} that matches no column. Until that is added, it reads as null, and a put that gives it a value is refused.",
+          table.name(),
+          component);
     }
   }
 
@@ -146,7 +147,7 @@ final class MappedTable<T> {
    */
   boolean mayBeOutdated() {
     Mapping<T> mapping = mapped.mapping();
-    return mapping.awaitsColumns()
+    return !mapping.awaiting().isEmpty()
         || (mapping.followsColumns() && (table.catalog().schema().isBehind() || hasOtherColumns()));
   }
 

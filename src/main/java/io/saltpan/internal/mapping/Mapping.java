@@ -1,5 +1,6 @@
 package io.saltpan.internal.mapping;
 
+import io.saltpan.internal.cql.Unset;
 import io.saltpan.internal.schema.Column;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -28,8 +29,8 @@ public interface Mapping<T> {
     return false;
   }
 
-  /** Whether it maps a column that the table does not have yet. */
-  default boolean awaitsColumns() {
-    return false;
+  /** The names of the components that it maps, and for which the table has no column yet. */
+  default List<String> awaiting() {
+    return List.of();
   }
 }

@@ -145,8 +145,8 @@ public final class RecordMapping<T> implements Mapping<T> {
   }
 
   @Override
-  public boolean awaitsColumns() {
-    return !awaiting.isEmpty();
+  public List<String> awaiting() {
+    return awaiting.isEmpty() ? List.of() : awaiting.stream().map(Method::getName).toList();
   }
 
   @Override

@@ -36,6 +36,8 @@ import io.saltpan.internal.schema.TableName;
 import io.saltpan.internal.schema.TableSchema;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -316,13 +318,19 @@ public final class TableOpener {
           counts.keys().entrySet().stream()
               .filter(own -> stored.read(own.getKey(), period).count() != own.getValue())
               .count();
-      if (usual != counts.others().orElseThrow() || keys > 0) {
+      List<String> differences = new ArrayList<>();
+      int configured = counts.others().orElseThrow();
+      if (usual != configured) {
+        differences.add("has " + usual + " bucket(s) where the configuration has " + configured);
+      }
+      if (keys > 0) {
+        differences.add("has another count for " + keys + " configured key(s)");
+      }
+      if (!differences.isEmpty()) {
         LOG.warn(
-            "{}: the stored layout, which stays in use, has {} buckets where {} are configured, and differs for {} configured key(s). To apply the configuration, call resizeAsConfigured().run().",
+            "{}: the stored layout, which stays in use, {}. To apply the configuration, call resizeAsConfigured().run().",
             table.name(),
-            usual,
-            counts.others().orElseThrow(),
-            keys);
+            String.join(", and ", differences));
       }
     }
     LayoutSettings settings = stored.settings();
