@@ -66,12 +66,13 @@ final class ResizePreview {
                 .orElse(stored.layout.settings().hasPeriods() ? ", in all periods" : "");
     lines.add("This resizes " + stored.name + periods + ":");
     if (keys.isEmpty()) {
+      int own = stored.layout.reading().keys().size();
       lines.add(
-          "  every key: %s -> %d bucket(s), also the %d with a count of their own"
+          "  every key: %s -> %d bucket(s)%s"
               .formatted(
                   countsOf(layout, Optional.empty(), nextPeriod),
                   buckets,
-                  stored.layout.reading().keys().size()));
+                  own == 0 ? "" : ", also the " + own + " with a count of their own"));
     }
     for (Object[] key : keys) {
       lines.add(
