@@ -50,6 +50,21 @@ class CounterRolesTest {
   }
 
   @Test
+  void aNewMaskOnTheStartsLosesNothing() {
+    assumeTrue(SecuredNode.supportsMasks());
+    Counters masked = openWith("SELECT", "MODIFY");
+    masked.from("s", 0).add(1, "ann");
+    masked.reset("ann");
+    masked.from("s", 1).add(10, "ann");
+
+    node.admin().execute("ALTER TABLE " + table + " ALTER saltpan_starts MASKED WITH DEFAULT");
+
+    assertThatThrownBy(() -> masked.from("s", 2).add(100, "ann"))
+        .hasMessageContaining("Grant UNMASK");
+    assertThat(asAdmin.get("ann")).isEqualTo(10);
+  }
+
+  @Test
   void aMaskOnTheKeyDoesNoHarmAndANewOneOnTheStateLosesNothing() {
     assumeTrue(SecuredNode.supportsMasks());
     node.admin().execute("ALTER TABLE " + table + " ALTER user MASKED WITH DEFAULT");

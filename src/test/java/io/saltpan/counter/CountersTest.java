@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
+import com.datastax.oss.driver.api.core.data.TupleValue;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
 import com.typesafe.config.ConfigFactory;
@@ -31,6 +32,7 @@ import io.saltpan.testing.MovableClock;
 import io.saltpan.testing.Resizing;
 import io.saltpan.testing.Script;
 import io.saltpan.testing.SlowEvents;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -208,10 +210,11 @@ class CountersTest {
 
   @Test
   void aRowThatSaltpanCannotHaveWrittenIsNeitherSummedNorOverwritten() {
-    // The first three are what masks make of a row.
+    // All but the last are what masks make of a row.
     for (String row :
         List.of(
             "'source:s', null",
+            "'start:source:s', null",
             "'source:s', (0, 0, 0, 0, 0)",
             "'****', (0, 5, 1, 9, 0)",
             "'source:s', (0, 5)")) {
@@ -272,14 +275,101 @@ class CountersTest {
     assertThat(other.get(post)).isEqualTo(1110);
     assertThat(
             Db.SESSION
-                .execute("SELECT saltpan_state FROM " + LIKES + " WHERE post = ?", post)
-                .map(row -> row.getTupleValue(0))
+                .execute(
+                    "SELECT saltpan_state, saltpan_starts FROM " + LIKES + " WHERE post = ?", post)
+                .map(
+                    row ->
+                        row.isNull(0)
+                            ? row.getSet(1, TupleValue.class).iterator().next()
+                            : row.getTupleValue(0))
                 .map(state -> List.of(state.getLong(1), state.getLong(2), state.getLong(4)))
                 .all())
         .as("the total, position and earlier adds of the reset, the source and its start")
-        .containsExactly(
-            List.of(0L, -1L, 0L), List.of(1110L, 3L, 1L), List.of(Long.MAX_VALUE - 1, 0L, 1L));
+        .containsExactly(List.of(0L, -1L, 0L), List.of(1110L, 3L, 1L), List.of(0L, 0L, 1L));
     assertThat(slots(LIKES)).containsExactly("", "source:s", "start:source:s");
+  }
+
+  /** The server settles a tie between cells that expire by their TTLs, whatever their values. */
+  @Test
+  void theEarlierOfTwoStartsCountsThoughTheLaterOneLivesLonger() {
+    MovableClock clock = MovableClock.atNoon();
+    String name = newName();
+    Script second = new Script(Db.SESSION);
+    Counters one = hourly(name, script.session(), clock);
+    Counters two = hourly(name, second.session(), clock);
+    Script.Sent slow =
+        SlowEvents.failSecondUpdate(
+            script,
+            sent -> !sent.isRead(),
+            (position, amount) -> one.from("s", position).addAsync(amount, post));
+    clock.advance(Duration.ofHours(1));
+
+    // One consumer goes on from before the slow write, and the other from after it.
+    CompletableFuture<Void> firstResumed = new CompletableFuture<>();
+    CompletableFuture<Void> firstHasRead = holdWrites(script, firstResumed);
+    CompletionStage<Void> early = one.from("s", 1).addAsync(10, post);
+    resultOf(firstHasRead);
+    resultOf(slow.execute());
+    clock.advance(Duration.ofMinutes(1));
+    CompletableFuture<Void> secondResumed = new CompletableFuture<>();
+    CompletableFuture<Void> secondHasRead = holdWrites(second, secondResumed);
+    CompletionStage<Void> late = two.from("s", 3).addAsync(1000, post);
+    resultOf(secondHasRead);
+    firstResumed.complete(null);
+    resultOf(early);
+    assertThat(one.get(post)).isEqualTo(110);
+
+    secondResumed.complete(null);
+    resultOf(late);
+
+    assertThat(one.get(post)).isEqualTo(1110);
+  }
+
+  @Test
+  void aSlowStartFromAClockThatIsAheadDoesNotUndoAReset() {
+    MovableClock clock = MovableClock.atNoon();
+    String name = newName();
+    Counters right = hourly(name, Db.SESSION, clock);
+    Counters ahead = hourly(name, script.session(), Clock.offset(clock, Duration.ofSeconds(2)));
+    right.from("s", 0).add(1, post);
+    clock.advance(Duration.ofHours(1));
+    CompletableFuture<Void> resumed = new CompletableFuture<>();
+    CompletableFuture<Void> hasRead = holdWrites(script, resumed);
+    CompletionStage<Void> slow = ahead.from("s", 1).addAsync(10, post);
+    resultOf(hasRead);
+    right.from("s", 1).add(10, post);
+    right.from("s", 2).add(100, post);
+    right.reset(post);
+
+    resumed.complete(null);
+    resultOf(slow);
+
+    assertThat(right.get(post)).isZero();
+    right.from("s", 3).add(1000, post);
+    assertThat(right.get(post)).isEqualTo(1000);
+  }
+
+  private Counters hourly(String name, CqlSession session, Clock clock) {
+    return instances
+        .closing(Saltpan.builder(session).clock(clock).build())
+        .counters(name)
+        .key("post", DataTypes.TEXT)
+        .expireAfter(Duration.ofHours(1))
+        .open();
+  }
+
+  /** The result says that a write is waiting. */
+  private static CompletableFuture<Void> holdWrites(Script script, CompletableFuture<Void> until) {
+    CompletableFuture<Void> reached = new CompletableFuture<>();
+    script.reply(
+        sent -> {
+          if (sent.isRead()) {
+            return sent.execute();
+          }
+          reached.complete(null);
+          return until.thenCompose(unused -> sent.execute());
+        });
+    return reached;
   }
 
   @Test
@@ -437,13 +527,7 @@ class CountersTest {
   void anAddDoesNotGoToASlotThatAnotherSlotHasEnded() {
     MovableClock clock = MovableClock.atNoon();
     String name = newName();
-    Counters hourly =
-        instances
-            .closing(Saltpan.builder(script.session()).clock(clock).build())
-            .counters(name)
-            .key("post", DataTypes.TEXT)
-            .expireAfter(Duration.ofHours(1))
-            .open();
+    Counters hourly = hourly(name, script.session(), clock);
     long earlier = clock.millis();
     clock.advance(Duration.ofMinutes(30));
     hourly.add(1, post);

@@ -81,8 +81,11 @@ final class SimulatedCluster {
     return reply;
   }
 
-  /** The server settles a tie by the bytes of the values. */
+  /** The server settles a tie by the bytes of the values, but keeps both of two starts. */
   private static Version winner(Version one, Version other) {
+    if (one.timestamp() == other.timestamp() && one.slot().name().startsWith("start:")) {
+      return new Version(one.slot().joinedWith(other.slot()), one.timestamp());
+    }
     return Collections.max(
         List.of(one, other),
         Comparator.comparingLong(Version::timestamp)

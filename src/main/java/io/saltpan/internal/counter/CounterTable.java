@@ -27,6 +27,7 @@ import io.saltpan.internal.write.WrittenColumns;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -40,22 +41,34 @@ public final class CounterTable {
   private static final String STATE_TYPE = "frozen<tuple<bigint, bigint, bigint, bigint, bigint>>";
 
   /**
-   * Maps the two columns, in the order that {@link #slotOf} takes, so that the table opens like any
+   * Where start rows keep their state. Two consumers may write one with the same timestamp, and a
+   * set keeps both. Of two plain cells with a TTL, the server would keep the one that lives longer.
+   * A write with a later timestamp replaces the whole set.
+   */
+  private static final String STARTS = "saltpan_starts";
+
+  private static final String STARTS_TYPE = "set<" + STATE_TYPE + ">";
+
+  /**
+   * Maps the columns, in the order that {@link #slotOf} takes, so that the table opens like any
    * other.
    */
-  public record SlotRow(String saltpanSlot, TupleValue saltpanState) {}
+  public record SlotRow(
+      String saltpanSlot, TupleValue saltpanState, Set<TupleValue> saltpanStarts) {}
 
   private final Table table;
-  private final WrittenColumns written;
+  private final WrittenColumns state;
+  private final WrittenColumns starts;
   private final LazyStatement selectAll;
   private final LazyStatement selectTwo;
 
   public CounterTable(Table table) {
     String select =
-        "SELECT %s, %s FROM %s WHERE %s"
-            .formatted(NAME, STATE, table.name().cql(), table.structure().partitionCql());
+        "SELECT %s, %s, %s FROM %s WHERE %s"
+            .formatted(NAME, STATE, STARTS, table.name().cql(), table.structure().partitionCql());
     this.table = table;
-    this.written = new WrittenColumns(table, List.of(table.structure().schema().column(STATE)));
+    this.state = new WrittenColumns(table, List.of(table.structure().schema().column(STATE)));
+    this.starts = new WrittenColumns(table, List.of(table.structure().schema().column(STARTS)));
     this.selectAll = table.statements().of(select);
     this.selectTwo = table.statements().of(select + " AND " + NAME + " IN (?, ?)");
   }
@@ -80,12 +93,14 @@ public final class CounterTable {
           name,
           new OwnTable(
               name,
-              "(%s, %s text, %s %s, PRIMARY KEY ((%s), %2$s)) WITH default_time_to_live = %s AND ID = %s"
+              "(%s, %s text, %s %s, %s %s, PRIMARY KEY ((%s), %2$s)) WITH default_time_to_live = %s AND ID = %s"
                   .formatted(
                       Column.join(key, column -> column.cql() + " " + column.declared(), ", "),
                       NAME,
                       STATE,
                       STATE_TYPE,
+                      STARTS,
+                      STARTS_TYPE,
                       Column.join(key, Column::cql, ", "),
                       ttl,
                       UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)))));
@@ -108,10 +123,12 @@ public final class CounterTable {
   /** Whether a table is one of counters. */
   public static boolean isOne(TableSchema schema) {
     return describe(schema.clustering()).equals("(" + NAME + " text)")
-        && schema
-            .findColumn(STATE)
-            .filter(column -> column.declared().equals(STATE_TYPE))
-            .isPresent();
+        && has(schema, STATE, STATE_TYPE)
+        && has(schema, STARTS, STARTS_TYPE);
+  }
+
+  private static boolean has(TableSchema schema, String name, String type) {
+    return schema.findColumn(name).filter(column -> column.declared().equals(type)).isPresent();
   }
 
   /** One type can be spelt in several ways, such as a user's type with or without its keyspace. */
@@ -134,12 +151,13 @@ public final class CounterTable {
             KeyStructure.concat(counter.values(), List.of(text(Slot.RESET), text(only))));
   }
 
-  /** From a row that has the slot's name, and then its cell. */
+  /** From a row that has the columns of a {@link SlotRow}. */
   public Slot slotOf(SelectedRow row) {
     // A masked row reads as null or as zeros, and the next add would overwrite its total. The
     // schema may not show a new mask yet, so the row itself is checked too.
-    Slot slot = Slot.decode(requireNonNull(row.value(0)), row.value(1));
-    if (slot == null || table.catalog().schema().snapshot().masks().hidden().contains(STATE)) {
+    Slot slot = Slot.decode(requireNonNull(row.value(0)), row.value(1), row.value(2));
+    Set<String> hidden = table.catalog().schema().snapshot().masks().hidden();
+    if (slot == null || hidden.contains(STATE) || hidden.contains(STARTS)) {
       throw new SaltpanException(
           table.name()
               + ": a counter's row is masked for this role, or was changed by another client. Grant UNMASK, or delete that row.");
@@ -154,7 +172,7 @@ public final class CounterTable {
         0,
         new Change.Put(
             Slice.of(List.of(text(slot.name()))),
-            written,
+            slot.startedSlot() == null ? state : starts,
             List.of(slot.encode()),
             new Lifetime(ttl, Long.MAX_VALUE)));
   }

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * <p><b>A reset</b> is one more row, which voids the slots that started before it: see {@link
  * CounterState}. The read is how a writer learns of that, and starts its slot from zero. A source
  * first records that point in a <em>start row</em>. A slow write from before the reset may replace
- * its slot, and the events since the start are then worked out from its running total.
+ * its slot, so the events since the start are worked out from its running total, which no reset
+ * clears. If two consumers record different starts, the earlier counts.
  */
 public final class SlotUpdate {
   /** For how long a read of all slots shows when the counter expires. */
