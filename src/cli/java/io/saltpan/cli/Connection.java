@@ -95,21 +95,29 @@ final class Connection {
             .withConfigLoader(
                 DriverConfigLoader.fromString(config.root().render(ConfigRenderOptions.concise())));
     requireClass(own, TlsSettings.SECTION, "DefaultSslEngineFactory");
-    Optional<Login.Credentials> credentials = login.find(terminal, own.hasPath(AUTHENTICATION));
+    Optional<Login.Credentials> credentials =
+        login.find(terminal, hasSettings(own, AUTHENTICATION));
     credentials.ifPresentOrElse(
         found -> builder.withAuthCredentials(found.user(), found.password()),
         () -> requireClass(own, AUTHENTICATION, "PlainTextAuthProvider"));
     String origin = credentials.map(Login.Credentials::origin).orElse(String.valueOf(driverConfig));
-    boolean tls = own.hasPath(TlsSettings.SECTION);
+    boolean tls = hasSettings(own, TlsSettings.SECTION);
     CqlSession session =
         connect(builder, error -> explain(error, String.join(", ", nodes), origin, tls));
     requireDataCentre(session);
     return session;
   }
 
+  /**
+   * A section may be empty, as in a copy of the driver's reference.conf or after an unset ${?…}.
+   */
+  static boolean hasSettings(Config config, String section) {
+    return !config.withOnlyPath(section).entrySet().isEmpty();
+  }
+
   /** The driver ignores a section without a class. For TLS, it would send the password in clear. */
   private void requireClass(Config own, String section, String usual) {
-    if (own.hasPath(section) && !own.hasPath(section + ".class")) {
+    if (hasSettings(own, section) && !own.hasPath(section + ".class")) {
       throw Failure.badInput(
           "%s: %s has no class, so the driver would ignore it. Add class = %s."
               .formatted(driverConfig, section, usual));

@@ -24,7 +24,7 @@ final class TlsSettings {
 
   /** {@code whole} is all of the file, and not only the driver's section. */
   static void check(Config whole, Path file) {
-    if (!whole.hasPath(SECTION)) {
+    if (!Connection.hasSettings(whole, SECTION)) {
       Optional<String> misplaced =
           whole.entrySet().stream()
               .map(Map.Entry::getKey)

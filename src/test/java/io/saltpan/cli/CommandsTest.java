@@ -16,6 +16,8 @@ import com.datastax.oss.driver.api.core.data.CqlDuration;
 import com.datastax.oss.driver.api.core.data.TupleValue;
 import com.datastax.oss.driver.api.core.type.DataTypes;
 import com.datastax.oss.driver.api.core.type.UserDefinedType;
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
 import io.saltpan.BucketedTable;
 import io.saltpan.Periods;
 import io.saltpan.Ranking;
@@ -230,6 +232,17 @@ class CommandsTest {
     }
     Files.writeString(file, others);
     cli.run(tables).ok();
+  }
+
+  @Test
+  void aCopyOfTheDriversDefaultsIsAcceptedThoughItsSectionsForTlsAndLoginAreEmpty(
+      @TempDir Path folder) throws IOException {
+    Config defaults =
+        ConfigFactory.parseResources("reference.conf").withOnlyPath("datastax-java-driver");
+    assertThat(defaults.getObject(TlsSettings.SECTION)).isEmpty();
+    Path file = Files.writeString(folder.resolve("driver.conf"), defaults.root().render());
+
+    cli.run("tables", "system", "--datacenter=datacenter1", "--driver-config=" + file).ok();
   }
 
   @Test
