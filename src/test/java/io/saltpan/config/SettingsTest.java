@@ -22,6 +22,9 @@ import io.saltpan.CallOptions;
 import io.saltpan.Saltpan;
 import io.saltpan.cassandra.Cassandra;
 import io.saltpan.config.Configs.Log;
+import io.saltpan.internal.mapping.Codecs;
+import io.saltpan.internal.schema.Column;
+import io.saltpan.internal.schema.TableName;
 import io.saltpan.testing.Db;
 import io.saltpan.testing.Script;
 import java.io.IOException;
@@ -338,6 +341,23 @@ class SettingsTest {
 
       assertThat(ids.query(key).inspect(1, rows -> {}).buckets()).hasSize(9);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "2026-01-31 09:00:00.000000+0000",
+        "2026-01-31T09:00:00.0Z",
+        "2026-1-31 9:0:0 utc",
+        "2026-01-31 14:30 GMT+5:30"
+      })
+  void aTimestampThatTheDriverReadsRightlyIsAccepted(String timestamp) {
+    Column column =
+        new Column("k", DataTypes.listOf(DataTypes.TIMESTAMP), "frozen<list<timestamp>>", false);
+    Codecs codecs = new Codecs(new TableName("ks", "t"), Db.SESSION.getContext());
+
+    assertThat(codecs.parse(column, "['" + timestamp + "']"))
+        .isEqualTo(List.of(Instant.parse("2026-01-31T09:00:00Z")));
   }
 
   @Test

@@ -35,12 +35,13 @@ public final class Codecs {
   /**
    * The timestamps that the driver reads rightly. Of the others, it takes one without an offset in
    * this machine's zone, a name such as IST in one of several zones, the fraction .5 as five
-   * milliseconds, and an early year in the Julian calendar.
+   * milliseconds, and an early year in the Julian calendar. A fraction of zeros, as cqlsh prints,
+   * is safe.
    */
   private static final Pattern SAFE_TIMESTAMP =
       Pattern.compile(
-          "'(1[6-9]|[2-9]\\d)\\d\\d-\\d\\d?-\\d\\d?([ T]\\d\\d?:\\d\\d(:\\d\\d(\\.\\d{3})?)?)?"
-              + " ?(Z|UTC|GMT|(GMT)?[+-]\\d\\d(:?\\d\\d)?)'");
+          "'(1[6-9]|[2-9]\\d)\\d\\d-\\d\\d?-\\d\\d?([ T]\\d\\d?:\\d\\d?(:\\d\\d?(\\.(\\d{3}|0+))?)?)?"
+              + " ?(Z|(?i:UTC|GMT)|GMT[+-]\\d\\d?:\\d\\d|[+-]\\d\\d(:?\\d\\d)?)'");
 
   /** As a date or a text this is formatted unchanged, and as a timestamp it gains a time. */
   private static final String PROBE = "'9876-05-04'";
