@@ -70,7 +70,8 @@ final class MemberEvents {
   }
 
   /**
-   * Copies what these sources have in the slots' generation, and gives what that adds to its sum.
+   * Copies the ranges that these adds' sources have in the slots' generation. Returns the amount of
+   * those events that no writer had copied yet, and that the slots' sum therefore lacks.
    */
   BigInteger copyAll(MemberSlots slots) {
     BigInteger added = BigInteger.ZERO;
@@ -79,10 +80,8 @@ final class MemberEvents {
       EventRange range = slots.liveEventsOf(source);
       if (range != null) {
         copies.put(source, range);
-        added =
-            added.add(
-                BigInteger.valueOf(
-                    range.amount() - summed.getOrDefault(source, EventRange.NONE).amount()));
+        long before = summed.getOrDefault(source, EventRange.NONE).amount();
+        added = added.add(BigInteger.valueOf(range.amount())).subtract(BigInteger.valueOf(before));
       }
     }
     return added;
@@ -141,8 +140,8 @@ final class MemberEvents {
   }
 
   /**
-   * Keeps the events that another consumer has taken up from moving. It may have acknowledged them
-   * before their generation ended.
+   * Forgets the events that another consumer has copied or gone past, so that {@link #move} leaves
+   * them in their generation. That consumer may have acknowledged them before the generation ended.
    */
   void leaveTakenUp(MemberSlots slots, String writer) {
     advanced
@@ -151,8 +150,8 @@ final class MemberEvents {
   }
 
   /**
-   * Takes the counted events to another generation. They are copied at once, since a source's slot
-   * need not replace one with the same position.
+   * Takes the counted events to another generation. They are copied at once, since the source's new
+   * slot has the timestamp of its old one, and may lose the tie.
    */
   void move() {
     copies.clear();
