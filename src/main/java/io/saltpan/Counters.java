@@ -49,7 +49,8 @@ public interface Counters {
    * Names an event by its place in a stream, such as a Kafka partition and an offset, so that it
    * counts once however often it is delivered.
    *
-   * @param position zero or more. A source's events must be added in the order of their positions.
+   * @param position zero or more. A source's events must be added in the order of their positions,
+   *     and each with the same amount whenever it is sent.
    */
   SourceEvent from(String source, long position);
 

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.datastax.oss.driver.api.core.ConsistencyLevel;
 import com.datastax.oss.driver.api.core.CqlSession;
+import com.datastax.oss.driver.api.core.DriverTimeoutException;
 import com.datastax.oss.driver.api.core.config.DefaultDriverOption;
 import com.datastax.oss.driver.api.core.data.TupleValue;
 import com.datastax.oss.driver.api.core.type.DataTypes;
@@ -370,6 +371,35 @@ class CountersTest {
           return until.thenCompose(unused -> sent.execute());
         });
     return reached;
+  }
+
+  @Test
+  void anEventCanBeGivenUpOnlyIfItsWriteCannotArriveLater() {
+    likes.from("s", 0).add(Long.MAX_VALUE / 2, post);
+    assertThat(failureOf(likes.from("s", 1).addAsync(Long.MAX_VALUE, post)))
+        .hasMessageContaining("overflow");
+    likes.from("s", 1).add(0, post);
+    likes.from("s", 2).add(-(Long.MAX_VALUE / 2), post);
+    script.reply(sent -> CompletableFuture.failedFuture(Errors.invalid("no")));
+    assertThat((SaltpanException) failureOf(likes.from("s", 3).addAsync(1, post)))
+        .matches(error -> !error.mayHaveBeenApplied());
+    script.heal();
+    likes.from("s", 3).add(0, post);
+    assertThat(likes.get(post)).isZero();
+
+    script.reply(
+        sent ->
+            sent.isRead()
+                ? sent.execute()
+                : CompletableFuture.failedFuture(new DriverTimeoutException("no reply")));
+    assertThat((SaltpanException) failureOf(likes.from("s", 4).addAsync(10, post)))
+        .matches(SaltpanException::mayHaveBeenApplied);
+    script.reply(sent -> CompletableFuture.failedFuture(Errors.invalid("no")));
+    assertThat(failureOf(likes.from("s", 4).addAsync(0, post))).isNotNull();
+    script.heal();
+    likes.from("s", 4).add(0, post);
+
+    assertThat(likes.get(post)).isEqualTo(10);
   }
 
   @Test

@@ -157,7 +157,7 @@ class SeededEventsTest {
       Instance failing = any(random);
       script.reply(
           sent ->
-              sent.isRead() || !sent.cql().matches(".*saltpan_(slot|state).*")
+              sent.isRead() != givenUp || !sent.cql().matches(".*saltpan_(slot|state).*")
                   ? sent.execute()
                   : (givenUp ? CompletableFuture.completedFuture(null) : sent.execute())
                       .thenCompose(unused -> CompletableFuture.failedFuture(Errors.invalid("no"))));

@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -69,9 +70,9 @@ public final class AddCombiner {
     failed.add(add.slot(), add.position());
   }
 
-  /** Fails one add of an update. */
+  /** Fails one add of an update for its amount. It may be sent again with another. */
   public void refuse(Add add, RuntimeException problem) {
-    noteFailure(add);
+    failed.add(add.slot(), add.position(), OptionalLong.empty());
     add.outcome().completeExceptionally(problem);
   }
 
@@ -89,7 +90,10 @@ public final class AddCombiner {
       return false;
     }
     Optional<String> problem = failed.problem(add.slot(), reached, add.position());
-    problem.ifPresent(why -> refuse(add, new SaltpanException(table + ": " + why)));
+    if (problem.isPresent()) {
+      noteFailure(add);
+      add.outcome().completeExceptionally(new SaltpanException(table + ": " + problem.get()));
+    }
     return problem.isEmpty();
   }
 
@@ -120,17 +124,50 @@ public final class AddCombiner {
     // Under a shorter deadline, the update could fail adds that still have time.
     Add longest = Collections.max(adds, Comparator.comparing(Add::deadline));
     adds.sort(Comparator.comparingLong(Add::position));
+    adds.replaceAll(this::withAmountUnderWay);
     return Futures.start(() -> longest.calls().store(adds))
         .handle(
             (unused, error) -> {
               for (Add add : adds) {
                 if (error != null) {
-                  noteFailure(add);
+                  noteFailedUpdate(add, Futures.unwrap(error));
                 }
                 Futures.settle(add.outcome(), error == null ? null : Futures.unwrap(error));
               }
               return true;
             });
+  }
+
+  /**
+   * A source's running total must depend on the position alone. So an event whose failed write may
+   * yet arrive keeps that write's amount, as a repeat would.
+   */
+  private Add withAmountUnderWay(Add add) {
+    long amount =
+        add.position() == Slot.NO_POSITION
+            ? add.amount()
+            : failed.amountUnderWay(add.slot(), add.position()).orElse(add.amount());
+    return amount == add.amount()
+        ? add
+        : new Add(add.slot(), add.row(), amount, add.position(), add.calls(), add.outcome());
+  }
+
+  private void noteFailedUpdate(Add add, Throwable error) {
+    if (mayHaveBeenApplied(error) && !wasRefused(add)) {
+      failed.add(add.slot(), add.position(), OptionalLong.of(add.amount()));
+    } else {
+      noteFailure(add);
+    }
+  }
+
+  private static boolean wasRefused(Add add) {
+    return add.outcome()
+        .handle((unused, error) -> error instanceof IllegalArgumentException)
+        .getNow(false);
+  }
+
+  private static boolean mayHaveBeenApplied(Throwable error) {
+    return !(error instanceof SaltpanException known) || known.mayHaveBeenApplied();
   }
 
   /** The next adds that can share their requests. If there are none, the queue is left idle. */

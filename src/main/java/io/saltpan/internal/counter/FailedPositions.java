@@ -3,12 +3,12 @@ package io.saltpan.internal.counter;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +36,17 @@ final class FailedPositions {
     }
   }
 
+  /**
+   * One position's last failure.
+   *
+   * @param amount that of a write which may yet arrive, if there is one
+   */
+  private record Failure(long at, OptionalLong amount) {}
+
   private final LongSupplier nanos;
 
-  /** For each slot, its positions and when they failed. The slot that failed last comes last. */
-  private final Map<SlotId, NavigableMap<Long, Long>> failed = new LinkedHashMap<>();
+  /** For each slot, its failures by position. The slot that failed last comes last. */
+  private final Map<SlotId, NavigableMap<Long, Failure>> failed = new LinkedHashMap<>();
 
   private final Map<String, FailedRange> ranges = new HashMap<>();
   private int size;
@@ -51,25 +58,40 @@ final class FailedPositions {
     this.nanos = nanos;
   }
 
+  /** Keeps the {@link #amountUnderWay} of an earlier failure. */
   synchronized void add(SlotId slot, long position) {
+    add(slot, position, amountUnderWay(slot, position));
+  }
+
+  synchronized void add(SlotId slot, long position, OptionalLong amountUnderWay) {
     if (position == Slot.NO_POSITION) {
       return;
     }
-    NavigableMap<Long, Long> positions = requireNonNullElseGet(failed.remove(slot), TreeMap::new);
+    NavigableMap<Long, Failure> positions =
+        requireNonNullElseGet(failed.remove(slot), TreeMap::new);
     failed.put(slot, positions);
-    size += positions.put(position, nanos.getAsLong()) == null ? 1 : 0;
+    size += positions.put(position, new Failure(nanos.getAsLong(), amountUnderWay)) == null ? 1 : 0;
     if (size > MAX_POSITIONS) {
       reduceOldestSlot();
     }
   }
 
+  /** The amount with which a failed write of this position may yet arrive. */
+  synchronized OptionalLong amountUnderWay(SlotId slot, long position) {
+    NavigableMap<Long, Failure> positions = failed.get(slot);
+    Failure failure = positions == null ? null : positions.get(position);
+    return failure != null && isRecent(failure.at()) ? failure.amount() : OptionalLong.empty();
+  }
+
   private void reduceOldestSlot() {
     SlotId slot = failed.keySet().iterator().next();
-    NavigableMap<Long, Long> positions = requireNonNull(failed.remove(slot));
+    NavigableMap<Long, Failure> positions = requireNonNull(failed.remove(slot));
     size -= positions.size();
     FailedRange range =
         new FailedRange(
-            positions.firstKey(), positions.lastKey(), Collections.max(positions.values()));
+            positions.firstKey(),
+            positions.lastKey(),
+            positions.values().stream().mapToLong(Failure::at).max().orElseThrow());
     String source = requireNonNull(slot.source());
     FailedRange earlier = ranges.remove(source);
     if (ranges.size() < MAX_SOURCES) {
@@ -99,10 +121,10 @@ final class FailedPositions {
    * Why a position cannot be stored in a slot that has counted up to {@code reached}, if it cannot.
    */
   synchronized Optional<String> problem(SlotId slot, long reached, long position) {
-    NavigableMap<Long, Long> positions = failed.get(slot);
+    NavigableMap<Long, Failure> positions = failed.get(slot);
     if (positions != null
         && positions.subMap(reached, false, position, false).values().stream()
-            .anyMatch(this::isRecent)) {
+            .anyMatch(failure -> isRecent(failure.at()))) {
       return Optional.of(
           "an earlier add from this source to this counter or member has failed. Send the source's events again from there, in order.");
     }
@@ -125,9 +147,9 @@ final class FailedPositions {
 
   /** Forgets the positions that a slot is known to have counted. */
   synchronized void forgetUpTo(SlotId slot, long position) {
-    NavigableMap<Long, Long> positions = failed.get(slot);
+    NavigableMap<Long, Failure> positions = failed.get(slot);
     if (positions != null) {
-      Map<Long, Long> counted = positions.headMap(position, true);
+      Map<Long, Failure> counted = positions.headMap(position, true);
       size -= counted.size();
       counted.clear();
       if (positions.isEmpty()) {

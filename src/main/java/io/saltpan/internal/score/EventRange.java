@@ -22,7 +22,7 @@ record EventRange(EventRange.Point after, EventRange.Point last) {
       return new EventRange(this, this);
     }
 
-    /** An event that is given up is sent again with zero, so one position can have two totals. */
+    /** All readers must choose the same, even if a position was sent with two amounts. */
     @Override
     public int compareTo(Point other) {
       return position != other.position
