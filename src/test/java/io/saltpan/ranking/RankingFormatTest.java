@@ -167,9 +167,9 @@ class RankingFormatTest {
                 "source:games",
                 bytes(generation + "%016x%016x%016x".formatted(0, 0, 0) + events),
                 "writer:" + dataCentre + ":0",
-                bytes(generation + "%016x%016x%016x".formatted(3, 0, streak) + events)));
+                bytes(generation + "%016x%016x%016x".formatted(2, 0, streak) + events)));
     assertThat(rows("SELECT score, WRITETIME(score) FROM " + table))
-        .containsExactly("42 " + (put + 7));
+        .containsExactly("42 " + (put + 5));
   }
 
   private static ByteBuffer bytes(String hex) {

@@ -45,8 +45,11 @@ final class MemberAdds {
   /** This instance's slot, as it is to be written. */
   private @Nullable ScoreSlot own;
 
-  /** Whether a failed write may have the own slot's number of writes: see {@link #outnumber}. */
-  private boolean mayTie;
+  /**
+   * Whether the own slot has changed, or a failed write may have its number: see {@link
+   * #outnumber}.
+   */
+  private boolean needsNextNumber;
 
   /** The versions of slots that a quorum had before the next read: those last read or written. */
   private final Set<ScoreSlot> known = new HashSet<>();
@@ -162,7 +165,7 @@ final class MemberAdds {
     Generation current = writable(generation, distance, view.score());
     long writes = (before == null ? 0 : before.writes()) + 1;
     own = new ScoreSlot(writer, current, writes, total, rules.streak(turn), events.copies());
-    mayTie = before == null || before.streak() != own.streak();
+    needsNextNumber = before == null || before.streak() != own.streak();
     known.addAll(slots.all());
     fromNothing = !current.shown();
     unconfirmed = fromNothing || (standing != null && !requireNonNull(slots.generation()).shown());
@@ -208,10 +211,10 @@ final class MemberAdds {
    * right one and could hide it. No such write is left if the slot was from the present streak.
    */
   boolean outnumber() {
-    if (!mayTie) {
+    if (!needsNextNumber) {
       return false;
     }
-    mayTie = false;
+    needsNextNumber = false;
     own = own().withWrites(own().writes() + 1);
     return true;
   }
@@ -219,6 +222,16 @@ final class MemberAdds {
   void slotsStored() {
     summedFrom = Long.MAX_VALUE;
     events.slotsStored(rules.combiner());
+  }
+
+  /** Takes the slots as read between the own one's first write and {@link #outnumber}. */
+  void copyEvents(MemberSlots slots) {
+    known.addAll(slots.all());
+    events.noteFirstRead();
+    if (slots.findLive(own().name()) != null && events.copyMissing(slots, true)) {
+      own = own().withEvents(events.copies());
+      needsNextNumber = true;
+    }
   }
 
   /** What follows for a member from what was just read. */
@@ -392,7 +405,7 @@ final class MemberAdds {
   private Next moveTo(Generation next) {
     events.move();
     own = own().in(next).withWrites(1).withEvents(events.copies());
-    mayTie = true;
+    needsNextNumber = true;
     neededUntil = Math.max(neededUntil, next.expires());
     return Next.WRITE_SLOT;
   }

@@ -33,6 +33,7 @@ final class MemberEvents {
   private final Map<String, EventRange> copies = new HashMap<>(0);
 
   private boolean stored;
+  private boolean readBack;
 
   /** {@code adds} are all of the member's, and may be filled in later. */
   MemberEvents(List<Add> adds) {
@@ -103,6 +104,16 @@ final class MemberEvents {
   /** Whether any event was counted, and not taken for a repeat. */
   boolean anyCounted() {
     return !advanced.isEmpty();
+  }
+
+  /** Whether counted events have yet to be read back from their source's slot, and then copied. */
+  boolean needsFirstRead() {
+    return !readBack
+        && advanced.keySet().stream().anyMatch(slot -> !copies.containsKey(nameOf(slot)));
+  }
+
+  void noteFirstRead() {
+    readBack = true;
   }
 
   Map<String, EventRange> copies() {

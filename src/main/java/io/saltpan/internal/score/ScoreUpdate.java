@@ -152,6 +152,7 @@ public final class ScoreUpdate {
   private CompletableFuture<Void> write(
       List<MemberAdds> some, List<MemberAdds> summed, WriterLease.Turn turn) {
     return writeSlots(some, turn)
+        .thenCompose(unused -> copyFirstEvents(some))
         .thenCompose(unused -> store.nextTurn(turn))
         .thenCompose(
             next -> {
@@ -162,6 +163,23 @@ public final class ScoreUpdate {
                 }
               }
               return again.isEmpty() ? writeSums(summed, next) : write(again, summed, next);
+            });
+  }
+
+  /**
+   * Reads the members whose sources have just begun to count. Their copies then share the second
+   * write of step 2, where they would otherwise need a round of their own after the others' sums.
+   */
+  private CompletableFuture<Void> copyFirstEvents(List<MemberAdds> written) {
+    List<MemberAdds> some =
+        written.stream().filter(member -> member.events.needsFirstRead()).toList();
+    return store
+        .readSlots(idsOf(some), false)
+        .thenAccept(
+            slots -> {
+              for (int i = 0; i < some.size(); i++) {
+                some.get(i).copyEvents(slots.get(i));
+              }
             });
   }
 

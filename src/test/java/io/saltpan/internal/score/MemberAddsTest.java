@@ -80,9 +80,51 @@ class MemberAddsTest {
     assertThat(eventMovesAfterSeeing(true)).isFalse();
   }
 
+  @Test
+  void aRepeatRecordsThePutThatEndedItsGenerationBeforeThatWasShown() {
+    StoredScore put = new StoredScore(BigInteger.TEN, BEGAN + 2 * SECOND, Slot.NEVER, 0);
+    MemberSlots slots = MemberSlots.of(List.of(uncopiedEvent()));
+
+    MemberAdds repeat = begin(event(), new MemberView(put, slots, null));
+
+    assertThat(ownSlot(repeat).generation().born()).isEqualTo(put.timestamp());
+    assertThat(ownSlot(repeat).events()).isEmpty();
+  }
+
+  @Test
+  void aGenerationsFirstSumHasTheEventsOfAConsumerThatFailed() {
+    StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
+    Add settling =
+        new Add(MEMBER.slotOf(""), List.of(), 0, Slot.NO_POSITION, null, new CompletableFuture<>());
+    MemberAdds adds =
+        begin(settling, new MemberView(none, MemberSlots.of(List.of(uncopiedEvent())), null));
+
+    assertThat(
+            adds.afterSlots(MemberSlots.of(List.of(uncopiedEvent(), ownSlot(adds))), null, BEGAN))
+        .isEqualTo(MemberAdds.Next.WRITE_SLOT);
+    assertThat(MemberSlots.of(List.of(ownSlot(adds))).sum()).isEqualTo(5);
+  }
+
+  /** A {@code deleteAll} that fails after it was recorded leaves the score. */
+  @Test
+  void aVacantGenerationIsSettledThoughAnEarlierScoreIsLeft() {
+    StoredScore earlier = new StoredScore(BigInteger.TEN, BEGAN - SECOND + 1, Slot.NEVER, 0);
+    MemberSlots vacant = MemberSlots.of(List.of(new ScoreSlot("other", NEXT, 1, 0, 0, Map.of())));
+
+    assertThat(new MemberView(earlier, vacant, null).isSettled(BEGAN)).isTrue();
+  }
+
+  private static Add event() {
+    return new Add(MEMBER.slotOf("sales"), List.of(), 5, 1, null, new CompletableFuture<>());
+  }
+
+  private static ScoreSlot uncopiedEvent() {
+    return ScoreSlot.ofSource(Slot.ofSource("sales"), NEXT, EventRange.NONE.plus(event()));
+  }
+
   private static boolean eventMovesAfterSeeing(boolean takenUp) {
     StoredScore none = new StoredScore(null, Long.MIN_VALUE, Slot.NEVER, 0);
-    Add event = new Add(MEMBER.slotOf("sales"), List.of(), 5, 1, null, new CompletableFuture<>());
+    Add event = event();
     MemberAdds adds = begin(event, new MemberView(none, MemberSlots.NONE, null));
     Generation shown = ownSlot(adds).generation().asShown();
     Map<String, EventRange> copy =

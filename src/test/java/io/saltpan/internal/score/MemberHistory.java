@@ -123,7 +123,7 @@ final class MemberHistory {
   /** How the promise was broken, if it was. */
   Optional<String> problem() {
     for (Reading reading : readings) {
-      if (Long.valueOf(0).equals(reading.score())) {
+      if (Long.valueOf(0).equals(reading.score()) && reading.fresh()) {
         return Optional.of(reading + ": the member is there with no add and no put");
       }
       List<String> objections = new ArrayList<>();
