@@ -426,16 +426,8 @@ class CountersTest {
     Counters paused = instances.closing(first).counters(name).key("post", DataTypes.TEXT).open();
     Counters other = instances.start().counters(name).open();
     paused.add(0, post);
-    CompletableFuture<Void> reached = new CompletableFuture<>();
     CompletableFuture<Void> resumed = new CompletableFuture<>();
-    script.reply(
-        sent -> {
-          if (sent.isRead()) {
-            return sent.execute();
-          }
-          reached.complete(null);
-          return resumed.thenCompose(unused -> sent.execute());
-        });
+    CompletableFuture<Void> reached = holdWrites(script, resumed);
     CompletionStage<Void> late = paused.with(Rig.within(60_000)).addAsync(100, post);
     resultOf(reached);
     String lease =
